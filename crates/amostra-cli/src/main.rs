@@ -1,0 +1,3 @@
+//! The `amostra` command.
+
+fn main() {}

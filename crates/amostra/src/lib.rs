@@ -1,0 +1,1 @@
+//! Survey, bootstrap, smoothing, regression, forest and EM methods on whole tables.

@@ -1,0 +1,1 @@
+//! EM fits and Monte Carlo studies of estimators.

@@ -1,0 +1,1 @@
+//! IBGE's PNAD Contínua: dictionaries, deflators and the design that a file supports.

@@ -1,0 +1,1 @@
+//! Least squares, ridge and generalised linear models, with sandwich covariances.

@@ -1,0 +1,1 @@
+//! Histograms, kernel densities, kernel regression and binned conditional means.

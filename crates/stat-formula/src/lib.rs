@@ -1,0 +1,1 @@
+//! Row expressions and model formulas over Arrow columns.

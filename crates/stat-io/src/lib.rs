@@ -1,0 +1,1 @@
+//! CSV, Parquet, Excel and fixed-width files to Arrow batches and back.

@@ -1,0 +1,10 @@
+#![doc = include_str!("../README.md")]
+
+pub mod blocks;
+pub mod distribution;
+pub mod inference;
+pub mod order;
+pub mod random;
+pub mod solve;
+pub mod special;
+pub mod vector;

@@ -1,0 +1,66 @@
+//! Sorting and sample quantiles. The values must not be NaN.
+
+use rayon::slice::ParallelSliceMut;
+
+/// Below this many values, starting threads costs more than it saves.
+const PARALLEL_FROM: usize = 1 << 15;
+
+/// A whole number that sorts as `value` does, with −0 equal to 0. Integers sort faster.
+#[inline]
+pub fn key(value: f64) -> u64 {
+    let bits = (value + 0.0).to_bits();
+    bits ^ (((bits as i64 >> 63) as u64) | 1 << 63)
+}
+
+/// The value behind a [`key`].
+#[inline]
+pub fn from_key(key: u64) -> f64 {
+    f64::from_bits(key ^ (((!key as i64 >> 63) as u64) | 1 << 63))
+}
+
+fn sort<T: Ord + Send>(items: &mut [T]) {
+    if items.len() < PARALLEL_FROM { items.sort_unstable() } else { items.par_sort_unstable() }
+}
+
+/// The values in ascending order.
+pub fn sorted(values: &[f64]) -> Vec<f64> {
+    let mut keys: Vec<u64> = values.iter().map(|&value| key(value)).collect();
+    sort(&mut keys);
+    keys.into_iter().map(from_key).collect()
+}
+
+/// The rows in ascending order of their values, ties in row order; R's `order`.
+pub fn ascending_rows(values: &[f64]) -> Vec<u32> {
+    let packed = |(row, &value): (usize, &f64)| u128::from(key(value)) << 32 | row as u128;
+    let mut keys: Vec<u128> = values.iter().enumerate().map(packed).collect();
+    sort(&mut keys);
+    keys.into_iter().map(|key| key as u32).collect()
+}
+
+/// Where quantile `p` of `n` sorted values lies under R's type 7: an index, and the share of the
+/// way to the next value.
+pub fn quantile_position(n: usize, p: f64) -> (usize, f64) {
+    let position = n.saturating_sub(1) as f64 * p.clamp(0.0, 1.0);
+    (position as usize, position.fract())
+}
+
+/// Quantile `p` of sorted values, as R's default (type 7). NaN if there are none.
+pub fn quantile_of_sorted(sorted: &[f64], p: f64) -> f64 {
+    let (index, share) = quantile_position(sorted.len(), p);
+    match sorted[index..] {
+        [] => f64::NAN,
+        [low, high, ..] if share != 0.0 && low != high => low + share * (high - low),
+        [low, ..] => low,
+    }
+}
+
+/// [`quantile_of_sorted`] in linear time for values in any order, which it rearranges.
+pub fn quantile(values: &mut [f64], p: f64) -> f64 {
+    if values.is_empty() {
+        return f64::NAN;
+    }
+    let (index, share) = quantile_position(values.len(), p);
+    let (_, &mut low, above) = values.select_nth_unstable_by_key(index, |&value| key(value));
+    let high = above.iter().copied().reduce(f64::min).unwrap_or(low);
+    quantile_of_sorted(&[low, high], share)
+}

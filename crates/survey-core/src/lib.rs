@@ -1,0 +1,1 @@
+//! Complex sample surveys: plan, draw, calibrate and estimate.
