@@ -67,8 +67,8 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
-    fn vector_exp_and_ln_match_the_standard_ones(x in prop_oneof![-708.0..709.0, -1.0..1.0_f64]) {
-        let y = x.exp();
+    fn vector_exp_and_ln_match_the_standard_ones(x in prop_oneof![-708.0..709.0_f64, -1.0..1.0_f64]) {
+        let y = f64::exp(x);
         prop_assert!((vector::exp(x) / y - 1.0).abs() < 1e-15);
         prop_assert!((vector::ln(y) / y.ln() - 1.0).abs() < 1e-15);
     }
@@ -83,7 +83,7 @@ proptest! {
     }
 
     #[test]
-    fn t_quantiles_invert_the_distribution(p in 1e-9..1.0, log_df in 0.0..18.0_f64) {
+    fn t_quantiles_invert_the_distribution(p in 1e-9..1.0_f64, log_df in 0.0..18.0_f64) {
         let df = log_df.exp();
         prop_assert!((t_cdf(t_quantile(p, df), df) / p - 1.0).abs() < 1e-7);
     }

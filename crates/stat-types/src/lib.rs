@@ -5,6 +5,7 @@ mod error;
 mod estimate;
 mod groups;
 mod level;
+pub mod metadata;
 mod progress;
 mod seed;
 
