@@ -1,1 +1,3 @@
 //! Survey, bootstrap, smoothing, regression, forest and EM methods on whole tables.
+
+pub mod figure;
