@@ -1,0 +1,154 @@
+use std::cmp::Ordering;
+
+use arrow_array::Int64Array;
+use stat_types::Groups;
+
+use super::{Column, Values, parse_number};
+use crate::Error;
+
+/// A column read as categories: its distinct values in order, and the level of each row.
+///
+/// Numbers and codes are in numeric order, and words in the order of their characters. Missing
+/// values, if there are any, are the last level.
+#[derive(Debug, Clone)]
+pub struct Factor {
+    groups: Groups,
+    levels: Column,
+}
+
+impl Factor {
+    /// The level of each row.
+    pub fn groups(&self) -> &Groups {
+        &self.groups
+    }
+
+    /// One row per level, in a column of the original name, type and labels.
+    pub fn levels(&self) -> &Column {
+        &self.levels
+    }
+
+    /// The code of the missing values, if there are any.
+    pub fn missing_level(&self) -> Option<usize> {
+        self.levels.present().map(|_| self.levels.len() - 1)
+    }
+
+    /// Each level as it is shown: its label if it has one, and `(missing)` for the missing level.
+    pub fn level_names(&self) -> Vec<String> {
+        let shown = self.levels.labelled();
+        (0..shown.len())
+            .map(|level| shown.text(level).unwrap_or("(missing)".into()).into())
+            .collect()
+    }
+
+    /// [`groups`](Self::groups), labelled with the [`level_names`](Self::level_names).
+    pub fn named_groups(&self) -> Groups {
+        let named = self.groups.clone().with_labels(self.level_names());
+        named.unwrap_or_else(|_| self.groups.clone())
+    }
+
+    /// The level that a user means by `name`: a value, a label, or a number in another spelling.
+    ///
+    /// # Errors
+    /// [`Error::UnknownLevel`], which lists the first few.
+    pub fn find(&self, name: &str) -> Result<usize, Error> {
+        const LISTED: usize = 12;
+        let mut names = self.level_names();
+        let numbers = self.levels.numbers_or(f64::NAN);
+        let only = |matches: &dyn Fn(usize) -> bool| {
+            let mut found = (0..names.len()).filter(|&level| matches(level));
+            found.next().filter(|_| found.next().is_none())
+        };
+        let found = only(&|level| self.levels.text(level).is_some_and(|code| code == name))
+            .or_else(|| only(&|level| names[level] == name))
+            .or_else(|| {
+                parse_number(name).and_then(|number| only(&|level| numbers[level] == number))
+            })
+            .or_else(|| only(&|level| names[level].to_lowercase() == name.trim().to_lowercase()));
+        found.ok_or_else(|| {
+            if names.len() > LISTED {
+                let more = format!("and {} more", names.len() - LISTED);
+                names.splice(LISTED.., [more]);
+            }
+            let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+            Error::UnknownLevel { column: self.levels.name.clone(), level: name.to_owned(), known }
+        })
+    }
+}
+
+impl Column {
+    /// The column as categories.
+    pub fn factor(&self) -> Factor {
+        let groups = self.groups();
+        let mut row_of_level = vec![0; groups.count()];
+        for (row, &level) in groups.codes().iter().enumerate() {
+            row_of_level[level as usize] = row as u32;
+        }
+        Factor { levels: self.take(&row_of_level), groups }
+    }
+
+    /// The groups of [`factor`](Self::factor), where the levels themselves are not needed.
+    pub fn groups(&self) -> Groups {
+        match &self.values {
+            Values::Boolean(array) => self.bounded_groups(2, |row| array.value(row).into()),
+            Values::Whole(array) => self.whole_groups(array),
+            Values::Number(array) => {
+                let keys = array.iter().map(|value| value.map_or(u64::MAX, stat_math::order::key));
+                Groups::from_keys(keys).0
+            }
+            Values::Text(keys, words) => {
+                let word = |key: i32| words.value(key as usize);
+                if words.offsets().len() > keys.len() {
+                    // A few rows of a long column: sort only the words that they use.
+                    let (used, distinct) =
+                        Groups::from_keys(keys.iter().map(|key| (key.is_none(), key)));
+                    let ranks = sort_words(distinct.iter().filter_map(|key| key.1).map(word));
+                    return self.bounded_groups(ranks.len() as u64, |row| {
+                        ranks[used.codes()[row] as usize].into()
+                    });
+                }
+                let ranks = sort_words(words.iter().map(Option::unwrap_or_default));
+                let keys = keys.values();
+                self.bounded_groups(ranks.len() as u64, |row| ranks[keys[row] as usize].into())
+            }
+        }
+    }
+
+    fn whole_groups(&self, array: &Int64Array) -> Groups {
+        // The slots of missing rows hold arbitrary numbers, which can only widen the range.
+        let values = array.values();
+        let (least, greatest) = (values.iter())
+            .fold((i64::MAX, i64::MIN), |(low, high), &value| (low.min(value), high.max(value)));
+        match greatest.checked_sub(least) {
+            Some(span) => self.bounded_groups(span as u64 + 1, |row| values[row].abs_diff(least)),
+            None => Groups::from_keys(array.iter().map(|value| (value.is_none(), value))).0,
+        }
+    }
+
+    /// Groups by a key below `bound` that is asked only of rows with a value.
+    fn bounded_groups(&self, bound: u64, key: impl Fn(usize) -> u64 + Clone) -> Groups {
+        let rows = 0..self.len();
+        match self.present() {
+            None => Groups::from_bounded_keys(rows.map(key), bound).0,
+            Some(present) => {
+                let keys = rows.map(move |row| if present.value(row) { key(row) } else { bound });
+                Groups::from_bounded_keys(keys, bound + 1).0
+            }
+        }
+    }
+}
+
+/// The rank of each word, equal for equal words: by number if all are codes, else by character.
+pub(crate) fn sort_words<'a>(words: impl Iterator<Item = &'a str>) -> Vec<u32> {
+    let words: Vec<&str> = words.collect();
+    let numbers: Option<Vec<f64>> = words.iter().map(|word| parse_number(word)).collect();
+    let mut order: Vec<usize> = (0..words.len()).collect();
+    order.sort_unstable_by(|&a, &b| {
+        let by_number = numbers.as_ref().map_or(Ordering::Equal, |all| all[a].total_cmp(&all[b]));
+        by_number.then_with(|| words[a].cmp(words[b]))
+    });
+    let mut ranks = vec![0; words.len()];
+    for (rank, equal) in order.chunk_by(|&a, &b| words[a] == words[b]).enumerate() {
+        equal.iter().for_each(|&word| ranks[word] = rank as u32);
+    }
+    ranks
+}

@@ -1,0 +1,47 @@
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use stat_types::metadata::LABELS;
+
+use super::{Column, parse_number};
+
+/// What the codes of a column stand for.
+#[derive(Debug, Clone, Default)]
+pub struct Labels {
+    by_code: BTreeMap<String, String>,
+    /// A dictionary says `1` where the file says `01`, or the other way round.
+    by_number: HashMap<u64, String>,
+}
+
+impl Labels {
+    /// The label of a code, however many leading zeros it is written with.
+    pub fn of(&self, code: &str) -> Option<&str> {
+        let by_number = || self.by_number.get(&parse_number(code)?.to_bits());
+        self.by_code.get(code).or_else(by_number).map(String::as_str)
+    }
+
+    /// The codes that carry a label.
+    pub fn codes_of<'a>(&'a self, label: &'a str) -> impl Iterator<Item = &'a str> {
+        self.by_code.iter().filter(move |(_, own)| *own == label).map(|(code, _)| code.as_str())
+    }
+}
+
+impl Column {
+    /// The labels in the column's metadata, if it has any.
+    pub fn labels(&self) -> Option<Labels> {
+        let by_code: BTreeMap<String, String> =
+            serde_json::from_str(self.metadata(LABELS)?).ok()?;
+        let by_number = (by_code.iter())
+            .filter_map(|(code, label)| Some((parse_number(code)?.to_bits(), label.clone())))
+            .collect();
+        Some(Labels { by_code, by_number })
+    }
+
+    /// The column as it is shown: with labels in place of the codes that have one.
+    #[must_use]
+    pub fn labelled(&self) -> Self {
+        let Some(labels) = self.labels() else { return self.clone() };
+        let shown = |row| self.text(row).map(|code| labels.of(&code).map_or(code, Into::into));
+        Self::of_texts(&self.name, (0..self.len()).map(shown))
+    }
+}

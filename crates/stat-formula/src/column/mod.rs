@@ -1,0 +1,344 @@
+//! A named Arrow array, read as numbers or as categories.
+
+mod factor;
+mod labels;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use arrow_array::builder::StringDictionaryBuilder;
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int32Type;
+use arrow_array::{
+    Array, ArrayRef, BooleanArray, DictionaryArray, Float64Array, Int32Array, Int64Array,
+    RecordBatch, StringArray,
+};
+use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
+use arrow_schema::{DataType, Field, Metadata, Schema};
+use stat_types::metadata::STRAY_ROW;
+
+pub use factor::Factor;
+pub(crate) use factor::sort_words;
+pub use labels::Labels;
+
+use crate::Error;
+
+/// Shared numbers, with NaN for the missing ones. They dereference to `&[f64]`.
+pub type Numbers = ScalarBuffer<f64>;
+
+/// What a column holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    /// True or false.
+    Boolean,
+    /// Whole numbers.
+    Whole,
+    /// Any numbers.
+    Number,
+    /// Words or codes.
+    Text,
+}
+
+#[derive(Debug, Clone)]
+enum Values {
+    Boolean(BooleanArray),
+    Whole(Int64Array),
+    Number(Float64Array),
+    Text(Int32Array, StringArray),
+}
+
+/// A named column. Clones share their values.
+#[derive(Debug, Clone)]
+pub struct Column {
+    name: String,
+    values: Values,
+    metadata: Metadata,
+}
+
+impl Column {
+    /// Wraps an array of Boolean, Int64, Float64, Utf8 or Dictionary(Int32, Utf8).
+    ///
+    /// # Errors
+    /// [`Error::Type`] for any other.
+    pub fn new(field: &Field, array: &dyn Array) -> Result<Self, Error> {
+        let values = match array.data_type() {
+            DataType::Boolean => Values::Boolean(array.as_boolean().clone()),
+            DataType::Int64 => Values::Whole(array.as_primitive().clone()),
+            DataType::Float64 => Values::Number(array.as_primitive().clone()),
+            DataType::Utf8 => Self::of_texts("", array.as_string::<i32>()).values,
+            DataType::Dictionary(key, word)
+                if **key == DataType::Int32 && **word == DataType::Utf8 =>
+            {
+                let array = array.as_dictionary::<Int32Type>();
+                let keys = Int32Array::new(array.keys().values().clone(), array.logical_nulls());
+                Values::Text(keys, array.values().as_string().clone())
+            }
+            other => {
+                return Err(Error::Type {
+                    column: field.name().clone(),
+                    data_type: other.to_string(),
+                });
+            }
+        };
+        Ok(Self { name: field.name().clone(), values, metadata: field.metadata().clone() })
+    }
+
+    /// The columns of a batch.
+    ///
+    /// # Errors
+    /// As [`Column::new`].
+    pub fn all_of(batch: &RecordBatch) -> Result<Vec<Self>, Error> {
+        let pairs = batch.schema_ref().fields().iter().zip(batch.columns());
+        pairs.map(|(field, array)| Self::new(field, array)).collect()
+    }
+
+    /// A batch of the columns.
+    ///
+    /// # Errors
+    /// [`Error::Lengths`] if they differ in length.
+    pub fn into_batch(columns: impl IntoIterator<Item = Self>) -> Result<RecordBatch, Error> {
+        let (fields, arrays): (Vec<_>, Vec<_>) =
+            columns.into_iter().map(|column| (column.field(), column.array())).unzip();
+        let schema = Arc::new(Schema::new(fields));
+        if arrays.is_empty() {
+            return Ok(RecordBatch::new_empty(schema));
+        }
+        RecordBatch::try_new(schema, arrays).map_err(|_| Error::Lengths)
+    }
+
+    /// A column of numbers, in which NaN is missing.
+    pub fn of_numbers(name: &str, values: impl Into<Numbers>) -> Self {
+        let values = values.into();
+        let present =
+            NullBuffer::new(BooleanBuffer::collect_bool(values.len(), |row| !values[row].is_nan()));
+        let nulls = (present.null_count() > 0).then_some(present);
+        Self::bare(name, Values::Number(Float64Array::new(values, nulls)))
+    }
+
+    /// A column of whole numbers, given as `i64` or `Option<i64>`.
+    pub fn of_wholes(name: &str, values: impl IntoIterator<Item: Into<Option<i64>>>) -> Self {
+        Self::bare(name, Values::Whole(values.into_iter().map(Into::into).collect()))
+    }
+
+    /// A column of conditions, given as `bool` or `Option<bool>`.
+    pub fn of_booleans(name: &str, values: impl IntoIterator<Item: Into<Option<bool>>>) -> Self {
+        Self::bare(name, Values::Boolean(values.into_iter().map(Into::into).collect()))
+    }
+
+    /// A column of text.
+    pub fn of_texts(name: &str, values: impl IntoIterator<Item = Option<impl AsRef<str>>>) -> Self {
+        let mut builder = StringDictionaryBuilder::<Int32Type>::new();
+        builder.extend(values);
+        let array = builder.finish();
+        Self::bare(name, Values::Text(array.keys().clone(), array.values().as_string().clone()))
+    }
+
+    fn bare(name: &str, values: Values) -> Self {
+        Self { name: name.to_owned(), values, metadata: Metadata::default() }
+    }
+
+    /// The same values under another name.
+    #[must_use]
+    pub fn renamed(self, name: &str) -> Self {
+        Self { name: name.to_owned(), ..self }
+    }
+
+    /// Adds metadata, under a key of [`stat_types::metadata`].
+    #[must_use]
+    pub fn with_metadata(mut self, key: &str, value: &str) -> Self {
+        self.metadata.insert(key, value);
+        self
+    }
+
+    /// The name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The metadata under a key of [`stat_types::metadata`].
+    pub fn metadata(&self, key: &str) -> Option<&str> {
+        self.metadata.get(key).map(String::as_str)
+    }
+
+    /// What it holds.
+    pub fn kind(&self) -> Kind {
+        match self.values {
+            Values::Boolean(_) => Kind::Boolean,
+            Values::Whole(_) => Kind::Whole,
+            Values::Number(_) => Kind::Number,
+            Values::Text(..) => Kind::Text,
+        }
+    }
+
+    /// One entry per row: the values, or for text their keys.
+    fn entries(&self) -> &dyn Array {
+        match &self.values {
+            Values::Boolean(array) => array,
+            Values::Whole(array) => array,
+            Values::Number(array) => array,
+            Values::Text(keys, _) => keys,
+        }
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.entries().len()
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Which rows have a value; `None` if all do.
+    pub fn present(&self) -> Option<&BooleanBuffer> {
+        self.entries().nulls().filter(|nulls| nulls.null_count() > 0).map(NullBuffer::inner)
+    }
+
+    /// The Arrow array.
+    pub fn array(&self) -> ArrayRef {
+        match &self.values {
+            Values::Text(keys, words) => {
+                Arc::new(DictionaryArray::new(keys.clone(), Arc::new(words.clone())))
+            }
+            _ => self.entries().slice(0, self.len()),
+        }
+    }
+
+    /// The Arrow field, with the metadata.
+    pub fn field(&self) -> Field {
+        let data_type = match self.kind() {
+            Kind::Text => DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into()),
+            _ => self.entries().data_type().clone(),
+        };
+        Field::new(&self.name, data_type, true).with_metadata(self.metadata.clone())
+    }
+
+    /// For text, the key of each row and the words that the keys index.
+    pub(crate) fn dictionary(&self) -> Option<(&Int32Array, &StringArray)> {
+        match &self.values {
+            Values::Text(keys, words) => Some((keys, words)),
+            _ => None,
+        }
+    }
+
+    /// The value of one row as text, a code and not its label; `None` if it is missing.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    pub fn text(&self, row: usize) -> Option<Cow<'_, str>> {
+        self.entries().is_valid(row).then(|| match &self.values {
+            Values::Boolean(array) => array.value(row).to_string().into(),
+            Values::Whole(array) => array.value(row).to_string().into(),
+            Values::Number(array) => array.value(row).to_string().into(),
+            Values::Text(keys, words) => words.value(keys.value(row) as usize).into(),
+        })
+    }
+
+    /// The given rows, in that order.
+    ///
+    /// # Panics
+    /// If a row is out of range.
+    #[must_use]
+    pub fn take(&self, rows: &[u32]) -> Self {
+        fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+            rows.iter().map(|&row| values[row as usize]).collect()
+        }
+        let bits = |bits: &BooleanBuffer| {
+            BooleanBuffer::collect_bool(rows.len(), |index| bits.value(rows[index] as usize))
+        };
+        let nulls = self.present().map(|present| NullBuffer::new(bits(present)));
+        let values = match &self.values {
+            Values::Boolean(array) => {
+                Values::Boolean(BooleanArray::new(bits(array.values()), nulls))
+            }
+            Values::Whole(array) => {
+                Values::Whole(Int64Array::new(gather(array.values(), rows).into(), nulls))
+            }
+            Values::Number(array) => {
+                Values::Number(Float64Array::new(gather(array.values(), rows).into(), nulls))
+            }
+            Values::Text(keys, words) => Values::Text(
+                Int32Array::new(gather(keys.values(), rows).into(), nulls),
+                words.clone(),
+            ),
+        };
+        let mut metadata = self.metadata.clone();
+        if let Some(stray) = self.stray_row()
+            && let Some(row) = rows.iter().position(|&row| row as usize == stray)
+        {
+            metadata.insert(STRAY_ROW, row.to_string());
+        } else if metadata.contains_key(STRAY_ROW) {
+            // The marked row is gone, but the column must still not pass for categories.
+            metadata.insert(STRAY_ROW, "");
+        }
+        Self { name: self.name.clone(), values, metadata }
+    }
+
+    /// Whether the column holds categories rather than numbers, where either would do.
+    ///
+    /// # Errors
+    /// [`Error::NotANumber`] for numbers with a stray word among them.
+    pub fn is_categorical(&self) -> Result<bool, Error> {
+        match self.metadata(STRAY_ROW) {
+            Some(_) => self.numbers().map(|_| false),
+            None => Ok(self.kind() == Kind::Text),
+        }
+    }
+
+    /// The values as numbers, with NaN for the missing ones: conditions are 0 or 1, and codes
+    /// count as the numbers that they spell. Complete Float64 columns are not copied.
+    ///
+    /// # Errors
+    /// [`Error::NotANumber`] for the first word.
+    pub fn numbers(&self) -> Result<Numbers, Error> {
+        match self.stray_row().or_else(|| self.first_word()) {
+            Some(row) => Err(self.not_a_number(row)),
+            None => Ok(self.numbers_or(f64::NAN)),
+        }
+    }
+
+    /// [`numbers`](Self::numbers), with `for_words` in place of each word.
+    pub(crate) fn numbers_or(&self, for_words: f64) -> Numbers {
+        let mut numbers: Vec<f64> = match &self.values {
+            Values::Number(array) if self.present().is_none() => return array.values().clone(),
+            Values::Number(array) => array.values().to_vec(),
+            Values::Whole(array) => array.values().iter().map(|&value| value as f64).collect(),
+            Values::Boolean(array) => array.values().iter().map(f64::from).collect(),
+            Values::Text(keys, words) => {
+                let spelt = |word: Option<&str>| word.and_then(parse_number).unwrap_or(for_words);
+                let spelt: Vec<f64> = words.iter().map(spelt).collect();
+                // The key of a missing row is arbitrary.
+                let number = |&key: &i32| spelt.get(key as usize).copied().unwrap_or(f64::NAN);
+                keys.values().iter().map(number).collect()
+            }
+        };
+        if let Some(present) = self.present() {
+            for (chunk, bits) in numbers.chunks_mut(64).zip(present.bit_chunks().iter_padded()) {
+                for (bit, number) in chunk.iter_mut().enumerate() {
+                    *number = if bits >> bit & 1 == 1 { *number } else { f64::NAN };
+                }
+            }
+        }
+        numbers.into()
+    }
+
+    fn first_word(&self) -> Option<usize> {
+        self.dictionary()?;
+        self.numbers_or(f64::INFINITY).iter().position(|number| number.is_infinite())
+    }
+
+    pub(crate) fn stray_row(&self) -> Option<usize> {
+        self.metadata(STRAY_ROW)?.parse().ok().filter(|&row| row < self.len())
+    }
+
+    pub(crate) fn not_a_number(&self, row: usize) -> Error {
+        let value = self.text(row).unwrap_or_default().into_owned();
+        Error::NotANumber { column: self.name.clone(), row, value }
+    }
+}
+
+/// The finite number that a code spells.
+pub(crate) fn parse_number(text: &str) -> Option<f64> {
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
+}

@@ -1,0 +1,256 @@
+//! A SQL syntax tree to our own, refusing what we do not compute.
+
+use sqlparser::ast::{self, BinaryOperator, FunctionArg, FunctionArgExpr, UnaryOperator};
+
+use super::function::Function;
+use super::parse::syntax;
+use super::tree::{Aggregate, Node, Operator, Order, Window};
+use super::value::MAX_EXACT;
+use super::{Expr, MAX_DEPTH};
+use crate::{Error, Kind};
+
+pub(super) fn lower(text: &str, sql: &ast::Expr) -> Result<Expr, Error> {
+    let mut lowering = Lowering { text, columns: Vec::new(), has_window: false, depth: 0 };
+    let root = lowering.node(sql)?;
+    let Lowering { columns, has_window, .. } = lowering;
+    Ok(Expr { text: text.to_owned(), root, columns, has_window })
+}
+
+/// The column that `sql` names, if it is no more than a name.
+fn name_of(sql: &ast::Expr) -> Option<String> {
+    match sql {
+        ast::Expr::Identifier(name) => Some(name.value.clone()),
+        ast::Expr::CompoundIdentifier(parts) => {
+            Some(parts.iter().map(|part| part.value.as_str()).collect::<Vec<_>>().join("."))
+        }
+        _ => None,
+    }
+}
+
+struct Lowering<'a> {
+    text: &'a str,
+    columns: Vec<String>,
+    has_window: bool,
+    depth: usize,
+}
+
+impl Lowering<'_> {
+    fn refuse<T>(&self, problem: &str) -> Result<T, Error> {
+        Err(syntax(self.text, problem))
+    }
+
+    fn node(&mut self, sql: &ast::Expr) -> Result<Node, Error> {
+        if self.depth > MAX_DEPTH {
+            return Err(Error::TooDeep);
+        }
+        self.depth += 1;
+        let node = self.unchecked_node(sql);
+        self.depth -= 1;
+        node
+    }
+
+    fn boxed(&mut self, sql: &ast::Expr) -> Result<Box<Node>, Error> {
+        self.node(sql).map(Box::new)
+    }
+
+    fn nodes<'s>(
+        &mut self,
+        list: impl IntoIterator<Item = &'s ast::Expr>,
+    ) -> Result<Vec<Node>, Error> {
+        list.into_iter().map(|sql| self.node(sql)).collect()
+    }
+
+    fn unchecked_node(&mut self, sql: &ast::Expr) -> Result<Node, Error> {
+        use ast::Expr as Sql;
+        if let Some(name) = name_of(sql) {
+            if !self.columns.contains(&name) {
+                self.columns.push(name.clone());
+            }
+            return Ok(Node::Column(name));
+        }
+        let negate = |node, negated: bool| if negated { Node::Not(Box::new(node)) } else { node };
+        Ok(match sql {
+            Sql::Value(literal) => self.literal(&literal.value)?,
+            Sql::Nested(inner) | Sql::UnaryOp { op: UnaryOperator::Plus, expr: inner } => {
+                self.node(inner)?
+            }
+            Sql::UnaryOp { op: UnaryOperator::Minus, expr } => match self.node(expr)? {
+                Node::Number(number, kind) => Node::Number(0.0 - number, kind.max(Kind::Whole)),
+                node => Node::Chain(
+                    Node::Number(0.0, Kind::Whole).into(),
+                    vec![(Operator::Subtract, node)],
+                ),
+            },
+            Sql::UnaryOp { op: UnaryOperator::Not, expr } => Node::Not(self.boxed(expr)?),
+            Sql::BinaryOp { .. } => self.chain(sql)?,
+            Sql::IsNull(inner) => Node::IsNull(self.boxed(inner)?),
+            Sql::IsNotNull(inner) => negate(Node::IsNull(self.boxed(inner)?), true),
+            Sql::In { expr, target: ast::InTarget::List(list), negated, .. } => {
+                negate(Node::In(self.boxed(expr)?, self.nodes(list)?), *negated)
+            }
+            Sql::Between { expr, negated, low, high } => {
+                let parts = [self.node(expr)?, self.node(low)?, self.node(high)?];
+                negate(Node::Between(parts.into()), *negated)
+            }
+            Sql::Case { operand, conditions, else_result, .. } => Node::Case {
+                operand: operand.as_ref().map(|sql| self.boxed(sql)).transpose()?,
+                branches: (conditions.iter())
+                    .map(|when| Ok((self.node(&when.condition)?, self.node(&when.result)?)))
+                    .collect::<Result<_, Error>>()?,
+                otherwise: else_result
+                    .as_ref()
+                    .map_or(Ok(Node::NULL.into()), |sql| self.boxed(sql))?,
+            },
+            Sql::Cast { expr, data_type, .. } => {
+                Node::Cast(self.boxed(expr)?, self.kind(data_type)?)
+            }
+            Sql::Function(call) => self.call(call)?,
+            _ => return self.refuse("it uses a part of SQL that is not supported"),
+        })
+    }
+
+    fn literal(&self, literal: &ast::Value) -> Result<Node, Error> {
+        Ok(match literal {
+            ast::Value::Null => Node::NULL,
+            ast::Value::Boolean(truth) => Node::Number(f64::from(*truth), Kind::Boolean),
+            ast::Value::SingleQuotedString(text) => Node::Text(text.clone()),
+            ast::Value::Number(digits, _) => {
+                let is_whole = digits.bytes().all(|byte| byte.is_ascii_digit());
+                match digits.parse::<f64>() {
+                    Ok(number) if !is_whole => Node::Number(number, Kind::Number),
+                    Ok(number) if number < MAX_EXACT => Node::Number(number, Kind::Whole),
+                    // A long identifier keeps its digits as a code.
+                    Ok(_) => Node::Text(digits.clone()),
+                    Err(_) => return self.refuse(&format!("{digits} is not a number")),
+                }
+            }
+            other => return self.refuse(&format!("{other} is not a number or 'text'")),
+        })
+    }
+
+    fn chain(&mut self, mut sql: &ast::Expr) -> Result<Node, Error> {
+        let mut steps = Vec::new();
+        while let ast::Expr::BinaryOp { left, op, right } = sql {
+            steps.push((self.operator(op)?, &**right));
+            sql = left;
+        }
+        // SQL would read both from the left, which is not what their writer means.
+        for pair in steps.windows(2) {
+            match (pair[0].0, pair[1].0) {
+                (Operator::Power, Operator::Power) => {
+                    return self.refuse("put brackets in a ^ b ^ c");
+                }
+                (Operator::Order(_), Operator::Order(_)) => {
+                    return self.refuse("write a < x < b as a < x and x < b, or use between");
+                }
+                _ => {}
+            }
+        }
+        let first = self.boxed(sql)?;
+        let steps = steps.into_iter().rev().map(|(operator, sql)| Ok((operator, self.node(sql)?)));
+        Ok(Node::Chain(first, steps.collect::<Result<_, Error>>()?))
+    }
+
+    fn operator(&self, operator: &BinaryOperator) -> Result<Operator, Error> {
+        Ok(match operator {
+            BinaryOperator::Plus => Operator::Add,
+            BinaryOperator::Minus => Operator::Subtract,
+            BinaryOperator::Multiply => Operator::Multiply,
+            BinaryOperator::Divide => Operator::Divide,
+            BinaryOperator::Modulo => Operator::Remainder,
+            BinaryOperator::BitwiseXor => Operator::Power,
+            BinaryOperator::StringConcat => Operator::Join,
+            BinaryOperator::And => Operator::And,
+            BinaryOperator::Or => Operator::Or,
+            BinaryOperator::Eq => Operator::Equal,
+            BinaryOperator::NotEq => Operator::Unequal,
+            BinaryOperator::Lt => Operator::Order(Order::Less),
+            BinaryOperator::LtEq => Operator::Order(Order::AtMost),
+            BinaryOperator::GtEq => Operator::Order(Order::AtLeast),
+            BinaryOperator::Gt => Operator::Order(Order::Greater),
+            other => {
+                return self.refuse(&format!(
+                    "there is no operator {other}; join conditions with and, or"
+                ));
+            }
+        })
+    }
+
+    fn kind(&self, data_type: &ast::DataType) -> Result<Kind, Error> {
+        Ok(match data_type.to_string().to_lowercase().as_str() {
+            "bool" | "boolean" => Kind::Boolean,
+            "int" | "integer" | "bigint" | "smallint" => Kind::Whole,
+            "double" | "double precision" | "float" | "real" | "numeric" | "decimal" => {
+                Kind::Number
+            }
+            "text" | "varchar" | "string" => Kind::Text,
+            other => {
+                return self
+                    .refuse(&format!("cannot cast as {other}; use int, double, text or boolean"));
+            }
+        })
+    }
+
+    fn call(&mut self, call: &ast::Function) -> Result<Node, Error> {
+        let name = call.name.to_string().to_lowercase();
+        let ast::FunctionArguments::List(list) = &call.args else {
+            return self.refuse(&format!("{name} needs its arguments in brackets"));
+        };
+        let mut arguments = Vec::new();
+        for argument in &list.args {
+            arguments.push(match argument {
+                FunctionArg::Unnamed(FunctionArgExpr::Expr(sql)) => self.node(sql)?,
+                FunctionArg::Unnamed(FunctionArgExpr::Wildcard) if name == "count" => {
+                    Node::Number(1.0, Kind::Whole)
+                }
+                _ => return self.refuse(&format!("{name} takes plain arguments")),
+            });
+        }
+        let distinct = list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct);
+        let aggregate = match name.as_str() {
+            _ if !list.clauses.is_empty() => {
+                return self.refuse(&format!("{name} takes plain arguments"));
+            }
+            "sum" => Aggregate::Sum,
+            "avg" => Aggregate::Average,
+            "min" => Aggregate::Least,
+            "max" => Aggregate::Greatest,
+            "count" => Aggregate::Count,
+            "row_number" => Aggregate::RowNumber,
+            _ if distinct || call.over.is_some() => {
+                return self
+                    .refuse("only sum, avg, min, max, count and row_number work over a window");
+            }
+            _ => {
+                let function = Function::named(&name, arguments.len())
+                    .or_else(|problem| self.refuse(&problem))?;
+                return Ok(Node::Call(function, arguments));
+            }
+        };
+        let Some(ast::WindowType::WindowSpec(over)) = &call.over else {
+            return self.refuse(&format!(
+                "{name} needs a window: `{name}(…) over (partition by a, b)`, or `over ()` for all rows"
+            ));
+        };
+        let numbers_rows = aggregate == Aggregate::RowNumber;
+        if arguments.len() != usize::from(!numbers_rows) {
+            return self.refuse(&format!(
+                "{name} takes {} argument",
+                if numbers_rows { "no" } else { "one" }
+            ));
+        }
+        if !numbers_rows && !over.order_by.is_empty() {
+            return self.refuse("only row_number takes an order by");
+        }
+        self.has_window = true;
+        let descends = |key: &ast::OrderByExpr| key.options.sort == Some(ast::OrderBySort::Desc);
+        let order = self.nodes(over.order_by.iter().map(|key| &key.expr))?;
+        Ok(Node::Window(Box::new(Window {
+            aggregate,
+            argument: arguments.pop().unwrap_or(Node::NULL),
+            distinct,
+            partition: self.nodes(&over.partition_by)?,
+            order: order.into_iter().zip(over.order_by.iter().map(descends)).collect(),
+        })))
+    }
+}

@@ -1,0 +1,174 @@
+//! SQL expressions that give one value per row.
+
+mod compare;
+mod evaluate;
+mod function;
+mod lower;
+mod parse;
+mod tree;
+mod value;
+mod window;
+
+use std::str::FromStr;
+use std::{fmt, thread};
+
+use arrow_array::RecordBatch;
+
+use crate::{Column, Error};
+use evaluate::Evaluator;
+use tree::Node;
+
+/// How deep brackets, functions and `case` may nest.
+pub const MAX_DEPTH: usize = 64;
+
+/// How many names, numbers and signs an expression may have.
+pub const MAX_TOKENS: usize = 20_000;
+
+/// The table that an expression is computed on.
+pub trait Scope {
+    /// The number of rows.
+    fn rows(&self) -> usize;
+
+    /// The column of that name.
+    ///
+    /// # Errors
+    /// [`Error::UnknownColumn`] if there is none.
+    fn column(&self, name: &str) -> Result<Column, Error>;
+
+    /// Columns that join every `partition by`, such as the quarter of a stacked panel.
+    fn window_keys(&self) -> Vec<Column> {
+        Vec::new()
+    }
+
+    /// Receives remarks on what is legal but likely a slip, such as text that matches no row.
+    fn note(&self, _note: String) {}
+}
+
+impl Scope for RecordBatch {
+    fn rows(&self) -> usize {
+        self.num_rows()
+    }
+
+    fn column(&self, name: &str) -> Result<Column, Error> {
+        let found = self.schema_ref().column_with_name(name);
+        let (index, field) = found.ok_or_else(|| Error::UnknownColumn(name.to_owned()))?;
+        Column::new(field, self.column(index))
+    }
+}
+
+/// A parsed SQL expression, such as `case when age >= 14 then log(income) end`.
+///
+/// A missing value makes the result missing, by SQL's rules. A result that does not exist, such
+/// as `1 / 0` or `log(0)`, is never taken for a missing one: it comes out as infinity, stays so
+/// through later steps, and is an error wherever it is used.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "String", into = "String"))]
+pub struct Expr {
+    text: String,
+    root: Node,
+    columns: Vec<String>,
+    has_window: bool,
+}
+
+impl Expr {
+    /// Reads an expression.
+    ///
+    /// # Errors
+    /// [`Error::Syntax`], [`Error::TooDeep`] or [`Error::TooLong`].
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        // The SQL parser's stack frames are too large for `MAX_DEPTH` on an ordinary thread.
+        const STACK_BYTES: usize = 64 << 20;
+        let text = text.trim();
+        thread::scope(|scope| {
+            let parser = thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, || lower::lower(text, &parse::parse(text)?))
+                .map_err(|error| parse::syntax(text, &error.to_string()))?;
+            parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    /// The columns that it names, each once.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// The column, if the expression is no more than its name.
+    pub fn as_column(&self) -> Option<&str> {
+        if let Node::Column(name) = &self.root { Some(name) } else { None }
+    }
+
+    /// Whether a row's value depends on other rows, through `over`.
+    pub fn has_window(&self) -> bool {
+        self.has_window
+    }
+
+    /// The value of each row, in a column named by the expression's text.
+    ///
+    /// # Errors
+    /// An unknown column, or a word where a number is needed.
+    pub fn evaluate(&self, scope: &dyn Scope) -> Result<Column, Error> {
+        Evaluator::new(scope, &self.text).column(&self.root)
+    }
+
+    /// Whether each row meets the condition. A missing result does not.
+    ///
+    /// # Errors
+    /// Those of [`evaluate`](Self::evaluate), [`Error::NotACondition`] and [`Error::Undefined`].
+    pub fn select(&self, scope: &dyn Scope) -> Result<Vec<bool>, Error> {
+        Evaluator::new(scope, &self.text).selection(&self.root)
+    }
+}
+
+impl FromStr for Expr {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::parse(text)
+    }
+}
+
+impl TryFrom<String> for Expr {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        Self::parse(&text)
+    }
+}
+
+impl From<Expr> for String {
+    fn from(expr: Expr) -> Self {
+        expr.text
+    }
+}
+
+impl fmt::Display for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+/// A new column and its expression, written `name = expression`. It prints as it parses.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Derivation {
+    /// The name of the new column.
+    pub name: String,
+    /// Its values.
+    pub expr: Expr,
+}
+
+impl FromStr for Derivation {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let (name, expression) = parse::split_name(text)?;
+        Ok(Self { name, expr: Expr::parse(expression)? })
+    }
+}
+
+impl fmt::Display for Derivation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\"{}\" = {}", self.name.replace('"', "\"\""), self.expr)
+    }
+}
