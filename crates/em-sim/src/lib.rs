@@ -1,1 +1,21 @@
-//! EM fits and Monte Carlo studies of estimators.
+#![doc = include_str!("../README.md")]
+
+mod driver;
+mod error;
+mod latent;
+mod mixture;
+mod model;
+mod study;
+mod wald;
+
+pub use driver::{Acceleration, Em, Fit, Status, Step};
+pub use error::Error;
+pub use latent::{
+    Cell, LatentFit, LatentModel, LatentSample, LatentStudy, LatentTable, Posterior, Prediction,
+    Scenario,
+};
+pub use mixture::{Candidate, Component, Family, Mixture, MixtureFit};
+pub use model::Model;
+pub use stat_math::random::FastStream;
+pub use stat_types::{Estimate, Groups, Interval, Level, Progress, Seed};
+pub use study::{Measure, Outcome, Performance, Record, Study, Summary};

@@ -1,0 +1,210 @@
+//! Finite mixtures of Poisson or multivariate normal laws.
+
+mod data;
+mod density;
+mod fit;
+mod information;
+mod points;
+mod start;
+mod steps;
+mod tile;
+
+use std::ops::RangeInclusive;
+
+use stat_types::{Level, Progress, Seed};
+
+use crate::error::check_setting;
+use crate::{Em, Error, Fit, Status};
+use data::Data;
+pub use fit::{Candidate, Component, MixtureFit};
+use start::Search;
+
+/// The steps after which a number of components that cannot win on BIC is given up.
+const TRIAL_RUN: usize = 150;
+/// A difference in log-likelihood that no test could notice.
+const NO_GAIN: f64 = 1e-4;
+
+/// The entries (i, j) with j ≤ i of a square matrix, row by row.
+pub(crate) fn lower_triangle(size: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..size).flat_map(|i| (0..=i).map(move |j| (i, j)))
+}
+
+/// The law of a mixture's components.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Family {
+    /// Poisson counts, in one column.
+    Poisson,
+    /// Normal in up to 100 columns, each component with a full covariance of its own.
+    Gaussian,
+}
+
+/// A finite mixture, fitted by maximum likelihood.
+///
+/// The Gaussian one is mclust's model `VVV` and scikit-learn's `GaussianMixture`. Nothing is added
+/// to the covariances: a start from which a component collapses is dropped instead.
+///
+/// ```
+/// use em_sim::{Family, Mixture};
+///
+/// // Days by their number of death notices (Hasselblad, 1969).
+/// let deaths = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0];
+/// let days = [162.0, 267.0, 271.0, 185.0, 111.0, 61.0, 27.0, 8.0, 3.0, 1.0];
+/// let fit = Mixture::new(Family::Poisson, 1..=3).counts(&days).seed(1).fit(&[&deaths])?;
+/// assert_eq!(fit.components().len(), 2);
+/// assert!((fit.components()[0].share().value() - 0.359885).abs() < 1e-6);
+/// # Ok::<(), em_sim::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Mixture<'a> {
+    family: Family,
+    components: RangeInclusive<usize>,
+    counts: Option<&'a [f64]>,
+    starts: usize,
+    em: Em,
+    level: Level,
+    seed: Seed,
+    progress: Progress,
+}
+
+impl<'a> Mixture<'a> {
+    /// A mixture whose number of components is the one in the range with the lowest BIC.
+    /// `3..=3` asks for exactly three; the most is 100.
+    pub fn new(family: Family, components: RangeInclusive<usize>) -> Self {
+        Self {
+            family,
+            components,
+            counts: None,
+            starts: 18,
+            em: Em::new(),
+            level: Level::default(),
+            seed: Seed::random(),
+            progress: Progress::default(),
+        }
+    }
+
+    /// How many observations each row stands for.
+    #[must_use]
+    pub fn counts(self, counts: &'a [f64]) -> Self {
+        Self { counts: Some(counts), ..self }
+    }
+
+    /// The number of starts for each number of components; 18 by default.
+    #[must_use]
+    pub fn starts(self, starts: usize) -> Self {
+        Self { starts, ..self }
+    }
+
+    /// The driver that takes the best start to its limit.
+    #[must_use]
+    pub fn em(self, em: Em) -> Self {
+        Self { em, ..self }
+    }
+
+    /// The level of the intervals.
+    #[must_use]
+    pub fn level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// Fixes the starts.
+    #[must_use]
+    pub fn seed(self, seed: impl Into<Seed>) -> Self {
+        Self { seed: seed.into(), ..self }
+    }
+
+    /// Reports each number of components as it is fitted.
+    #[must_use]
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Fits the mixture to the columns.
+    ///
+    /// # Errors
+    /// [`Error::Value`], [`Error::Frequency`], [`Error::Length`], [`Error::Empty`],
+    /// [`Error::Constant`] or [`Error::Collinear`] for unusable data, and [`Error::Setting`].
+    /// If no number of components in the range has a fit, the reason for the smallest:
+    /// [`Error::TooFewPoints`], [`Error::Collapsed`] or [`Error::Redundant`].
+    pub fn fit(&self, columns: &[&[f64]]) -> Result<MixtureFit, Error> {
+        let (fewest, most) = (*self.components.start(), *self.components.end());
+        let name = "the number of components";
+        check_setting(name, most as f64, 1.0..=100.0, "from 1 to 100")?;
+        check_setting(name, fewest as f64, 1.0..=most as f64, "at least 1, in a rising range")?;
+        check_setting("the number of starts", self.starts as f64, 1.0..=1e4, "from 1 to 10,000")?;
+        self.em.check()?;
+        let data = Data::new(self.family, columns, self.counts)?;
+
+        let task = self.progress.start("Fitting", (most - fewest + 1) as u64);
+        let mut candidates = Vec::new();
+        let mut best: Option<(f64, Fit)> = None;
+        for components in self.components.clone() {
+            let to_beat = best.as_ref().map_or(f64::INFINITY, |(bic, _)| *bic);
+            let fit = self.fit_exactly(&data, components, to_beat);
+            candidates.push(fit.as_ref().map(|fit| data.candidate(fit)).map_err(Error::clone));
+            if let Ok(fit) = fit
+                && data.candidate(&fit).bic < to_beat
+            {
+                best = Some((data.candidate(&fit).bic, fit));
+            }
+            task.advance(1);
+        }
+        match best {
+            Some((_, fit)) => Ok(MixtureFit::new(&data, &fit, candidates, self.level)),
+            None => Err(candidates.into_iter().find_map(Result::err).unwrap_or(Error::Empty)),
+        }
+    }
+
+    fn fit_exactly(&self, data: &Data, components: usize, to_beat: f64) -> Result<Fit, Error> {
+        let Data { points, whole, .. } = data;
+        let distinct = points.distinct(components);
+        if distinct < components {
+            return Err(Error::TooFewPoints { components, distinct });
+        }
+        let finish = |start: &[f64]| self.finish(data, start, to_beat);
+        let seed = self.seed.child(components as u64);
+        let fit = match components {
+            1 => finish(whole),
+            _ => Search { points, whole, components, starts: self.starts, seed }.run(finish),
+        };
+        match (fit, self.family) {
+            (None, Family::Gaussian) => Err(Error::Collapsed { components }),
+            (Some(fit), Family::Gaussian) => Ok(fit),
+            (Some(fit), Family::Poisson) if !has_spare_component(data, &fit) => Ok(fit),
+            (_, Family::Poisson) => Err(Error::Redundant { components }),
+        }
+    }
+
+    /// Takes a start to its limit, unless it collapses or is too far behind `to_beat` on BIC.
+    fn finish(&self, data: &Data, start: &[f64], to_beat: f64) -> Option<Fit> {
+        let limit = self.em.max_iterations;
+        let trial = if to_beat.is_finite() { limit.min(TRIAL_RUN) } else { limit };
+        let mut fit = self.em.max_iterations(trial).fit(&data.points, start).ok()?;
+        if fit.status() == Status::OutOfIterations && trial < limit {
+            // Surplus components creep for thousands of steps, and gain next to nothing.
+            let halfway = &fit.trace()[fit.trace().len() / 2];
+            let recent_gain = fit.log_likelihood() - halfway.log_likelihood;
+            if data.candidate(&fit).bic - to_beat < 10.0 + 20.0 * recent_gain {
+                let rest = self.em.max_iterations(limit - trial);
+                let later = rest.fit(&data.points, fit.parameters()).ok()?;
+                fit = fit.followed_by(later);
+            }
+        }
+        (fit.status() != Status::Boundary).then_some(fit)
+    }
+}
+
+/// Whether two components of a Poisson mixture can be merged at no loss. Its likelihood stops
+/// rising at some number of components, and any more are empty or copies.
+fn has_spare_component(data: &Data, fit: &Fit) -> bool {
+    let mut components = fit.parameters().as_chunks::<2>().0.to_vec();
+    components.sort_by(|a, b| a[1].total_cmp(&b[1]));
+    (1..components.len()).any(|k| {
+        let mut merged = components.clone();
+        let ([share, mean], [other_share, other_mean]) = (merged.remove(k), merged[k - 1]);
+        let both = share + other_share;
+        merged[k - 1] = [both, (share * mean + other_share * other_mean) / both];
+        let refit = Em::new().max_iterations(TRIAL_RUN).fit(&data.points, merged.as_flattened());
+        refit.is_ok_and(|refit| refit.log_likelihood() > fit.log_likelihood() - NO_GAIN)
+    })
+}
