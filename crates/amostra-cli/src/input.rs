@@ -1,0 +1,106 @@
+//! The options that say what to read and how to group it.
+
+use std::path::PathBuf;
+
+use amostra::io::{Decimal, ReadOptions};
+use amostra::{Data, Options, Result};
+use clap::{Args, ValueEnum};
+
+use crate::commands::Context;
+
+/// The files, derived columns and filter.
+#[derive(Args)]
+#[group(skip)]
+pub struct Input {
+    /// CSV, TSV, Parquet, Excel or fixed-width files, stacked by column name; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+
+    /// Add a column, such as 'adult = age >= 18'; repeatable
+    #[arg(long, value_name = "NAME = EXPR", help_heading = "Data")]
+    derive: Vec<String>,
+
+    /// Analyse only the rows that meet this SQL condition
+    #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true, help_heading = "Data")]
+    conditions: Vec<String>,
+
+    /// SAS input program that describes fixed-width files
+    #[arg(long, value_name = "FILE", help_heading = "Data")]
+    layout: Option<PathBuf>,
+
+    /// More spellings of a missing value, besides an empty cell and NA
+    #[arg(long, value_name = "TEXT", value_delimiter = ',', allow_hyphen_values = true, help_heading = "Data")]
+    na: Vec<String>,
+
+    /// Decimal mark of text files [default: detected]
+    #[arg(long, value_name = "MARK", help_heading = "Data")]
+    decimal: Option<DecimalMark>,
+
+    /// Separator of text files: one character, or `tab` [default: detected]
+    #[arg(long, value_name = "CHAR", value_parser = separator, help_heading = "Data")]
+    separator: Option<u8>,
+
+    /// Encoding of text files, such as utf-8 or latin1 [default: detected]
+    #[arg(long, value_name = "LABEL", help_heading = "Data")]
+    encoding: Option<String>,
+
+    /// Sheet of an Excel workbook
+    #[arg(long, value_name = "NAME", help_heading = "Data")]
+    sheet: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DecimalMark {
+    #[value(aliases = [".", "dot"])]
+    Point,
+    #[value(alias = ",")]
+    Comma,
+}
+
+fn separator(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        &[byte] => Ok(byte),
+        _ => Err("give one ASCII character, or `tab`"),
+    }
+}
+
+impl Input {
+    /// Opens the files, with their derived columns and filter.
+    pub fn open(&self, context: &Context) -> Result<Data> {
+        let data = Data::open_all(&self.files, &self.read_options(context))?;
+        let data = self.derive.iter().try_fold(data, |data, definition| data.derive(definition))?;
+        self.conditions.iter().try_fold(data, |data, condition| data.filter(condition))
+    }
+
+    fn read_options(&self, context: &Context) -> ReadOptions {
+        ReadOptions {
+            layout: self.layout.clone(),
+            encoding: self.encoding.clone(),
+            decimal: self.decimal.map(|mark| match mark {
+                DecimalMark::Point => Decimal::Point,
+                DecimalMark::Comma => Decimal::Comma,
+            }),
+            separator: self.separator,
+            missing: self.na.clone(),
+            sheet: self.sheet.clone(),
+            progress: context.options.progress.clone(),
+        }
+    }
+}
+
+/// `--by`, for the commands where it makes sense.
+#[derive(Args)]
+#[group(skip)]
+pub struct By {
+    /// One result for each combination of these columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    by: Vec<String>,
+}
+
+impl By {
+    /// The run's options, with these groups.
+    pub fn options(self, context: &Context) -> Options {
+        Options { by: self.by, ..context.options.clone() }
+    }
+}

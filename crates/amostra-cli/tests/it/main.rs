@@ -1,0 +1,16 @@
+//! Tests that run the binary as a user would.
+
+mod common;
+mod docs;
+mod em;
+mod files;
+mod learning;
+mod pnadc;
+mod raw_plot;
+mod regression;
+mod resampling;
+mod sampling;
+mod smoothing;
+mod survey;
+mod survey_glm;
+mod shared_options;

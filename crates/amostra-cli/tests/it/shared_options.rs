@@ -1,0 +1,1 @@
+//! The options and behaviour that every command shares.

@@ -1,0 +1,1 @@
+//! EM fits and simulation studies.

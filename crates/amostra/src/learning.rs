@@ -1,0 +1,1 @@
+//! Splits, cross-validation, trees and forests.

@@ -1,0 +1,1 @@
+//! Saved models, and predictions from them.

@@ -1,0 +1,1 @@
+//! PNAD Contínua: IBGE's files with their design, labels and deflators.

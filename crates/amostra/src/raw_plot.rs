@@ -1,0 +1,1 @@
+//! Scatter and box plots of raw data.

@@ -1,0 +1,117 @@
+use arrow_array::RecordBatch;
+use stat_formula::{Column, Kind};
+use stat_types::{Estimate, Interval};
+
+use super::Cell;
+use crate::{Keys, Result};
+
+/// The narrowest kind, so that it gives way to any cell that is set.
+const UNSET: Cell = Cell::Null(Kind::Boolean);
+
+/// Tidy rows, built one at a time. Columns come in the order in which they are first set, except
+/// that `note` is last; a cell that is never set is null.
+#[derive(Debug, Clone, Default)]
+pub struct Rows {
+    groups: Vec<u32>,
+    columns: Vec<(String, Vec<Cell>)>,
+}
+
+impl Rows {
+    /// Starts a row that belongs to a group of the [`Keys`]; 0 if there are none.
+    pub fn push(&mut self, group: usize) -> Row<'_> {
+        self.groups.push(group as u32);
+        Row { rows: self, next: 0 }
+    }
+
+    /// The number of rows so far.
+    pub fn len(&self) -> usize {
+        self.groups.len()
+    }
+
+    /// Whether there are no rows yet.
+    pub fn is_empty(&self) -> bool {
+        self.groups.is_empty()
+    }
+
+    /// Adds the rows of `other` after these.
+    pub fn append(&mut self, other: Self) {
+        for (name, cells) in other.columns {
+            let position = self.position(&name, 0);
+            let column = &mut self.columns[position].1;
+            column.resize(self.groups.len(), UNSET);
+            column.extend(cells);
+        }
+        self.groups.extend(other.groups);
+    }
+
+    /// Rows set their cells in the same order, so the `likely` position is nearly always right.
+    fn position(&mut self, name: &str, likely: usize) -> usize {
+        if self.columns.get(likely).is_some_and(|(known, _)| known == name) {
+            return likely;
+        }
+        self.columns.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
+            self.columns.push((name.to_owned(), Vec::new()));
+            self.columns.len() - 1
+        })
+    }
+
+    /// The rows as a batch, each led by the keys of its group. A key that has the name of a
+    /// result, such as `level`, becomes `by_level`.
+    ///
+    /// # Errors
+    /// None in practice: the columns are equally long.
+    pub fn finish(mut self, keys: Option<&Keys>) -> Result<RecordBatch> {
+        self.columns.sort_by_key(|(name, _)| name == "note");
+        let mut columns = Vec::new();
+        for key in keys.map_or(&[][..], Keys::columns) {
+            let clashes = self.columns.iter().any(|(name, _)| name == key.name());
+            let key = key.take(&self.groups);
+            columns.push(if clashes { key.clone().renamed(&format!("by_{}", key.name())) } else { key });
+        }
+        for (name, mut cells) in self.columns {
+            cells.resize(self.groups.len(), UNSET);
+            columns.push(Cell::column(&name, cells));
+        }
+        Ok(Column::into_batch(columns)?)
+    }
+}
+
+/// The row being built; see [`Rows::push`].
+#[derive(Debug)]
+pub struct Row<'a> {
+    rows: &'a mut Rows,
+    next: usize,
+}
+
+impl Row<'_> {
+    /// Sets one cell.
+    pub fn set(&mut self, name: &str, value: impl Into<Cell>) -> &mut Self {
+        let position = self.rows.position(name, self.next);
+        self.next = position + 1;
+        let cells = &mut self.rows.columns[position].1;
+        cells.resize(self.rows.groups.len() - 1, UNSET);
+        cells.push(value.into());
+        self
+    }
+
+    /// Sets `estimate`, `std_error`, `conf_low`, `conf_high` and `df`; null where there is none.
+    pub fn estimate(&mut self, estimate: Option<&Estimate>) -> &mut Self {
+        self.set("estimate", estimate.map(Estimate::value))
+            .set("std_error", estimate.and_then(Estimate::std_error))
+            .interval(estimate.and_then(Estimate::interval))
+            .set("df", estimate.and_then(Estimate::df))
+    }
+
+    /// Sets `conf_low` and `conf_high`.
+    pub fn interval(&mut self, interval: Option<Interval>) -> &mut Self {
+        self.set("conf_low", interval.map(Interval::lower)).set("conf_high", interval.map(Interval::upper))
+    }
+
+    /// Says why something in the row is null. The column exists only if some row has a note.
+    pub fn note(&mut self, note: Option<impl ToString>) -> &mut Self {
+        match note {
+            Some(note) => self.set("note", note.to_string()),
+            None => self,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Sample size, allocation and drawing.

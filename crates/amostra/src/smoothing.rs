@@ -1,0 +1,1 @@
+//! Histograms, densities, kernel regression and conditional means.
