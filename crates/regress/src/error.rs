@@ -1,0 +1,185 @@
+use crate::{Covariance, Family};
+
+/// Why a model could not be fitted or used.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Two inputs that should be equally long.
+    #[error("{what} has {found} values, but there should be {expected}")]
+    Length {
+        /// The input.
+        what: String,
+        /// How many values there should be.
+        expected: usize,
+        /// How many there are.
+        found: usize,
+    },
+    /// A NaN or an infinity in the data.
+    #[error("{what} is {value} at row {}; a regression needs finite numbers", row + 1)]
+    NotFinite {
+        /// The input.
+        what: String,
+        /// The row, from 0.
+        row: usize,
+        /// Its value.
+        value: f64,
+    },
+    /// A factor's code past its number of levels.
+    #[error("row {} has the code {code}, but its factor has only {levels} levels", row + 1)]
+    Code {
+        /// The row, from 0.
+        row: usize,
+        /// Its code.
+        code: u32,
+        /// The number of levels.
+        levels: usize,
+    },
+    /// A negative weight.
+    #[error("weight at row {} is {value}; weights cannot be negative", row + 1)]
+    NegativeWeight {
+        /// The row, from 0.
+        row: usize,
+        /// Its weight.
+        value: f64,
+    },
+    /// A response that the family cannot produce.
+    #[error("the response is {value} at row {}; a {family} model needs {}", row + 1, family.support())]
+    Response {
+        /// The row, from 0.
+        row: usize,
+        /// Its response.
+        value: f64,
+        /// The model's family.
+        family: Family,
+    },
+    /// A response that is 0 in every row, or 1 in every row of a binomial model.
+    #[error("the response is {value} in every row, so a {family} model has no finite estimate")]
+    ConstantResponse {
+        /// The only response.
+        value: f64,
+        /// The model's family.
+        family: Family,
+    },
+    /// No rows, or none with a weight.
+    #[error("there are no rows to fit the model to")]
+    NoRows,
+    /// A model without an intercept or a predictor.
+    #[error("the model has no terms, not even an intercept")]
+    NoTerms,
+    /// More coefficients than rows.
+    #[error(
+        "the model has more terms than rows: {columns} coefficients for {rows} rows, so none is \
+         left for `{term}`; remove terms, or fit a ridge regression"
+    )]
+    TooFewRows {
+        /// Rows with a weight.
+        rows: usize,
+        /// Coefficients, the intercept among them.
+        columns: usize,
+        /// The first term past the number of rows.
+        term: String,
+    },
+    /// A model past [`MAX_COLUMNS`](crate::MAX_COLUMNS).
+    #[error("the model has {columns} coefficients, and the limit is {limit}")]
+    TooManyColumns {
+        /// Coefficients, the intercept among them.
+        columns: usize,
+        /// The most that a model may have.
+        limit: usize,
+    },
+    /// Numbers whose squares leave the range of `f64`.
+    #[error("{what} holds numbers too large or too small to square; change its units")]
+    Magnitude {
+        /// The input.
+        what: String,
+    },
+    /// Some rows are predicted without error, so a coefficient grows without bound.
+    #[error(
+        "separation: {} predicts the response perfectly in {rows} rows, so no finite estimate \
+         exists; remove the term, merge its levels or leave those rows out",
+        listed(terms)
+    )]
+    Separation {
+        /// The terms whose coefficients run away, the strongest first.
+        terms: Vec<String>,
+        /// The number of rows that they predict perfectly.
+        rows: usize,
+    },
+    /// Newton's method did not settle.
+    #[error(
+        "no convergence after {iterations} iterations: the coefficient of `{term}` keeps moving; \
+         look for outliers in it, or for values that nearly separate the response"
+    )]
+    NoConvergence {
+        /// The term that moved most in the last step.
+        term: String,
+        /// The number of steps taken.
+        iterations: usize,
+    },
+    /// Clustered standard errors from a single cluster.
+    #[error("all rows are in one cluster; clustered standard errors need at least two")]
+    OneCluster,
+    /// A covariance that has no clustered form here.
+    #[error("{0} standard errors cannot be clustered; choose HC1 or HC0")]
+    NotClustered(Covariance),
+    /// A ridge penalty that is negative or not finite.
+    #[error("the ridge penalty is {0}; it must be zero or more")]
+    Penalty(f64),
+    /// The logarithm of a number that has none.
+    #[error("row {} holds {value}, which has no logarithm", row + 1)]
+    NoLogarithm {
+        /// The row, from 0.
+        row: usize,
+        /// Its value.
+        value: f64,
+    },
+}
+
+impl Error {
+    /// The row at fault, from 0, if there is one.
+    pub fn row(&self) -> Option<usize> {
+        match *self {
+            Self::NotFinite { row, .. }
+            | Self::Code { row, .. }
+            | Self::NegativeWeight { row, .. }
+            | Self::Response { row, .. }
+            | Self::NoLogarithm { row, .. } => Some(row),
+            _ => None,
+        }
+    }
+}
+
+fn listed(terms: &[String]) -> String {
+    const SHOWN: usize = 5;
+    let quoted: Vec<String> = terms.iter().take(SHOWN).map(|term| format!("`{term}`")).collect();
+    match terms.len() {
+        0 | 1 => quoted.concat(),
+        2..=SHOWN => format!("a combination of {}", quoted.join(", ")),
+        all => format!("a combination of {} and {} more", quoted.join(", "), all - SHOWN),
+    }
+}
+
+pub(crate) fn check_length(what: &str, expected: usize, found: usize) -> Result<(), Error> {
+    if found == expected {
+        Ok(())
+    } else {
+        Err(Error::Length { what: what.into(), expected, found })
+    }
+}
+
+/// The first value that is not `valid`, with its row.
+#[inline(always)]
+pub(crate) fn first_invalid(values: &[f64], valid: impl Fn(f64) -> bool) -> Option<(usize, f64)> {
+    // Without an early exit the scan vectorises; the search runs only to report a fault.
+    if values.iter().fold(true, |all, &value| all & valid(value)) {
+        return None;
+    }
+    values.iter().copied().enumerate().find(|&(_, value)| !valid(value))
+}
+
+pub(crate) fn check_finite(what: &str, values: &[f64]) -> Result<(), Error> {
+    match first_invalid(values, f64::is_finite) {
+        Some((row, value)) => Err(Error::NotFinite { what: what.into(), row, value }),
+        None => Ok(()),
+    }
+}

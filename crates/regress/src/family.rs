@@ -1,0 +1,164 @@
+use std::fmt;
+
+use stat_math::vector::{exp, ln, sum};
+
+/// The law of the response, with its canonical link.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
+pub enum Family {
+    /// Least squares.
+    #[default]
+    Gaussian,
+    /// Logistic regression, of a response that is 0 or 1, or a share between them.
+    Binomial,
+    /// Log-linear regression, of a count or any response that is not negative.
+    Poisson,
+}
+
+impl Family {
+    /// The mean response at a linear predictor: the inverse of the link.
+    #[inline(always)]
+    pub fn mean(self, linear: f64) -> f64 {
+        match self {
+            Self::Gaussian => linear,
+            Self::Binomial => 1.0 / (1.0 + exp(-linear)),
+            Self::Poisson => exp(linear),
+        }
+    }
+
+    /// The linear predictor at a mean response.
+    pub fn link(self, mean: f64) -> f64 {
+        match self {
+            Self::Gaussian => mean,
+            Self::Binomial => (mean / (1.0 - mean)).ln(),
+            Self::Poisson => mean.ln(),
+        }
+    }
+
+    /// The slope of the mean in the linear predictor, which is also the variance function.
+    #[inline(always)]
+    pub(crate) fn slope(self, linear: f64) -> f64 {
+        match self {
+            Self::Gaussian => 1.0,
+            Self::Binomial => self.mean(linear) * self.mean(-linear),
+            Self::Poisson => self.mean(linear),
+        }
+    }
+
+    /// One row's deviance.
+    #[inline(always)]
+    pub(crate) fn deviance(self, y: f64, linear: f64) -> f64 {
+        let x_ln_x = |x: f64| x * ln(x.max(f64::MIN_POSITIVE));
+        match self {
+            Self::Gaussian => (y - linear) * (y - linear),
+            Self::Binomial => {
+                let softplus = linear.max(0.0) + ln(1.0 + exp(-linear.abs()));
+                2.0 * (softplus - y * linear + x_ln_x(y) + x_ln_x(1.0 - y))
+            }
+            Self::Poisson => 2.0 * (y * (ln(y.max(f64::MIN_POSITIVE)) - linear) - y + exp(linear)),
+        }
+    }
+
+    /// The least and greatest response.
+    pub(crate) fn range(self) -> (f64, f64) {
+        match self {
+            Self::Gaussian => (f64::MIN, f64::MAX),
+            Self::Binomial => (0.0, 1.0),
+            Self::Poisson => (0.0, f64::MAX),
+        }
+    }
+
+    pub(crate) fn support(self) -> &'static str {
+        match self {
+            Self::Gaussian => "finite numbers",
+            Self::Binomial => "0 or 1, or a share between them",
+            Self::Poisson => "counts, which cannot be negative",
+        }
+    }
+}
+
+impl fmt::Display for Family {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Gaussian => "Gaussian",
+            Self::Binomial => "binomial",
+            Self::Poisson => "Poisson",
+        })
+    }
+}
+
+stat_math::vectorised! {
+    /// Turns the rows' own `weights` into those of Newton's method, writes the scores
+    /// weight·(y − mean), and returns the negative log-likelihood up to a constant.
+    /// `linear` is used up.
+    pub(crate) fn weigh(
+        family: Family,
+        y: &[f64],
+        linear: &mut [f64],
+        weights: &mut [f64],
+        scores: &mut [f64],
+    ) -> f64 {
+        let rows = y.iter().zip(&mut *linear).zip(weights.iter_mut().zip(scores));
+        match family {
+            Family::Gaussian => {
+                for ((y, linear), (weight, score)) in rows {
+                    *score = *weight * (y - *linear);
+                    *linear = *score * (y - *linear) / 2.0;
+                }
+            }
+            Family::Binomial => {
+                for ((y, linear), (weight, score)) in rows {
+                    // Working with the less likely outcome keeps its tiny probability exact.
+                    let odds = exp(-linear.abs());
+                    let likely = 1.0 / (1.0 + odds);
+                    let unlikely = odds * likely;
+                    let residual = if *linear > 0.0 { (y - 1.0) + unlikely } else { y - unlikely };
+                    *score = *weight * residual;
+                    *linear = *weight * (linear.max(0.0) - y * *linear + ln(1.0 + odds));
+                    *weight *= likely * unlikely;
+                }
+            }
+            Family::Poisson => {
+                for ((y, linear), (weight, score)) in rows {
+                    let mean = if *weight == 0.0 { 0.0 } else { exp(*linear) };
+                    *score = *weight * (y - mean);
+                    *linear = *weight * (mean - y * *linear);
+                    *weight *= mean;
+                }
+            }
+        }
+        sum(linear)
+    }
+}
+
+stat_math::vectorised! {
+    /// Writes a function of each row's response and linear predictor.
+    pub(crate) fn map_chunk<F: Fn(Family, f64, f64) -> f64>(
+        family: Family,
+        y: &[f64],
+        linear: &[f64],
+        value: &F,
+        out: &mut [f64],
+    ) {
+        // A loop for each family, so that none has a branch.
+        let rows = out.iter_mut().zip(y).zip(linear);
+        match family {
+            Family::Gaussian => {
+                for ((out, &y), &linear) in rows {
+                    *out = value(Family::Gaussian, y, linear);
+                }
+            }
+            Family::Binomial => {
+                for ((out, &y), &linear) in rows {
+                    *out = value(Family::Binomial, y, linear);
+                }
+            }
+            Family::Poisson => {
+                for ((out, &y), &linear) in rows {
+                    *out = value(Family::Poisson, y, linear);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,259 @@
+use std::fmt;
+
+use stat_math::inference::critical_value;
+use stat_math::special::ln_gamma;
+use stat_types::{Estimate, Groups, Interval, Level, Significant};
+
+use crate::coefficients::wald;
+use crate::newton::{self, Start};
+use crate::regression::Problem;
+use crate::sandwich::{self, Sandwich};
+use crate::{Coefficients, Covariance, Error, Family, Matrix, Predictors, Solution, WaldTest};
+
+/// A fitted model with its uncertainty. It prints as a table of coefficients.
+#[derive(Debug, Clone)]
+pub struct Fit<'a> {
+    solution: Solution<'a>,
+    coefficients: Coefficients,
+    covariance: Covariance,
+    clusters: Option<usize>,
+    deviance: f64,
+    null_deviance: f64,
+    pearson: f64,
+}
+
+impl<'a> Fit<'a> {
+    pub(crate) fn new(
+        solution: Solution<'a>,
+        kind: Covariance,
+        clusters: Option<&Groups>,
+        level: Level,
+    ) -> Result<Self, Error> {
+        let problem = solution.problem;
+        let is_linear = problem.family == Family::Gaussian;
+        let deviance = deviance(&problem, solution.linear_predictor());
+        let pearson = if is_linear { deviance } else { pearson(&solution) };
+        let residual_df = (solution.n() - solution.rank()) as f64;
+        let dispersion = pearson / residual_df;
+
+        let mut df = if is_linear { residual_df } else { f64::INFINITY };
+        let mut cluster_count = None;
+        let mut covariance = match (clusters, kind) {
+            (Some(clusters), _) => {
+                let (sandwich, count) = sandwich::by_cluster(&solution, kind, clusters)?;
+                (df, cluster_count) = (count as f64 - 1.0, Some(count));
+                without_false_zeros(sandwich, &solution, dispersion)
+            }
+            (None, Covariance::Classical) => solution.unscaled_covariance(),
+            (None, _) => {
+                without_false_zeros(sandwich::by_row(&solution, kind), &solution, dispersion)
+            }
+        };
+        if is_linear && kind == Covariance::Classical {
+            covariance.scale(dispersion);
+        }
+        if residual_df == 0.0 && (is_linear || kind != Covariance::Classical) {
+            covariance.scale(f64::NAN);
+        }
+        Ok(Self {
+            coefficients: Coefficients::new(
+                solution.names().to_vec(),
+                solution.values(),
+                covariance,
+                df,
+                level,
+            ),
+            null_deviance: null_deviance(&problem)?,
+            covariance: kind,
+            clusters: cluster_count,
+            solution,
+            deviance,
+            pearson,
+        })
+    }
+
+    /// The coefficients with their standard errors, intervals and tests.
+    pub fn coefficients(&self) -> &Coefficients {
+        &self.coefficients
+    }
+
+    /// The fit row by row: residuals, leverages, influence values and refits.
+    pub fn solution(&self) -> &Solution<'a> {
+        &self.solution
+    }
+
+    /// The law of the response.
+    pub fn family(&self) -> Family {
+        self.solution.problem.family
+    }
+
+    /// The estimator behind the standard errors.
+    pub fn covariance(&self) -> Covariance {
+        self.covariance
+    }
+
+    /// The number of clusters that have weight, if the errors are clustered.
+    pub fn clusters(&self) -> Option<usize> {
+        self.clusters
+    }
+
+    /// The number of rows that have weight.
+    pub fn n(&self) -> usize {
+        self.solution.n()
+    }
+
+    /// Those rows less the coefficients estimated.
+    pub fn residual_df(&self) -> usize {
+        self.n() - self.solution.rank()
+    }
+
+    /// The deviance; for least squares, the weighted sum of squared residuals.
+    pub fn deviance(&self) -> f64 {
+        self.deviance
+    }
+
+    /// The deviance of the model with only its intercept and offset, where it has them.
+    pub fn null_deviance(&self) -> f64 {
+        self.null_deviance
+    }
+
+    /// The share of the null deviance that the predictors explain; `None` if there is none.
+    pub fn r_squared(&self) -> Option<f64> {
+        (self.null_deviance > 0.0).then(|| (1.0 - self.deviance / self.null_deviance).max(0.0))
+    }
+
+    /// R² with each deviance divided by its degrees of freedom.
+    pub fn adjusted_r_squared(&self) -> Option<f64> {
+        let null_df = self.n() - usize::from(self.solution.problem.x.has_intercept());
+        Some(1.0 - (1.0 - self.r_squared()?) * null_df as f64 / self.spare_df()?)
+    }
+
+    /// Pearson's χ² over the residual degrees of freedom. It is near 1 if a Poisson model holds.
+    pub fn dispersion(&self) -> Option<f64> {
+        Some(self.pearson / self.spare_df()?)
+    }
+
+    /// The root of the dispersion: the residual standard deviation of a linear model.
+    pub fn sigma(&self) -> Option<f64> {
+        self.dispersion().map(f64::sqrt)
+    }
+
+    /// Whether the residuals are nothing but rounding, so that the standard errors are too.
+    pub fn is_exact(&self) -> bool {
+        self.deviance <= 1e-24 * self.null_deviance || self.null_deviance == 0.0
+    }
+
+    /// Akaike's criterion, as R's `AIC`. `None` where there is no likelihood: with weights, or
+    /// with a logistic or Poisson response that is not a whole number.
+    pub fn aic(&self) -> Option<f64> {
+        let Problem { y, weights, family, .. } = self.solution.problem;
+        if weights.is_some()
+            || (family != Family::Gaussian && y.iter().any(|&y| y as i64 as f64 != y))
+        {
+            return None;
+        }
+        let n = self.n() as f64;
+        let misfit = match family {
+            Family::Gaussian => n * ((std::f64::consts::TAU * self.deviance / n).ln() + 1.0) + 2.0,
+            Family::Binomial => self.deviance,
+            Family::Poisson => {
+                let saturated =
+                    |y: f64| if y > 0.0 { y * y.ln() - y - ln_gamma(y + 1.0) } else { 0.0 };
+                let small: [f64; 64] = std::array::from_fn(|y| saturated(y as f64));
+                let of = |&y: &f64| small.get(y as usize).copied().unwrap_or_else(|| saturated(y));
+                self.deviance - 2.0 * y.iter().map(of).sum::<f64>()
+            }
+        };
+        Some(misfit + 2.0 * self.solution.rank() as f64).filter(|aic| aic.is_finite())
+    }
+
+    /// The test that every coefficient but the intercept is zero, under the fit's covariance.
+    pub fn overall_test(&self) -> Option<WaldTest> {
+        let first = usize::from(self.solution.problem.x.has_intercept());
+        self.coefficients.wald_test(first..self.coefficients.names().len())
+    }
+
+    /// The mean response at each row of `x`, with an offset of zero. The interval is for that
+    /// mean, not for a new observation; it is built on the scale of the link, so it stays in the
+    /// family's range. [`Equation::predict`](crate::Equation::predict) gives the values alone.
+    ///
+    /// # Errors
+    /// If the number of columns differs, or a value is not finite.
+    pub fn predict(&self, x: &Predictors) -> Result<Vec<Estimate>, Error> {
+        let (family, table) = (self.family(), &self.coefficients);
+        let linear = self.solution.equation().linear_predictor(x)?;
+        let variances = x.columns().quadratic_forms(table.covariance_matrix());
+        let critical = critical_value(table.level(), table.df().unwrap_or(f64::INFINITY));
+        let estimates = linear.into_iter().zip(variances).map(|(linear, variance)| {
+            let linked = wald(linear, variance, critical, table.df());
+            let mut mean = Estimate::new(family.mean(linear));
+            if let (Some(std_error), Some(limits)) = (linked.std_error(), linked.interval()) {
+                let limits =
+                    Interval::new(family.mean(limits.lower()), family.mean(limits.upper()));
+                mean = mean.with_std_error(std_error * family.slope(linear)).with_interval(limits);
+            }
+            linked.df().map_or(mean, |df| mean.with_df(df))
+        });
+        Ok(estimates.collect())
+    }
+
+    fn spare_df(&self) -> Option<f64> {
+        Some(self.residual_df() as f64).filter(|&df| df > 0.0)
+    }
+}
+
+/// A sandwich is zero where the model forces the scores to cancel, as for the mean of a single
+/// cluster. That is ignorance, not precision.
+fn without_false_zeros(sandwich: Sandwich, solution: &Solution, dispersion: f64) -> Matrix {
+    let Sandwich { mut covariance, unknown } = sandwich;
+    let unscaled = solution.unscaled_covariance();
+    for (j, unknown) in unknown.into_iter().enumerate() {
+        if unknown || covariance[(j, j)] < 1e-14 * dispersion * unscaled[(j, j)] {
+            covariance[(j, j)] = f64::NAN;
+        }
+    }
+    covariance
+}
+
+fn deviance(problem: &Problem, linear: &[f64]) -> f64 {
+    problem.total_by(|row| linear[row], Family::deviance).max(0.0)
+}
+
+fn pearson(solution: &Solution) -> f64 {
+    let linear = solution.linear_predictor();
+    solution.problem.total_by(
+        |row| linear[row],
+        |family, y, linear| {
+            let residual = y - family.mean(linear);
+            if residual == 0.0 { 0.0 } else { residual * residual / family.slope(linear) }
+        },
+    )
+}
+
+fn null_deviance(problem: &Problem) -> Result<f64, Error> {
+    let intercept = if problem.x.has_intercept() {
+        let x = Predictors::new(problem.y.len());
+        match (problem.family, problem.offset) {
+            (Family::Binomial | Family::Poisson, None) => newton::typical_intercept(problem)?,
+            _ => newton::solve(&Problem { x: &x, ..*problem }, Start::Cold)?.position[0],
+        }
+    } else {
+        0.0
+    };
+    let linear = |row: usize| intercept + problem.offset.map_or(0.0, |offset| offset[row]);
+    Ok(problem.total_by(linear, Family::deviance).max(0.0))
+}
+
+impl fmt::Display for Fit<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}n = {}", self.coefficients, self.n())?;
+        match (self.family(), self.r_squared().zip(self.sigma())) {
+            (Family::Gaussian, Some((r_squared, sigma))) => {
+                write!(f, ", R² = {}, σ = {}", Significant(r_squared, 4), Significant(sigma, 4))?;
+            }
+            _ => write!(f, ", deviance = {}", Significant(self.deviance, 6))?,
+        }
+        write!(f, "; {} standard errors", self.covariance)?;
+        self.clusters.map_or(Ok(()), |count| write!(f, " in {count} clusters"))
+    }
+}

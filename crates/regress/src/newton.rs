@@ -1,0 +1,179 @@
+//! The one fitting routine: Newton's method, of which least squares takes a single step.
+
+use crate::basis::{Basis, Revision, median_at, sample_rows};
+use crate::cross_products::{Chunk, CrossProducts, cross_products};
+use crate::family::weigh;
+use crate::kernels::add_scaled;
+use crate::regression::Problem;
+use crate::{Cholesky, Error, Family, separation};
+
+const MAX_ITERATIONS: usize = 100;
+const MAX_HALVINGS: usize = 60;
+/// Each revision of the basis gains up to twelve digits, so a few in a row are plenty.
+const MAX_REVISIONS: usize = 6;
+/// A fit with a finite optimum has nearly always stopped by then.
+const SUSPECT_AFTER: usize = 10;
+/// The step, in units of the linear predictor, under which the curvature no longer changes.
+const SETTLED: f64 = 1e-9;
+/// Convergence is quadratic, so after a step this small the coefficients are that exact too.
+const NEARLY_SETTLED: f64 = 2e-5;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Start<'a> {
+    Cold,
+    /// From the coefficients of a like fit, without the columns that it left out. Only the
+    /// coefficients of the result are exact, not its curvature.
+    Near(&'a [Option<f64>]),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Optimum<'a> {
+    pub basis: Basis<'a>,
+    /// The coefficients of the basis.
+    pub position: Vec<f64>,
+    /// XᵀWX in the basis, factored.
+    pub curvature: Cholesky,
+    pub iterations: usize,
+}
+
+pub(crate) fn solve<'a>(problem: &Problem<'a>, start: Start) -> Result<Optimum<'a>, Error> {
+    let mut basis = Basis::new(problem.x, problem.weights);
+    let mut position = first_position(problem, &mut basis, start)?;
+    let mut sums = evaluate(problem, &basis, &position);
+    check_sums(problem, &sums)?;
+    basis.measure(&sums.gram, sums.weight);
+    let rank = Revision::Rank(sums.weight);
+    let mut curvature = factor(problem, &mut basis, &mut position, &mut sums, rank);
+    let reach: Vec<f64> =
+        (0..position.len()).map(|j| (sums.gram[(j, j)] / sums.weight).sqrt()).collect();
+
+    let tolerance = if matches!(start, Start::Cold) { SETTLED } else { NEARLY_SETTLED };
+    let (mut last_size, mut moving, mut iterations) = (f64::INFINITY, 0, 0);
+    while iterations < MAX_ITERATIONS {
+        iterations += 1;
+        let mut step = curvature.solve(&sums.gradient);
+        let moves = step.iter().zip(&reach).map(|(step, reach)| (step * reach).abs());
+        let (largest, size) =
+            moves.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+        let at_rounding = size < 1e-7 && size > last_size / 2.0;
+        let is_flat = (0..step.len()).find(|&j| !curvature.is_kept(j) && !basis.is_removed(j));
+        if problem.family == Family::Gaussian
+            || (is_flat.is_none() && (size < tolerance || at_rounding))
+        {
+            add_scaled(1.0, &step, &mut position);
+            return Ok(Optimum { basis, position, curvature, iterations });
+        }
+        (last_size, moving) = (size, is_flat.unwrap_or(largest));
+        if iterations >= SUSPECT_AFTER || is_flat.is_some() {
+            separation::check(problem, &basis, &step)?;
+            separation::check(problem, &basis, &position)?;
+        }
+        let Some(next) = descend(problem, &basis, &mut position, &mut step, &sums) else { break };
+        sums = next;
+        curvature = factor(problem, &mut basis, &mut position, &mut sums, Revision::Precision);
+    }
+    Err(Error::NoConvergence { term: problem.x.names()[moving].clone(), iterations })
+}
+
+fn first_position(problem: &Problem, basis: &mut Basis, start: Start) -> Result<Vec<f64>, Error> {
+    let mut position = vec![0.0; basis.columns.count];
+    let family = problem.family;
+    if let Start::Near(known) = start {
+        (0..known.len()).filter(|&j| known[j].is_none()).for_each(|j| basis.remove(j));
+        if family != Family::Gaussian {
+            position.iter_mut().zip(known).for_each(|(value, known)| *value = known.unwrap_or(0.0));
+            basis.centre(&mut position);
+            return Ok(position);
+        }
+    }
+    if problem.x.has_intercept() {
+        position[0] = match family {
+            Family::Gaussian => {
+                median_at(problem.y, &sample_rows(problem.y.len(), problem.weights))
+            }
+            _ => typical_intercept(problem)?,
+        };
+    }
+    Ok(position)
+}
+
+/// The intercept of a model without predictors; only roughly so for a logit with an offset.
+pub(crate) fn typical_intercept(problem: &Problem) -> Result<f64, Error> {
+    let (family, weight) = (problem.family, problem.total_weight());
+    let mean = problem.total(problem.y) / weight;
+    let linear = family.link(mean);
+    if !linear.is_finite() {
+        return Err(Error::ConstantResponse { value: mean.round(), family });
+    }
+    Ok(match (problem.offset, family) {
+        (None, _) => linear,
+        (Some(offset), Family::Poisson) => {
+            let exposures: Vec<f64> = offset.iter().map(|&offset| family.mean(offset)).collect();
+            linear - family.link(problem.total(&exposures) / weight)
+        }
+        (Some(offset), _) => linear - problem.total(offset) / weight,
+    })
+}
+
+fn evaluate(problem: &Problem, basis: &Basis, position: &[f64]) -> CrossProducts {
+    cross_products(&basis.columns, position, |Chunk { rows, linear, weights, scores }| {
+        problem.add_offset(rows.clone(), linear);
+        problem.copy_weights(rows.clone(), weights);
+        weigh(problem.family, &problem.y[rows], linear, weights, scores)
+    })
+}
+
+/// Any NaN or infinity in a predictor shows in its sum of squares, which spares a scan.
+fn check_sums(problem: &Problem, sums: &CrossProducts) -> Result<(), Error> {
+    let vanishes = |j: usize| sums.gram[(j, j)] < f64::MIN_POSITIVE && sums.gradient[j] != 0.0;
+    if !(sums.weight.is_finite() && sums.loss.is_finite()) {
+        problem.x.check_finite()?;
+        let what =
+            if problem.offset.is_some() { "the response or the offset" } else { "the response" };
+        return Err(Error::Magnitude { what: what.into() });
+    }
+    match (0..sums.gradient.len()).find(|&j| !sums.gram[(j, j)].is_finite() || vanishes(j)) {
+        Some(column) => Err(problem.x.fault_in(column)),
+        None if sums.weight > 0.0 => Ok(()),
+        None => Err(Error::NoRows),
+    }
+}
+
+/// Factors the cross-products, revising the basis and summing again until they are well
+/// conditioned.
+fn factor(
+    problem: &Problem,
+    basis: &mut Basis,
+    position: &mut [f64],
+    sums: &mut CrossProducts,
+    revision: Revision,
+) -> Cholesky {
+    for _ in 0..MAX_REVISIONS {
+        if let Some(factor) = basis.factor(&sums.gram, position, revision) {
+            return factor;
+        }
+        *sums = evaluate(problem, basis, position);
+    }
+    Cholesky::new(&sums.gram)
+}
+
+/// Takes the step, halved until the likelihood does not fall, and returns the sums there.
+fn descend(
+    problem: &Problem,
+    basis: &Basis,
+    position: &mut Vec<f64>,
+    step: &mut [f64],
+    here: &CrossProducts,
+) -> Option<CrossProducts> {
+    let ceiling = here.loss + 1e-11 * (here.loss.abs() + here.weight);
+    for _ in 0..MAX_HALVINGS {
+        let trial: Vec<f64> = position.iter().zip(&*step).map(|(at, step)| at + step).collect();
+        let sums = evaluate(problem, basis, &trial);
+        if sums.loss <= ceiling {
+            *position = trial;
+            return Some(sums);
+        }
+        step.iter_mut().for_each(|step| *step /= 2.0);
+    }
+    None
+}

@@ -1,0 +1,197 @@
+use std::borrow::Cow;
+
+use stat_types::Groups;
+
+use crate::Error;
+use crate::columns::{Columns, Factor};
+use crate::error::{check_finite, check_length};
+
+/// The right-hand side of a model: named columns, in the order of their coefficients.
+///
+/// Columns are borrowed, and a factor stays one code per row however many levels it has.
+///
+/// ```
+/// use regress::{Groups, Predictors};
+///
+/// let age = [31.0, 45.0, 27.0];
+/// let region = Groups::of(&["north", "south", "north"]);
+/// let x = Predictors::new(3).numeric("age", &age).factor("region", &region);
+/// assert_eq!(x.names(), ["(Intercept)", "age", "region[south]"]);
+/// ```
+#[derive(Debug, Clone)]
+pub struct Predictors<'a> {
+    rows: usize,
+    intercept: bool,
+    names: Vec<String>,
+    terms: Vec<Term<'a>>,
+}
+
+#[derive(Debug, Clone)]
+enum Term<'a> {
+    Numeric { index: usize, values: Cow<'a, [f64]> },
+    Factor { indices: Vec<Option<usize>>, codes: Cow<'a, [u32]>, values: Option<Cow<'a, [f64]>> },
+}
+
+impl<'a> Predictors<'a> {
+    /// An intercept for `rows` rows, to which predictors are added.
+    pub fn new(rows: usize) -> Self {
+        Self { rows, intercept: true, names: vec!["(Intercept)".into()], terms: Vec::new() }
+    }
+
+    /// No columns yet, for a model through the origin.
+    pub fn without_intercept(rows: usize) -> Self {
+        Self { rows, intercept: false, names: Vec::new(), terms: Vec::new() }
+    }
+
+    /// Adds a column of numbers.
+    #[must_use]
+    pub fn numeric(mut self, name: impl Into<String>, values: impl Into<Cow<'a, [f64]>>) -> Self {
+        self.terms.push(Term::Numeric { index: self.names.len(), values: values.into() });
+        self.names.push(name.into());
+        self
+    }
+
+    /// Adds a column `name[label]` for each group but the first, which is the reference. The first
+    /// factor of a model without an intercept has a column for every group.
+    #[must_use]
+    pub fn factor(self, name: &str, groups: &'a Groups) -> Self {
+        let has_reference =
+            self.intercept || self.terms.iter().any(|term| matches!(term, Term::Factor { .. }));
+        let names = (0..groups.count()).map(|code| {
+            (code > 0 || !has_reference).then(|| format!("{name}[{}]", groups.label(code)))
+        });
+        self.indicators(names, groups.codes(), None)
+    }
+
+    /// Adds a column for each level that has a name; `names` has an entry per level. The column
+    /// is 0 outside the rows of its level. Inside it is 1, or the row's entry of `times`, which
+    /// gives each level a slope of its own.
+    #[must_use]
+    pub fn indicators(
+        mut self,
+        names: impl IntoIterator<Item = Option<String>>,
+        codes: impl Into<Cow<'a, [u32]>>,
+        times: Option<Cow<'a, [f64]>>,
+    ) -> Self {
+        let mut add = |name: String| {
+            self.names.push(name);
+            self.names.len() - 1
+        };
+        let indices = names.into_iter().map(|name| name.map(&mut add)).collect();
+        self.terms.push(Term::Factor { indices, codes: codes.into(), values: times });
+        self
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The name of each column, and so of each coefficient.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// Whether the first column is an intercept.
+    pub fn has_intercept(&self) -> bool {
+        self.intercept
+    }
+
+    /// The same columns for the given rows, which may repeat.
+    ///
+    /// # Panics
+    /// If a row is past the end of a column.
+    pub fn select(&self, rows: &[u32]) -> Predictors<'static> {
+        fn pick<T: Copy>(values: &[T], rows: &[u32]) -> Cow<'static, [T]> {
+            rows.iter().map(|&row| values[row as usize]).collect()
+        }
+        let terms = self.terms.iter().map(|term| match term {
+            Term::Numeric { index, values } => {
+                Term::Numeric { index: *index, values: pick(values, rows) }
+            }
+            Term::Factor { indices, codes, values } => Term::Factor {
+                indices: indices.clone(),
+                codes: pick(codes, rows),
+                values: values.as_ref().map(|values| pick(values, rows)),
+            },
+        });
+        let (intercept, names) = (self.intercept, self.names.clone());
+        Predictors { rows: rows.len(), intercept, names, terms: terms.collect() }
+    }
+
+    /// The values of one column.
+    ///
+    /// # Errors
+    /// If the columns differ in length, or a code has no level.
+    ///
+    /// # Panics
+    /// If there is no such column.
+    pub fn column(&self, index: usize) -> Result<Vec<f64>, Error> {
+        self.check_shape()?;
+        let mut unit = vec![0.0; self.names.len()];
+        unit[index] = 1.0;
+        Ok(self.columns().times(&unit))
+    }
+
+    /// Checks lengths and codes. Values are checked through the sums that they enter.
+    pub(crate) fn check_shape(&self) -> Result<(), Error> {
+        for term in &self.terms {
+            if let Some(values) = term.numbers() {
+                check_length(&self.describe(term), self.rows, values.len())?;
+            }
+            if let Term::Factor { indices, codes, .. } = term {
+                check_length(&self.describe(term), self.rows, codes.len())?;
+                let levels = indices.len();
+                if codes.iter().copied().max().is_some_and(|code| code as usize >= levels)
+                    && let Some(row) = codes.iter().position(|&code| code as usize >= levels)
+                {
+                    return Err(Error::Code { row, code: codes[row], levels });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Why sums over a column are not finite.
+    pub(crate) fn fault_in(&self, index: usize) -> Error {
+        let magnitude = || Error::Magnitude { what: format!("`{}`", self.names[index]) };
+        self.check_finite().err().unwrap_or_else(magnitude)
+    }
+
+    pub(crate) fn check_finite(&self) -> Result<(), Error> {
+        (self.terms.iter()).try_for_each(|term| {
+            check_finite(&self.describe(term), term.numbers().unwrap_or_default())
+        })
+    }
+
+    fn describe(&self, term: &Term) -> String {
+        let index = match term {
+            Term::Numeric { index, .. } => Some(index),
+            Term::Factor { indices, .. } => indices.iter().flatten().next(),
+        };
+        index.map_or("a factor".into(), |&index| format!("`{}`", self.names[index]))
+    }
+
+    pub(crate) fn columns(&self) -> Columns<'_> {
+        let mut columns = Columns::new(self.rows, self.names.len(), self.intercept);
+        for term in &self.terms {
+            match term {
+                Term::Numeric { index, values } => columns.push_numbers(*index, values[..].into()),
+                Term::Factor { indices, codes, values } => {
+                    let (indices, values) = (indices.clone(), values.as_deref());
+                    columns.push_factor(Factor { codes, indices, values });
+                }
+            }
+        }
+        columns
+    }
+}
+
+impl Term<'_> {
+    fn numbers(&self) -> Option<&[f64]> {
+        match self {
+            Self::Numeric { values, .. } => Some(values),
+            Self::Factor { values, .. } => values.as_deref(),
+        }
+    }
+}

@@ -1,0 +1,238 @@
+use std::ops::Range;
+
+use stat_math::blocks::reduce;
+use stat_math::vector::{dot, sum, sum_of};
+use stat_types::{Groups, Level};
+
+use crate::error::{check_finite, check_length, first_invalid};
+use crate::family::map_chunk;
+use crate::kernels::{BLOCK, CHUNK, chunks};
+use crate::newton::{self, Start};
+use crate::{Covariance, Error, Family, Fit, Predictors, Solution};
+
+/// The most coefficients that a model may have. Time grows with their cube, and memory with
+/// their square.
+pub const MAX_COLUMNS: usize = 5_000;
+
+/// A linear, logistic or Poisson regression; R's `lm` and `glm`.
+///
+/// A column that the earlier ones span gets no estimate, and rows of weight zero do not count.
+/// Unlike R's, the standard errors of a linear model are robust to unequal variances by default.
+///
+/// ```
+/// use regress::{Covariance, Predictors, Regression};
+///
+/// let (dose, response) = ([1.0, 2.0, 3.0, 4.0], [2.0, 4.0, 5.0, 9.0]);
+/// let x = Predictors::new(4).numeric("dose", &dose);
+/// let fit = Regression::new(&x, &response).covariance(Covariance::Classical).fit()?;
+/// let slope = fit.coefficients().get("dose").unwrap();
+/// assert!((slope.value() - 2.2).abs() < 1e-12);
+/// assert!((slope.std_error().unwrap() - 0.18_f64.sqrt()).abs() < 1e-12);
+/// # Ok::<(), regress::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Regression<'a> {
+    problem: Problem<'a>,
+    signed_weights: bool,
+    covariance: Option<Covariance>,
+    clusters: Option<&'a Groups>,
+    level: Level,
+}
+
+impl<'a> Regression<'a> {
+    /// Least squares of `y` on `x`, until [`family`](Self::family) says otherwise.
+    pub fn new(x: &'a Predictors<'a>, y: &'a [f64]) -> Self {
+        let problem = Problem { x, y, weights: None, offset: None, family: Family::Gaussian };
+        Self {
+            problem,
+            signed_weights: false,
+            covariance: None,
+            clusters: None,
+            level: Level::default(),
+        }
+    }
+
+    /// The law of the response.
+    #[must_use]
+    pub fn family(mut self, family: Family) -> Self {
+        self.problem.family = family;
+        self
+    }
+
+    /// A weight for each row, zero or more.
+    #[must_use]
+    pub fn weights(mut self, weights: &'a [f64]) -> Self {
+        (self.problem.weights, self.signed_weights) = (Some(weights), false);
+        self
+    }
+
+    /// Weights of which a few may be negative, as linear calibration can make them.
+    #[must_use]
+    pub fn signed_weights(mut self, weights: &'a [f64]) -> Self {
+        (self.problem.weights, self.signed_weights) = (Some(weights), true);
+        self
+    }
+
+    /// A known part of each row's linear predictor, such as the log of a count's exposure.
+    #[must_use]
+    pub fn offset(mut self, offset: &'a [f64]) -> Self {
+        self.problem.offset = Some(offset);
+        self
+    }
+
+    /// How the standard errors are estimated. The default is [`Covariance::Hc1`], except for a
+    /// logistic or Poisson model of whole numbers without weights or clusters, where it is
+    /// [`Covariance::Classical`].
+    #[must_use]
+    pub fn covariance(mut self, covariance: Covariance) -> Self {
+        self.covariance = Some(covariance);
+        self
+    }
+
+    /// Groups of rows whose errors may be correlated.
+    #[must_use]
+    pub fn clusters(mut self, clusters: &'a Groups) -> Self {
+        self.clusters = Some(clusters);
+        self
+    }
+
+    /// The confidence level of the intervals.
+    #[must_use]
+    pub fn level(mut self, level: Level) -> Self {
+        self.level = level;
+        self
+    }
+
+    /// The coefficients with their uncertainty.
+    ///
+    /// # Errors
+    /// Those of [`solve`](Self::solve), and [`Error::OneCluster`] or [`Error::NotClustered`].
+    pub fn fit(&self) -> Result<Fit<'a>, Error> {
+        if let Some(clusters) = self.clusters {
+            check_length("the list of clusters", self.problem.x.rows(), clusters.len())?;
+        }
+        let covariance = self.covariance.unwrap_or_else(|| self.default_covariance());
+        Fit::new(self.solve()?, covariance, self.clusters, self.level)
+    }
+
+    /// The coefficients alone, for callers that resample or bring a variance of their own.
+    ///
+    /// # Errors
+    /// Inputs that differ in length or are not finite, a negative weight, a response outside the
+    /// family's range, more coefficients than rows or than [`MAX_COLUMNS`], separation, or no
+    /// convergence.
+    pub fn solve(&self) -> Result<Solution<'a>, Error> {
+        let rows = self.problem.check(self.signed_weights)?;
+        let names = self.problem.x.names();
+        let columns = names.len();
+        if columns > rows {
+            return Err(Error::TooFewRows { rows, columns, term: names[rows].clone() });
+        }
+        if columns > MAX_COLUMNS {
+            return Err(Error::TooManyColumns { columns, limit: MAX_COLUMNS });
+        }
+        Ok(Solution::new(self.problem, rows, newton::solve(&self.problem, Start::Cold)?))
+    }
+
+    fn default_covariance(&self) -> Covariance {
+        let Problem { y, weights, family, .. } = self.problem;
+        let has_likelihood = family != Family::Gaussian
+            && weights.is_none()
+            && self.clusters.is_none()
+            && y.iter().all(|&y| y as i64 as f64 == y);
+        if has_likelihood { Covariance::Classical } else { Covariance::Hc1 }
+    }
+}
+
+/// The data of a regression.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Problem<'a> {
+    pub x: &'a Predictors<'a>,
+    pub y: &'a [f64],
+    pub weights: Option<&'a [f64]>,
+    pub offset: Option<&'a [f64]>,
+    pub family: Family,
+}
+
+impl Problem<'_> {
+    /// Checks the inputs, and counts the rows that have weight.
+    pub fn check(&self, signed_weights: bool) -> Result<usize, Error> {
+        let rows = self.x.rows();
+        self.x.check_shape()?;
+        let inputs = [
+            ("the response", Some(self.y)),
+            ("the weight", self.weights),
+            ("the offset", self.offset),
+        ];
+        for (what, values) in inputs {
+            if let Some(values) = values {
+                check_length(what, rows, values.len())?;
+                check_finite(what, values)?;
+            }
+        }
+        let (family, (least, greatest)) = (self.family, self.family.range());
+        if family != Family::Gaussian
+            && let Some((row, value)) = first_invalid(self.y, |y| (y >= least) & (y <= greatest))
+        {
+            return Err(Error::Response { row, value, family });
+        }
+        if let Some(weights) = self.weights.filter(|_| !signed_weights)
+            && let Some((row, value)) = first_invalid(weights, |weight| weight >= 0.0)
+        {
+            return Err(Error::NegativeWeight { row, value });
+        }
+        match self.weights.map_or(rows, |weights| weights.iter().filter(|w| **w != 0.0).count()) {
+            0 => Err(Error::NoRows),
+            _ if self.x.names().is_empty() => Err(Error::NoTerms),
+            counted => Ok(counted),
+        }
+    }
+
+    #[inline(always)]
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    pub fn copy_weights(&self, rows: Range<usize>, out: &mut [f64]) {
+        match self.weights {
+            Some(weights) => out.copy_from_slice(&weights[rows]),
+            None => out.fill(1.0),
+        }
+    }
+
+    pub fn add_offset(&self, rows: Range<usize>, linear: &mut [f64]) {
+        if let Some(offset) = self.offset {
+            linear.iter_mut().zip(&offset[rows]).for_each(|(linear, offset)| *linear += offset);
+        }
+    }
+
+    /// Σ weight·value.
+    pub fn total(&self, values: &[f64]) -> f64 {
+        self.weights.map_or_else(|| sum(values), |weights| dot(weights, values))
+    }
+
+    /// Σ weight·value(y, linear predictor) over the rows that have weight.
+    pub fn total_by(
+        &self,
+        linear: impl Fn(usize) -> f64 + Sync,
+        value: impl Fn(Family, f64, f64) -> f64 + Sync,
+    ) -> f64 {
+        let chunk = |rows: Range<usize>| {
+            let (mut at, mut values) = ([0.0; CHUNK], [0.0; CHUNK]);
+            at.iter_mut().zip(rows.clone()).for_each(|(at, row)| *at = linear(row));
+            let values = &mut values[..rows.len()];
+            map_chunk(self.family, &self.y[rows.clone()], &at, &value, values);
+            match self.weights {
+                Some(weights) => {
+                    sum_of(&weights[rows], values, |w, v| if w == 0.0 { 0.0 } else { w * v })
+                }
+                None => sum(values),
+            }
+        };
+        reduce(self.y.len(), BLOCK, |rows| chunks(rows).map(chunk).sum::<f64>(), |a, b| a + b)
+    }
+
+    pub fn total_weight(&self) -> f64 {
+        self.weights.map_or(self.y.len() as f64, sum)
+    }
+}

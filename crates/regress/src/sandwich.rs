@@ -1,0 +1,221 @@
+//! Covariances of the coefficients: B M B, where the bread B is (XᵀWX)⁻¹ and the meat M sums the
+//! squared scores of rows or of clusters.
+
+use std::fmt;
+use std::ops::Range;
+
+use stat_math::blocks::reduce;
+use stat_types::Groups;
+
+use crate::columns::{Columns, Factor, Panel};
+use crate::kernels::{BLOCK, chunks, scatter};
+use crate::solution::FULL_LEVERAGE;
+use crate::{Error, Matrix, Solution};
+
+/// An estimator of the coefficients' covariance. The `Hc` ones hold under unequal variances, and
+/// match R's `sandwich::vcovHC` (MacKinnon and White, 1985).
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
+pub enum Covariance {
+    /// The model's own: σ²(XᵀWX)⁻¹ for least squares, and the inverse information otherwise.
+    Classical,
+    /// Squared residuals as they are. With G clusters, times G/(G − 1).
+    Hc0,
+    /// Times n/(n − p). With G clusters, times G/(G − 1)·(n − 1)/(n − p).
+    Hc1,
+    /// Each squared residual over 1 − h, where h is the row's leverage.
+    Hc2,
+    /// Each squared residual over (1 − h)²; close to the jackknife, and the best in small samples.
+    Hc3,
+}
+
+impl fmt::Display for Covariance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Classical => "classical",
+            Self::Hc0 => "HC0",
+            Self::Hc1 => "HC1",
+            Self::Hc2 => "HC2",
+            Self::Hc3 => "HC3",
+        })
+    }
+}
+
+/// A robust covariance, and the coefficients for which it says nothing.
+pub(crate) struct Sandwich {
+    pub covariance: Matrix,
+    pub unknown: Vec<bool>,
+}
+
+pub(crate) fn by_row(solution: &Solution, kind: Covariance) -> Sandwich {
+    let (n, p) = (solution.n() as f64, solution.rank() as f64);
+    let mut squares = solution.weighted(solution.residuals().to_vec());
+    squares.iter_mut().for_each(|score| *score *= *score);
+    let mut pinned = Vec::new();
+    if matches!(kind, Covariance::Hc2 | Covariance::Hc3) {
+        for (row, (square, h)) in squares.iter_mut().zip(solution.leverages()).enumerate() {
+            if h < FULL_LEVERAGE {
+                *square /= if kind == Covariance::Hc2 { 1.0 - h } else { (1.0 - h) * (1.0 - h) };
+            } else {
+                pinned.push(row);
+            }
+        }
+    }
+    let scale = if kind == Covariance::Hc1 { n / (n - p) } else { 1.0 };
+    Sandwich {
+        covariance: between_bread(solution, &solution.gram(&squares), scale),
+        unknown: resting_on(solution, &pinned),
+    }
+}
+
+/// Which coefficients depend on rows that the model fits exactly, whose variance is 0/0.
+fn resting_on(solution: &Solution, rows: &[usize]) -> Vec<bool> {
+    let size = solution.values().len();
+    if rows.is_empty() {
+        return vec![false; size];
+    }
+    let mut weights = vec![0.0; solution.problem.y.len()];
+    let linear = solution.linear_predictor();
+    for &row in rows {
+        weights[row] = solution.problem.weight(row) * solution.problem.family.slope(linear[row]);
+    }
+    let (part, whole) =
+        (between_bread(solution, &solution.gram(&weights), 1.0), solution.unscaled_covariance());
+    (0..size).map(|j| part[(j, j)] > 1e-9 * whole[(j, j)]).collect()
+}
+
+/// The clustered covariance, and the number of clusters that have weight.
+pub(crate) fn by_cluster(
+    solution: &Solution,
+    kind: Covariance,
+    clusters: &Groups,
+) -> Result<(Sandwich, usize), Error> {
+    let mut seen = vec![false; clusters.count()];
+    for (row, &code) in clusters.codes().iter().enumerate() {
+        seen[code as usize] |= solution.problem.weight(row) != 0.0;
+    }
+    let count = seen.iter().filter(|seen| **seen).count();
+    if count < 2 {
+        return Err(Error::OneCluster);
+    }
+    let (n, p, g) = (solution.n() as f64, solution.rank() as f64, count as f64);
+    let scale = match kind {
+        Covariance::Hc0 => g / (g - 1.0),
+        Covariance::Hc1 => g / (g - 1.0) * (n - 1.0) / (n - p),
+        _ => return Err(Error::NotClustered(kind)),
+    };
+    let weighted =
+        solution.problem.weights.map(|_| solution.weighted(solution.residuals().to_vec()));
+    let scores = weighted.as_deref().unwrap_or(solution.residuals());
+    let meat = cluster_meat(&solution.optimum.basis.columns, scores, clusters);
+    let unknown = vec![false; meat.rows()];
+    Ok((Sandwich { covariance: between_bread(solution, &meat, scale), unknown }, count))
+}
+
+fn between_bread(solution: &Solution, meat: &Matrix, scale: f64) -> Matrix {
+    let bread = solution.restored_inverse();
+    let mut covariance = bread.times_transposed(meat).times_transposed(bread);
+    covariance.scale(scale);
+    covariance
+}
+
+/// Σ sᵍsᵍᵀ, where sᵍ sums score·x over a cluster's rows.
+fn cluster_meat(columns: &Columns, scores: &[f64], clusters: &Groups) -> Matrix {
+    // A table of clusters by levels pays only while it is not much larger than the data.
+    let (tabled, listed): (Vec<&Factor>, Vec<&Factor>) = columns
+        .wide
+        .iter()
+        .partition(|factor| factor.indices.len() * clusters.count() <= 4 * columns.rows);
+    let mut indices: Vec<Option<usize>> = columns.dense.iter().map(|dense| dense.index).collect();
+    indices.extend(tabled.iter().flat_map(|factor| &factor.indices));
+
+    let mut totals = Matrix::zeros(indices.len(), clusters.count());
+    let mut first = 0;
+    for table in dense_totals(columns, scores, clusters) {
+        for k in first..columns.dense.len().min(first + 4) {
+            totals
+                .row_mut(k)
+                .iter_mut()
+                .zip(&table)
+                .for_each(|(total, four)| *total = four[k - first]);
+        }
+        first = columns.dense.len().min(first + 4);
+    }
+    for factor in tabled {
+        for (row, (&level, &cluster)) in factor.codes.iter().zip(clusters.codes()).enumerate() {
+            totals[(first + level as usize, cluster as usize)] += scores[row] * factor.value(row);
+        }
+        first += factor.indices.len();
+    }
+
+    let products = totals.times_transposed(&totals);
+    let tabled: Vec<(usize, usize)> =
+        (0..indices.len()).filter_map(|k| Some((k, indices[k]?))).collect();
+    let mut meat = Matrix::zeros(columns.count, columns.count);
+    for &(k, i) in &tabled {
+        tabled.iter().for_each(|&(l, j)| meat[(i, j)] = products[(k, l)]);
+    }
+    if !listed.is_empty() {
+        add_listed(&listed, scores, clusters, &tabled, &totals, &mut meat);
+    }
+    meat
+}
+
+/// The clusters' totals of each four dense columns. Threads share the columns, not the rows, so
+/// that each table stays in the cache and none is merged.
+fn dense_totals(columns: &Columns, scores: &[f64], clusters: &Groups) -> Vec<Vec<[f64; 4]>> {
+    let fours: Vec<_> = columns.dense.chunks(4).collect();
+    let part = |range: Range<usize>| {
+        let mut panel = Panel::new(4, columns.rows);
+        let tables = fours[range].iter().map(|four| {
+            let mut table = vec![[0.0; 4]; clusters.count()];
+            for rows in chunks(0..columns.rows) {
+                let values = panel.load(four, rows.clone()).four(0);
+                scatter(&clusters.codes()[rows.clone()], Some(&scores[rows]), values, &mut table);
+            }
+            table
+        });
+        tables.collect::<Vec<_>>()
+    };
+    let together = if columns.rows <= BLOCK { fours.len() } else { 1 };
+    reduce(fours.len(), together, part, |mut left, right| {
+        left.extend(right);
+        left
+    })
+}
+
+/// Adds the products that involve factors of which a cluster meets only a few levels.
+fn add_listed(
+    factors: &[&Factor],
+    scores: &[f64],
+    clusters: &Groups,
+    tabled: &[(usize, usize)],
+    totals: &Matrix,
+    meat: &mut Matrix,
+) {
+    let mut sums: Vec<Option<f64>> = vec![None; meat.rows()];
+    let (mut met, mut own) = (Vec::new(), Vec::new());
+    for (cluster, rows) in clusters.members().iter().enumerate() {
+        for factor in factors {
+            for row in rows.iter().map(|&row| row as usize) {
+                if let Some(index) = factor.index(row) {
+                    *sums[index].get_or_insert_with(|| {
+                        met.push(index);
+                        0.0
+                    }) += scores[row] * factor.value(row);
+                }
+            }
+        }
+        own.clear();
+        own.extend(met.drain(..).filter_map(|index| Some((index, sums[index].take()?))));
+        for &(i, sum) in &own {
+            let row = meat.row_mut(i);
+            own.iter().for_each(|&(j, other)| row[j] += sum * other);
+            tabled.iter().for_each(|&(k, j)| row[j] += sum * totals[(k, cluster)]);
+        }
+    }
+    for (_, i) in factors.iter().flat_map(|factor| factor.levels()) {
+        tabled.iter().for_each(|&(_, j)| meat[(j, i)] = meat[(i, j)]);
+    }
+}
