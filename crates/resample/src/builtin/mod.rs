@@ -1,0 +1,75 @@
+//! The fast paths of the built-in statistics. None builds a resample: each works from how often
+//! every row was drawn.
+
+mod moments;
+mod quantile;
+mod ranked;
+mod spearman;
+mod trimmed;
+
+use std::borrow::Cow;
+
+use crate::Statistic;
+use crate::runner::Runner;
+use crate::scheme::Plan;
+use moments::Moments;
+use quantile::Quantile;
+use ranked::Ranked;
+use spearman::Spearman;
+use trimmed::Trimmed;
+
+/// A statistic on one resample.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Replicate {
+    pub value: f64,
+    /// The closed-form variance, if the run studentises.
+    pub variance: f64,
+}
+
+/// A statistic prepared for one data set, whose rows are in the plan's order.
+///
+/// Its values are all less [`offset`](Self::offset), so that small differences between them keep
+/// their digits when the data lie far from zero.
+pub(crate) trait Estimator {
+    fn offset(&self) -> f64;
+
+    fn value(&self) -> f64;
+
+    /// How much the value moves when each row is counted once more, to first order.
+    fn influence(&self) -> Vec<f64>;
+
+    /// The value without each unit in turn.
+    fn without_each(&self, plan: &Plan, need: Need) -> Vec<f64>;
+
+    fn replicates(&self, plan: &Plan, runner: &Runner, studentise: bool) -> Vec<Replicate>;
+}
+
+/// What jackknife values are wanted for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Need {
+    Exact,
+    /// Only their skewness matters, so first order will do where exact values are dear.
+    Skewness,
+}
+
+/// Prepares a statistic for checked columns in the caller's order.
+pub(crate) fn prepare(statistic: Statistic, columns: &[&[f64]], plan: &Plan) -> Box<dyn Estimator> {
+    let columns: Vec<Cow<[f64]>> = columns.iter().map(|column| plan.arrange(column)).collect();
+    let (x, y) = (&columns[0], &columns[columns.len() - 1]);
+    if let Some(p) = statistic.probability() {
+        return Box::new(Ranked::new(plan, x, |sorted, _| Quantile::new(sorted, p)));
+    }
+    match statistic {
+        Statistic::Trimmed(share) => {
+            Box::new(Ranked::new(plan, x, |sorted, _| Trimmed::new(sorted, share)))
+        }
+        Statistic::Spearman => Box::new(Ranked::new(plan, x, |sorted, rows| {
+            let y: Vec<f64> = rows.iter().map(|&row| y[row as usize]).collect();
+            Spearman::new(&sorted, &y)
+        })),
+        _ => Box::new(Moments::new(statistic, x, y, plan)),
+    }
+}
+
+/// The sign with which each side enters a difference.
+const SIGNS: [f64; 2] = [1.0, -1.0];

@@ -1,0 +1,236 @@
+//! How often each of m cells comes up in a fixed number of draws with replacement.
+//!
+//! Independent Poisson counts, given their sum s, are exactly the counts of s uniform draws. So
+//! we fill the cells with Poisson counts of a rate that almost always falls a little short, start
+//! again if it does not, and make the few remaining draws one by one. The result is exactly
+//! multinomial, and nearly all of it comes from vector comparisons with no random access.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64, u16x32, u64x8};
+use rand::{Rng, RngExt};
+
+use super::{Generator, Uniform};
+use crate::kernels;
+
+/// Below this many cells, drawing one by one is faster.
+const VECTOR_FROM: usize = 192;
+
+/// Counts below this are read off 16 random bits.
+const COMMON: usize = 6;
+
+/// Larger counts than this have a probability below 10⁻²⁴.
+const LARGEST: usize = 24;
+
+/// A sampler of counts. They fit a byte: a count of 256 has a probability below 10⁻⁴⁰⁰.
+#[derive(Debug, Clone)]
+pub(crate) struct Multinomial {
+    draws: usize,
+    cell: Uniform,
+    poisson: Option<Box<Poisson>>,
+}
+
+impl Multinomial {
+    pub fn new(cells: usize, draws: usize) -> Self {
+        let poisson = (cells >= VECTOR_FROM).then(|| {
+            // Standard deviations to fall short by, which weighs restarts against single draws.
+            let margin = 0.23 * f64::from(cells.ilog2() - 6);
+            let expected = draws as f64 - margin * (draws as f64).sqrt();
+            Box::new(Poisson::new(expected / cells as f64))
+        });
+        Self { draws, cell: Uniform::new(cells), poisson }
+    }
+
+    /// The sampler of a single cell.
+    pub fn cell(&self) -> &Uniform {
+        &self.cell
+    }
+
+    /// Fills `counts`, which has one element for each cell.
+    #[inline]
+    pub fn fill(&self, generator: &mut Generator, counts: &mut [u8]) {
+        let drawn = match &self.poisson {
+            None => {
+                counts.fill(0);
+                0
+            }
+            Some(poisson) => loop {
+                poisson.fill(Level::new(), generator, counts);
+                let total = kernels::total(counts);
+                if total <= self.draws {
+                    break total;
+                }
+            },
+        };
+        self.cell.for_each(generator, self.draws - drawn, |cell| counts[cell] += 1);
+    }
+}
+
+/// The Poisson law in two parts: whole multiples of 2⁻¹⁶ of the common counts' probabilities, and
+/// all that those leave over, to which the topmost 16-bit values lead.
+#[derive(Debug, Clone)]
+struct Poisson {
+    /// Sixteen random bits give the count of the steps that they reach.
+    steps: [u16; COMMON],
+    /// The running sums of the leftover probabilities.
+    leftover: [f64; LARGEST],
+}
+
+impl Poisson {
+    fn new(rate: f64) -> Self {
+        let mut law = Self { steps: [0; COMMON], leftover: [0.0; LARGEST] };
+        let mut scaled = 65_536.0 * stat_math::vector::exp(-rate);
+        let (mut whole, mut rest) = (0.0, 0.0);
+        for count in 0..LARGEST {
+            if let Some(step) = law.steps.get_mut(count) {
+                whole += scaled.floor();
+                *step = whole as u16;
+                rest += scaled.fract();
+            } else {
+                rest += scaled;
+            }
+            law.leftover[count] = rest;
+            scaled *= rate / (count + 1) as f64;
+        }
+        law
+    }
+
+    fn fill(&self, level: Level, generator: &mut Generator, counts: &mut [u8]) {
+        dispatch!(level, simd => self.fill_with(simd, generator, counts));
+    }
+
+    #[inline(always)]
+    fn fill_with<S: Simd>(&self, simd: S, generator: &mut Generator, counts: &mut [u8]) {
+        let mut lanes = Lanes::new(simd, generator);
+        let (chunks, rest) = counts.as_chunks_mut::<64>();
+        for chunk in chunks {
+            self.fill_chunk(simd, &mut lanes, generator, chunk);
+        }
+        let mut last = [0; 64];
+        self.fill_chunk(simd, &mut lanes, generator, &mut last);
+        rest.copy_from_slice(&last[..rest.len()]);
+    }
+
+    #[inline(always)]
+    fn fill_chunk<S: Simd>(
+        &self,
+        simd: S,
+        lanes: &mut Lanes<S>,
+        generator: &mut Generator,
+        chunk: &mut [u8; 64],
+    ) {
+        let first = self.steps_reached(simd, lanes.next().bitcast());
+        let second = self.steps_reached(simd, lanes.next().bitcast());
+        let counts: u8x64<S> = (first | (second << 8)).bitcast();
+        counts.store_array(chunk);
+        let mut rare = counts.simd_eq(COMMON as u8).to_bitmask();
+        while rare != 0 {
+            let position = generator.random::<f64>() * self.leftover[LARGEST - 1];
+            let count = self.leftover.iter().filter(|&&sum| sum <= position).count();
+            chunk[rare.trailing_zeros() as usize] = count as u8;
+            rare &= rare - 1;
+        }
+    }
+
+    #[inline(always)]
+    fn steps_reached<S: Simd>(&self, simd: S, bits: u16x32<S>) -> u16x32<S> {
+        let mut reached = u16x32::splat(simd, 0);
+        for (index, &step) in self.steps.iter().enumerate() {
+            reached = bits.simd_ge(step).select(u16x32::splat(simd, index as u16 + 1), reached);
+        }
+        reached
+    }
+}
+
+/// Eight xoshiro256++ generators (Blackman and Vigna, 2021) side by side.
+struct Lanes<S: Simd>([u64x8<S>; 4]);
+
+impl<S: Simd> Lanes<S> {
+    #[inline(always)]
+    fn new(simd: S, generator: &mut Generator) -> Self {
+        let mut state = [u64x8::splat(simd, 0); 4];
+        for words in &mut state {
+            *words = u64x8::load_array(simd, std::array::from_fn(|_| generator.next_u64()));
+        }
+        Self(state)
+    }
+
+    #[inline(always)]
+    fn next(&mut self) -> u64x8<S> {
+        let [a, b, c, d] = self.0;
+        let output = rotate_left(a + d, 23) + a;
+        let (c, d) = (c ^ a, d ^ b);
+        self.0 = [a ^ d, b ^ c, c ^ (b << 17), rotate_left(d, 45)];
+        output
+    }
+}
+
+#[inline(always)]
+fn rotate_left<S: Simd>(words: u64x8<S>, bits: u32) -> u64x8<S> {
+    (words << bits) | (words >> (64 - bits))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use stat_math::distribution::chi_squared_upper;
+    use stat_math::random::fast_stream;
+
+    use super::*;
+
+    #[test]
+    fn each_lane_is_the_published_generator() {
+        let mut generator = fast_stream(1.into(), 0);
+        dispatch!(Level::new(), simd => {
+            let mut lanes = Lanes::new(simd, &mut generator);
+            let state = lanes.0.map(|words| words.to_array()[5].to_le_bytes());
+            let mut published = Generator::from_seed(state.as_flattened().try_into().unwrap());
+            for _ in 0..100 {
+                assert_eq!(lanes.next().to_array()[5], published.next_u64());
+            }
+        });
+    }
+
+    #[test]
+    fn every_instruction_set_gives_the_same_counts() {
+        let counts_at = |level| {
+            let mut counts = vec![0; 100_001];
+            Poisson::new(0.99).fill(level, &mut fast_stream(2.into(), 0), &mut counts);
+            counts
+        };
+        let best = counts_at(Level::new());
+        assert_eq!(counts_at(Level::baseline()), best);
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = Level::new().as_avx2() {
+            assert_eq!(counts_at(Level::Avx2(avx2)), best);
+        }
+    }
+
+    /// A cell's count is binomial, which differs from Poisson by about 1/cells: far more than
+    /// this many draws can miss.
+    #[test]
+    fn counts_sum_to_the_draws_and_are_binomial() {
+        for (cells, draws) in [(30, 30), (200, 200), (200, 201), (5000, 5000)] {
+            let (sampler, rounds) = (Multinomial::new(cells, draws), 10_000_000 / cells);
+            let mut generator = fast_stream(3.into(), 0);
+            let (mut counts, mut seen, mut last_cell) = (vec![0; cells], [0.0; 9], 0.0);
+            for _ in 0..rounds {
+                sampler.fill(&mut generator, &mut counts);
+                assert_eq!(kernels::total(&counts), draws);
+                counts.iter().for_each(|&count| seen[usize::from(count).min(8)] += 1.0);
+                last_cell += f64::from(counts[cells - 1]);
+            }
+            let (p, total) = (1.0 / cells as f64, (rounds * cells) as f64);
+            let (mut expected, mut left) = (total * (1.0 - p).powi(draws as i32), total);
+            let mut statistic = 0.0;
+            for (count, seen) in seen[..8].iter().enumerate() {
+                statistic += (seen - expected).powi(2) / expected;
+                left -= expected;
+                expected *= (draws - count) as f64 / (count + 1) as f64 * p / (1.0 - p);
+            }
+            statistic += (seen[8] - left).powi(2) / left;
+            assert!(chi_squared_upper(statistic, 8.0) > 1e-3, "{cells} cells: {statistic}");
+            let mean = last_cell / rounds as f64;
+            assert!((mean - draws as f64 * p).abs() < 4.0 / (rounds as f64).sqrt());
+        }
+    }
+}

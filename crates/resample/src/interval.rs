@@ -1,0 +1,249 @@
+//! Confidence limits from replicates.
+
+use std::fmt;
+use std::str::FromStr;
+
+use stat_math::distribution::{normal_cdf, normal_pdf, normal_quantile};
+use stat_math::inference::critical_value;
+use stat_math::order::{quantile_of_sorted, sorted};
+
+use crate::{Error, Interval, Level, Resampled};
+
+/// A way to turn replicates into a confidence interval.
+///
+/// Below, θ is the estimate, and q(p) the replicates' quantile, read at rank p·(B + 1).
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Method {
+    /// The bias-corrected estimate ± z · standard error.
+    Normal,
+    /// q(α/2) to q(1 − α/2).
+    Percentile,
+    /// The percentile interval mirrored in the estimate: 2θ − q(1 − α/2) to 2θ − q(α/2). Also
+    /// called centred.
+    Basic,
+    /// Percentiles moved for median bias and skewness (Efron, 1987).
+    Bca,
+    /// The bootstrap-t: Student's interval, with the quantiles of the studentised replicates in
+    /// place of Student's.
+    T,
+}
+
+impl Method {
+    /// Every method.
+    pub const ALL: [Self; 5] = [Self::Normal, Self::Percentile, Self::Basic, Self::Bca, Self::T];
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Normal => "normal",
+            Self::Percentile => "percentile",
+            Self::Basic => "basic",
+            Self::Bca => "bca",
+            Self::T => "t",
+        })
+    }
+}
+
+impl FromStr for Method {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let named = |method: &Self| method.to_string().eq_ignore_ascii_case(text.trim());
+        Self::ALL.into_iter().find(named).ok_or_else(|| Error::UnknownInterval(text.to_owned()))
+    }
+}
+
+/// An interval, and how much its limits would move with another seed.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Limits {
+    /// The confidence interval.
+    pub interval: Interval,
+    /// The Monte Carlo standard error of its lower limit.
+    pub lower_error: f64,
+    /// The Monte Carlo standard error of its upper limit.
+    pub upper_error: f64,
+    /// Whether a BCa limit would lie beyond the most extreme replicate, which then stands for it.
+    pub at_extreme: bool,
+}
+
+/// A scale on which to studentise or widen, so that limits stay among the possible values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum Scale {
+    Plain,
+    /// Plain, but cut off at 0 and 1.
+    Share,
+    Log,
+    Fisher,
+}
+
+impl Scale {
+    pub fn to(self, value: f64) -> f64 {
+        match self {
+            Self::Plain | Self::Share => value,
+            Self::Log => libm::log(value),
+            Self::Fisher => libm::atanh(value),
+        }
+    }
+
+    fn back(self, value: f64) -> f64 {
+        match self {
+            Self::Plain => value,
+            Self::Share => value.clamp(0.0, 1.0),
+            Self::Log => libm::exp(value),
+            Self::Fisher => libm::tanh(value),
+        }
+    }
+
+    /// The derivative of [`to`](Self::to).
+    pub fn slope(self, value: f64) -> f64 {
+        match self {
+            Self::Plain | Self::Share => 1.0,
+            Self::Log => 1.0 / value,
+            Self::Fisher => 1.0 / (1.0 - value * value),
+        }
+    }
+}
+
+/// A limit and its Monte Carlo standard error.
+type Limit = (f64, f64);
+
+struct Quantiles(Vec<f64>);
+
+impl Quantiles {
+    fn len(&self) -> f64 {
+        self.0.len() as f64
+    }
+
+    fn at(&self, p: f64) -> f64 {
+        quantile_of_sorted(&self.0, (p * (self.len() + 1.0) - 1.0) / (self.len() - 1.0))
+    }
+
+    /// `map` of quantile `p`, where the share of replicates below the ideal limit has variance
+    /// `spread` over their number.
+    fn limit_with(&self, p: f64, spread: f64, map: impl Fn(f64) -> f64) -> Limit {
+        let step = 2.0 * (spread / self.len()).sqrt().max(1.0 / self.len());
+        let p = p.clamp(1.0 / (self.len() + 1.0), self.len() / (self.len() + 1.0));
+        (map(self.at(p)), (map(self.at(p + step)) - map(self.at(p - step))).abs() / 4.0)
+    }
+
+    fn limit(&self, p: f64, map: impl Fn(f64) -> f64) -> Limit {
+        self.limit_with(p, p * (1.0 - p), map)
+    }
+}
+
+impl Resampled {
+    /// The interval by this method at a level such as 0.95, with the Monte Carlo errors of its
+    /// limits.
+    ///
+    /// # Errors
+    /// A level outside (0, 1), [`Error::TooFewResamples`] for it, or [`Error::NotStudentised`].
+    pub fn limits(&self, method: Method, level: impl Into<f64>) -> Result<Limits, Error> {
+        let level = Level::new(level.into())?;
+        let replicates: Vec<f64> = self.defined().collect();
+        check_enough(method, level, replicates.len())?;
+        let tails = [level.tail(), 1.0 - level.tail()];
+        let mut at_extreme = false;
+        let mut limits = match method {
+            Method::Normal => self.normal(&replicates, level),
+            Method::T => self.studentised(level)?,
+            Method::Percentile => {
+                let quantiles = Quantiles(sorted(&replicates));
+                tails.map(|p| quantiles.limit(p, |q| q))
+            }
+            Method::Basic => {
+                let quantiles = Quantiles(sorted(&replicates));
+                tails.map(|p| quantiles.limit(p, |q| self.value + (self.value - q)))
+            }
+            Method::Bca => self.bca(&Quantiles(sorted(&replicates)), level, &mut at_extreme),
+        };
+        limits.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let [(lower, lower_error), (upper, upper_error)] = limits;
+        Ok(Limits { interval: Interval::new(lower, upper), lower_error, upper_error, at_extreme })
+    }
+
+    fn normal(&self, replicates: &[f64], level: Level) -> [Limit; 2] {
+        let (count, mean) = (replicates.len() as f64, self.value + self.bias);
+        let moment = |power| {
+            let term = |value: &f64| ((value - mean) / self.std_error).powi(power);
+            if self.std_error > 0.0 {
+                replicates.iter().map(term).sum::<f64>() / count
+            } else {
+                0.0
+            }
+        };
+        let (skewness, kurtosis, z) = (moment(3), moment(4), critical_value(level, f64::INFINITY));
+        [-z, z].map(|z| {
+            let spread = (1.0 - z * skewness + z * z * (kurtosis - 1.0) / 4.0).max(0.0);
+            (self.corrected() + z * self.std_error, self.std_error * (spread / count).sqrt())
+        })
+    }
+
+    fn bca(&self, quantiles: &Quantiles, level: Level, at_extreme: &mut bool) -> [Limit; 2] {
+        // Ties count as half, and so do values that differ from the estimate only by rounding.
+        let rounding = 1e-9 * self.std_error;
+        let below = quantiles.0.partition_point(|&value| value < self.value - rounding);
+        let not_above = quantiles.0.partition_point(|&value| value <= self.value + rounding);
+        let edge = 1.0 / (quantiles.len() + 1.0);
+        let share = ((below + not_above) as f64 / 2.0 / quantiles.len()).clamp(edge, 1.0 - edge);
+        let (z0, z) = (normal_quantile(share), critical_value(level, f64::INFINITY));
+
+        let widening = (self.calibration.shortfall)
+            .map(|shortfall| shortfall * critical_value(level, self.calibration.df) / z);
+        let widen = |limit: f64| match widening {
+            Some(factor) if limit != self.value => {
+                self.step(factor * (self.scale.to(limit) - self.scale.to(self.value)))
+            }
+            _ => limit,
+        };
+        [-z, z].map(|z| {
+            // Past its pole the formula would turn around; the limit is then the extreme replicate.
+            let damping = (1.0 - self.acceleration * (z0 + z)).max(1e-9);
+            let moved = z0 + (z0 + z) / damping;
+            let p = normal_cdf(moved);
+            *at_extreme |= p.min(1.0 - p) < edge;
+            // The share below the estimate is random too, and moves p with it.
+            let slope = normal_pdf(moved) * (1.0 + damping.powi(-2)) / normal_pdf(z0);
+            let spread = p * (1.0 - p) + slope * slope * share * (1.0 - share)
+                - 2.0 * slope * (p.min(share) - p * share);
+            quantiles.limit_with(p, spread.max(0.0), widen)
+        })
+    }
+
+    fn studentised(&self, level: Level) -> Result<[Limit; 2], Error> {
+        let (Some(pivots), Some(std_error)) = (&self.pivots, self.calibration.std_error) else {
+            return Err(Error::NotStudentised(Method::T));
+        };
+        let unit = std_error * self.scale.slope(self.value);
+        let student = critical_value(level, self.calibration.df);
+        if pivots.len() < 2 || self.calibration.noise_shown == 0.0 {
+            // No resample can estimate its own variance, as with two units in every stratum.
+            return Ok([-student, student].map(|t| (self.step(t * unit), 0.0)));
+        }
+        let shown = critical_value(level, self.calibration.df / self.calibration.noise_shown);
+        let quantiles = Quantiles(sorted(pivots));
+        let tails = [level.tail(), 1.0 - level.tail()];
+        Ok(tails.map(|p| quantiles.limit(p, |t| self.step(-t * student / shown * unit))))
+    }
+
+    /// The value at this distance from the estimate, on the statistic's scale.
+    fn step(&self, distance: f64) -> f64 {
+        if distance == 0.0 {
+            return self.value;
+        }
+        self.scale.back(self.scale.to(self.value) + distance)
+    }
+}
+
+/// Checks that a limit at this level lies among so many replicates.
+pub(crate) fn check_enough(method: Method, level: Level, found: usize) -> Result<(), Error> {
+    let needed = (1.0 / level.tail() - 1.0 - 1e-6).ceil() as usize;
+    if method == Method::Normal || found >= needed {
+        return Ok(());
+    }
+    Err(Error::TooFewResamples { level, needed, found })
+}

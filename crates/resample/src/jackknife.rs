@@ -1,0 +1,219 @@
+use std::fmt;
+
+use stat_math::inference::wald;
+use stat_math::vector::mean;
+use stat_types::{Significant, write_table};
+
+use crate::builtin::{self, Need};
+use crate::closure::copy_without;
+use crate::resampled::std_dev;
+use crate::runner::map_indices;
+use crate::scheme::{Plan, Scheme};
+use crate::{Error, Estimate, Groups, Interval, Level, Statistic};
+
+/// The jackknife: the statistic again without each row, or each cluster, in turn.
+///
+/// With m units and θ₍ᵢ₎ the value without unit i, the bias is (m − 1)(mean θ₍ᵢ₎ − θ) and the
+/// variance (m − 1)/m · Σ(θ₍ᵢ₎ − mean θ₍ᵢ₎)², as in R's `bootstrap::jackknife`. The built-in
+/// statistics take no more than a sort in all, except Spearman's by cluster.
+///
+/// ```
+/// use resample::{Jackknife, Statistic};
+///
+/// // For a mean, the jackknife gives s/√n.
+/// let jack = Jackknife::new().run(&[2.0, 4.0, 4.0, 6.0], Statistic::Mean)?;
+/// assert!((jack.std_error() - (8.0_f64 / 3.0 / 4.0).sqrt()).abs() < 1e-12);
+/// # Ok::<(), resample::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Jackknife {
+    scheme: Scheme,
+    level: Level,
+}
+
+/// The result of a [`Jackknife`].
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Jackknifed {
+    value: f64,
+    bias: f64,
+    std_error: f64,
+    /// The change in the value without each unit.
+    changes: Vec<f64>,
+    level: Level,
+}
+
+impl Jackknife {
+    /// The jackknife by row.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Leaves out whole clusters.
+    pub fn clusters(mut self, clusters: &Groups) -> Self {
+        self.scheme.clusters = Some(clusters.clone());
+        self
+    }
+
+    /// The level of the interval.
+    pub fn level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// Jackknifes a statistic of one column.
+    ///
+    /// # Errors
+    /// Those of [`run_columns`](Self::run_columns).
+    pub fn run(&self, values: &[f64], statistic: Statistic) -> Result<Jackknifed, Error> {
+        self.run_columns(&[values], statistic)
+    }
+
+    /// Jackknifes a statistic of two columns.
+    ///
+    /// # Errors
+    /// Those of [`run_columns`](Self::run_columns).
+    pub fn run_paired(
+        &self,
+        x: &[f64],
+        y: &[f64],
+        statistic: Statistic,
+    ) -> Result<Jackknifed, Error> {
+        self.run_columns(&[x, y], statistic)
+    }
+
+    /// Jackknifes a statistic of as many columns as it takes.
+    ///
+    /// # Errors
+    /// [`Error::JackknifeOfQuantile`]; a value that is not finite; fewer than two units; a
+    /// statistic that is undefined on the sample, or without one of its units.
+    pub fn run_columns(
+        &self,
+        columns: &[&[f64]],
+        statistic: Statistic,
+    ) -> Result<Jackknifed, Error> {
+        if statistic.probability().is_some() {
+            return Err(Error::JackknifeOfQuantile);
+        }
+        statistic.check(columns)?;
+        let plan = Plan::new(&self.scheme, columns[0].len())?;
+        let estimator = builtin::prepare(statistic, columns, &plan);
+        let (offset, value) = (estimator.offset(), estimator.value());
+        if !(offset + value).is_finite() {
+            return Err(statistic.undefined());
+        }
+        self.summarise(&plan, offset, value, estimator.without_each(&plan, Need::Exact))
+    }
+
+    /// Jackknifes any smooth statistic of any rows, calling it once for each unit.
+    ///
+    /// # Errors
+    /// Fewer than two units, or a value of the closure that is not finite.
+    pub fn run_with<T: Copy + Sync>(
+        &self,
+        rows: &[T],
+        statistic: impl Fn(&mut [T]) -> f64 + Sync,
+    ) -> Result<Jackknifed, Error> {
+        let plan = Plan::new(&self.scheme, rows.len())?;
+        let rows = plan.arrange(rows);
+        let value = statistic(&mut rows.to_vec());
+        if !value.is_finite() {
+            return Err(Error::Undefined { cause: "the closure gave no finite value" });
+        }
+        let without = map_indices(plan.units(), rows.len(), Vec::new, |sample, unit| {
+            copy_without(&rows, &[plan.rows_of(unit)], sample);
+            statistic(sample)
+        });
+        self.summarise(&plan, 0.0, value, without)
+    }
+
+    fn summarise(
+        &self,
+        plan: &Plan,
+        offset: f64,
+        value: f64,
+        mut changes: Vec<f64>,
+    ) -> Result<Jackknifed, Error> {
+        if let Some(unit) = changes.iter().position(|without| !without.is_finite()) {
+            let row = plan.original_row(plan.rows_of(unit).start);
+            let unit = match &self.scheme.clusters {
+                Some(clusters) => {
+                    format!("cluster {}", clusters.label(clusters.codes()[row] as usize))
+                }
+                None => format!("row {}", row + 1),
+            };
+            return Err(Error::UndefinedWithout { unit, row });
+        }
+        changes.iter_mut().for_each(|without| *without -= value);
+        let units = changes.len() as f64;
+        let std_error = std_dev(changes.clone()) * (units - 1.0) / units.sqrt();
+        // A mean has no bias, but the rounding of its changes would show as one.
+        let bias =
+            Some((units - 1.0) * mean(&changes)).filter(|bias| bias.abs() > 1e-11 * std_error);
+        Ok(Jackknifed {
+            value: offset + value,
+            bias: bias.unwrap_or(0.0),
+            std_error,
+            changes,
+            level: self.level,
+        })
+    }
+}
+
+impl Jackknifed {
+    /// The statistic on the sample.
+    pub fn value(&self) -> f64 {
+        self.value
+    }
+
+    /// Its standard error.
+    pub fn std_error(&self) -> f64 {
+        self.std_error
+    }
+
+    /// Its bias.
+    pub fn bias(&self) -> f64 {
+        self.bias
+    }
+
+    /// The value less its bias.
+    pub fn corrected(&self) -> f64 {
+        self.value - self.bias
+    }
+
+    /// The number of units less one.
+    pub fn df(&self) -> f64 {
+        (self.changes.len() - 1) as f64
+    }
+
+    /// Student's interval around the value.
+    pub fn interval(&self) -> Interval {
+        let margin = stat_math::inference::critical_value(self.level, self.df()) * self.std_error;
+        Interval::around(self.value, margin)
+    }
+
+    /// The value with its standard error, interval and degrees of freedom.
+    pub fn estimate(&self) -> Estimate {
+        wald(self.value, self.std_error, self.df(), self.level)
+    }
+
+    /// The statistic without each row in turn, or without each cluster that has rows, by code.
+    pub fn without_each(&self) -> Vec<f64> {
+        self.changes.iter().map(|change| self.value + change).collect()
+    }
+
+    /// The influence of each unit, (m − 1)(θ − θ₍ᵢ₎); for a mean, the value less the mean.
+    /// R's `boot::empinf(type = "jack")`.
+    pub fn influence(&self) -> Vec<f64> {
+        self.changes.iter().map(|change| 0.0 - self.df() * change).collect()
+    }
+}
+
+impl fmt::Display for Jackknifed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let numbers =
+            [self.value, self.bias, self.std_error].map(|x| Significant(x, 6).to_string());
+        let row = numbers.into_iter().chain([self.interval().to_string()]).collect();
+        write_table(f, &["estimate", "bias", "SE", &self.level.to_string()], [row])
+    }
+}

@@ -1,0 +1,175 @@
+//! The bootstrap of least-squares coefficients.
+
+mod fixed;
+mod model;
+mod pairs;
+
+use std::fmt;
+
+use regress::{Predictors, Regression};
+use stat_types::{Significant, write_table};
+
+use crate::builtin::Replicate;
+use crate::interval::Scale;
+use crate::resampled::Observed;
+use crate::scheme::{Calibration, Plan};
+use crate::{Bootstrap, Error, Method, Resampled};
+use model::Model;
+
+/// The most cells that the predictors may have, with factors spelt out: 1.6 GB.
+const MAX_CELLS: usize = 200_000_000;
+
+/// What a regression's bootstrap draws.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum RegressionScheme {
+    /// Whole rows, under any strata, clusters or blocks. It assumes nothing about the errors.
+    #[default]
+    Pairs,
+    /// Residuals, scaled by √(n/(n − p)) and added to the fitted values. It assumes that all errors
+    /// have one distribution.
+    Residual,
+    /// A random sign for each scaled residual, or for all those of a cluster. The predictors stay
+    /// fixed, and the errors may differ in spread.
+    Wild,
+}
+
+/// The bootstrap distribution of each coefficient of a regression.
+#[derive(Debug, Clone)]
+pub struct ResampledFit {
+    names: Vec<String>,
+    values: Vec<Option<f64>>,
+    coefficients: Vec<Result<Resampled, Error>>,
+}
+
+impl Bootstrap {
+    /// Bootstraps the least-squares coefficients of `y` on `x`. The default interval is t.
+    ///
+    /// ```
+    /// use resample::{Bootstrap, Method, Predictors, RegressionScheme};
+    ///
+    /// let dose = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0];
+    /// let effect = [2.1, 3.8, 6.3, 7.9, 10.4, 11.6, 14.5, 15.4, 18.9, 19.2];
+    /// let x = Predictors::new(10).numeric("dose", &dose[..]);
+    /// let fit = Bootstrap::new(9_999).seed(1).run_regression(&x, &effect, RegressionScheme::Wild)?;
+    /// let slope = fit.get("dose").expect("dose is not collinear");
+    /// assert!(slope.interval(Method::T, 0.95)?.contains(2.0));
+    /// # Ok::<(), resample::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`Regression::solve`] and of [`run_columns`](Self::run_columns); no more rows than
+    /// coefficients; strata, clusters or blocks that the scheme cannot honour.
+    pub fn run_regression(
+        &self,
+        x: &Predictors,
+        y: &[f64],
+        scheme: RegressionScheme,
+    ) -> Result<ResampledFit, Error> {
+        self.check_regression(x, scheme)?;
+        let (runner, mut run) = self.start(Method::T, x.names().len())?;
+        let mut plan = Plan::new(&self.scheme, y.len())?;
+        let solution = Regression::new(x, y).solve()?;
+        if y.len() <= solution.rank() {
+            return Err(Error::TooFewRows { needed: solution.rank() + 1, found: y.len() });
+        }
+        if solution.rank() == 0 {
+            return Err(Error::Undefined { cause: "the model has no coefficient to estimate" });
+        }
+        let model = Model::new(&solution, &plan);
+        if plan.lacks_block_length() {
+            let series: Vec<Vec<f64>> = (0..model.rank()).map(|j| model.influence(j)).collect();
+            plan.choose_block_length(series.iter().map(Vec::as_slice));
+            run.block_length = plan.block_length();
+        }
+
+        let studentise = run.methods.contains(&Method::T);
+        let (replicates, summaries) = match scheme {
+            RegressionScheme::Pairs => pairs::resample(&model, &plan, &runner, studentise),
+            RegressionScheme::Residual => fixed::resample_residuals(&model, &plan, &runner),
+            RegressionScheme::Wild => fixed::flip_signs(&model, &plan, &runner, studentise),
+        };
+        let mut kept = summaries.into_iter().enumerate();
+        let coefficient = |value: &Option<f64>| {
+            let found = value.and_then(|value| Some((value, kept.next()?)));
+            let (offset, (j, (calibration, acceleration))) = found.ok_or(Error::Collinear)?;
+            let own: Vec<Replicate> =
+                replicates.iter().copied().skip(j).step_by(model.rank()).collect();
+            let observed =
+                Observed { offset, value: 0.0, acceleration, scale: Scale::Plain, calibration };
+            Resampled::new(observed, &own, run.clone())
+        };
+        let coefficients = solution.values().iter().map(coefficient).collect();
+        Ok(ResampledFit {
+            names: x.names().to_vec(),
+            values: solution.values().to_vec(),
+            coefficients,
+        })
+    }
+
+    fn check_regression(&self, x: &Predictors, scheme: RegressionScheme) -> Result<(), Error> {
+        let settings = &self.scheme;
+        let needs_pairs =
+            settings.strata.is_some() || settings.blocks.is_some() || settings.two_stage;
+        let problem = match scheme {
+            _ if x.rows().saturating_mul(x.names().len()) > MAX_CELLS => {
+                return Err(Error::TooManyCells { rows: x.rows(), columns: x.names().len() });
+            }
+            _ if settings.between.is_some() => {
+                "a regression compares groups through a term of its own"
+            }
+            RegressionScheme::Residual if needs_pairs || settings.clusters.is_some() => {
+                "the residual scheme takes no strata, clusters or blocks; use pairs"
+            }
+            RegressionScheme::Wild if needs_pairs => {
+                "the wild scheme takes no strata, blocks or second stage; use pairs"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Settings(problem))
+    }
+}
+
+/// The replicates of the change in each kept coefficient, resample after resample, and each
+/// coefficient's calibration and acceleration.
+type Outcome = (Vec<Replicate>, Vec<(Calibration, f64)>);
+
+impl ResampledFit {
+    /// The names of the coefficients.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The coefficients on the sample; `None` for one that is collinear with earlier ones.
+    pub fn values(&self) -> &[Option<f64>] {
+        &self.values
+    }
+
+    /// The bootstrap of each coefficient, or why it has none.
+    pub fn coefficients(&self) -> &[Result<Resampled, Error>] {
+        &self.coefficients
+    }
+
+    /// The bootstrap of the coefficient with this name, if it has one.
+    pub fn get(&self, name: &str) -> Option<&Resampled> {
+        self.coefficients[self.names.iter().position(|own| own == name)?].as_ref().ok()
+    }
+}
+
+impl fmt::Display for ResampledFit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let row = |(name, coefficient): (&String, &Result<Resampled, Error>)| {
+            let mut cells = vec![name.clone()];
+            if let Ok(boot) = coefficient {
+                cells.extend(
+                    [boot.value(), boot.bias(), boot.std_error()]
+                        .map(|x| Significant(x, 6).to_string()),
+                );
+                cells.extend(boot.estimate().interval().map(|interval| interval.to_string()));
+            }
+            cells
+        };
+        let rows = self.names.iter().zip(&self.coefficients).map(row);
+        write_table(f, &["term", "estimate", "bias", "SE", "interval"], rows)
+    }
+}

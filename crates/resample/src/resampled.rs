@@ -1,0 +1,204 @@
+use std::fmt;
+
+use stat_math::vector::mean;
+use stat_types::{Significant, write_table};
+
+use crate::builtin::Replicate;
+use crate::interval::Scale;
+use crate::scheme::Calibration;
+use crate::{Error, Estimate, Interval, Level, Method, Seed};
+
+/// The bootstrap distribution of one statistic, from which any interval can be read.
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Resampled {
+    pub(crate) value: f64,
+    pub(crate) bias: f64,
+    pub(crate) std_error: f64,
+    pub(crate) acceleration: f64,
+    pub(crate) scale: Scale,
+    pub(crate) calibration: Calibration,
+    /// The studentised replicates, if the run made them.
+    pub(crate) pivots: Option<Vec<f64>>,
+    replicates: Vec<Option<f64>>,
+    run: Run,
+}
+
+/// The settings that a result remembers.
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Run {
+    pub methods: Vec<Method>,
+    pub level: Level,
+    pub seed: Seed,
+    pub block_length: Option<usize>,
+}
+
+/// What is known of a statistic from the sample alone.
+pub(crate) struct Observed {
+    /// To be added to the value and to every replicate.
+    pub offset: f64,
+    pub value: f64,
+    pub acceleration: f64,
+    pub scale: Scale,
+    pub calibration: Calibration,
+}
+
+impl Resampled {
+    pub(crate) fn new(
+        observed: Observed,
+        replicates: &[Replicate],
+        run: Run,
+    ) -> Result<Self, Error> {
+        let Observed { offset, value, acceleration, mut scale, calibration } = observed;
+        let defined = || replicates.iter().filter(|replicate| replicate.value.is_finite());
+        let errors: Vec<f64> = defined().map(|replicate| replicate.value - value).collect();
+        let resamples = replicates.len();
+        if errors.len() < resamples.div_ceil(2).max(2) {
+            return Err(Error::MostlyUndefined { undefined: resamples - errors.len(), resamples });
+        }
+        if !scale.to(offset + value).is_finite() {
+            scale = Scale::Plain;
+        }
+        let studentised = run.methods.contains(&Method::T) && calibration.std_error.is_some();
+        let shown =
+            |replicate: &Replicate| Some(offset + replicate.value).filter(|x| x.is_finite());
+        Ok(Self {
+            value: offset + value,
+            bias: mean(&errors),
+            std_error: std_dev(errors),
+            acceleration,
+            scale,
+            calibration,
+            pivots: studentised.then(|| pivots(value, defined(), scale)),
+            replicates: replicates.iter().map(shown).collect(),
+            run,
+        })
+    }
+
+    /// The statistic on the sample.
+    pub fn value(&self) -> f64 {
+        self.value
+    }
+
+    /// The standard deviation of the replicates, with divisor B − 1.
+    pub fn std_error(&self) -> f64 {
+        self.std_error
+    }
+
+    /// The mean of the replicates less the value.
+    pub fn bias(&self) -> f64 {
+        self.bias
+    }
+
+    /// The value less its bias.
+    pub fn corrected(&self) -> f64 {
+        self.value - self.bias
+    }
+
+    /// The interval by this method at a level such as 0.95.
+    ///
+    /// # Errors
+    /// Those of [`limits`](Self::limits).
+    pub fn interval(&self, method: Method, level: impl Into<f64>) -> Result<Interval, Error> {
+        Ok(self.limits(method, level)?.interval)
+    }
+
+    /// The value, its standard error, and the interval by the run's first method at its level.
+    pub fn estimate(&self) -> Estimate {
+        let estimate = Estimate::new(self.value).with_std_error(self.std_error);
+        let interval = self.interval(self.run.methods[0], self.run.level);
+        interval.map_or(estimate, |interval| estimate.with_interval(interval))
+    }
+
+    /// The interval methods that the run was asked for, or else the statistic's default.
+    pub fn methods(&self) -> &[Method] {
+        &self.run.methods
+    }
+
+    /// The statistic on each resample in turn; `None` where it is undefined.
+    pub fn replicates(&self) -> &[Option<f64>] {
+        &self.replicates
+    }
+
+    /// The replicates on which the statistic is defined. Every result rests on these alone.
+    pub fn defined(&self) -> impl Iterator<Item = f64> + Clone {
+        self.replicates.iter().flatten().copied()
+    }
+
+    /// The number of resamples on which the statistic is undefined.
+    pub fn undefined(&self) -> usize {
+        self.replicates.len() - self.defined().count()
+    }
+
+    /// The acceleration of the BCa interval: a sixth of the skewness of the jackknife values.
+    pub fn acceleration(&self) -> f64 {
+        self.acceleration
+    }
+
+    /// The seed, with which the run can be repeated.
+    pub fn seed(&self) -> Seed {
+        self.run.seed
+    }
+
+    /// The length, or mean length, of the blocks, if there were any.
+    pub fn block_length(&self) -> Option<usize> {
+        self.run.block_length
+    }
+}
+
+/// The standard deviation, in any units whose squares would overflow or vanish too.
+pub(crate) fn std_dev(mut values: Vec<f64>) -> f64 {
+    let largest = values.iter().fold(f64::MIN_POSITIVE, |largest, value| value.abs().max(largest));
+    values.iter_mut().for_each(|value| *value /= largest);
+    stat_math::vector::variance(&values).sqrt() * largest
+}
+
+/// (θ* − θ)/SE* on the given scale. Empty if no resample has a standard error.
+fn pivots<'a>(
+    value: f64,
+    replicates: impl Iterator<Item = &'a Replicate>,
+    scale: Scale,
+) -> Vec<f64> {
+    let centre = scale.to(value);
+    let parts = |replicate: &Replicate| {
+        (
+            scale.to(replicate.value) - centre,
+            replicate.variance.sqrt() * scale.slope(replicate.value),
+        )
+    };
+    let parts: Vec<(f64, f64)> = replicates.map(parts).collect();
+    let usable = |&(error, std_error): &(f64, f64)| {
+        error.is_finite() && std_error > 0.0 && std_error.is_finite()
+    };
+    let (mut least, mut largest_pivot) = (f64::INFINITY, 0.0_f64);
+    for (error, std_error) in parts.iter().copied().filter(usable) {
+        least = least.min(std_error);
+        largest_pivot = largest_pivot.max((error / std_error).abs());
+    }
+    if least.is_infinite() {
+        return vec![];
+    }
+    // A resample without spread, such as one that misses every rare event, would make the interval
+    // infinite. It gets half the least variance seen, as if it held half an event.
+    let pivot = |part @ (error, std_error): (f64, f64)| match error {
+        _ if usable(&part) => error / std_error,
+        _ if error.is_finite() => error * std::f64::consts::SQRT_2 / least,
+        _ => largest_pivot.copysign(error),
+    };
+    parts.into_iter().map(pivot).collect()
+}
+
+impl fmt::Display for Resampled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let number = |value| Significant(value, 6).to_string();
+        let row = |&method: &Method| {
+            let interval = self.interval(method, self.run.level);
+            let interval = interval.map_or("none".into(), |interval| interval.to_string());
+            let numbers = [self.value, self.bias, self.std_error].map(number);
+            [method.to_string()].into_iter().chain(numbers).chain([interval]).collect()
+        };
+        let header = ["interval", "estimate", "bias", "SE", &self.run.level.to_string()];
+        write_table(f, &header, self.run.methods.iter().map(row))
+    }
+}

@@ -1,0 +1,242 @@
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::{Blocks, Scheme, blocks};
+use crate::draws::{Multinomial, Uniform};
+use crate::error::check_length;
+use crate::{Error, Groups};
+
+/// A checked scheme. It numbers the rows so that every stratum and cluster is one run of them;
+/// a *unit* is what gets drawn, a cluster or else a row.
+#[derive(Debug)]
+pub(crate) struct Plan {
+    pub kind: Kind,
+    pub rows: usize,
+    /// The caller's row at each position, where they differ.
+    order: Option<Vec<u32>>,
+    /// Where each cluster starts, and the last one ends.
+    cluster_starts: Option<Vec<u32>>,
+    pub strata: Vec<Stratum>,
+    /// For two stages, the sampler of each cluster's rows.
+    pub within: Vec<Uniform>,
+    /// For a difference, the side of each row: 0 is added and 1 subtracted.
+    pub sides: Option<Vec<u8>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    /// The ordinary bootstrap, with each side of a difference as a stratum.
+    Independent,
+    /// In each stratum, one of the m units is set aside at random and m are drawn from the rest:
+    /// Hesterberg's bootknife. Like drawing m − 1 and rescaling, it removes the factor (m − 1)/m
+    /// from the variance, but it needs no weights, and so suits any statistic.
+    Bootknife,
+    /// The bootknife of clusters, and then of each drawn cluster an ordinary resample.
+    TwoStage,
+    /// Runs of consecutive rows, with their length or mean length; 0 until it is chosen.
+    Blocks(Blocks, usize),
+}
+
+#[derive(Debug)]
+pub(crate) struct Stratum {
+    pub units: Range<usize>,
+    pub sampler: Multinomial,
+    /// Chooses the unit to set aside.
+    pub aside: Option<Uniform>,
+}
+
+impl Plan {
+    pub fn new(scheme: &Scheme, rows: usize) -> Result<Self, Error> {
+        let kind = check(scheme, rows)?;
+        let unit = if scheme.clusters.is_some() { "cluster" } else { "row" };
+        let mut layout = Layout::new(scheme.strata.as_ref(), scheme.clusters.as_ref(), rows)?;
+        if let Some(lonely) = layout.sizes.iter().position(|&units| units == 1) {
+            return Err(match &scheme.strata {
+                Some(strata) => Error::LonelyStratum { stratum: strata.label(lonely), unit },
+                None => Error::OneCluster,
+            });
+        }
+        if let Some(between) = &scheme.between {
+            let split = layout.split_by(between, unit)?;
+            if !split && !matches!(kind, Kind::Blocks(..)) {
+                // Each group is then a sample of its own, unless a stratum has too little of it.
+                let cells = cross(scheme.strata.as_ref(), between)?;
+                let finer = Layout::new(Some(&cells), scheme.clusters.as_ref(), rows)?;
+                if !finer.sizes.contains(&1) {
+                    layout = finer;
+                }
+            }
+        }
+
+        let sets_aside = matches!(kind, Kind::Bootknife | Kind::TwoStage);
+        let mut end = 0;
+        let strata = layout.sizes.iter().filter(|&&units| units > 0).map(|&units| {
+            end += units;
+            Stratum {
+                units: end - units..end,
+                sampler: Multinomial::new(units - usize::from(sets_aside), units),
+                aside: sets_aside.then(|| Uniform::new(units)),
+            }
+        });
+        let strata = strata.collect();
+        let Layout { order, cluster_starts, .. } = layout;
+        let mut plan =
+            Self { kind, rows, order, cluster_starts, strata, within: vec![], sides: None };
+        if kind == Kind::TwoStage {
+            plan.within =
+                (0..plan.units()).map(|unit| Uniform::new(plan.rows_of(unit).len())).collect();
+        }
+        plan.sides = (scheme.between.as_ref())
+            .map(|between| plan.arrange(between.codes()).iter().map(|&code| code as u8).collect());
+        Ok(plan)
+    }
+
+    /// Whether the plan has blocks whose length is still to be chosen.
+    pub fn lacks_block_length(&self) -> bool {
+        matches!(self.kind, Kind::Blocks(_, 0))
+    }
+
+    /// Chooses the length that suits the most persistent of these series, if none was given.
+    pub fn choose_block_length<'a>(&mut self, series: impl IntoIterator<Item = &'a [f64]>) {
+        if let Kind::Blocks(kind, length @ 0) = &mut self.kind {
+            *length =
+                series.into_iter().map(|series| blocks::choose(series, *kind)).fold(1, usize::max);
+        }
+    }
+
+    pub fn block_length(&self) -> Option<usize> {
+        if let Kind::Blocks(_, length) = self.kind { Some(length) } else { None }
+    }
+
+    pub fn is_clustered(&self) -> bool {
+        self.cluster_starts.is_some()
+    }
+
+    pub fn units(&self) -> usize {
+        self.cluster_starts.as_ref().map_or(self.rows, |starts| starts.len() - 1)
+    }
+
+    #[inline]
+    pub fn rows_of(&self, unit: usize) -> Range<usize> {
+        match &self.cluster_starts {
+            Some(starts) => starts[unit] as usize..starts[unit + 1] as usize,
+            None => unit..unit + 1,
+        }
+    }
+
+    /// The unit of each row.
+    pub fn unit_codes(&self) -> Vec<u32> {
+        let repeated = |unit| self.rows_of(unit).map(move |_| unit as u32);
+        (0..self.units()).flat_map(repeated).collect()
+    }
+
+    /// The caller's number for a row.
+    pub fn original_row(&self, row: usize) -> usize {
+        self.order.as_ref().map_or(row, |order| order[row] as usize)
+    }
+
+    /// The caller's values in the plan's order.
+    pub fn arrange<'a, T: Copy>(&self, values: &'a [T]) -> Cow<'a, [T]> {
+        match &self.order {
+            Some(order) => order.iter().map(|&row| values[row as usize]).collect(),
+            None => values.into(),
+        }
+    }
+
+    /// The sum of the rows' values in each unit.
+    pub fn unit_sums<'a>(&self, values: &'a [f64]) -> Cow<'a, [f64]> {
+        if !self.is_clustered() {
+            return values.into();
+        }
+        (0..self.units()).map(|unit| values[self.rows_of(unit)].iter().sum::<f64>()).collect()
+    }
+}
+
+fn check(scheme: &Scheme, rows: usize) -> Result<Kind, Error> {
+    if rows < 2 {
+        return Err(Error::TooFewRows { needed: 2, found: rows });
+    }
+    if rows > 2_000_000_000 {
+        return Err(Error::TooManyRows(rows));
+    }
+    for groups in [&scheme.strata, &scheme.clusters, &scheme.between].into_iter().flatten() {
+        check_length("group codes", rows, groups.len())?;
+    }
+    if scheme.two_stage && scheme.clusters.is_none() {
+        return Err(Error::Settings("two-stage resampling needs clusters"));
+    }
+    let structured = scheme.strata.is_some() || scheme.clusters.is_some();
+    match (scheme.blocks, scheme.block_length) {
+        (Some(_), _) if structured => {
+            Err(Error::Settings("blocks cannot be combined with strata or clusters"))
+        }
+        (Some(_), Some(length)) if !(1..rows).contains(&length) => {
+            Err(Error::BlockLength { length, rows })
+        }
+        (Some(blocks), length) => Ok(Kind::Blocks(blocks, length.unwrap_or(0))),
+        (None, Some(_)) => Err(Error::Settings("a block length needs a kind of blocks")),
+        (None, None) if scheme.two_stage => Ok(Kind::TwoStage),
+        (None, None) if structured => Ok(Kind::Bootknife),
+        (None, None) => Ok(Kind::Independent),
+    }
+}
+
+fn cross(outer: Option<&Groups>, inner: &Groups) -> Result<Groups, Error> {
+    Ok(match outer {
+        Some(outer) => outer.cross(inner)?.0,
+        None => inner.clone(),
+    })
+}
+
+/// Rows in order of stratum and cluster.
+struct Layout {
+    order: Option<Vec<u32>>,
+    cluster_starts: Option<Vec<u32>>,
+    /// The number of units in each stratum.
+    sizes: Vec<usize>,
+}
+
+impl Layout {
+    fn new(strata: Option<&Groups>, clusters: Option<&Groups>, rows: usize) -> Result<Self, Error> {
+        let order_by = |groups: &Groups| {
+            (!groups.codes().is_sorted()).then(|| groups.members().rows().to_vec())
+        };
+        let Some(clusters) = clusters else {
+            let sizes = strata.map_or(vec![rows], Groups::sizes);
+            return Ok(Self { order: strata.and_then(order_by), cluster_starts: None, sizes });
+        };
+        let strata = strata.cloned().unwrap_or_else(|| Groups::single(rows));
+        let (units, pairs) = strata.cross(clusters)?;
+        let mut sizes = vec![0; strata.count()];
+        pairs.iter().for_each(|&(stratum, _)| sizes[stratum as usize] += 1);
+        let mut starts = vec![0];
+        for size in units.sizes() {
+            starts.push(starts[starts.len() - 1] + size as u32);
+        }
+        Ok(Self { order: order_by(&units), cluster_starts: Some(starts), sizes })
+    }
+
+    /// Whether some cluster holds rows of both groups. Checks that each has two units.
+    fn split_by(&self, between: &Groups, unit: &'static str) -> Result<bool, Error> {
+        if between.count() != 2 {
+            return Err(Error::NotTwoGroups(between.count()));
+        }
+        let (mut units, mut split) = (between.sizes(), false);
+        if let Some(starts) = &self.cluster_starts {
+            units.fill(0);
+            for span in starts.windows(2) {
+                let mut present = [0; 2];
+                for row in span[0]..span[1] {
+                    let row = self.order.as_ref().map_or(row, |order| order[row as usize]);
+                    present[between.codes()[row as usize] as usize] = 1;
+                }
+                units.iter_mut().zip(present).for_each(|(units, present)| *units += present);
+                split |= present == [1, 1];
+            }
+        }
+        match units.iter().position(|&units| units < 2) {
+            Some(group) => Err(Error::SmallGroup { group: between.label(group), unit }),
+            None => Ok(split),
+        }
+    }
+}
