@@ -1,8 +1,10 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
+mod dist;
 mod replicate;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use clap::Parser;
 
@@ -15,11 +17,21 @@ enum Task {
         #[arg(long, value_name = "DIR")]
         data: Option<PathBuf>,
     },
+    /// Build an archive of the binary with its completions, manual and licences
+    Dist,
+    /// Run every check that a change must pass
+    Ci,
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Replicate { data } => replicate::run(data),
+        Task::Dist => dist::run(),
+        Task::Ci => {
+            let status = Command::new("bash").arg(root().join(".ci/run")).status()?;
+            anyhow::ensure!(status.success(), "a check failed");
+            Ok(())
+        }
     }
 }
 
