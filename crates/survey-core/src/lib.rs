@@ -1,1 +1,26 @@
-//! Complex sample surveys: plan, draw, calibrate and estimate.
+#![doc = include_str!("../README.md")]
+
+mod design;
+mod engine;
+mod error;
+mod estimates;
+mod estimator;
+mod query;
+mod replicates;
+mod rows;
+mod sparse;
+mod stages;
+mod statistics;
+mod weighting;
+
+pub use design::{Design, DesignBuilder, LonelyPsu};
+pub use error::Error;
+pub use estimates::{Estimates, Row};
+pub use estimator::{Estimator, Fit, Note};
+pub use query::{Contrast, Query};
+pub use replicates::{
+    Band, Centre, ReplicateKind, ReplicateSource, ReplicateWeights, Replicates, SourceError,
+};
+pub use stat_types::{Estimate, Groups, Interval, Level, Progress, Seed};
+pub use statistics::{QuantileInterval, RaoScott};
+pub use weighting::{Calibration, Distance};

@@ -1,0 +1,117 @@
+//! The variance engine. It turns an estimator into a [`Quantity`] per domain: from influence
+//! values under a linearised design, and by estimating again under a replicated one.
+//!
+//! There are two ways in. [`Sums`] are totals and ratios of totals, whose replicates can be folded
+//! as they stream past. An [`Estimator`] is anything else, and sees one whole replicate at a time.
+
+mod cells;
+mod quantity;
+mod residuals;
+mod sums;
+
+use rayon::prelude::*;
+
+pub(crate) use cells::{Cells, Support};
+use quantity::Scores;
+pub(crate) use quantity::{Metric, Quantity};
+pub(crate) use residuals::Residuals;
+pub(crate) use sums::{Per, Summed, Sums};
+
+use crate::design::Variance;
+use crate::{Design, Error, Estimator, Fit, Note};
+
+/// Below this many steps, starting threads costs more than it saves.
+const PARALLEL_FROM: usize = 1 << 15;
+
+/// `part(0..count)` in order, on every core if the `work` of all parts is worth it.
+pub(crate) fn map_parts<T: Send>(
+    count: usize,
+    work: usize,
+    part: impl Fn(usize) -> T + Send + Sync,
+) -> Vec<T> {
+    if count < 2 || work < PARALLEL_FROM {
+        (0..count).map(part).collect()
+    } else {
+        (0..count).into_par_iter().map(part).collect()
+    }
+}
+
+pub(crate) fn gather(values: &[f64], rows: &[u32]) -> Vec<f64> {
+    rows.iter().map(|&row| values[row as usize]).collect()
+}
+
+/// An estimator's fit in one cell, with a quantity for each of its terms.
+pub(crate) type Fitted<'a> = Result<(Box<dyn Fit + 'a>, Vec<Quantity>), Note>;
+
+impl Design {
+    /// The linearised quantity that has these influence values on `rows`, and none elsewhere.
+    fn linearise(&self, value: f64, rows: &[u32], weights: &[f64], influence: &[f64]) -> Quantity {
+        let terms: Vec<f64> = weights.iter().zip(influence).map(|(w, u)| w * u).collect();
+        let slots = self.stages.slots(rows, &terms);
+        let scores = match &self.variance {
+            Variance::Linearised(Some(residuals)) => residuals.scores(slots, rows, influence),
+            _ => Scores { slots, ..Scores::default() },
+        };
+        Quantity::linear(value, scores, &self.stages.coefficients)
+    }
+
+    /// Fits an estimator in every cell.
+    pub(crate) fn fit_cells<'a>(
+        &self,
+        estimator: &'a dyn Estimator,
+        cells: &Cells,
+    ) -> Result<Vec<Fitted<'a>>, Error> {
+        let width = estimator.terms().len();
+        let work = cells.rows().len() * width;
+        let fit = |cell: usize| {
+            let weights = gather(&self.weights, cells.of(cell));
+            if weights.iter().all(|&weight| weight == 0.0) {
+                return Err(Note::NoRows);
+            }
+            estimator.fit(cells.of(cell), weights)
+        };
+        let fits = map_parts(cells.count(), work, fit);
+
+        let quantities = match self.replication() {
+            None => map_parts(cells.count(), work, |cell| {
+                let linearise = |fit: &dyn Fit| self.linearise_fit(fit, cells.of(cell));
+                fits[cell].as_deref().map(linearise).unwrap_or_default()
+            }),
+            Some(replication) => {
+                replication.check_size(cells.count() * width)?;
+                let refit = |weights: &[f64]| -> Vec<Option<Vec<f64>>> {
+                    let refit = |(cell, fit): (usize, &Result<Box<dyn Fit + 'a>, Note>)| {
+                        let weights = &weights[cells.span(cell)];
+                        let occupied = weights.iter().any(|&weight| weight != 0.0);
+                        fit.as_ref().ok().filter(|_| occupied)?.refit(weights)
+                    };
+                    fits.iter().enumerate().map(refit).collect()
+                };
+                let refits = replication.map_columns(cells.rows(), &self.progress, refit)?;
+                let replicated = |cell: usize, term: usize, value: f64| {
+                    let deviation = |refit: &Vec<Option<Vec<f64>>>| {
+                        refit[cell].as_ref().map_or(f64::NAN, |values| values[term] - value)
+                    };
+                    Quantity::replicated(value, refits.iter().map(deviation).collect())
+                };
+                map_parts(cells.count(), work, |cell| {
+                    let values = fits[cell].as_deref().map_or(&[][..], Fit::values).iter();
+                    values.enumerate().map(|(term, &value)| replicated(cell, term, value)).collect()
+                })
+            }
+        };
+        Ok(fits.into_iter().zip(quantities).map(|(fit, terms)| Ok((fit?, terms))).collect())
+    }
+
+    fn linearise_fit(&self, fit: &dyn Fit, rows: &[u32]) -> Vec<Quantity> {
+        let weights = gather(&self.weights, rows);
+        let values = fit.values();
+        map_parts(values.len(), values.len() * rows.len(), |term| {
+            let mut influence = vec![0.0; rows.len()];
+            if !values[term].is_nan() {
+                fit.influence(term, &mut influence);
+            }
+            self.linearise(values[term], rows, &weights, &influence)
+        })
+    }
+}

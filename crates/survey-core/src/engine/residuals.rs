@@ -1,0 +1,135 @@
+//! What calibration and the adjustment for non-response do to a linearised variance.
+//!
+//! Both replace the totals z of weight × influence by residuals z − X·B, where X has a column per
+//! level of a margin and per class. Forming them would take time in domains × PSUs, so the
+//! covariance is expanded instead: it needs only Cov(X), found once, and Cov(X, z).
+
+use stat_types::Groups;
+
+use super::{Scores, map_parts};
+use crate::sparse::{Accumulator, Sparse, SparseRows};
+use crate::stages::Stages;
+use crate::weighting::{Adjusted, Regression};
+
+/// A slot that touches more columns than this would make Cov(X) dense, so its residual is formed.
+const WIDE: usize = 256;
+
+#[derive(Debug)]
+pub(crate) struct Residuals {
+    regression: Option<Regression>,
+    classes: Option<Classes>,
+    columns: usize,
+    /// By slot, coefficient × X; empty for a wide slot.
+    narrow: SparseRows,
+    /// Cov(X) over the narrow slots.
+    covariance: SparseRows,
+    wide_slots: Vec<usize>,
+    /// By column, X at each of the wide slots.
+    wide: SparseRows,
+}
+
+/// The non-response classes, whose columns follow those of the margins.
+#[derive(Debug)]
+struct Classes {
+    classes: Groups,
+    first_column: usize,
+    /// Each row's final weight, over the weight of its class before calibration.
+    shares: Vec<f64>,
+    /// For each column of the margins, its sum under those shares in each class.
+    margins: SparseRows,
+}
+
+impl Residuals {
+    pub fn new(stages: &Stages, adjusted: &Adjusted) -> Self {
+        let regression = adjusted.regression();
+        let first_column = regression.as_ref().map_or(0, Regression::columns);
+        let classes = (adjusted.weighting.classes())
+            .map(|classes| Classes::new(classes, adjusted, regression.as_ref()));
+
+        // Rows of one unit merge as they come, so a column is as long as its units are many.
+        let units = stages.stages[stages.stages.len() - 1].units.codes();
+        let count = first_column + classes.as_ref().map_or(0, |classes| classes.classes.count());
+        let mut columns = vec![Sparse::default(); count];
+        for row in stages.ordered_rows() {
+            let mut add = |column: usize, term: f64| {
+                let Sparse { indices, values } = &mut columns[column];
+                match indices.last().zip(values.last_mut()) {
+                    Some((&last, sum)) if units[last as usize] == units[row] => *sum += term,
+                    _ => columns[column].push(row, term),
+                }
+            };
+            if let Some(regression) = &regression {
+                regression.row(row).for_each(|(column, x)| add(column, adjusted.weights[row] * x));
+            }
+            if let Some(Classes { classes, .. }) = &classes {
+                let gained = adjusted.entering[row] - adjusted.base[row];
+                add(first_column + classes.codes()[row] as usize, gained);
+            }
+        }
+        let slots = |column: usize| stages.slots(&columns[column].indices, &columns[column].values);
+        let columns = map_parts(count, units.len(), slots);
+
+        let by_slot = SparseRows::from_columns(&columns, stages.coefficients.len());
+        let (mut narrow, mut wide_slots) = (SparseRows::new(), Vec::new());
+        for (slot, coefficient) in stages.coefficients.iter().enumerate() {
+            let is_wide = by_slot.row(slot).count() > WIDE;
+            wide_slots.extend(is_wide.then_some(slot));
+            narrow.push(by_slot.row(slot).filter(|_| !is_wide).map(|(j, x)| (j, coefficient * x)));
+        }
+        let wide: Vec<Sparse> =
+            wide_slots.iter().map(|&slot| by_slot.row(slot).collect()).collect();
+        let wide = SparseRows::from_columns(&wide, count);
+
+        let (mut covariance, mut sums) = (SparseRows::new(), Accumulator::new(count));
+        for column in &columns {
+            narrow.add_rows(1.0, column, &mut sums);
+            covariance.push(sums.drain());
+        }
+        Self { regression, classes, columns: count, narrow, covariance, wide_slots, wide }
+    }
+
+    /// The scores of an estimate that has these `slots`, from its `influence` on `rows`.
+    pub(super) fn scores(&self, mut slots: Sparse, rows: &[u32], influence: &[f64]) -> Scores {
+        let mut sums = Accumulator::new(self.columns);
+        let regress = |regression: &Regression| regression.slopes(rows, influence, &mut sums);
+        let mut slopes = self.regression.as_ref().map(regress).unwrap_or_default();
+        if let Some(Classes { classes, first_column, shares, margins }) = &self.classes {
+            for (&row, influence) in rows.iter().zip(influence) {
+                sums.add(classes.codes()[row as usize] as usize, shares[row as usize] * influence);
+            }
+            margins.add_rows(-1.0, &slopes, &mut sums);
+            sums.drain().for_each(|(class, mean)| slopes.push(first_column + class, mean));
+        }
+
+        self.covariance.add_rows(0.5, &slopes, &mut sums);
+        self.narrow.add_rows(-1.0, &slots, &mut sums);
+        if !self.wide_slots.is_empty() {
+            let mut fitted = Accumulator::new(self.wide_slots.len());
+            self.wide.add_rows(1.0, &slopes, &mut fitted);
+            let fitted = fitted.drain().map(|(at, x)| (self.wide_slots[at], x)).collect();
+            slots = slots.plus(-1.0, &fitted);
+        }
+        Scores { slots, slopes, duals: sums.take() }
+    }
+}
+
+impl Classes {
+    fn new(classes: &Groups, adjusted: &Adjusted, regression: Option<&Regression>) -> Self {
+        let first_column = regression.map_or(0, Regression::columns);
+        let mut shares = vec![0.0; classes.len()];
+        let mut sums = Accumulator::new(first_column);
+        let mut by_class = Vec::new();
+        for rows in classes.members().iter() {
+            let rows = rows.iter().map(|&row| row as usize);
+            let weight: f64 = rows.clone().map(|row| adjusted.entering[row]).sum();
+            for row in rows.filter(|_| weight > 0.0) {
+                shares[row] = adjusted.weights[row] / weight;
+                let columns = regression.iter().flat_map(|regression| regression.row(row));
+                columns.for_each(|(column, x)| sums.add(column, shares[row] * x));
+            }
+            by_class.push(sums.take());
+        }
+        let margins = SparseRows::from_columns(&by_class, first_column);
+        Self { classes: classes.clone(), first_column, shares, margins }
+    }
+}

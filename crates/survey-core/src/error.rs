@@ -1,0 +1,265 @@
+use std::sync::Arc;
+
+use stat_types::Significant;
+
+/// Why a design could not be built, or an estimate not be made.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A design needs at least one row.
+    #[error("the sample has no rows")]
+    Empty,
+    /// An input of the wrong length.
+    #[error("expected {expected} {what}, found {found}")]
+    Length {
+        /// What was counted.
+        what: &'static str,
+        /// How many there should be.
+        expected: usize,
+        /// How many there are.
+        found: usize,
+    },
+    /// A setting outside its range.
+    #[error("{what} is {value}; it must be {allowed}")]
+    Setting {
+        /// The setting.
+        what: &'static str,
+        /// Its value.
+        value: f64,
+        /// What it may be.
+        allowed: &'static str,
+    },
+    /// A weight that is negative, infinite or missing.
+    #[error(
+        "the weight at row {} is {}; weights must be finite and not negative",
+        row + 1, shown(*value)
+    )]
+    Weight {
+        /// The row, from 0.
+        row: usize,
+        /// Its weight.
+        value: f64,
+    },
+    /// No row has any weight.
+    #[error("every weight is zero")]
+    NoWeight,
+    /// An infinite value of a variable.
+    #[error("the value at row {} is {value}; values must be finite or missing", row + 1)]
+    Value {
+        /// The row, from 0.
+        row: usize,
+        /// Its value.
+        value: f64,
+    },
+    /// A stratum with one sampling unit, under [`LonelyPsu::Fail`](crate::LonelyPsu::Fail).
+    #[error(
+        "{place} has only one {}, so its variance cannot be estimated{}",
+        if *stage == 0 { "PSU" } else { "sampled unit" },
+        if *others == 0 { String::new() } else { format!(" (nor can that of {others} more)") }
+    )]
+    LonelyPsu {
+        /// The stratum, or at a later stage the cluster, in words.
+        place: String,
+        /// The stage, from 0.
+        stage: usize,
+        /// How many more there are at that stage.
+        others: usize,
+    },
+    /// A population count that is missing, or smaller than the sample drawn from it.
+    #[error(
+        "the population count of {place} is {}, but {sampled} units were sampled from it; \
+         give the number of units in the population, not a sampling fraction",
+        shown(*population)
+    )]
+    Population {
+        /// The first row with that count, from 0.
+        row: usize,
+        /// The stratum or cluster, in words.
+        place: String,
+        /// The stage, from 0.
+        stage: usize,
+        /// The count.
+        population: f64,
+        /// The number of sampled units.
+        sampled: usize,
+    },
+    /// Two population counts for one stratum.
+    #[error("{place} has two population counts, {} and {}", shown(*first), shown(*second))]
+    PopulationVaries {
+        /// The first row with the second count, from 0.
+        row: usize,
+        /// The stratum or cluster, in words.
+        place: String,
+        /// The stage, from 0.
+        stage: usize,
+        /// The count of its first row.
+        first: f64,
+        /// The other count.
+        second: f64,
+    },
+    /// A known total that is missing, negative, or zero for a level that was sampled.
+    #[error("the total of level {level} of {margin} is {}; it must be positive", shown(*total))]
+    MarginTotal {
+        /// The margin's name.
+        margin: String,
+        /// The level's label.
+        level: String,
+        /// Its total.
+        total: f64,
+    },
+    /// A level with a known total and nobody to carry it.
+    #[error(
+        "level {level} of {margin} has a total of {} but no weight in the sample; \
+         merge it with another level",
+        shown(*total)
+    )]
+    EmptyCell {
+        /// The margin's name.
+        margin: String,
+        /// The level's label.
+        level: String,
+        /// Its total.
+        total: f64,
+    },
+    /// Two margins that count different populations.
+    #[error(
+        "the margins disagree: {} sums to {} and {} to {}",
+        margins[0], shown(sums[0]), margins[1], shown(sums[1])
+    )]
+    MarginsDisagree {
+        /// Their names.
+        margins: [String; 2],
+        /// Their sums.
+        sums: [f64; 2],
+    },
+    /// No weights were found that meet every total.
+    #[error(
+        "calibration did not converge: level {level} of {margin} reaches {} of its total of {}; \
+         widen the bounds or merge small levels",
+        shown(*reached), shown(*total)
+    )]
+    NoConvergence {
+        /// The margin that is missed by most.
+        margin: String,
+        /// The level that is missed by most.
+        level: String,
+        /// Its sum of weights at the end.
+        reached: f64,
+        /// Its total.
+        total: f64,
+    },
+    /// Linear calibration met the totals only with negative weights.
+    #[error(
+        "linear calibration gives row {} the weight {}; use raking, or a lower bound",
+        row + 1, shown(*value)
+    )]
+    NegativeCalibration {
+        /// The first such row, from 0.
+        row: usize,
+        /// Its weight.
+        value: f64,
+    },
+    /// A non-response class in which nobody responded.
+    #[error("nobody responded in class {class}; merge it with another class")]
+    NoRespondent {
+        /// Its label.
+        class: String,
+    },
+    /// A replicate weight that is negative, infinite or missing.
+    #[error(
+        "replicate weight {} at row {} is {}; weights must be finite and not negative",
+        replicate + 1, row + 1, shown(*value)
+    )]
+    ReplicateWeight {
+        /// The replicate, from 0.
+        replicate: usize,
+        /// The row, from 0.
+        row: usize,
+        /// Its weight.
+        value: f64,
+    },
+    /// A replicate whose weights could not be adjusted as the main ones were.
+    #[error("in replicate {}, {cause}", replicate + 1)]
+    Replicate {
+        /// The replicate, from 0.
+        replicate: usize,
+        /// What went wrong.
+        cause: Box<Error>,
+    },
+    /// The source of replicate weights failed.
+    #[error(transparent)]
+    Source(Arc<dyn std::error::Error + Send + Sync>),
+    /// A job past a stated limit.
+    #[error("there are {found} {what}; the limit is {limit}")]
+    TooLarge {
+        /// What was counted.
+        what: &'static str,
+        /// How many there are.
+        found: usize,
+        /// How many there may be.
+        limit: usize,
+    },
+}
+
+impl Error {
+    /// The row at fault, from 0, if there is one.
+    pub fn row(&self) -> Option<usize> {
+        match self {
+            Self::Weight { row, .. }
+            | Self::Value { row, .. }
+            | Self::Population { row, .. }
+            | Self::PopulationVaries { row, .. }
+            | Self::NegativeCalibration { row, .. }
+            | Self::ReplicateWeight { row, .. } => Some(*row),
+            _ => None,
+        }
+    }
+}
+
+impl From<stat_types::Error> for Error {
+    fn from(error: stat_types::Error) -> Self {
+        match error {
+            stat_types::Error::Length { what, expected, found } => {
+                Self::Length { what, expected, found }
+            }
+            other => Self::Source(Arc::new(other)),
+        }
+    }
+}
+
+fn shown(value: f64) -> String {
+    if value.is_nan() { "missing".into() } else { Significant(value, 10).to_string() }
+}
+
+pub(crate) fn check_length(what: &'static str, expected: usize, found: usize) -> Result<(), Error> {
+    if found == expected { Ok(()) } else { Err(Error::Length { what, expected, found }) }
+}
+
+pub(crate) fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Error> {
+    if found <= limit { Ok(()) } else { Err(Error::TooLarge { what, found, limit }) }
+}
+
+pub(crate) fn check_setting(
+    what: &'static str,
+    value: f64,
+    valid: bool,
+    allowed: &'static str,
+) -> Result<(), Error> {
+    if valid { Ok(()) } else { Err(Error::Setting { what, value, allowed }) }
+}
+
+/// Checks a variable: one value per row, finite or missing.
+pub(crate) fn check_values(values: &[f64], rows: usize) -> Result<(), Error> {
+    check_length("values", rows, values.len())?;
+    match first_fault(values, f64::is_infinite) {
+        Some(row) => Err(Error::Value { row, value: values[row] }),
+        None => Ok(()),
+    }
+}
+
+/// The position of the first faulty value. The scan vectorises; the search runs only on a fault.
+#[inline(always)]
+pub(crate) fn first_fault(values: &[f64], faulty: impl Fn(f64) -> bool) -> Option<usize> {
+    let any = values.iter().fold(false, |any, &value| any | faulty(value));
+    if any { values.iter().position(|&value| faulty(value)) } else { None }
+}

@@ -1,0 +1,191 @@
+use std::sync::Arc;
+
+use stat_types::{Groups, Level};
+
+use crate::engine::{Cells, Support, map_parts};
+use crate::error::{check_length, check_limit, check_setting};
+use crate::rows::RowMaker;
+use crate::statistics::{Finish, Scope, Statistic};
+use crate::{Design, Error, Estimates};
+
+const MAX_ESTIMATES: usize = 10_000_000;
+
+/// An estimate that is yet to be made. The methods of [`Design`] start one.
+///
+/// Domains and filters keep the design whole: they set influence values to zero, and no PSU
+/// leaves. The time taken follows the number of rows, however many domains there are.
+#[must_use]
+pub struct Query<'a> {
+    design: &'a Design,
+    statistic: Box<dyn Statistic + 'a>,
+    by: Option<&'a Groups>,
+    within: Option<&'a [bool]>,
+    known: Option<&'a [bool]>,
+    between: Option<Between<'a>>,
+    level: Level,
+}
+
+/// How [`Query::between`] compares its two groups.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Contrast {
+    /// The first less the second, tested against 0.
+    #[default]
+    Difference,
+    /// The first over the second, tested against 1.
+    Ratio,
+}
+
+#[derive(Clone, Copy)]
+struct Between<'a> {
+    groups: &'a Groups,
+    sides: [usize; 2],
+    contrast: Contrast,
+}
+
+/// A query whose rows are sorted into cells: one per domain, or two under a contrast.
+struct Sorted {
+    scope: Scope,
+    /// Whether each domain has any row, with or without a value.
+    present: Vec<bool>,
+}
+
+impl<'a> Query<'a> {
+    pub(crate) fn new(design: &'a Design, statistic: impl Statistic + 'a) -> Self {
+        let (statistic, level) = (Box::new(statistic), Level::default());
+        Self { design, statistic, by: None, within: None, known: None, between: None, level }
+    }
+
+    /// Estimates in each of these domains. One without any row is left out.
+    pub fn by(self, domains: &'a Groups) -> Self {
+        Self { by: Some(domains), ..self }
+    }
+
+    /// Estimates for the part of the population whose rows are marked.
+    pub fn within(self, rows: &'a [bool]) -> Self {
+        Self { within: Some(rows), ..self }
+    }
+
+    /// Treats the rows that are not marked as missing, as a NaN does in a numeric variable.
+    pub fn known(self, rows: &'a [bool]) -> Self {
+        Self { known: Some(rows), ..self }
+    }
+
+    /// Compares the groups with codes `first` and `second`, within each domain, allowing for their
+    /// covariance. R's `svycontrast`.
+    pub fn between(
+        self,
+        groups: &'a Groups,
+        first: usize,
+        second: usize,
+        contrast: Contrast,
+    ) -> Self {
+        Self { between: Some(Between { groups, sides: [first, second], contrast }), ..self }
+    }
+
+    /// The confidence level of the intervals.
+    pub fn level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// Makes the estimates.
+    ///
+    /// # Errors
+    /// An input of the wrong length, an infinite value, a setting out of range, more than ten
+    /// million estimates, or a fault in the replicates. A domain that has no estimate is no error:
+    /// its row has a [`Note`](crate::Note).
+    pub fn estimate(self) -> Result<Estimates, Error> {
+        Ok(self.design.estimate_all(vec![self])?.remove(0))
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        let rows = self.design.rows();
+        self.statistic.check(rows)?;
+        for groups in self.by.into_iter().chain(self.between.map(|between| between.groups)) {
+            check_length("domain codes", rows, groups.len())?;
+        }
+        for marks in self.within.iter().chain(&self.known) {
+            check_length("marks", rows, marks.len())?;
+        }
+        if let Some(Between { groups, sides, .. }) = self.between {
+            for side in sides {
+                let valid = side < groups.count() && sides[0] != sides[1];
+                check_setting("a compared code", side as f64, valid, "that of a distinct group")?;
+            }
+        }
+        let estimates = self.cell_count().saturating_mul(self.statistic.width());
+        check_limit("estimates", estimates, MAX_ESTIMATES)
+    }
+
+    fn sides(&self) -> usize {
+        if self.between.is_some() { 2 } else { 1 }
+    }
+
+    fn cell_count(&self) -> usize {
+        self.by.map_or(1, Groups::count) * self.sides()
+    }
+
+    fn sort(&self) -> Result<Sorted, Error> {
+        self.check()?;
+        let (design, count) = (self.design, self.cell_count());
+        let none = count as u32;
+        let mut codes = self.by.map_or_else(|| vec![0; design.rows()], |by| by.codes().to_vec());
+        if let Some(Between { groups, sides, .. }) = self.between {
+            for (code, &group) in codes.iter_mut().zip(groups.codes()) {
+                let side = sides.iter().position(|&side| side == group as usize);
+                *code = side.map_or(none, |side| 2 * *code + side as u32);
+            }
+        }
+        let keep = |codes: &mut [u32], marks: &[bool]| {
+            let pairs = codes.iter_mut().zip(marks);
+            pairs.for_each(|(code, &kept)| *code = if kept { *code } else { none });
+        };
+        self.within.into_iter().for_each(|marks| keep(&mut codes, marks));
+        let mut occupied = vec![self.by.is_none(); count + 1];
+        codes.iter().for_each(|&code| occupied[code as usize] = true);
+        let present = occupied[..count].chunks(self.sides()).map(|s| s.contains(&true)).collect();
+
+        self.known.into_iter().for_each(|marks| keep(&mut codes, marks));
+        keep(&mut codes, &self.statistic.usable(design.rows()));
+        let cells = Arc::new(Cells::new(design, &codes, count));
+        let support = |cell: usize| Support::new(design, cells.of(cell));
+        let supports = map_parts(count, cells.rows().len(), support);
+        Ok(Sorted { scope: Scope { cells, supports, level: self.level }, present })
+    }
+}
+
+impl Design {
+    /// Makes several estimates with one reading of the replicate weights.
+    ///
+    /// # Errors
+    /// Those of [`Query::estimate`].
+    ///
+    /// # Panics
+    /// If a query was started on another design.
+    pub fn estimate_all(&self, queries: Vec<Query<'_>>) -> Result<Vec<Estimates>, Error> {
+        assert!(queries.iter().all(|query| std::ptr::eq(query.design, self)), "another design");
+        let sorted: Vec<Sorted> = queries.iter().map(Query::sort).collect::<Result<_, _>>()?;
+        let mut sums = Vec::new();
+        let mut finishes: Vec<(usize, Finish)> = Vec::new();
+        for (query, sorted) in queries.iter().zip(&sorted) {
+            let plan = query.statistic.plan(self, &sorted.scope);
+            finishes.push((plan.sums.len(), plan.finish));
+            sums.extend(plan.sums);
+        }
+        let summed = if sums.is_empty() { Vec::new() } else { self.sum_cells(&sums)? };
+
+        let mut summed = summed.into_iter();
+        let mut results = Vec::new();
+        for ((query, sorted), (count, finish)) in queries.iter().zip(&sorted).zip(finishes) {
+            let outcomes = finish(summed.by_ref().take(count).collect())?;
+            let contrast = query.between.map(|between| between.contrast);
+            let statistic = &*query.statistic;
+            let maker = RowMaker::new(self, statistic, &sorted.scope, contrast);
+            let rows = maker.rows(outcomes, &sorted.present);
+            let mut estimates = Estimates::new(rows, statistic, query.by.cloned(), self.metric());
+            estimates.table_columns = statistic.table_columns().filter(|_| contrast.is_none());
+            results.push(estimates);
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,214 @@
+use std::ops::Range;
+
+use stat_math::vectorised;
+
+use crate::Error;
+use crate::error::first_fault;
+
+/// Whatever a [`ReplicateSource`] fails with. It comes back as [`Error::Source`].
+pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Columns of replicate weights that can be read again, a piece at a time, so that they never
+/// have to be in memory together. `Vec<Vec<f64>>`, a column per replicate, is one.
+pub trait ReplicateSource: Send + Sync {
+    /// The number of replicates.
+    fn count(&self) -> usize;
+
+    /// Reads some of the replicates.
+    ///
+    /// The source cuts them into bands of neighbours as suits its storage, calls `start` for each,
+    /// gives each band its rows through [`Band::push`], and returns the bands in order. Bands may
+    /// be filled in parallel. Rows that are not `wanted` may be skipped.
+    ///
+    /// # Errors
+    /// Those of reading.
+    fn stream<'a>(
+        &self,
+        replicates: Range<usize>,
+        wanted: &[bool],
+        start: &(dyn Fn(Range<usize>) -> Band<'a> + Sync),
+    ) -> Result<Vec<Band<'a>>, SourceError>;
+}
+
+impl ReplicateSource for Vec<Vec<f64>> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn stream<'a>(
+        &self,
+        replicates: Range<usize>,
+        wanted: &[bool],
+        start: &(dyn Fn(Range<usize>) -> Band<'a> + Sync),
+    ) -> Result<Vec<Band<'a>>, SourceError> {
+        for column in self {
+            crate::error::check_length("replicate weights", wanted.len(), column.len())?;
+        }
+        Ok(crate::engine::map_parts(replicates.len(), replicates.len() * wanted.len(), |at| {
+            let replicate = replicates.start + at;
+            let mut band = start(replicate..replicate + 1);
+            band.push(0, &self[replicate]);
+            band
+        }))
+    }
+}
+
+/// A row's part in a fold: its two terms, and the pair of sums that they go to.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Entry {
+    pub row: u32,
+    pub sum: u32,
+    pub pair: [f64; 2],
+}
+
+/// What is done with the weights of a band.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Work<'a> {
+    /// Adds weight × pair to each entry's sums. Each list is in row order.
+    Fold { lists: &'a [Vec<Entry>], sums: usize },
+    /// Keeps the weights of these rows, which are in order.
+    Keep(&'a [u32]),
+}
+
+/// Receives the weights of neighbouring replicates from a [`ReplicateSource`].
+#[derive(Debug)]
+pub struct Band<'a> {
+    pub(super) replicates: Range<usize>,
+    work: Work<'a>,
+    least: f64,
+    /// For a fold, by sum, term and replicate; for kept weights, by replicate and row.
+    pub(super) values: Vec<f64>,
+    /// How many entries of each list are done.
+    done: Vec<usize>,
+    fault: Option<Error>,
+}
+
+impl<'a> Band<'a> {
+    /// A band that refuses weights below `least`.
+    pub(super) fn new(replicates: Range<usize>, work: Work<'a>, least: f64) -> Self {
+        let (size, lists) = match work {
+            Work::Fold { lists, sums } => (2 * sums, lists.len()),
+            Work::Keep(rows) => (rows.len(), 1),
+        };
+        let values = vec![0.0; size * replicates.len()];
+        Self { replicates, work, least, values, done: vec![0; lists], fault: None }
+    }
+
+    /// Takes the weights of consecutive rows from `first_row` on, row after row, with NaN for a
+    /// missing one. Pieces must come in row order.
+    pub fn push(&mut self, first_row: usize, weights: &[f64]) {
+        let width = self.replicates.len();
+        let rows = first_row..first_row + weights.len() / width;
+        let piece = Piece { weights, first_row, width, least: self.least };
+        let mut faulty = None;
+        match self.work {
+            Work::Fold { lists, .. } => {
+                for (list, done) in lists.iter().zip(&mut self.done) {
+                    let entries = &list[advance(list, |entry| entry.row, done, &rows)];
+                    let fold = if width == 1 { fold_column } else { fold_rows };
+                    faulty = faulty.or(fold(&piece, entries, &mut self.values));
+                }
+            }
+            Work::Keep(kept) => {
+                for at in advance(kept, |&row| row, &mut self.done[0], &rows) {
+                    for (replicate, &weight) in piece.row(kept[at]).iter().enumerate() {
+                        self.values[replicate * kept.len() + at] = weight;
+                        faulty = faulty.or(piece.refuses(weight).then_some(kept[at]));
+                    }
+                }
+            }
+        }
+        if let Some(row) = faulty.filter(|_| self.fault.is_none()) {
+            self.fault = first_fault(piece.row(row), |weight| piece.refuses(weight)).map(|at| {
+                let (replicate, value) = (self.replicates.start + at, piece.row(row)[at]);
+                Error::ReplicateWeight { replicate, row: row as usize, value }
+            });
+        }
+    }
+
+    /// Checks that every wanted row came, with a valid weight.
+    pub(super) fn finish(mut self) -> Result<Self, Error> {
+        if let Some(fault) = self.fault.take() {
+            return Err(fault);
+        }
+        let absent = match self.work {
+            Work::Fold { lists, .. } => {
+                lists.iter().zip(&self.done).find_map(|(list, &done)| Some(list.get(done)?.row))
+            }
+            Work::Keep(rows) => rows.get(self.done[0]).copied(),
+        };
+        let replicate = self.replicates.start;
+        let missing =
+            |row| Error::ReplicateWeight { replicate, row: row as usize, value: f64::NAN };
+        absent.map(missing).map_or(Ok(self), Err)
+    }
+}
+
+/// The next items that lie in `rows`. If the source has skipped one, there are never any more.
+fn advance<T>(
+    items: &[T],
+    row: impl Fn(&T) -> u32,
+    done: &mut usize,
+    rows: &Range<usize>,
+) -> Range<usize> {
+    let first = *done;
+    if items.get(first).is_some_and(|item| rows.contains(&(row(item) as usize))) {
+        let near = &items[first..items.len().min(first + rows.len())];
+        *done += near.partition_point(|item| (row(item) as usize) < rows.end);
+    }
+    first..*done
+}
+
+struct Piece<'a> {
+    weights: &'a [f64],
+    first_row: usize,
+    width: usize,
+    least: f64,
+}
+
+impl Piece<'_> {
+    #[inline(always)]
+    fn row(&self, row: u32) -> &[f64] {
+        &self.weights[(row as usize - self.first_row) * self.width..][..self.width]
+    }
+
+    #[inline(always)]
+    fn refuses(&self, weight: f64) -> bool {
+        !((weight >= self.least) & (weight <= f64::MAX))
+    }
+}
+
+vectorised! {
+    /// Folds a piece of one replicate; gives the first row with a bad weight.
+    fn fold_column(piece: &Piece, entries: &[Entry], sums: &mut [f64]) -> Option<u32> {
+        let (sums, _) = sums.as_chunks_mut::<2>();
+        for entry in entries {
+            let weight = piece.weights[entry.row as usize - piece.first_row];
+            if piece.refuses(weight) {
+                return Some(entry.row);
+            }
+            let sum = &mut sums[entry.sum as usize];
+            *sum = [sum[0] + weight * entry.pair[0], sum[1] + weight * entry.pair[1]];
+        }
+        None
+    }
+
+    /// [`fold_column`] for many replicates side by side, with the same bits.
+    fn fold_rows(piece: &Piece, entries: &[Entry], sums: &mut [f64]) -> Option<u32> {
+        let width = piece.width;
+        for entry in entries {
+            let (firsts, seconds) =
+                sums[2 * width * entry.sum as usize..][..2 * width].split_at_mut(width);
+            let mut refused = false;
+            for ((first, second), &weight) in firsts.iter_mut().zip(seconds).zip(piece.row(entry.row)) {
+                *first += weight * entry.pair[0];
+                *second += weight * entry.pair[1];
+                refused |= piece.refuses(weight);
+            }
+            if refused {
+                return Some(entry.row);
+            }
+        }
+        None
+    }
+}

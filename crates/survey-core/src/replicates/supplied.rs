@@ -1,0 +1,171 @@
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use stat_types::Progress;
+
+use super::source::{Entry, Work};
+use super::{Band, Folded, ReplicateKind, ReplicateSource, Terms, in_replicate};
+use crate::Error;
+use crate::engine::{gather, map_parts};
+use crate::error::check_length;
+use crate::weighting::Weighting;
+
+/// How many weights an estimator that needs whole replicates holds at a time: 128 MB.
+const HELD_WEIGHTS: usize = 1 << 24;
+
+/// Neighbouring rows often share a cell. Giving a cell several sums, used in turn, keeps each
+/// addition from waiting for the last. With many cells the sums would leave the cache instead.
+const LANES: usize = 4;
+const MAX_CELLS_IN_LANES: usize = 1024;
+
+/// Replicate weights that are read from a source whenever they are needed.
+pub(super) struct Supplied {
+    source: Arc<dyn ReplicateSource>,
+    least: f64,
+    rows: usize,
+    weighting: Option<Weighting>,
+}
+
+impl fmt::Debug for Supplied {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Supplied").field("count", &self.source.count()).finish_non_exhaustive()
+    }
+}
+
+impl Supplied {
+    pub fn new(
+        source: Arc<dyn ReplicateSource>,
+        kind: ReplicateKind,
+        rows: usize,
+        weighting: Option<Weighting>,
+    ) -> Self {
+        let least = if kind == ReplicateKind::Sdr { f64::MIN } else { 0.0 };
+        Self { source, least, rows, weighting }
+    }
+
+    fn read<'a>(
+        &self,
+        replicates: Range<usize>,
+        wanted: &[bool],
+        work: Work<'a>,
+    ) -> Result<Vec<Band<'a>>, Error> {
+        let start = |replicates| Band::new(replicates, work, self.least);
+        let bands = self.source.stream(replicates.clone(), wanted, &start);
+        let bands = bands.map_err(|error| Error::Source(error.into()))?;
+        let found = bands.iter().map(|band| band.replicates.len()).sum();
+        check_length("replicates", replicates.len(), found)?;
+        bands.into_iter().map(Band::finish).collect()
+    }
+
+    pub fn fold(&self, terms: &[Terms], progress: &Progress) -> Result<Folded, Error> {
+        if self.weighting.is_some() {
+            return self.fold_adjusted(terms, progress);
+        }
+        let cells: usize = terms.iter().map(|terms| terms.cells.count()).sum();
+        let lanes = if cells <= MAX_CELLS_IN_LANES { LANES } else { 1 };
+        let mut wanted = vec![false; self.rows];
+        let mut first = 0;
+        let mut lists = Vec::new();
+        for terms in terms {
+            lists.push(self.entries(terms, first, lanes));
+            terms.cells.rows().iter().for_each(|&row| wanted[row as usize] = true);
+            first += terms.cells.count();
+        }
+
+        let work = Work::Fold { lists: &lists, sums: cells * lanes };
+        let mut folded = Vec::new();
+        for band in self.read(0..self.source.count(), &wanted, work)? {
+            let width = band.replicates.len();
+            folded.extend((0..width).map(|replicate| {
+                let term = |cell: usize, term: usize| -> f64 {
+                    let sums = cell * lanes..(cell + 1) * lanes;
+                    sums.map(|sum| band.values[(2 * sum + term) * width + replicate]).sum()
+                };
+                (0..cells).map(|cell| [term(cell, 0), term(cell, 1)]).collect()
+            }));
+        }
+        Ok(folded)
+    }
+
+    /// The terms in row order, with cells numbered from `first`.
+    fn entries(&self, terms: &Terms, first: usize, lanes: usize) -> Vec<Entry> {
+        let (_, rank) = self.ranks(terms.cells.rows());
+        let mut entries = vec![Entry::default(); terms.pairs.len()];
+        for cell in 0..terms.cells.count() {
+            for at in terms.cells.span(cell) {
+                let sum = ((first + cell) * lanes + (at & (lanes - 1))) as u32;
+                let row = terms.cells.rows()[at];
+                entries[rank[row as usize] as usize] = Entry { row, sum, pair: terms.pairs[at] };
+            }
+        }
+        entries
+    }
+
+    /// Whether each row is one of `rows`, and how many of them come before it.
+    fn ranks(&self, rows: &[u32]) -> (Vec<bool>, Vec<u32>) {
+        let mut wanted = vec![false; self.rows];
+        rows.iter().for_each(|&row| wanted[row as usize] = true);
+        let mut before = 0;
+        let rank = |&wanted: &bool| {
+            before += u32::from(wanted);
+            before - u32::from(wanted)
+        };
+        let ranks = wanted.iter().map(rank).collect();
+        (wanted, ranks)
+    }
+
+    /// Calibrating a replicate takes all of its weights, so nothing can be folded in passing.
+    fn fold_adjusted(&self, terms: &[Terms], progress: &Progress) -> Result<Folded, Error> {
+        let rows: Vec<u32> = (0..self.rows as u32).collect();
+        self.map_columns(&rows, progress, |weights| {
+            let sum = |Terms { cells, pairs }: &Terms, cell: usize| {
+                let rows = cells.of(cell).iter().map(|&row| weights[row as usize]);
+                let terms = rows.zip(&pairs[cells.span(cell)]);
+                terms.fold([0.0; 2], |sum, (w, pair)| [sum[0] + w * pair[0], sum[1] + w * pair[1]])
+            };
+            let sums = terms.iter().map(|terms| (terms, 0..terms.cells.count()));
+            sums.flat_map(|(terms, cells)| cells.map(move |cell| sum(terms, cell))).collect()
+        })
+    }
+
+    pub fn map_columns<T: Send>(
+        &self,
+        rows: &[u32],
+        progress: &Progress,
+        visit: impl Fn(&[f64]) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let (wanted, places) = if self.weighting.is_some() {
+            (vec![true; self.rows], rows.to_vec())
+        } else {
+            let (wanted, ranks) = self.ranks(rows);
+            (wanted, rows.iter().map(|&row| ranks[row as usize]).collect())
+        };
+        let kept: Vec<u32> = (0..self.rows as u32).filter(|&row| wanted[row as usize]).collect();
+
+        let count = self.source.count();
+        let passes = (count * kept.len()).div_ceil(HELD_WEIGHTS).max(1);
+        let batch = count.div_ceil(passes);
+        let mut results = Vec::with_capacity(count);
+        for first in (0..count).step_by(batch) {
+            let bands = self.read(first..count.min(first + batch), &wanted, Work::Keep(&kept))?;
+            let columns: Vec<&[f64]> = (bands.iter())
+                .flat_map(|band| (0..band.replicates.len()).map(move |at| (band, at)))
+                .map(|(band, at)| &band.values[at * kept.len()..][..kept.len()])
+                .collect();
+            let task = progress.start("Replicates", columns.len() as u64);
+            let estimate = |at: usize| {
+                let adjust = |weighting: &Weighting| weighting.adjust_replicate(columns[at]);
+                let adjusted = self.weighting.as_ref().map(adjust).transpose();
+                let adjusted = adjusted.map_err(in_replicate(first + at))?;
+                let result = visit(&gather(adjusted.as_deref().unwrap_or(columns[at]), &places));
+                task.advance(1);
+                Ok::<T, Error>(result)
+            };
+            for result in map_parts(columns.len(), columns.len() * kept.len(), estimate) {
+                results.push(result?);
+            }
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,193 @@
+//! From quantities to rows: contrasts, degrees of freedom and intervals.
+
+use std::collections::HashMap;
+
+use stat_math::inference::{critical_value, p_value};
+use stat_types::{Estimate, Interval, Level};
+
+use crate::engine::{Metric, Quantity, Support, map_parts};
+use crate::statistics::{Limits, Outcome, Outcomes, Scope, Statistic};
+use crate::{Contrast, Design, Note, Row};
+
+/// Replicate weights are stored rounded, so those of one PSU move a mean by about this share.
+const STORED_PRECISION: f64 = 1e-6;
+
+pub(crate) struct RowMaker<'a> {
+    design: &'a Design,
+    metric: Metric,
+    scope: &'a Scope,
+    width: usize,
+    /// Whether the statistic varies even if all of its rows lie in one PSU.
+    is_total: bool,
+    contrast: Option<Contrast>,
+}
+
+/// A row that lacks only its interval.
+struct Draft {
+    row: Row,
+    limits: Limits,
+}
+
+impl<'a> RowMaker<'a> {
+    pub fn new(
+        design: &'a Design,
+        statistic: &dyn Statistic,
+        scope: &'a Scope,
+        contrast: Option<Contrast>,
+    ) -> Self {
+        let (width, is_total) = (statistic.width(), statistic.is_total());
+        Self { design, metric: design.metric(), scope, width, is_total, contrast }
+    }
+
+    /// The rows of the domains that are `present`, from the outcomes of every cell.
+    pub fn rows(&self, outcomes: Vec<Outcomes>, present: &[bool]) -> Vec<Row> {
+        let work = self.scope.cells.rows().len().max(outcomes.len() * self.width);
+        let drafts = map_parts(present.len(), work, |domain| match self.contrast {
+            _ if !present[domain] => Vec::new(),
+            None => self.domain(domain, &outcomes[domain]),
+            Some(contrast) => self.compared(domain, &outcomes[2 * domain..][..2], contrast),
+        });
+        // A quantile of t takes longer than a small domain, and domains share few df.
+        let mut critical = HashMap::new();
+        let level = self.scope.level;
+        let mut t =
+            |df: f64| *critical.entry(df.to_bits()).or_insert_with(|| critical_value(level, df));
+        drafts.into_iter().flatten().map(|draft| self.with_interval(draft, &mut t)).collect()
+    }
+
+    fn domain(&self, domain: usize, outcomes: &Outcomes) -> Vec<Draft> {
+        let support = &self.scope.supports[domain];
+        let df = support.df(self.design);
+        let draft = |term: usize| {
+            let outcome = term_of(outcomes, term, support);
+            let mut draft = self.draft(domain, term, outcome.clone(), support.n, df);
+            if let (Ok(outcome), Some(error)) = (outcome, draft.row.std_error()) {
+                let srs = outcome.spread.map(|spread| support.srs_variance(spread));
+                draft.row.deff = srs.map(|srs| error * error / srs).filter(|d| d.is_finite());
+            }
+            draft
+        };
+        (0..self.width).map(draft).collect()
+    }
+
+    fn compared(&self, domain: usize, sides: &[Outcomes], contrast: Contrast) -> Vec<Draft> {
+        let supports = &self.scope.supports[2 * domain..][..2];
+        let union = supports[0].union(&supports[1]);
+        let dfs = [0, 1].map(|side| supports[side].df(self.design));
+        let df = union.df(self.design).filter(|_| self.is_total || !dfs.contains(&None));
+        let compare = |term: usize| {
+            let [a, b] = [0, 1].map(|side| term_of(&sides[side], term, &supports[side]));
+            let (a, b) = (a?, b?);
+            let quantity = match contrast {
+                Contrast::Difference => a.quantity.plus(-1.0, &b.quantity, &self.metric),
+                Contrast::Ratio if b.quantity.value == 0.0 => return Err(Note::ZeroDenominator),
+                Contrast::Ratio => a.quantity.over(&b.quantity),
+            };
+            let unknown = |side: &Outcome| match &side.limits {
+                Limits::Unknown(note) => Some(note.clone()),
+                _ => self.hidden_psu(&side.quantity).then_some(Note::OnePsu),
+            };
+            let limits = unknown(a).or(unknown(b)).map_or(Limits::Wald, Limits::Unknown);
+            Ok(Outcome { df_used: a.df_used.max(b.df_used), ..Outcome::new(quantity, limits) })
+        };
+        let draft = |term: usize| {
+            let outcome = compare(term);
+            self.draft(domain, term, outcome.as_ref().map_err(Note::clone), union.n, df)
+        };
+        (0..self.width).map(draft).collect()
+    }
+
+    /// Whether replicates show that a domain lies in one PSU, where the PSUs are not known: some
+    /// drop it whole, and the others leave its estimate as it is.
+    fn hidden_psu(&self, quantity: &Quantity) -> bool {
+        self.design.replication().is_some_and(|replication| !replication.psus_known)
+            && quantity.skipped() > 0
+            && self.metric.variance(quantity).sqrt() <= STORED_PRECISION * quantity.value.abs()
+    }
+
+    fn draft(
+        &self,
+        domain: usize,
+        term: usize,
+        outcome: Result<&Outcome, Note>,
+        n: usize,
+        df: Option<f64>,
+    ) -> Draft {
+        let mut row = Row::empty(domain, term, n);
+        let Outcome { quantity, limits, df_used, .. } = match outcome {
+            Ok(outcome) if outcome.quantity.value.is_finite() => outcome,
+            other => {
+                row.note = other.err().or(Some(Note::Overflow));
+                return Draft { row, limits: Limits::Wald };
+            }
+        };
+        let variance = self.metric.variance(quantity);
+        row.skipped = quantity.skipped();
+        let usable = self.design.replicates().map(|count| count - row.skipped);
+        row.note = match limits {
+            _ if df.is_none() && !self.is_total || self.hidden_psu(quantity) => Some(Note::OnePsu),
+            Limits::Unknown(note) => Some(note.clone()),
+            _ if row.skipped > 0 && usable < Some(2) => Some(Note::NoReplicates),
+            _ => (!variance.is_finite()).then_some(Note::Overflow),
+        };
+        let mut estimate = Estimate::new(quantity.value);
+        if row.note.is_none() {
+            estimate = estimate.with_std_error(variance.sqrt());
+            row.quantity = Some(quantity.clone());
+            match df.map(|df| df - df_used) {
+                Some(df) if df > 0.0 => estimate = estimate.with_df(df),
+                Some(_) => row.note = Some(Note::NoDegreesOfFreedom),
+                None => row.note = Some(Note::OnePsu),
+            }
+        }
+        row.estimate = Some(estimate);
+        Draft { row, limits: limits.clone() }
+    }
+
+    fn with_interval(&self, draft: Draft, t: &mut impl FnMut(f64) -> f64) -> Row {
+        let Draft { mut row, limits } = draft;
+        let (Some(estimate), Some(error), Some(df)) = (row.estimate, row.std_error(), row.df())
+        else {
+            return row;
+        };
+        let value = estimate.value();
+        row.estimate = Some(estimate.with_interval(match limits {
+            Limits::Share if value <= 0.0 || value >= 1.0 => {
+                let ratio = t((row.n as f64 - 1.0).max(1.0)) / t(df);
+                korn_graubard(value, row.n as f64 * ratio.min(1.0).powi(2), self.scope.level)
+            }
+            Limits::Share => logit(value, t(df) * error),
+            Limits::Given(interval) => interval,
+            Limits::Wald | Limits::Unknown(_) => Interval::around(value, t(df) * error),
+        }));
+        let null = self.contrast.map(|contrast| f64::from(contrast == Contrast::Ratio));
+        row.p_value = null.and_then(|null| p_value(&estimate, null));
+        row
+    }
+}
+
+fn term_of<'a>(
+    outcomes: &'a Outcomes,
+    term: usize,
+    support: &Support,
+) -> Result<&'a Outcome, Note> {
+    match outcomes {
+        _ if support.n == 0 => Err(Note::NoRows),
+        Err(note) => Err(note.clone()),
+        Ok(terms) if terms[term].quantity.value.is_nan() => Err(Note::Aliased),
+        Ok(terms) => Ok(&terms[term]),
+    }
+}
+
+/// The interval that is `share ± margin` on the scale of log odds.
+fn logit(share: f64, margin: f64) -> Interval {
+    let spread = (margin / (share * (1.0 - share))).exp();
+    let limit = |spread: f64| share / (share + (1.0 - share) * spread);
+    Interval::new(limit(spread), limit(1.0 / spread))
+}
+
+/// Korn and Graubard's limits for a share of 0 or 1: Clopper and Pearson's at an effective size.
+fn korn_graubard(share: f64, size: f64, level: Level) -> Interval {
+    let reach = -(level.tail().ln() / size).exp_m1();
+    if share <= 0.0 { Interval::new(0.0, reach) } else { Interval::new(1.0 - reach, 1.0) }
+}

@@ -1,0 +1,114 @@
+use stat_math::order::ascending_rows;
+
+use crate::engine::gather;
+use crate::error::check_values;
+use crate::{Design, Error, Estimator, Fit, Note, Query};
+
+impl Design {
+    /// The Gini index, Σᵢ Σⱼ wᵢwⱼ |yᵢ − yⱼ| / (2 · Σw · Σwy).
+    pub fn gini<'a>(&'a self, y: &'a [f64]) -> Query<'a> {
+        self.custom(Gini(y))
+    }
+}
+
+struct Gini<'a>(&'a [f64]);
+
+impl Estimator for Gini<'_> {
+    fn check(&self, rows: usize) -> Result<(), Error> {
+        check_values(self.0, rows)
+    }
+
+    fn terms(&self) -> Vec<String> {
+        vec!["gini".into()]
+    }
+
+    fn uses(&self, row: usize) -> bool {
+        !self.0[row].is_nan()
+    }
+
+    fn fit(&self, rows: &[u32], weights: Vec<f64>) -> Result<Box<dyn Fit + '_>, Note> {
+        let values = gather(self.0, rows);
+        let order = ascending_rows(&values);
+        let sorted = Sorted { values: gather(&values, &order), order };
+        let sums = sorted.sums(&weights);
+        let index = sums.index().ok_or_else(|| Note::Other("the total is not positive".into()))?;
+        Ok(Box::new(GiniFit { index: [index], sums, sorted, weights }))
+    }
+}
+
+/// A domain's values in ascending order, and the place of each among its rows.
+struct Sorted {
+    values: Vec<f64>,
+    order: Vec<u32>,
+}
+
+/// Sums over the rows up to some value.
+#[derive(Clone, Copy, Default)]
+struct Running {
+    weight: f64,
+    total: f64,
+    /// Σ wᵢ (y − yᵢ), where y is the latest value.
+    shortfall: f64,
+    /// Σ wᵢwⱼ (yⱼ − yᵢ) over pairs i < j.
+    differences: f64,
+    latest: f64,
+}
+
+impl Running {
+    #[inline(always)]
+    fn add(&mut self, weight: f64, value: f64) {
+        self.shortfall += self.weight * (value - self.latest);
+        self.differences += weight * self.shortfall;
+        self.weight += weight;
+        self.total += weight * value;
+        self.latest = value;
+    }
+
+    fn index(self) -> Option<f64> {
+        (self.total > 0.0).then(|| self.differences / (self.weight * self.total))
+    }
+}
+
+impl Sorted {
+    fn iter(&self) -> impl DoubleEndedIterator<Item = (usize, f64)> {
+        self.order.iter().zip(&self.values).map(|(&at, &value)| (at as usize, value))
+    }
+
+    fn sums(&self, weights: &[f64]) -> Running {
+        let mut sums = Running::default();
+        self.iter().for_each(|(at, value)| sums.add(weights[at], value));
+        sums
+    }
+}
+
+struct GiniFit {
+    index: [f64; 1],
+    sums: Running,
+    sorted: Sorted,
+    weights: Vec<f64>,
+}
+
+impl Fit for GiniFit {
+    fn values(&self) -> &[f64] {
+        &self.index
+    }
+
+    /// A row adds its distance to all the others to the differences: from below, then from above.
+    fn influence(&self, _: usize, out: &mut [f64]) {
+        let Running { weight, total, .. } = self.sums;
+        let (mut below, mut above) = (Running::default(), Running::default());
+        for (at, value) in self.sorted.iter() {
+            below.add(self.weights[at], value);
+            out[at] = below.shortfall;
+        }
+        for (at, value) in self.sorted.iter().rev() {
+            above.add(self.weights[at], -value);
+            let distance = out[at] + above.shortfall;
+            out[at] = distance / (weight * total) - self.index[0] * (1.0 / weight + value / total);
+        }
+    }
+
+    fn refit(&self, weights: &[f64]) -> Option<Vec<f64>> {
+        Some(vec![self.sorted.sums(weights).index()?])
+    }
+}

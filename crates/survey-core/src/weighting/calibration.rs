@@ -1,0 +1,73 @@
+use stat_types::Groups;
+
+/// Known population counts that the weights must reproduce, and how to get there.
+/// R's `postStratify`, `rake` and `calibrate`.
+///
+/// The weight of row i is multiplied by g(xᵢ·λ), cut off at the bounds, where xᵢ marks its level
+/// in each margin. One margin post-stratifies, whatever the distance.
+///
+/// ```
+/// use survey_core::{Calibration, Design, Groups};
+///
+/// let sex = Groups::of(&["f", "f", "m"]);
+/// let calibration = Calibration::new().margin("sex", &sex, &[60.0, 40.0]);
+/// let design = Design::unweighted(3).calibrate(calibration).build()?;
+/// assert_eq!(design.weights(), [30.0, 30.0, 40.0]);
+/// # Ok::<(), survey_core::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Calibration {
+    pub(super) margins: Vec<Margin>,
+    pub(super) distance: Distance,
+    pub(super) bounds: Option<(f64, f64)>,
+    pub(super) households: Option<Groups>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Margin {
+    pub name: String,
+    pub levels: Groups,
+    pub totals: Vec<f64>,
+}
+
+/// The form of the factors that calibration applies to the weights.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Distance {
+    /// g(u) = eᵘ: a product of one factor per margin, always positive.
+    #[default]
+    Raking,
+    /// g(u) = 1 + u: the generalised regression estimator.
+    Linear,
+}
+
+impl Calibration {
+    /// A calibration with no margins yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a margin: each row's level, and the population of each level in the order of its code.
+    pub fn margin(mut self, name: impl Into<String>, levels: &Groups, totals: &[f64]) -> Self {
+        let (name, levels, totals) = (name.into(), levels.clone(), totals.to_vec());
+        self.margins.push(Margin { name, levels, totals });
+        self
+    }
+
+    /// The form of the factors.
+    pub fn distance(self, distance: Distance) -> Self {
+        Self { distance, ..self }
+    }
+
+    /// The least and the greatest factor.
+    pub fn bounds(self, lower: f64, upper: f64) -> Self {
+        Self { bounds: Some((lower, upper)), ..self }
+    }
+
+    /// Gives the members of each household one weight (Lemaître and Dufour's method). Design
+    /// weights that differ within a household are averaged first.
+    pub fn equal_within(self, households: &Groups) -> Self {
+        Self { households: Some(households.clone()), ..self }
+    }
+}

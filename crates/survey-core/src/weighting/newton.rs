@@ -1,0 +1,203 @@
+//! Solves one block of the calibration equations Σ wᵢ g(xᵢ·λ) xᵢ = T.
+//!
+//! They are the gradient of the convex function Σ wᵢ G(xᵢ·λ) − λ·T, where G′ = g (Deville and
+//! Särndal, 1992), so Newton's method with a line search finds the solution whenever there is one.
+
+use regress::{Cholesky, Matrix};
+
+use super::Distance;
+use crate::sparse::SparseRows;
+
+/// The share by which a total may be missed.
+const TOLERANCE: f64 = 1e-11;
+const MAX_ITERATIONS: usize = 100;
+const MAX_HALVINGS: usize = 60;
+/// The slope given to a cell at a bound, where the true one is zero. It lets a level whose cells
+/// are all at a bound come back.
+const SLOPE_AT_BOUND: f64 = 1e-7;
+
+/// The function g, with its bounds.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Link {
+    distance: Distance,
+    bounds: (f64, f64),
+    /// Where g reaches the bounds.
+    reach: (f64, f64),
+}
+
+impl Link {
+    pub fn new(distance: Distance, bounds: Option<(f64, f64)>) -> Self {
+        let bounds = bounds.unwrap_or((f64::NEG_INFINITY, f64::INFINITY));
+        let link = Self { distance, bounds, reach: bounds };
+        Self { reach: (link.inverse(bounds.0), link.inverse(bounds.1)), ..link }
+    }
+
+    fn inverse(self, factor: f64) -> f64 {
+        match self.distance {
+            Distance::Raking => factor.max(0.0).ln(),
+            Distance::Linear => factor - 1.0,
+        }
+    }
+
+    /// g(u) and G(u).
+    #[inline]
+    fn at(self, u: f64) -> (f64, f64) {
+        let inside = u.clamp(self.reach.0, self.reach.1);
+        let (factor, integral) = match self.distance {
+            Distance::Raking => {
+                let factor = stat_math::vector::exp(inside);
+                (factor, factor)
+            }
+            Distance::Linear => (1.0 + inside, inside + inside * inside / 2.0),
+        };
+        let factor = match u {
+            u if u <= self.reach.0 => self.bounds.0,
+            u if u >= self.reach.1 => self.bounds.1,
+            _ => factor,
+        };
+        (factor, integral + factor * (u - inside))
+    }
+
+    /// g′ where g is `factor`.
+    fn slope(self, factor: f64) -> f64 {
+        let slope = if self.distance == Distance::Raking { factor } else { 1.0 };
+        let bound = factor <= self.bounds.0 || factor >= self.bounds.1;
+        if bound { SLOPE_AT_BOUND * slope } else { slope }
+    }
+}
+
+pub(super) struct Problem<'a> {
+    pub x: &'a SparseRows,
+    pub cells: &'a [u32],
+    /// The weight of every cell, those of other blocks included.
+    pub weights: &'a [f64],
+    pub first_column: usize,
+    pub totals: &'a [f64],
+    pub link: Link,
+}
+
+/// The state at one value of λ.
+pub(super) struct Point {
+    pub multipliers: Vec<f64>,
+    /// The factor of each of the block's cells.
+    pub factors: Vec<f64>,
+    reached: Vec<f64>,
+    objective: f64,
+}
+
+/// The total that is missed by most.
+pub(super) struct Miss {
+    pub column: usize,
+    pub reached: f64,
+}
+
+impl Problem<'_> {
+    fn row(&self, cell: u32) -> impl Iterator<Item = (usize, f64)> + Clone {
+        self.x.row(cell as usize).map(|(column, x)| (column - self.first_column, x))
+    }
+
+    /// The solution and the number of steps to it.
+    pub fn solve(&self, start: Option<&[f64]>) -> Result<(Point, usize), Miss> {
+        if let [total] = *self.totals {
+            return Ok((self.post_stratify(total)?, 0));
+        }
+        let mut point = self.point(start.map_or_else(|| self.common_factor(), <[f64]>::to_vec));
+        let empty = point.reached.iter().position(|&reached| reached == 0.0);
+        if let Some(column) = empty {
+            return Err(Miss { column, reached: 0.0 });
+        }
+        let mut best = self.worst_miss(&point);
+        for iteration in 0..MAX_ITERATIONS {
+            let miss = self.worst_miss(&point);
+            if miss.0 <= TOLERANCE {
+                return Ok((point, iteration));
+            }
+            let Some(next) = self.step(&point, miss.0) else { break };
+            best = if miss.0 < best.0 { miss } else { best };
+            point = next;
+        }
+        Err(best.1)
+    }
+
+    fn post_stratify(&self, total: f64) -> Result<Point, Miss> {
+        let weight: f64 = self.cells.iter().map(|&cell| self.weights[cell as usize]).sum();
+        let (lower, upper) = self.link.bounds;
+        let factor = if total == 0.0 { 1.0 } else { total / weight };
+        if total > 0.0 && !(weight > 0.0 && (lower..=upper).contains(&factor)) {
+            let reached = if weight > 0.0 { weight * factor.clamp(lower, upper) } else { 0.0 };
+            return Err(Miss { column: 0, reached });
+        }
+        let factors = vec![factor; self.cells.len()];
+        Ok(Point { multipliers: vec![0.0], factors, reached: vec![total], objective: 0.0 })
+    }
+
+    /// The λ that gives every cell the factor which meets the grand total.
+    fn common_factor(&self) -> Vec<f64> {
+        let (mut weight, mut margins) = (0.0, 1.0);
+        for &cell in self.cells {
+            margins = self.row(cell).map(|(_, x)| x).sum();
+            weight += margins * self.weights[cell as usize];
+        }
+        let u = self.link.inverse(self.totals.iter().sum::<f64>() / weight);
+        vec![u / margins; self.totals.len()]
+    }
+
+    fn point(&self, multipliers: Vec<f64>) -> Point {
+        let mut reached = vec![0.0; self.totals.len()];
+        let mut objective = -stat_math::vector::dot(&multipliers, self.totals);
+        let factor = |&cell: &u32| {
+            let (row, weight) = (self.row(cell), self.weights[cell as usize]);
+            let (factor, integral) =
+                self.link.at(row.clone().map(|(j, x)| multipliers[j] * x).sum());
+            objective += weight * integral;
+            row.for_each(|(column, x)| reached[column] += weight * factor * x);
+            factor
+        };
+        let factors = self.cells.iter().map(factor).collect();
+        Point { multipliers, factors, reached, objective }
+    }
+
+    /// The largest share by which a total is missed; infinite if a sum is not a number.
+    fn worst_miss(&self, point: &Point) -> (f64, Miss) {
+        let mut worst = (0.0, Miss { column: 0, reached: point.reached[0] });
+        for (column, (&reached, total)) in point.reached.iter().zip(self.totals).enumerate() {
+            let share =
+                if reached.is_nan() { f64::INFINITY } else { (reached / total - 1.0).abs() };
+            if share > worst.0 {
+                worst = (share, Miss { column, reached });
+            }
+        }
+        worst
+    }
+
+    fn step(&self, from: &Point, miss: f64) -> Option<Point> {
+        let gaps: Vec<f64> = self.totals.iter().zip(&from.reached).map(|(t, r)| t - r).collect();
+        let direction = self.factor(|at| self.link.slope(from.factors[at])).solve(&gaps);
+        // Near the solution the objective changes by less than its rounding, and the totals judge.
+        let rounding = 1e-12 * (from.objective.abs() + self.totals.iter().sum::<f64>());
+        let improves = |to: &Point| {
+            let gain = from.objective - to.objective;
+            gain > rounding || gain >= -rounding && self.worst_miss(to).0 < miss
+        };
+        let along = |halvings: usize| {
+            let length = 0.5_f64.powi(halvings as i32);
+            self.point(
+                from.multipliers.iter().zip(&direction).map(|(m, d)| m + length * d).collect(),
+            )
+        };
+        (0..MAX_HALVINGS).map(along).find(improves)
+    }
+
+    /// Σ wᵢ · slope(i) · xᵢxᵢ′ over the block's cells, factored.
+    pub fn factor(&self, slope: impl Fn(usize) -> f64) -> Cholesky {
+        let size = self.totals.len();
+        let mut matrix = vec![0.0; size * size];
+        for (at, &cell) in self.cells.iter().enumerate() {
+            let weight = self.weights[cell as usize] * slope(at);
+            for (j, x) in self.row(cell).filter(|_| weight != 0.0) {
+                self.row(cell).for_each(|(k, y)| matrix[j * size + k] += weight * x * y);
+            }
+        }
+        Cholesky::new(&Matrix::from_fn(size, size, |j, k| matrix[j * size + k]))
+    }
+}

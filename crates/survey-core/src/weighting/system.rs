@@ -1,0 +1,234 @@
+//! The calibration equations: a column per level, a row per cell, cut into independent blocks.
+//!
+//! Levels that share no cell, directly or through others, are solved apart. Each post-stratum is
+//! then a block of one column, and each of several stacked quarters a block of its own.
+
+use std::ops::Range;
+
+use regress::Cholesky;
+use stat_types::Groups;
+
+use super::Calibration;
+use super::calibration::Margin;
+use super::newton::{Link, Problem};
+use crate::Error;
+use crate::engine::map_parts;
+use crate::error::{check_length, check_limit, check_setting};
+use crate::sparse::{Accumulator, SparseRows};
+
+/// A block's equations are dense, and take time in the cube of this.
+const MAX_BLOCK: usize = 3_000;
+/// Published totals are rounded, so margins that differ by no more than this share agree.
+const AGREEMENT: f64 = 1e-6;
+
+#[derive(Debug, Clone)]
+pub(super) struct System {
+    /// The share of each cell in each level. The columns of a block are consecutive.
+    pub x: SparseRows,
+    blocks: Vec<Block>,
+    /// The margin and the level behind each column.
+    levels: Vec<(usize, usize)>,
+    totals: Vec<f64>,
+    margins: Vec<Margin>,
+    link: Link,
+}
+
+#[derive(Debug, Clone)]
+struct Block {
+    columns: Range<usize>,
+    cells: Vec<u32>,
+}
+
+pub(super) struct Solution {
+    /// The factor of each cell.
+    pub factors: Vec<f64>,
+    pub multipliers: Vec<f64>,
+    pub iterations: usize,
+}
+
+/// Checks a calibration, and groups the rows that must get the same factor from it.
+pub(super) fn patterns(calibration: &Calibration, rows: usize) -> Result<Groups, Error> {
+    for Margin { levels, totals, .. } in &calibration.margins {
+        check_length("levels of a margin", rows, levels.len())?;
+        check_length("totals of a margin", levels.count(), totals.len())?;
+    }
+    if let Some((lower, upper)) = calibration.bounds {
+        check_setting("the lower bound", lower, lower < upper, "below the upper bound")?;
+        check_setting("the upper bound", upper, upper > 0.0, "positive")?;
+    }
+    if let Some(households) = &calibration.households {
+        check_length("households", rows, households.len())?;
+        return Ok(households.clone());
+    }
+    let mut levels = calibration.margins.iter().map(|margin| &margin.levels);
+    let first = levels.next().cloned().unwrap_or_else(|| Groups::single(rows));
+    levels.try_fold(first, |patterns, levels| Ok(patterns.cross(levels)?.0))
+}
+
+impl System {
+    /// `cells` must lie within `patterns`; `weights` are those that enter calibration.
+    pub fn new(
+        calibration: &Calibration,
+        patterns: &Groups,
+        cells: &Groups,
+        weights: &[f64],
+    ) -> Result<Self, Error> {
+        let margins = calibration.margins.clone();
+        let levels: Vec<(usize, usize)> = (margins.iter().enumerate())
+            .flat_map(|(index, margin)| (0..margin.totals.len()).map(move |level| (index, level)))
+            .collect();
+        let shares = level_shares(&margins, patterns, weights);
+
+        let roots = linked_levels(&shares, levels.len());
+        let mut order: Vec<usize> = (0..levels.len()).collect();
+        order.sort_by_key(|&level| roots[level]);
+        let mut column_of = vec![0; levels.len()];
+        order.iter().enumerate().for_each(|(column, &level)| column_of[level] = column);
+        let mut blocks: Vec<Block> = Vec::new();
+        for linked in order.chunk_by(|&a, &b| roots[a] == roots[b]) {
+            check_limit("levels in crossed margins", linked.len(), MAX_BLOCK)?;
+            let first = column_of[linked[0]];
+            blocks.push(Block { columns: first..first + linked.len(), cells: Vec::new() });
+        }
+
+        let mut pattern_of = vec![0; cells.count()];
+        for (&cell, &pattern) in cells.codes().iter().zip(patterns.codes()) {
+            pattern_of[cell as usize] = pattern as usize;
+        }
+        let levels: Vec<(usize, usize)> = order.iter().map(|&level| levels[level]).collect();
+        let totals = levels.iter().map(|&(margin, level)| margins[margin].totals[level]).collect();
+        let link = Link::new(calibration.distance, calibration.bounds);
+        let mut system = Self { x: SparseRows::new(), blocks, levels, totals, margins, link };
+        let occupied = cells.sizes();
+        for (cell, &pattern) in pattern_of.iter().enumerate() {
+            let row = shares.row(pattern).filter(|_| occupied[cell] > 0);
+            system.x.push(row.map(|(level, share)| (column_of[level], share)));
+            let column = system.x.row(cell).next();
+            if let Some((column, _)) = column {
+                let block = system.block_of(column).0;
+                system.blocks[block].cells.push(cell as u32);
+            }
+        }
+        system.check_totals()?;
+        Ok(system)
+    }
+
+    pub fn columns(&self) -> usize {
+        self.levels.len()
+    }
+
+    /// The block that holds a column, and all of its columns.
+    pub fn block_of(&self, column: usize) -> (usize, Range<usize>) {
+        let block = self.blocks.partition_point(|block| block.columns.end <= column);
+        (block, self.blocks[block].columns.clone())
+    }
+
+    /// The names of a column's margin and level, and its total.
+    fn describe(&self, column: usize) -> (String, String, f64) {
+        let (margin, level) = self.levels[column];
+        let margin = &self.margins[margin];
+        (margin.name.clone(), margin.levels.label(level), margin.totals[level])
+    }
+
+    /// Checks every total, and scales margins that agree to the sum of the first.
+    fn check_totals(&mut self) -> Result<(), Error> {
+        for column in 0..self.columns() {
+            let sampled = !self.blocks[self.block_of(column).0].cells.is_empty();
+            let total = self.totals[column];
+            if !(total.is_finite() && (total > 0.0 || total == 0.0 && !sampled)) {
+                let (margin, level, total) = self.describe(column);
+                return Err(Error::MarginTotal { margin, level, total });
+            }
+            if total > 0.0 && !sampled {
+                let (margin, level, total) = self.describe(column);
+                return Err(Error::EmptyCell { margin, level, total });
+            }
+        }
+        for block in self.blocks.iter().filter(|block| !block.cells.is_empty()) {
+            let mut sums = vec![0.0; self.margins.len()];
+            block.columns.clone().for_each(|j| sums[self.levels[j].0] += self.totals[j]);
+            if let Some(other) = sums.iter().position(|sum| (sum / sums[0] - 1.0).abs() > AGREEMENT)
+            {
+                let margins = [0, other].map(|margin| self.margins[margin].name.clone());
+                return Err(Error::MarginsDisagree { margins, sums: [sums[0], sums[other]] });
+            }
+            block.columns.clone().for_each(|j| self.totals[j] *= sums[0] / sums[self.levels[j].0]);
+        }
+        Ok(())
+    }
+
+    fn problem<'a>(&'a self, block: &'a Block, weights: &'a [f64]) -> Problem<'a> {
+        let (first_column, totals) = (block.columns.start, &self.totals[block.columns.clone()]);
+        Problem { x: &self.x, cells: &block.cells, weights, first_column, totals, link: self.link }
+    }
+
+    /// X′WX of each block, factored.
+    pub fn normal_equations(&self, weights: &[f64]) -> Vec<Cholesky> {
+        let factor = |block: usize| self.problem(&self.blocks[block], weights).factor(|_| 1.0);
+        map_parts(self.blocks.len(), self.x.len(), factor)
+    }
+
+    /// Calibrates cells that have these `weights`, starting from an earlier solution if given.
+    pub fn solve(&self, weights: &[f64], start: Option<&[f64]>) -> Result<Solution, Error> {
+        let solve = |block: usize| {
+            let block = &self.blocks[block];
+            let start = start.map(|multipliers| &multipliers[block.columns.clone()]);
+            self.problem(block, weights).solve(start)
+        };
+        let factors = vec![1.0; weights.len()];
+        let mut solution = Solution { factors, multipliers: Vec::new(), iterations: 0 };
+        let solved = map_parts(self.blocks.len(), weights.len(), solve);
+        for (block, solved) in self.blocks.iter().zip(solved) {
+            let (point, iterations) = solved.map_err(|miss| {
+                let (margin, level, total) = self.describe(block.columns.start + miss.column);
+                match miss.reached {
+                    0.0 => Error::EmptyCell { margin, level, total },
+                    reached => Error::NoConvergence { margin, level, reached, total },
+                }
+            })?;
+            for (&cell, factor) in block.cells.iter().zip(point.factors) {
+                solution.factors[cell as usize] = factor;
+            }
+            solution.multipliers.extend(point.multipliers);
+            solution.iterations = solution.iterations.max(iterations);
+        }
+        Ok(solution)
+    }
+}
+
+/// The share of each pattern's weight that lies in each level, with margins laid end to end.
+fn level_shares(margins: &[Margin], patterns: &Groups, weights: &[f64]) -> SparseRows {
+    let mut sums = Accumulator::new(margins.iter().map(|margin| margin.totals.len()).sum());
+    let mut shares = SparseRows::new();
+    for rows in patterns.members().iter() {
+        let rows = rows.iter().map(|&row| row as usize);
+        let mut first = 0;
+        for Margin { levels, totals, .. } in margins {
+            let level = |row: usize| first + levels.codes()[row] as usize;
+            rows.clone().for_each(|row| sums.add(level(row), weights[row]));
+            first += totals.len();
+        }
+        let weight: f64 = rows.map(|row| weights[row]).sum();
+        shares.push(sums.drain().map(|(level, sum)| (level, sum / weight)));
+    }
+    shares
+}
+
+/// For each level, the lowest level that it is linked with through shared patterns.
+fn linked_levels(shares: &SparseRows, levels: usize) -> Vec<usize> {
+    fn root(parents: &mut [usize], mut level: usize) -> usize {
+        while parents[level] != level {
+            parents[level] = parents[parents[level]];
+            level = parents[level];
+        }
+        level
+    }
+    let mut parents: Vec<usize> = (0..levels).collect();
+    for pattern in 0..shares.len() {
+        for ((a, _), (b, _)) in shares.row(pattern).zip(shares.row(pattern).skip(1)) {
+            let (a, b) = (root(&mut parents, a), root(&mut parents, b));
+            parents[a.max(b)] = a.min(b);
+        }
+    }
+    (0..levels).map(|level| root(&mut parents, level)).collect()
+}
