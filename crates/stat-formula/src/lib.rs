@@ -3,7 +3,12 @@
 mod column;
 mod error;
 mod expr;
+mod formula;
 
 pub use column::{Column, Factor, Kind, Labels, Numbers};
 pub use error::Error;
 pub use expr::{Derivation, Expr, MAX_DEPTH, MAX_TOKENS, Scope};
+pub use formula::{
+    Block, Encoding, FittedFormula, Formula, FormulaError, Level, MAX_LEVELS, MAX_TERMS,
+    MISSING_CODE, ModelMatrix, TermColumns, Terms, Values, Variable,
+};

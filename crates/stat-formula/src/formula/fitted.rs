@@ -1,0 +1,262 @@
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::{FormulaError, Terms, Variable};
+use crate::column::parse_number;
+use crate::{Column, Factor, Numbers, Scope};
+
+/// The code of a row whose level is missing, or new to the formula.
+pub const MISSING_CODE: u32 = u32::MAX;
+
+/// [`Terms`] that have seen data, and so know which variables are factors and with what levels.
+/// They build the same columns again on any other table.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "Stored", into = "Stored"))]
+pub struct FittedFormula {
+    pub(super) terms: Terms,
+    pub(super) encodings: Vec<Encoding>,
+}
+
+/// How a variable enters a model.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
+pub enum Encoding {
+    /// As it is; a condition is 0 or 1.
+    Number,
+    /// As categories.
+    Factor {
+        /// The levels that occurred, in sorted order.
+        levels: Vec<Level>,
+        /// The position of the one that the others are compared with.
+        reference: usize,
+    },
+}
+
+/// One level of a factor.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Level {
+    /// Its value in the data, as text.
+    pub code: String,
+    /// Its label, or else the code.
+    pub name: String,
+}
+
+/// One variable's value in each row.
+#[derive(Debug, Clone)]
+pub enum Values {
+    /// Finite numbers.
+    Numbers {
+        /// NaN where missing.
+        numbers: Numbers,
+        /// Whether none is.
+        complete: bool,
+    },
+    /// Positions among the levels of the variable's [`Encoding`].
+    Codes {
+        /// [`MISSING_CODE`] where the level is missing or unseen.
+        codes: Arc<[u32]>,
+        /// The codes in the data that the formula was not fitted to, each with its first row.
+        unseen: Vec<(String, usize)>,
+    },
+}
+
+impl Terms {
+    /// Learns the variables' kinds and levels from a table, and gives their values in it.
+    ///
+    /// # Errors
+    /// A stray word among numbers, a value that is undefined or infinite, or a `ref` level that
+    /// does not occur.
+    pub fn fit(&self, scope: &dyn Scope) -> Result<(FittedFormula, Vec<Values>), FormulaError> {
+        let learn = |at: usize, column: &Column| {
+            let variable = &self.variables[at];
+            if !(variable.is_factor || (column.is_categorical()? && !self.offsets.contains(&at))) {
+                return Ok((Encoding::Number, numbers(variable, column)?));
+            }
+            let factor = checked_factor(variable, column)?;
+            let levels = levels_of(&factor);
+            let reference = variable.reference().map(|name| factor.find(name)).transpose()?;
+            let reference = reference.filter(|&level| level < levels.len()).unwrap_or(0);
+            let values = codes(&factor, (0..levels.len() as u32).collect(), Vec::new());
+            Ok((Encoding::Factor { levels, reference }, values))
+        };
+        let (encodings, values) = self.for_each_column(scope, learn)?.into_iter().unzip();
+        Ok((FittedFormula { terms: self.clone(), encodings }, values))
+    }
+
+    fn for_each_column<T: Send>(
+        &self,
+        scope: &dyn Scope,
+        work: impl Fn(usize, &Column) -> Result<T, FormulaError> + Sync,
+    ) -> Result<Vec<T>, FormulaError> {
+        const WORTH_THREADS: usize = 1 << 18;
+        let columns = self.variables.iter().map(|variable| variable.unchecked(scope));
+        let columns = columns.collect::<Result<Vec<_>, _>>()?;
+        if scope.rows() * columns.len() < WORTH_THREADS {
+            return columns.iter().enumerate().map(|(at, column)| work(at, column)).collect();
+        }
+        // Gathering first makes the error the first variable's, on any number of threads.
+        let results: Vec<_> =
+            columns.par_iter().enumerate().map(|(at, column)| work(at, column)).collect();
+        results.into_iter().collect()
+    }
+}
+
+impl FittedFormula {
+    /// The response, variables and terms.
+    pub fn terms(&self) -> &Terms {
+        &self.terms
+    }
+
+    /// How each of the [`Terms::variables`] enters.
+    pub fn encodings(&self) -> &[Encoding] {
+        &self.encodings
+    }
+
+    /// The variables' values in another table. Levels are matched by code, or else by the number
+    /// that the code spells, or else by label.
+    ///
+    /// # Errors
+    /// An unknown column, a word where the fit had numbers, or an undefined or infinite value.
+    pub fn values(&self, scope: &dyn Scope) -> Result<Vec<Values>, FormulaError> {
+        self.terms.for_each_column(scope, |at, column| {
+            let variable = &self.terms.variables[at];
+            match &self.encodings[at] {
+                Encoding::Number => numbers(variable, column),
+                Encoding::Factor { levels, .. } => {
+                    Ok(matched(&checked_factor(variable, column)?, levels))
+                }
+            }
+        })
+    }
+}
+
+impl Encoding {
+    /// The levels of a factor; none for numbers.
+    pub fn levels(&self) -> &[Level] {
+        match self {
+            Self::Number => &[],
+            Self::Factor { levels, .. } => levels,
+        }
+    }
+
+    /// The reference level of a factor.
+    pub fn reference(&self) -> Option<&Level> {
+        match self {
+            Self::Number => None,
+            Self::Factor { levels, reference } => levels.get(*reference),
+        }
+    }
+}
+
+fn numbers(variable: &Variable, column: &Column) -> Result<Values, FormulaError> {
+    let numbers = column.numbers()?;
+    // One scan settles the usual case; a sum is finite only if all of its parts are.
+    let complete = stat_math::vector::sum(&numbers).is_finite() || {
+        variable.check_finite(&numbers)?;
+        !numbers.iter().any(|number| number.is_nan())
+    };
+    Ok(Values::Numbers { numbers, complete })
+}
+
+fn checked_factor(variable: &Variable, column: &Column) -> Result<Factor, FormulaError> {
+    if column.kind() == crate::Kind::Number {
+        variable.check_finite(&column.numbers()?)?;
+    }
+    Ok(column.factor())
+}
+
+fn levels_of(factor: &Factor) -> Vec<Level> {
+    let level = |(at, name)| Some(Level { code: factor.levels().text(at)?.into_owned(), name });
+    factor.level_names().into_iter().enumerate().map_while(level).collect()
+}
+
+/// The codes of a factor whose own levels have these positions.
+fn codes(factor: &Factor, mut positions: Vec<u32>, unseen: Vec<(String, usize)>) -> Values {
+    positions.push(MISSING_CODE);
+    let codes = factor.groups().codes().iter().map(|&own| positions[own as usize]).collect();
+    Values::Codes { codes, unseen }
+}
+
+fn matched(factor: &Factor, known: &[Level]) -> Values {
+    let number = |level: &Level| parse_number(&level.code).map(f64::to_bits);
+    let by_code: HashMap<&str, u32> = known.iter().map(|level| &*level.code).zip(0..).collect();
+    let by_name: HashMap<&str, u32> = known.iter().map(|level| &*level.name).zip(0..).collect();
+    let by_number: HashMap<Option<u64>, u32> = known.iter().map(number).zip(0..).collect();
+    let own = levels_of(factor);
+    let position = |level: &Level| {
+        let spelt = || by_number.get(&Some(number(level)?));
+        by_code.get(&*level.code).or_else(spelt).or_else(|| by_name.get(&*level.name)).copied()
+    };
+    let positions: Vec<u32> =
+        own.iter().map(|level| position(level).unwrap_or(MISSING_CODE)).collect();
+
+    let mut unseen = Vec::new();
+    if positions.contains(&MISSING_CODE) {
+        let mut is_new: Vec<bool> =
+            positions.iter().map(|&position| position == MISSING_CODE).collect();
+        for (row, &code) in factor.groups().codes().iter().enumerate() {
+            if is_new.get_mut(code as usize).is_some_and(std::mem::take) {
+                unseen.push((own[code as usize].code.clone(), row));
+            }
+        }
+    }
+    codes(factor, positions, unseen)
+}
+
+/// The saved form. Models on disk hold it, so fields may be added only with a default.
+#[cfg(feature = "serde")]
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Stored {
+    text: String,
+    response: Variable,
+    variables: Vec<(Variable, Encoding)>,
+    terms: Vec<Vec<usize>>,
+    offsets: Vec<usize>,
+    intercept: bool,
+}
+
+#[cfg(feature = "serde")]
+impl From<FittedFormula> for Stored {
+    fn from(FittedFormula { terms, encodings }: FittedFormula) -> Self {
+        let Terms { text, response, variables, terms, offsets, intercept } = terms;
+        Self {
+            text,
+            response,
+            variables: variables.into_iter().zip(encodings).collect(),
+            terms,
+            offsets,
+            intercept,
+        }
+    }
+}
+
+#[cfg(feature = "serde")]
+impl TryFrom<Stored> for FittedFormula {
+    type Error = &'static str;
+
+    fn try_from(stored: Stored) -> Result<Self, Self::Error> {
+        let Stored { text, response, variables, terms, offsets, intercept } = stored;
+        let (variables, encodings): (Vec<_>, Vec<_>) = variables.into_iter().unzip();
+        let is_term = |term: &Vec<usize>| {
+            term.is_sorted_by(|a, b| a < b)
+                && term.last().is_some_and(|&last| last < variables.len())
+        };
+        let is_sound = terms.iter().all(is_term)
+            && offsets.iter().all(|&at| encodings.get(at) == Some(&Encoding::Number))
+            && encodings
+                .iter()
+                .all(|encoding| encoding.levels().is_empty() || encoding.reference().is_some());
+        if !is_sound {
+            return Err("the formula refers to a variable or level that it does not have");
+        }
+        Ok(Self {
+            terms: Terms { text, response, variables, terms, offsets, intercept },
+            encodings,
+        })
+    }
+}

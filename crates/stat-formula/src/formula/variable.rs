@@ -1,0 +1,116 @@
+use std::f64::consts::LN_10;
+
+use super::FormulaError;
+use super::parse::as_call;
+use crate::{Column, Error, Expr, Kind, Numbers, Scope};
+
+/// A column or an expression that a formula names.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Variable {
+    /// For a plain column, also its name in the table.
+    pub(super) name: String,
+    pub(super) expression: Option<Expr>,
+    pub(super) is_factor: bool,
+    pub(super) reference: Option<String>,
+}
+
+impl Variable {
+    pub(super) fn column(name: &str) -> Self {
+        Self { name: name.to_owned(), expression: None, is_factor: false, reference: None }
+    }
+
+    /// Its name in results: `age`, `log(age)`, and `state` for `factor(state)`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The expression, unless it is a plain column.
+    pub fn expression(&self) -> Option<&Expr> {
+        self.expression.as_ref()
+    }
+
+    /// The columns that it reads.
+    pub fn columns(&self) -> &[String] {
+        self.expression.as_ref().map_or(std::slice::from_ref(&self.name), Expr::columns)
+    }
+
+    /// Whether it is written `factor(…)`.
+    pub fn is_factor(&self) -> bool {
+        self.is_factor
+    }
+
+    /// The level named by `ref =`.
+    pub fn reference(&self) -> Option<&str> {
+        self.reference.as_deref()
+    }
+
+    /// Its values, missing ones included.
+    ///
+    /// # Errors
+    /// An unknown column, a word where a number is needed, or a value that is undefined or
+    /// infinite.
+    pub fn evaluate(&self, scope: &dyn Scope) -> Result<Column, FormulaError> {
+        let column = self.unchecked(scope)?;
+        if column.kind() == Kind::Number {
+            self.check_finite(&column.numbers()?)?;
+        }
+        Ok(column)
+    }
+
+    /// Its values as numbers, with NaN for the missing ones.
+    ///
+    /// # Errors
+    /// As [`evaluate`](Self::evaluate).
+    pub fn numbers(&self, scope: &dyn Scope) -> Result<Numbers, FormulaError> {
+        let numbers = self.unchecked(scope)?.numbers()?;
+        self.check_finite(&numbers)?;
+        Ok(numbers)
+    }
+
+    pub(super) fn unchecked(&self, scope: &dyn Scope) -> Result<Column, Error> {
+        match &self.expression {
+            Some(expression) => Ok(expression.evaluate(scope)?.renamed(&self.name)),
+            None => scope.column(&self.name),
+        }
+    }
+
+    pub(super) fn check_finite(&self, numbers: &[f64]) -> Result<(), FormulaError> {
+        let Some(row) = first_where(numbers, f64::is_infinite) else { return Ok(()) };
+        let term = self.name.clone();
+        Err(match &self.expression {
+            Some(expression) if expression.log_scale().is_some() => {
+                FormulaError::NoLogarithm { term, row }
+            }
+            Some(_) => Error::Undefined { expression: term, row }.into(),
+            None => FormulaError::Infinite { term, row },
+        })
+    }
+
+    /// The same for two spellings that differ only in spaces.
+    pub(super) fn key(&self) -> (String, bool, bool) {
+        let mut name = self.name.clone();
+        if self.expression.is_some() && !name.contains(['\'', '"', '`']) {
+            name.retain(|letter| !letter.is_whitespace());
+        }
+        (name, self.expression.is_some(), self.is_factor)
+    }
+}
+
+impl Expr {
+    /// If the whole expression is a logarithm, what turns it into a natural one: 1 for `log` and
+    /// `ln`, and ln 10 for `log10`.
+    pub fn log_scale(&self) -> Option<f64> {
+        match as_call(&self.to_string())?.0.to_lowercase().as_str() {
+            "log" | "ln" => Some(1.0),
+            "log10" => Some(LN_10),
+            _ => None,
+        }
+    }
+}
+
+fn first_where(numbers: &[f64], test: impl Fn(f64) -> bool) -> Option<usize> {
+    // Without an early exit the scan vectorises; the search runs only to report a fault.
+    let any = numbers.iter().fold(false, |any, &number| any | test(number));
+    any.then(|| numbers.iter().position(|&number| test(number))).flatten()
+}
