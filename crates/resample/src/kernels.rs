@@ -1,120 +1,223 @@
-//! Sums weighted by a resample's counts.
+//! Sums weighted by the counts of one resample, or of a batch that shares each load of the data.
 //!
 //! Each runs in a fixed number of lanes and fuses no multiplication with an addition, so every
 //! instruction set gives the same bits.
 
-use std::array;
+use std::ops::Range;
 
-use stat_math::vectorised;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f64x8, u8x64, u16x32};
 
-const LANES: usize = 16;
+const LANES: usize = 8;
 
-/// Rows taken at a time, so that the resamples of a batch find them in the nearest cache.
-const TILE: usize = 512;
+/// The columns whose sums for a whole batch fit the registers.
+const COLUMNS_AT_ONCE: usize = 5;
 
-/// Σ countᵢ · term(row i) for each of `T` terms of `K` columns.
+/// Σ countᵢ · valueᵢ of every column under each resample, resample after resample.
+#[inline]
+pub(crate) fn column_sums<const B: usize>(
+    batch: [&[u8]; B],
+    columns: &[Vec<f64>],
+    totals: &mut [f64],
+) {
+    dispatch!(Level::new(), simd => column_sums_with(simd, batch, columns, totals));
+}
+
 #[inline(always)]
-fn sums<const K: usize, const T: usize>(
-    counts: &[u8],
-    columns: [&[f64]; K],
-    terms: impl Fn(f64, [f64; K]) -> [f64; T],
-) -> [f64; T] {
-    let (chunks, rest) = counts.as_chunks::<LANES>();
-    let mut totals = [0.0; T];
-    if !chunks.is_empty() {
-        let columns = columns.map(|column| &column.as_chunks::<LANES>().0[..chunks.len()]);
-        let mut lanes = [[0.0; LANES]; T];
-        for (index, chunk) in chunks.iter().enumerate() {
-            for lane in 0..LANES {
-                let row = array::from_fn(|k| columns[k][index][lane]);
-                let terms = terms(f64::from(chunk[lane]), row);
-                for t in 0..T {
-                    lanes[t][lane] += terms[t];
-                }
+fn column_sums_with<S: Simd, const B: usize>(
+    simd: S,
+    batch: [&[u8]; B],
+    columns: &[Vec<f64>],
+    totals: &mut [f64],
+) {
+    let width = columns.len();
+    for first in (0..width).step_by(COLUMNS_AT_ONCE) {
+        let (columns, totals) = (&columns[first..], &mut totals[first..]);
+        match columns.len() {
+            1 => store_sums::<S, B, 1>(simd, batch, columns, totals, width),
+            2 => store_sums::<S, B, 2>(simd, batch, columns, totals, width),
+            3 => store_sums::<S, B, 3>(simd, batch, columns, totals, width),
+            4 => store_sums::<S, B, 4>(simd, batch, columns, totals, width),
+            _ => store_sums::<S, B, COLUMNS_AT_ONCE>(simd, batch, columns, totals, width),
+        }
+    }
+}
+
+#[inline(always)]
+fn store_sums<S: Simd, const B: usize, const K: usize>(
+    simd: S,
+    batch: [&[u8]; B],
+    columns: &[impl AsRef<[f64]>],
+    totals: &mut [f64],
+    stride: usize,
+) {
+    let rows = batch[0].len();
+    let whole = rows / LANES;
+    let (mut counts, mut values): ([&[_]; B], [&[_]; K]) = ([&[]; B], [&[]; K]);
+    (0..B).for_each(|b| counts[b] = &batch[b].as_chunks().0[..whole]);
+    (0..K).for_each(|k| values[k] = &columns[k].as_ref().as_chunks().0[..whole]);
+    let mut lanes = [[f64x8::splat(simd, 0.0); K]; B];
+    for chunk in 0..whole {
+        for b in 0..B {
+            let weights = widen(simd, &counts[b][chunk]);
+            for k in 0..K {
+                lanes[b][k] += weights * f64x8::load_array_ref(simd, &values[k][chunk]);
             }
         }
-        totals = lanes.map(fold);
     }
-    for (offset, &count) in rest.iter().enumerate() {
-        let row = array::from_fn(|k| columns[k][chunks.len() * LANES + offset]);
-        let terms = terms(f64::from(count), row);
-        for t in 0..T {
-            totals[t] += terms[t];
+    for b in 0..B {
+        for k in 0..K {
+            let mut total = fold(lanes[b][k]);
+            for (&count, value) in
+                batch[b][whole * LANES..].iter().zip(&columns[k].as_ref()[whole * LANES..])
+            {
+                total += f64::from(count) * value;
+            }
+            totals[b * stride + k] = total;
+        }
+    }
+}
+
+/// Σ countᵢ · valueᵢ.
+#[inline]
+pub(crate) fn sum(counts: &[u8], values: &[f64]) -> f64 {
+    let mut total = [0.0];
+    dispatch!(Level::new(), simd => store_sums::<_, 1, 1>(simd, [counts], &[values], &mut total, 1));
+    total[0]
+}
+
+/// Σ countᵢ · zᵢ and Σ countᵢ · zᵢ² over `rows` under each resample, where z is that resample's
+/// own combination of the columns.
+#[inline(always)]
+pub(crate) fn sums_and_squares<S: Simd, const B: usize>(
+    simd: S,
+    batch: [&[u8]; B],
+    columns: &[impl AsRef<[f64]>],
+    factors: &[&[f64]; B],
+    rows: Range<usize>,
+) -> [[f64; 2]; B] {
+    let mut totals = [[0.0; 2]; B];
+    let whole = rows.len() / LANES;
+    if whole > 0 {
+        let zero = f64x8::splat(simd, 0.0);
+        let (mut sums, mut squares) = ([zero; B], [zero; B]);
+        let mut counts: [&[_]; B] = [&[]; B];
+        (0..B).for_each(|b| counts[b] = &batch[b][rows.start..].as_chunks().0[..whole]);
+        let first = &columns[0].as_ref()[rows.start..].as_chunks().0[..whole];
+        let mut leading = [zero; B];
+        (0..B).for_each(|b| leading[b] = f64x8::splat(simd, factors[b][0]));
+        for chunk in 0..whole {
+            let mut z = leading;
+            for z in &mut z {
+                *z *= f64x8::load_array_ref(simd, &first[chunk]);
+            }
+            for (k, column) in columns.iter().enumerate().skip(1) {
+                let values = f64x8::from_slice(
+                    simd,
+                    &column.as_ref()[rows.start + chunk * LANES..][..LANES],
+                );
+                for b in 0..B {
+                    z[b] += values * factors[b][k];
+                }
+            }
+            for b in 0..B {
+                let weighted = widen(simd, &counts[b][chunk]) * z[b];
+                sums[b] += weighted;
+                squares[b] += weighted * z[b];
+            }
+        }
+        for b in 0..B {
+            totals[b] = [fold(sums[b]), fold(squares[b])];
+        }
+    }
+    for row in rows.start + whole * LANES..rows.end {
+        for b in 0..B {
+            let z = combination(columns, factors[b], row);
+            let weighted = f64::from(batch[b][row]) * z;
+            totals[b] = [totals[b][0] + weighted, totals[b][1] + weighted * z];
         }
     }
     totals
 }
 
+/// Σ factorₖ · columnₖ in one row.
+#[inline(always)]
+pub(crate) fn combination(columns: &[impl AsRef<[f64]>], factors: &[f64], row: usize) -> f64 {
+    columns.iter().zip(factors).map(|(column, factor)| factor * column.as_ref()[row]).sum()
+}
+
+/// Sets `out` to Σ factorₖ · columnₖ.
+pub(crate) fn combine(columns: &[Vec<f64>], factors: &[f64], out: &mut [f64]) {
+    dispatch!(Level::new(), simd => combine_with(simd, columns, factors, out));
+}
+
+#[inline(always)]
+fn combine_with<S: Simd>(simd: S, columns: &[Vec<f64>], factors: &[f64], out: &mut [f64]) {
+    const STRIDE: usize = 4 * LANES;
+    let (chunks, rest) = out.as_chunks_mut::<STRIDE>();
+    for (index, chunk) in chunks.iter_mut().enumerate() {
+        let mut sums = [f64x8::splat(simd, 0.0); STRIDE / LANES];
+        for (column, &factor) in columns.iter().zip(factors) {
+            for (sum, values) in
+                sums.iter_mut().zip(column.as_chunks::<STRIDE>().0[index].as_chunks().0)
+            {
+                *sum += f64x8::load_array_ref(simd, values) * factor;
+            }
+        }
+        for (sum, out) in sums.into_iter().zip(chunk.as_chunks_mut().0) {
+            sum.store_array(out);
+        }
+    }
+    rest.fill(0.0);
+    for (column, factor) in columns.iter().zip(factors) {
+        rest.iter_mut()
+            .zip(&column[chunks.len() * STRIDE..])
+            .for_each(|(out, value)| *out += factor * value);
+    }
+}
+
+#[inline(always)]
+fn widen<S: Simd>(simd: S, counts: &[u8; LANES]) -> f64x8<S> {
+    let mut weights = [0.0; LANES];
+    for lane in 0..LANES {
+        weights[lane] = f64::from(counts[lane]);
+    }
+    f64x8::load_array(simd, weights)
+}
+
 /// Adds the lanes up in halves.
 #[inline(always)]
-fn fold(lanes: [f64; LANES]) -> f64 {
-    let eight: [f64; 8] = array::from_fn(|lane| lanes[lane] + lanes[lane + 8]);
-    let four: [f64; 4] = array::from_fn(|lane| eight[lane] + eight[lane + 4]);
-    (four[0] + four[2]) + (four[1] + four[3])
+fn fold<S: Simd>(lanes: f64x8<S>) -> f64 {
+    let (low, high) = lanes.split();
+    let (low, high) = (low + high).split();
+    let [even, odd] = (low + high).to_array();
+    even + odd
+}
+
+/// Σ countᵢ.
+#[inline]
+pub(crate) fn total(counts: &[u8]) -> usize {
+    let (chunks, rest) = counts.as_chunks::<64>();
+    let rest: usize = rest.iter().map(|&count| usize::from(count)).sum();
+    if chunks.is_empty() {
+        rest
+    } else {
+        rest + dispatch!(Level::new(), simd => total_with(simd, chunks))
+    }
 }
 
 #[inline(always)]
-fn add_sums<const K: usize>(counts: &[u8], columns: &[Vec<f64>], start: usize, totals: &mut [f64]) {
-    let columns = array::from_fn::<_, K, _>(|k| &columns[k][start..]);
-    let sums = sums(counts, columns, |count, row| row.map(|value| count * value));
-    totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
-}
-
-vectorised! {
-    /// Σ countᵢ.
-    pub(crate) fn total(counts: &[u8]) -> usize {
-        counts.iter().map(|&count| u32::from(count)).sum::<u32>() as usize
-    }
-
-    /// Σ countᵢ · valueᵢ.
-    pub(crate) fn sum(counts: &[u8], values: &[f64]) -> f64 {
-        sums(counts, [values], |count, [value]| [count * value])[0]
-    }
-
-    /// Σ countᵢ · valueᵢ and Σ countᵢ · valueᵢ².
-    pub(crate) fn sum_and_squares(counts: &[u8], values: &[f64]) -> [f64; 2] {
-        sums(counts, [values], |count, [value]| [count * value, count * value * value])
-    }
-
-    /// [`sum`] of every column under each resample of a batch, resample after resample.
-    pub(crate) fn column_sums(batch: &[&[u8]], columns: &[Vec<f64>], totals: &mut [f64]) {
-        totals.fill(0.0);
-        let rows = columns[0].len();
-        let tile = if columns.len() == 1 { 4 * TILE } else { TILE };
-        for start in (0..rows).step_by(tile) {
-            for (counts, totals) in batch.iter().zip(totals.chunks_mut(columns.len())) {
-                let counts = &counts[start..rows.min(start + tile)];
-                for (columns, totals) in columns.chunks(5).zip(totals.chunks_mut(5)) {
-                    match columns.len() {
-                        1 => add_sums::<1>(counts, columns, start, totals),
-                        2 => add_sums::<2>(counts, columns, start, totals),
-                        3 => add_sums::<3>(counts, columns, start, totals),
-                        4 => add_sums::<4>(counts, columns, start, totals),
-                        _ => add_sums::<5>(counts, columns, start, totals),
-                    }
-                }
-            }
+fn total_with<S: Simd>(simd: S, chunks: &[[u8; 64]]) -> usize {
+    let mut total = 0;
+    // No 16-bit lane can overflow within 128 pairs of bytes.
+    for chunks in chunks.chunks(128) {
+        let mut lanes = u16x32::splat(simd, 0);
+        for chunk in chunks {
+            lanes += u8x64::load_array_ref(simd, chunk).pairwise_widening_add();
         }
+        total += lanes.pairwise_widening_add().reduce_sum() as usize;
     }
-
-    /// Sets `out` to Σ factorₖ · columnₖ.
-    pub(crate) fn combine(columns: &[Vec<f64>], factors: &[f64], out: &mut [f64]) {
-        let whole = out.len() / LANES * LANES;
-        let (chunks, rest) = out.as_chunks_mut::<LANES>();
-        for (index, chunk) in chunks.iter_mut().enumerate() {
-            let mut lanes = [0.0; LANES];
-            for (column, factor) in columns.iter().zip(factors) {
-                let values = &column.as_chunks::<LANES>().0[index];
-                for lane in 0..LANES {
-                    lanes[lane] += factor * values[lane];
-                }
-            }
-            *chunk = lanes;
-        }
-        for (row, out) in (whole..).zip(rest) {
-            *out = columns.iter().zip(factors).map(|(column, factor)| factor * column[row]).sum();
-        }
-    }
+    total
 }
 
 /// Σ(x − x̄)² from Σx, Σx² and the count, and zero where only rounding error is left.
@@ -122,4 +225,30 @@ vectorised! {
 pub(crate) fn centred_squares(sum: f64, squares: f64, count: f64) -> f64 {
     let centred = squares - sum * sum / count;
     if centred < 1e-14 * squares { 0.0 } else { centred }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_instruction_set_gives_the_same_sums() {
+        let column = |k: usize| (0..1003).map(|row| ((row * (k + 2)) as f64).sin()).collect();
+        let columns: Vec<Vec<f64>> = (0..7).map(column).collect();
+        let counts: Vec<u8> = (0..1003).map(|row| (row * row % 5) as u8).collect();
+        let sums_at = |level| {
+            let (mut totals, factors) = ([0.0; 7], [0.3; 7]);
+            let spread = dispatch!(level, simd => {
+                column_sums_with(simd, [&counts], &columns, &mut totals);
+                sums_and_squares(simd, [&counts], &columns, &[&factors], 0..1003)
+            });
+            (totals, spread)
+        };
+        let (totals, spread) = sums_at(Level::new());
+        assert_eq!(sums_at(Level::baseline()), (totals, spread));
+        let plain: f64 =
+            counts.iter().zip(&columns[6]).map(|(&count, x)| f64::from(count) * x).sum();
+        assert!((totals[6] - plain).abs() < 1e-10);
+        assert!((spread[0][0] - 0.3 * totals.iter().sum::<f64>()).abs() < 1e-10);
+    }
 }

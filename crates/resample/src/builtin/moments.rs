@@ -201,26 +201,28 @@ impl Moments {
         let width = columns.len();
         runner.run(plan.units(), 1, || {
             let mut draws: [Draw; BATCH] = std::array::from_fn(|_| Draw::new(plan));
-            let mut influence = vec![0.0; if studentise && width > 1 { plan.units() } else { 0 }];
             let mut totals = vec![0.0; BATCH * width];
+            let mut slopes = [[0.0; MAX_COLUMNS]; BATCH];
             move |generator: &mut Generator, results: &mut [Replicate]| {
                 for results in results.chunks_mut(BATCH) {
-                    draws[..results.len()].iter_mut().for_each(|draw| draw.redraw(generator));
+                    draws.iter_mut().for_each(|draw| draw.redraw(generator));
                     let batch = draws.each_ref().map(|draw| draw.units.as_slice());
-                    column_sums(&batch[..results.len()], columns, &mut totals);
-                    for ((result, draw), sums) in
-                        results.iter_mut().zip(&draws).zip(totals.chunks(width))
+                    column_sums(batch, columns, &mut totals);
+                    for ((result, slopes), sums) in
+                        results.iter_mut().zip(&mut slopes).zip(totals.chunks(width))
                     {
-                        let (value, slopes) = self.evaluate(sums);
-                        let variance = match columns {
-                            _ if !studentise => 0.0,
-                            [only] => slopes[0] * slopes[0] * draw.unit_variance(only),
-                            _ => {
-                                combine(columns, &slopes, &mut influence);
-                                draw.unit_variance(&influence)
-                            }
-                        };
-                        *result = Replicate { value, variance };
+                        (result.value, *slopes) = self.evaluate(sums);
+                    }
+                    if studentise {
+                        let variances = plan.unit_variances(
+                            batch,
+                            columns,
+                            &slopes.each_ref().map(|own| &own[..]),
+                        );
+                        results
+                            .iter_mut()
+                            .zip(variances)
+                            .for_each(|(result, own)| result.variance = own);
                     }
                 }
             }
@@ -239,7 +241,7 @@ impl Moments {
             move |generator: &mut Generator, results: &mut [Replicate]| {
                 for result in results {
                     draw.redraw(generator);
-                    column_sums(&[draw.count_rows()], &self.columns, &mut sums);
+                    column_sums([draw.count_rows()], &self.columns, &mut sums);
                     let slopes;
                     (result.value, slopes) = self.evaluate(&sums);
                     if studentise {

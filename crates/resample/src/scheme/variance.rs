@@ -5,10 +5,12 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Level, Simd, dispatch};
 use stat_math::vector::{mean, variance};
 
+use super::plan::Stratum;
 use super::{Blocks, Draw, Kind, Plan, RunningSums};
-use crate::kernels::{centred_squares, sum_and_squares};
+use crate::kernels::{self, centred_squares, combination, sums_and_squares};
 
 /// What the t and BCa intervals need to know of the sample beyond its resamples.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -86,6 +88,46 @@ impl Plan {
         calibration
     }
 
+    /// [`Draw::variance`] of a batch of resamples of whole units, from their counts. In each, a
+    /// unit's influence is its own combination of the columns.
+    #[inline]
+    pub fn unit_variances<const B: usize>(
+        &self,
+        batch: [&[u8]; B],
+        columns: &[impl AsRef<[f64]>],
+        factors: &[&[f64]; B],
+    ) -> [f64; B] {
+        dispatch!(Level::new(), simd => self.unit_variances_with(simd, batch, columns, factors))
+    }
+
+    #[inline(always)]
+    fn unit_variances_with<S: Simd, const B: usize>(
+        &self,
+        simd: S,
+        batch: [&[u8]; B],
+        columns: &[impl AsRef<[f64]>],
+        factors: &[&[f64]; B],
+    ) -> [f64; B] {
+        let mut variances = [0.0; B];
+        for Stratum { units, aside, .. } in &self.strata {
+            let count = units.len() as f64;
+            let df = count - if aside.is_some() { 2.0 } else { 1.0 };
+            if df > 0.0 {
+                let totals = sums_and_squares(simd, batch, columns, factors, units.clone());
+                for (variance, [sum, squares]) in variances.iter_mut().zip(totals) {
+                    *variance += centred_squares(sum, squares, count) * (count / df);
+                }
+            } else {
+                // One unit drawn twice shows no spread, so the pair's own stands in.
+                for (variance, factors) in variances.iter_mut().zip(factors) {
+                    let influence = |unit| combination(columns, factors, unit);
+                    *variance += (influence(units.start) - influence(units.start + 1)).powi(2);
+                }
+            }
+        }
+        variances
+    }
+
     /// BCa's acceleration, from the statistic without each unit in turn.
     pub fn acceleration(&self, without: &[f64]) -> f64 {
         if let Kind::Blocks(_, length) = self.kind {
@@ -137,28 +179,12 @@ impl Draw<'_> {
                 block_variance(self.blocks.iter().map(|block| (block, sums.of(block))))
             }
             Kind::TwoStage => self.two_stage_variance(influence),
-            _ => self.unit_variance(&self.plan.unit_sums(influence)),
+            _ => self.plan.unit_variances(
+                [&self.units],
+                &[self.plan.unit_sums(influence)],
+                &[&[1.0]],
+            )[0],
         }
-    }
-
-    /// [`variance`](Self::variance) from the influence of each unit, where units are drawn whole.
-    #[inline]
-    pub fn unit_variance(&self, influence: &[f64]) -> f64 {
-        let mut variance = 0.0;
-        for stratum in &self.plan.strata {
-            let (counts, influence) =
-                (&self.units[stratum.units.clone()], &influence[stratum.units.clone()]);
-            let units = counts.len() as f64;
-            let df = units - if stratum.aside.is_some() { 2.0 } else { 1.0 };
-            variance += if df > 0.0 {
-                let [sum, squares] = sum_and_squares(counts, influence);
-                centred_squares(sum, squares, units) * units / df
-            } else {
-                // One unit drawn twice shows no spread, so the pair's own stands in.
-                (influence[0] - influence[1]).powi(2)
-            };
-        }
-        variance
     }
 
     fn two_stage_variance(&self, influence: &[f64]) -> f64 {
@@ -168,7 +194,7 @@ impl Draw<'_> {
             let (counts, totals) =
                 (&self.units[stratum.units.clone()], &wholes[stratum.units.clone()]);
             let units = counts.len() as f64;
-            let centre = crate::kernels::sum(counts, totals) / units;
+            let centre = kernels::sum(counts, totals) / units;
             let mut inflation = (units / (units - 2.0)).sqrt();
             if let [first, second] = totals {
                 variance += (first - second).powi(2);
