@@ -27,6 +27,7 @@ pub struct MixtureFit {
     parameters: Vec<f64>,
     components: Vec<Component>,
     chosen: Candidate,
+    observations: f64,
     trace: Vec<Step>,
     #[cfg_attr(feature = "serde", serde(skip))]
     candidates: Vec<Result<Candidate, Error>>,
@@ -147,6 +148,7 @@ impl MixtureFit {
             trace: fit.trace().iter().map(restored).collect(),
             parameters,
             chosen,
+            observations: points.total,
             candidates,
         }
     }
@@ -160,6 +162,11 @@ impl MixtureFit {
     /// have more zeros than the other components explain.
     pub fn status(&self) -> Status {
         self.chosen.status
+    }
+
+    /// The number of rows, or the sum of their counts.
+    pub fn observations(&self) -> f64 {
+        self.observations
     }
 
     /// The log-likelihood.
@@ -198,6 +205,18 @@ impl MixtureFit {
         let points = Points::new(self.family, columns, &self.axes, None);
         let densities = points.densities(&self.parameters).ok_or(Error::Start)?;
         Ok(steps::memberships(&points, &densities))
+    }
+
+    /// Each row's likeliest component, from 0, given its [`memberships`](Self::memberships).
+    pub fn likeliest(memberships: &[Vec<f64>]) -> Vec<usize> {
+        let rows = memberships.iter().map(Vec::len).min().unwrap_or(0);
+        let of_row = |row: usize| {
+            let better = |best: usize, k: usize| {
+                if memberships[k][row] > memberships[best][row] { k } else { best }
+            };
+            (1..memberships.len()).fold(0, better)
+        };
+        (0..rows).map(of_row).collect()
     }
 }
 

@@ -51,6 +51,8 @@ impl Sum {
             *sum += (part(0) + part(1)) + (part(2) + part(3));
         }
         self.0 = lanes;
+        // Keeps the compiler from vectorising across sums, with gathers that take four times as long.
+        std::hint::black_box(());
     }
 
     pub fn total(&self) -> f64 {
