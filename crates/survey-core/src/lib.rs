@@ -1,10 +1,12 @@
 #![doc = include_str!("../README.md")]
 
 mod design;
+mod draw;
 mod engine;
 mod error;
 mod estimates;
 mod estimator;
+mod plan;
 mod query;
 mod replicates;
 mod rows;
@@ -14,9 +16,11 @@ mod statistics;
 mod weighting;
 
 pub use design::{Design, DesignBuilder, LonelyPsu};
+pub use draw::{Rotation, Sample, Sampler, SamplerBuilder, Selection};
 pub use error::Error;
 pub use estimates::{Estimates, Row};
 pub use estimator::{Estimator, Fit, Note};
+pub use plan::{Allocation, Allocator, PlanError, SampleSize, stratum_sds};
 pub use query::{Contrast, Query};
 pub use replicates::{
     Band, Centre, ReplicateKind, ReplicateSource, ReplicateWeights, Replicates, SourceError,

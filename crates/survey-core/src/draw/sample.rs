@@ -1,0 +1,171 @@
+//! A drawn sample, with all that its analysis needs.
+
+use std::ops::Range;
+
+use stat_types::Groups;
+
+use super::stratum::Stratum;
+use crate::{Design, DesignBuilder, Error, LonelyPsu};
+
+/// One selection of a unit: a row, or a PSU with the rows taken from it.
+pub(super) struct Hit {
+    pub stratum: u32,
+    pub unit: u32,
+    pub probability: f64,
+    /// The rows that the unit has.
+    pub population: usize,
+    pub rows: Range<usize>,
+}
+
+/// The rows drawn by a [`Sampler`](crate::Sampler), in the frame's order.
+/// Every slice and [`Groups`] here has one entry for each of them.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Sample {
+    rows: Vec<u32>,
+    probabilities: Vec<f64>,
+    weights: Vec<f64>,
+    strata: Groups,
+    psus: Groups,
+    populations: Vec<Vec<f64>>,
+    rotation_groups: Option<Vec<u32>>,
+    certain: usize,
+    splits_strata: bool,
+    has_lonely_psu: bool,
+}
+
+impl Sample {
+    pub(super) fn new(
+        hits: &[Hit],
+        rows: &[u32],
+        plans: &[Stratum],
+        groups: Option<Vec<u32>>,
+    ) -> Self {
+        let replaces = plans.iter().any(Stratum::replaces);
+        let is_certain = |hit: &Hit| hit.probability == 1.0 && !replaces;
+        let part = |hit: &Hit| 2 * hit.stratum as usize + usize::from(is_certain(hit));
+        let mut counts = vec![0_usize; 2 * plans.len()];
+        hits.iter().for_each(|hit| counts[part(hit)] += 1);
+
+        let mut drawn: Vec<(u32, u32)> = (0..)
+            .zip(hits)
+            .flat_map(|(index, hit)| rows[hit.rows.clone()].iter().map(move |&row| (row, index)))
+            .collect();
+        drawn.sort_unstable();
+        let each = || drawn.iter().map(|&(_, index)| &hits[index as usize]);
+
+        // One row from a PSU says nothing of the variance within it, so the PSUs then count as
+        // drawn with replacement, which takes that variance in.
+        let subsampled = || hits.iter().filter(|hit| hit.rows.len() < hit.population);
+        let has_fpc = !replaces && subsampled().all(|hit| hit.rows.len() > 1);
+        let mut populations = Vec::new();
+        if has_fpc {
+            let population = |hit: &Hit| match is_certain(hit) {
+                true => counts[part(hit)] as f64,
+                false => plans[hit.stratum as usize].population,
+            };
+            populations.push(each().map(population).collect());
+            if subsampled().next().is_some() {
+                populations.push(each().map(|hit| hit.population as f64).collect());
+            }
+        }
+        let share = |hit: &Hit| hit.rows.len() as f64 / hit.population as f64;
+        let is_lonely = |hit: &Hit| counts[part(hit)] == 1 && !(has_fpc && is_certain(hit));
+        let parts = each().map(|hit| part(hit) as u64);
+        let psus = drawn.iter().map(|&(_, index)| index).collect();
+        let probabilities: Vec<f64> = each().map(|hit| hit.probability * share(hit)).collect();
+        Self {
+            rows: drawn.iter().map(|&(row, _)| row).collect(),
+            weights: probabilities.iter().map(|probability| 1.0 / probability).collect(),
+            probabilities,
+            strata: Groups::from_bounded_keys(parts, counts.len() as u64).0,
+            psus: Groups::from_codes(psus, hits.len()).expect("each code is the index of a hit"),
+            populations,
+            rotation_groups: groups
+                .map(|groups| drawn.iter().map(|d| groups[d.1 as usize]).collect()),
+            certain: counts.iter().skip(1).step_by(2).sum(),
+            splits_strata: counts.chunks(2).any(|parts| !parts.contains(&0)),
+            has_lonely_psu: hits.iter().any(is_lonely),
+        }
+    }
+
+    /// The rows of the frame, from 0. With replacement, a row may repeat.
+    pub fn rows(&self) -> &[u32] {
+        &self.rows
+    }
+
+    /// A column of the frame, at the rows drawn.
+    ///
+    /// # Panics
+    /// If the column is shorter than the frame.
+    pub fn select<T: Clone>(&self, column: &[T]) -> Vec<T> {
+        self.rows.iter().map(|&row| column[row as usize].clone()).collect()
+    }
+
+    /// Each row's probability of inclusion; with replacement, its expected number of draws.
+    pub fn probabilities(&self) -> &[f64] {
+        &self.probabilities
+    }
+
+    /// The design weights: one over the probabilities.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// The strata for the variance: those of the frame, with the certain units of each set apart.
+    pub fn strata(&self) -> &Groups {
+        &self.strata
+    }
+
+    /// Whether some stratum has both certain and uncertain units, so that
+    /// [`strata`](Self::strata) differ from the frame's.
+    pub fn splits_strata(&self) -> bool {
+        self.splits_strata
+    }
+
+    /// The selection that brought each row. A PSU drawn twice counts as two.
+    pub fn psus(&self) -> &Groups {
+        &self.psus
+    }
+
+    /// The population counts of each stage, for the finite population correction. There are none
+    /// with replacement or with one row taken from a PSU, and two where PSUs are subsampled.
+    pub fn populations(&self) -> &[Vec<f64>] {
+        &self.populations
+    }
+
+    /// Each row's rotation group, from 0, if there is a [`Rotation`](crate::Rotation).
+    pub fn rotation_groups(&self) -> Option<&[u32]> {
+        self.rotation_groups.as_deref()
+    }
+
+    /// The number of units, rows or PSUs, that were taken for certain.
+    pub fn certain(&self) -> usize {
+        self.certain
+    }
+
+    /// Whether some stratum has a single unit drawn at random, and so no variance of its own.
+    pub fn has_lonely_psu(&self) -> bool {
+        self.has_lonely_psu
+    }
+
+    /// The design with which to analyse the sample.
+    ///
+    /// A certain PSU adds only the variance of the rows taken within it. A lonely one is treated by
+    /// [`LonelyPsu::Adjust`].
+    ///
+    /// # Errors
+    /// Those of building any [`Design`].
+    pub fn design(&self) -> Result<Design, Error> {
+        self.design_builder().build()
+    }
+
+    /// That design before it is built, to add calibration or replicates.
+    pub fn design_builder(&self) -> DesignBuilder<'_> {
+        let mut builder = Design::builder(&self.weights).strata(&self.strata);
+        if self.psus.count() < self.rows.len() {
+            builder = builder.clusters(&self.psus);
+        }
+        let builder = self.populations.iter().fold(builder, |builder, counts| builder.fpc(counts));
+        builder.lonely_psu(LonelyPsu::Adjust)
+    }
+}
