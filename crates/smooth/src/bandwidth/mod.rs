@@ -1,0 +1,216 @@
+//! Bandwidths chosen from the data.
+
+mod cross_validation;
+mod like_r;
+mod pairs;
+mod sheather_jones;
+
+use std::fmt;
+use std::str::FromStr;
+
+use pairs::Term;
+
+use crate::error::{check_positive, parse_name};
+use crate::sample::Extent;
+use crate::{Error, Sample};
+
+/// A way to choose the bandwidth of a density from the sample.
+///
+/// Below, s is the lesser of the standard deviation and IQR/1.34, or the standard deviation
+/// where the IQR is zero.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Rule {
+    /// Silverman's rule of thumb, 0.9·s·n^(−1/5); R's `bw.nrd0`.
+    Nrd0,
+    /// Scott's variant, 1.06·s·n^(−1/5); R's `bw.nrd`.
+    Nrd,
+    /// The largest root of Sheather and Jones's equation; R's `bw.SJ`.
+    Sj,
+    /// Their direct plug-in; R's `bw.SJ(method = "dpi")`.
+    SjDpi,
+    /// The largest local minimum of unbiased cross-validation; R's `bw.ucv`.
+    Ucv,
+    /// The largest local minimum of biased cross-validation; R's `bw.bcv`.
+    Bcv,
+}
+
+impl Rule {
+    /// Every rule.
+    pub const ALL: [Self; 6] = [Self::Nrd0, Self::Nrd, Self::Sj, Self::SjDpi, Self::Ucv, Self::Bcv];
+
+    /// Its name in lower case, which [`FromStr`] reads.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nrd0 => "nrd0",
+            Self::Nrd => "nrd",
+            Self::Sj => "sj",
+            Self::SjDpi => "sj-dpi",
+            Self::Ucv => "ucv",
+            Self::Bcv => "bcv",
+        }
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Rule {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        parse_name("bandwidth rule", name, &Self::ALL, Self::name)
+    }
+}
+
+/// A bandwidth, or how to find one. It is the kernel's standard deviation, whatever the kernel.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Bandwidth {
+    /// For a density, [`Rule::Sj`], unless ties push it below a tenth of [`Rule::Nrd0`]; then
+    /// that. For a regression, cross-validation.
+    #[default]
+    Auto,
+    /// The least leave-one-out error of a regression; [`Rule::Ucv`] for a density.
+    CrossValidated,
+    /// A rule, applied to x.
+    Rule(Rule),
+    /// This value.
+    Fixed(f64),
+}
+
+impl From<Rule> for Bandwidth {
+    fn from(rule: Rule) -> Self {
+        Self::Rule(rule)
+    }
+}
+
+impl From<f64> for Bandwidth {
+    fn from(value: f64) -> Self {
+        Self::Fixed(value)
+    }
+}
+
+impl fmt::Display for Bandwidth {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Auto => f.pad("auto"),
+            Self::CrossValidated => f.pad("cv"),
+            Self::Rule(rule) => rule.fmt(f),
+            Self::Fixed(value) => value.fmt(f),
+        }
+    }
+}
+
+/// Reads `auto`, `cv`, the name of a rule, or a positive number.
+impl FromStr for Bandwidth {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        if let Ok(value) = text.trim().parse() {
+            return check_positive("bandwidth", value).map(Self::Fixed);
+        }
+        match text.trim().to_ascii_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "cv" => Ok(Self::CrossValidated),
+            name => name.parse().map(Self::Rule).map_err(|_| Error::UnknownName {
+                what: "bandwidth",
+                name: text.to_owned(),
+                choices: format!("a number, auto, cv, {}", Rule::ALL.map(Rule::name).join(", ")),
+            }),
+        }
+    }
+}
+
+/// Whose numbers to give where R's differ from the accurate ones.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Convention {
+    /// The value that the definition gives.
+    #[default]
+    Accurate,
+    /// R's: selectors on 1,000 bins that stop early, and in a regression the scale and cut-off
+    /// of `ksmooth`.
+    R,
+}
+
+impl Sample<'_> {
+    /// The bandwidth that a rule gives: exact up to 512 rows, and within 0.1% beyond.
+    ///
+    /// # Errors
+    /// [`Error::Constant`] if all values are equal, and [`Error::NoSolution`] if a
+    /// cross-validation criterion has no local minimum.
+    pub fn bandwidth(&self, rule: Rule) -> Result<f64, Error> {
+        self.bandwidth_as(rule, Convention::Accurate)
+    }
+
+    /// [`bandwidth`](Self::bandwidth) under either convention.
+    ///
+    /// # Errors
+    /// The same.
+    pub fn bandwidth_as(&self, rule: Rule, convention: Convention) -> Result<f64, Error> {
+        let (spread, n) = (self.spread("bandwidth")?, self.effective_size());
+        let scale = spread.robust(1.349);
+        let cross_validated = |term| {
+            let (widest, typical) = (oversmoothed(spread.sd, n), oversmoothed(scale, n));
+            cross_validation::largest_minimum(self, term, widest, typical)
+        };
+        let found = match rule {
+            Rule::Nrd0 => Some(0.9 * spread.robust(1.34) * n.powf(-0.2)),
+            Rule::Nrd => Some(1.06 * spread.robust(1.34) * n.powf(-0.2)),
+            _ if convention == Convention::R => like_r::bandwidth(self, spread, rule),
+            Rule::Sj => sheather_jones::largest_root(self, scale, 0.0),
+            Rule::SjDpi => sheather_jones::direct_plug_in(self, scale),
+            Rule::Ucv => cross_validated(Term::Unbiased),
+            Rule::Bcv => cross_validated(Term::Biased),
+        };
+        found.filter(|h| h.is_normal()).ok_or(Error::NoSolution { rule })
+    }
+
+    /// The bandwidth of a density, with the rule that gave it.
+    pub(crate) fn resolve(
+        &self,
+        bandwidth: Bandwidth,
+        convention: Convention,
+    ) -> Result<(f64, Option<Rule>), Error> {
+        let by_rule = |rule| Ok((self.bandwidth_as(rule, convention)?, Some(rule)));
+        match bandwidth {
+            Bandwidth::Fixed(value) => Ok((check_bandwidth(value, self.extent)?, None)),
+            Bandwidth::Rule(rule) => by_rule(rule),
+            Bandwidth::CrossValidated => by_rule(Rule::Ucv),
+            Bandwidth::Auto => {
+                let floor = self.bandwidth(Rule::Nrd0)? / 10.0;
+                let root = match convention {
+                    Convention::Accurate => {
+                        let scale = self.spread("bandwidth")?.robust(1.349);
+                        sheather_jones::largest_root(self, scale, floor)
+                    }
+                    Convention::R => self.bandwidth_as(Rule::Sj, convention).ok(),
+                };
+                let usable = root.filter(|&h| h >= floor || convention == Convention::Accurate);
+                usable.map_or_else(|| by_rule(Rule::Nrd0), |h| Ok((h, Some(Rule::Sj))))
+            }
+        }
+    }
+}
+
+/// Checks that a kernel this wide can be told from a point somewhere in the data.
+pub(crate) fn check_bandwidth(bandwidth: f64, extent: Extent) -> Result<f64, Error> {
+    let size = extent.min.max(-extent.max).max(0.0);
+    if check_positive("bandwidth", bandwidth)? < (f64::EPSILON * size).max(1e-300) {
+        return Err(Error::BelowPrecision {
+            what: "bandwidth",
+            value: bandwidth,
+            size: extent.size(),
+        });
+    }
+    Ok(bandwidth)
+}
+
+/// Terrell's bound: no density with this standard deviation is best served by a wider kernel.
+fn oversmoothed(sd: f64, n: f64) -> f64 {
+    1.144 * sd * n.powf(-0.2)
+}

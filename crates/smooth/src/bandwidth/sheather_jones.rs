@@ -1,0 +1,104 @@
+//! Sheather and Jones (1991), "A reliable data-based bandwidth selection method for kernel
+//! density estimation", JRSS B 53, 683–690.
+
+use std::f64::consts::PI;
+
+use stat_math::solve;
+
+use super::pairs::{PairSums, Term};
+use crate::Sample;
+
+/// Pair sums this close to that of the ties alone no longer change as the bandwidth falls.
+const ONLY_TIES: f64 = 2e-4;
+
+/// The equation h = [`optimal`](Self::optimal)(pilot(h)), whose constants come from the data.
+pub(super) struct Equation {
+    n: f64,
+    scale: f64,
+    /// The estimate of ∫f‴², in units of `scale`.
+    third: f64,
+}
+
+impl Equation {
+    /// `sum` gives the pair sum of a term at a bandwidth. `None` if the data is too sparse.
+    pub fn new(n: f64, scale: f64, sum: impl Fn(Term, f64) -> f64) -> Option<Self> {
+        let b = 1.23 * n.powf(-1.0 / 9.0);
+        let third = sum(Term::Sixth, b * scale) / (n * (n - 1.0) * b.powi(7));
+        (third > 0.0).then_some(Self { n, scale, third })
+    }
+
+    /// The estimate of ∫f″², in units of `scale`, from the pair sum at the bandwidth `pilot`.
+    fn second(&self, pair_sum: f64, pilot: f64) -> f64 {
+        pair_sum / (self.n * (self.n - 1.0) * (pilot / self.scale).powi(5))
+    }
+
+    /// The bandwidth that is best if the pair sum at `pilot` tells the truth.
+    pub fn optimal(&self, pair_sum: f64, pilot: f64) -> f64 {
+        self.scale * (2.0 * PI.sqrt() * self.n * self.second(pair_sum, pilot)).powf(-0.2)
+    }
+
+    pub fn direct_plug_in(&self, sum: impl Fn(Term, f64) -> f64) -> f64 {
+        let pilot = self.scale * (2.394 / (self.n * self.third)).powf(1.0 / 7.0);
+        self.optimal(sum(Term::Fourth, pilot), pilot)
+    }
+
+    /// The pilot bandwidth as a function of the final one.
+    pub fn pilot(&self, sum: impl Fn(Term, f64) -> f64) -> impl Fn(f64) -> f64 {
+        let (scale, a) = (self.scale, 1.24 * self.scale * self.n.powf(-1.0 / 7.0));
+        let factor = 1.357 * (self.second(sum(Term::Fourth, a), a) / self.third).powf(1.0 / 7.0);
+        move |h: f64| scale * factor * (h / scale).powf(5.0 / 7.0)
+    }
+}
+
+pub(super) fn direct_plug_in(sample: &Sample<'_>, scale: f64) -> Option<f64> {
+    let sum = |term, pilot| PairSums::new(sample, pilot).sum(term, pilot);
+    Some(Equation::new(sample.effective_size(), scale, sum)?.direct_plug_in(sum))
+}
+
+/// The largest root, or `None` if it is ties that push it below `floor`.
+///
+/// The right side of the equation grows with h, so stepping from h to it approaches the largest
+/// root from above and never passes one.
+pub(super) fn largest_root(sample: &Sample<'_>, scale: f64, floor: f64) -> Option<f64> {
+    let n = sample.effective_size();
+    let sum = |term, pilot| PairSums::new(sample, pilot).sum(term, pilot);
+    let equation = Equation::new(n, scale, sum)?;
+    let pilot = equation.pilot(sum);
+    let optimal = |h| equation.optimal(sum(Term::Fourth, pilot(h)), pilot(h));
+
+    let mut above = 4.0 * scale * n.powf(-0.2);
+    while optimal(above) >= above {
+        above *= 2.0;
+    }
+    let suspect = 0.1 * scale * n.powf(-0.2);
+    let share_of_ties = |pair_sum| sample.tied_pairs() * Term::Fourth.at_zero() / pair_sum;
+    let mut h = optimal(above).min(0.95 * above);
+    let mut steps_on_ties = 0;
+    while h > 0.0 {
+        let sums = PairSums::new(sample, pilot(h));
+        let pair_sum = sums.sum(Term::Fourth, pilot(h));
+        let next = equation.optimal(pair_sum, pilot(h));
+        // Far more than the whole sum means that the pilot still smooths over the ties.
+        if h.max(next) < floor && is_heaped(sample) && (0.5..4.0).contains(&share_of_ties(pair_sum))
+        {
+            return None;
+        }
+        if next >= h {
+            let gap = |h| equation.optimal(sums.sum(Term::Fourth, pilot(h)), pilot(h)) - h;
+            return Some(solve::root(gap, h, above, 1e-9 * h).unwrap_or(above));
+        }
+        let on_ties = h < suspect && (share_of_ties(pair_sum) - 1.0).abs() < ONLY_TIES;
+        steps_on_ties = if on_ties { steps_on_ties + 1 } else { 0 };
+        if steps_on_ties == 2 {
+            // With a constant pair sum the right side is c·h^(5/7).
+            return Some(h * (next / h).powf(3.5));
+        }
+        (above, h) = (h, next.min(0.95 * h));
+    }
+    None
+}
+
+/// Whether pairs of tied rows outweigh the pairs of a row with itself.
+pub(super) fn is_heaped(sample: &Sample<'_>) -> bool {
+    sample.tied_pairs() > 2.0 * sample.effective_size()
+}

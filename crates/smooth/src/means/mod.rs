@@ -1,0 +1,279 @@
+//! Conditional means by bin or by category, and the line that approximates them.
+
+mod sums;
+
+use std::fmt;
+
+use stat_math::inference::wald;
+use stat_types::{Estimate, Groups, Level, Significant, write_table};
+use sums::Sums;
+
+use crate::bins::Edges;
+use crate::error::{check_length, check_rows};
+use crate::sample::{Extent, Rows};
+use crate::{Bins, Error, Sample};
+
+/// The mean of y given x, as a step function: the function of the bins or categories with the
+/// least mean squared error.
+///
+/// A mean's variance is n/(n − 1) · Σw²(y − ȳ)²/(Σw)², which is s²/n without weights, and its
+/// interval uses t with n − 1 degrees of freedom.
+///
+/// ```
+/// use smooth::{Bins, Means};
+///
+/// let (x, y) = ([0.5, 1.0, 1.5, 2.0], [1.0, 3.0, 5.0, 9.0]);
+/// let means = Means::of(&y).in_bins(&x, Bins::Width(1.0))?;
+/// let values: Vec<f64> = means.cells().map(|cell| cell.mean.value()).collect();
+/// assert_eq!((values, means.mse()), (vec![2.0, 7.0], 2.5));
+/// assert!((means.line().unwrap().slope - 5.2).abs() < 1e-12);
+/// # Ok::<(), smooth::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Means {
+    groups: Vec<GroupMeans>,
+    mse: f64,
+    line: Option<Line>,
+}
+
+/// The conditional means within one group.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct GroupMeans {
+    /// The group's code; 0 without groups.
+    pub group: usize,
+    /// The bins or categories that have data, in ascending order.
+    pub cells: Vec<Cell>,
+    /// The weighted mean of the squared distances from y to the mean of its cell.
+    pub mse: f64,
+    /// The group's own line; `None` for categories or a constant x.
+    pub line: Option<Line>,
+}
+
+/// One bin or category.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Cell {
+    /// The bin's place among all bins, or the category's code.
+    pub code: usize,
+    /// The lower edge of a bin; a category's code.
+    pub low: f64,
+    /// The upper edge of a bin, which belongs to it; a category's code.
+    pub high: f64,
+    /// The mean of x in a bin; a category's code.
+    pub x_mean: f64,
+    /// The mean of y. One row alone gives no standard error.
+    pub mean: Estimate,
+    /// The number of rows of positive weight.
+    pub n: usize,
+}
+
+/// The weighted least-squares line of y on x, which is also the line closest to the conditional
+/// mean function.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Line {
+    /// Its value at x = 0.
+    pub intercept: f64,
+    /// Its rise per unit of x.
+    pub slope: f64,
+    /// The weighted mean of the squared distances from y to the line.
+    pub mse: f64,
+}
+
+impl Line {
+    /// Its value at `x`.
+    pub fn at(&self, x: f64) -> f64 {
+        self.intercept + self.slope * x
+    }
+
+    fn through(rows: Sums) -> Option<Self> {
+        let slope = rows.xy / rows.xx;
+        let mse = (rows.yy - slope * rows.xy).max(0.0) / rows.weight;
+        (rows.xx > 0.0).then_some(Self { intercept: rows.y - slope * rows.x, slope, mse })
+    }
+}
+
+impl Means {
+    /// Starts the conditional means of `y`.
+    pub fn of(y: &[f64]) -> MeansBuilder<'_> {
+        MeansBuilder { y, weights: None, groups: None, level: Level::default() }
+    }
+
+    /// Each group that has rows of positive weight, in the order of the codes.
+    pub fn groups(&self) -> &[GroupMeans] {
+        &self.groups
+    }
+
+    /// The cells of every group in turn.
+    pub fn cells(&self) -> impl Iterator<Item = &Cell> {
+        self.groups.iter().flat_map(|group| &group.cells)
+    }
+
+    /// The mean squared error of the cells' means over all rows.
+    pub fn mse(&self) -> f64 {
+        self.mse
+    }
+
+    /// One line through the rows of all groups; `None` for categories or a constant x.
+    pub fn line(&self) -> Option<Line> {
+        self.line
+    }
+}
+
+impl fmt::Display for Means {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let number = |value: f64| Significant(value, 6).to_string();
+        let rows = self.groups.iter().flat_map(|group| {
+            group.cells.iter().map(|cell| {
+                let mut row = vec![group.group.to_string()];
+                row.extend([cell.low, cell.high, cell.mean.value()].map(number));
+                row.extend([
+                    cell.mean.std_error().map(number).unwrap_or_default(),
+                    cell.n.to_string(),
+                ]);
+                row
+            })
+        });
+        write_table(f, &["group", "low", "high", "mean", "std_error", "n"], rows)
+    }
+}
+
+/// The settings of [`Means`].
+#[derive(Debug, Clone, Copy)]
+#[must_use]
+pub struct MeansBuilder<'a> {
+    y: &'a [f64],
+    weights: Option<&'a [f64]>,
+    groups: Option<&'a Groups>,
+    level: Level,
+}
+
+/// A group's rows: their x, y and weights.
+type Part<'a> = (Rows<'a>, &'a [f64]);
+
+impl<'a> MeansBuilder<'a> {
+    /// Sampling weights. Rows of weight zero take no part.
+    pub fn weights(self, weights: &'a [f64]) -> Self {
+        Self { weights: Some(weights), ..self }
+    }
+
+    /// Separate means, bins and lines for each group.
+    pub fn by(self, groups: &'a Groups) -> Self {
+        Self { groups: Some(groups), ..self }
+    }
+
+    /// The level of the intervals; 95% by default.
+    pub fn level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// The mean of y in each bin of `x`.
+    ///
+    /// # Errors
+    /// If the lengths differ, a value or weight is unusable, or there would be over a million
+    /// bins.
+    pub fn in_bins(self, x: &[f64], bins: Bins) -> Result<Means, Error> {
+        self.each_group(x, |(rows, y)| {
+            let sample = match rows.weights {
+                Some(weights) => Sample::weighted(rows.x, weights)?,
+                None => Sample::new(rows.x)?,
+            };
+            let edges = Edges::new(&sample, bins)?;
+            let sums = by_code((rows, y), edges.count(), |row| edges.locate(rows.x[row]));
+            Ok(sums.into_iter().map(|(bin, sums)| (bin, edges.limits(bin), sums)).collect())
+        })
+    }
+
+    /// The mean of y in each category.
+    ///
+    /// # Errors
+    /// If the lengths differ, or a value or weight is unusable.
+    pub fn in_categories(self, categories: &Groups) -> Result<Means, Error> {
+        let codes: Vec<f64> = categories.codes().iter().map(|&code| code.into()).collect();
+        let mut means = self.each_group(&codes, |(rows, y)| {
+            let sums = by_code((rows, y), categories.count(), |row| rows.x[row] as usize);
+            let cell = |(code, sums)| (code, (code as f64, code as f64), sums);
+            Ok(sums.into_iter().map(cell).collect())
+        })?;
+        means.line = None;
+        means.groups.iter_mut().for_each(|group| group.line = None);
+        Ok(means)
+    }
+
+    /// `cells` gives the code, limits and sums of each cell of a group that has data.
+    fn each_group(
+        self,
+        x: &[f64],
+        cells: impl Fn(Part<'_>) -> Result<Vec<(usize, (f64, f64), Sums)>, Error>,
+    ) -> Result<Means, Error> {
+        check_length("values of x", self.y.len(), x.len())?;
+        check_rows("a mean", 1, x.len())?;
+        Extent::of("x", x)?;
+        Extent::of("y", self.y)?;
+        self.weights.map(|weights| Extent::of_weights(weights, x.len())).transpose()?;
+
+        let (mut groups, mut all, mut within) = (Vec::new(), Sums::default(), 0.0);
+        let mut add = |group: usize, part: Part<'_>| {
+            let cells = cells(part)?;
+            let pooled = cells.iter().map(|cell| cell.2).fold(Sums::default(), Sums::pooled);
+            let squares: f64 = cells.iter().map(|cell| cell.2.yy).sum();
+            let cells = cells.into_iter().map(|(code, (low, high), sums)| Cell {
+                code,
+                low,
+                high,
+                x_mean: sums.x,
+                mean: self.mean(sums),
+                n: sums.n,
+            });
+            let (mse, line) = (squares / pooled.weight, Line::through(pooled));
+            groups.push(GroupMeans { group, cells: cells.collect(), mse, line });
+            (all, within) = (all.pooled(pooled), within + squares);
+            Ok::<(), Error>(())
+        };
+        match self.groups {
+            Some(by) if by.len() != x.len() => check_length("group codes", x.len(), by.len())?,
+            Some(by) if by.count() > 1 => {
+                for (group, rows) in by.members().iter().enumerate() {
+                    let take = |all: &[f64]| rows.iter().map(|&row| all[row as usize]).collect();
+                    let (x, y): (Vec<f64>, Vec<f64>) = (take(x), take(self.y));
+                    let weights: Option<Vec<f64>> = self.weights.map(take);
+                    let rows = Rows { x: &x, weights: weights.as_deref() };
+                    if (0..rows.len()).any(|row| rows.weight(row) > 0.0) {
+                        add(group, (rows, &y))?;
+                    }
+                }
+            }
+            _ => add(0, (Rows { x, weights: self.weights }, self.y))?,
+        }
+        Ok(Means { groups, mse: within / all.weight, line: Line::through(all) })
+    }
+
+    fn mean(&self, sums: Sums) -> Estimate {
+        if sums.n < 2 {
+            return Estimate::new(sums.y);
+        }
+        let n = sums.n as f64;
+        wald(sums.y, (sums.influence * n / (n - 1.0)).sqrt(), n - 1.0, self.level)
+    }
+}
+
+/// The sums of the codes below `count` that occur, in time that does not grow with `count`.
+fn by_code(
+    (rows, y): Part<'_>,
+    count: usize,
+    code_of: impl Fn(usize) -> usize + Sync,
+) -> Vec<(usize, Sums)> {
+    let has_data = |(_, sums): &(usize, Sums)| sums.n > 0;
+    if count <= rows.len() / 4 {
+        let sums = Sums::by_cell(rows, y, count, code_of);
+        return sums.into_iter().enumerate().filter(has_data).collect();
+    }
+    let (cells, codes) = Groups::from_keys((0..rows.len()).map(code_of));
+    let sums = Sums::by_cell(rows, y, codes.len(), |row| cells.codes()[row] as usize);
+    codes.into_iter().zip(sums).filter(has_data).collect()
+}

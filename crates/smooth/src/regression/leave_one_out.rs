@@ -1,0 +1,141 @@
+//! The error of predicting each row from all the others.
+
+use std::ops::Range;
+
+use stat_math::blocks;
+
+use super::local::{self, Local, REACH, Request, Scratch, window_radius};
+use crate::kernel::Shape;
+use crate::nodes::Nodes;
+
+/// Nodes that one thread takes at a time.
+const BLOCK: usize = 2048;
+
+/// A smoother, applied to nodes that have lost one row at a time.
+#[derive(Clone, Copy)]
+pub(super) struct LeaveOneOut<'a> {
+    pub nodes: &'a Nodes<true>,
+    pub shape: Shape,
+    pub degree: usize,
+    /// Where a gaussian is cut, in bandwidths.
+    pub tail: f64,
+    /// The variance, over that of one response, beyond which a prediction takes a lower degree.
+    pub most_variance: f64,
+    /// Whether rows with no other in reach are skipped, or predicted by their nearest neighbours.
+    pub skips: bool,
+}
+
+/// The sum of the squared errors, and the number of rows that it leaves out.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Errors {
+    pub squares: f64,
+    pub skipped: f64,
+}
+
+impl Errors {
+    fn add(self, other: Self) -> Self {
+        Self { squares: self.squares + other.squares, skipped: self.skipped + other.skipped }
+    }
+}
+
+impl LeaveOneOut<'_> {
+    pub fn errors(&self) -> Errors {
+        blocks::reduce(self.nodes.len(), BLOCK, |rows| self.visit(rows, |_| ()), Errors::add)
+    }
+
+    /// The errors, and for each node an unbiased estimate of the variance of its rows.
+    pub fn errors_and_variances(&self) -> (Errors, Vec<f64>) {
+        let part = |rows: Range<usize>| {
+            let mut variances = Vec::with_capacity(rows.len());
+            (self.visit(rows, |variance| variances.push(variance)), variances)
+        };
+        blocks::reduce(self.nodes.len(), BLOCK, part, |(errors, mut variances), later| {
+            variances.extend(later.1);
+            (errors.add(later.0), variances)
+        })
+    }
+
+    fn visit(&self, rows: Range<usize>, mut variance: impl FnMut(f64)) -> Errors {
+        let (mut errors, mut scratch) = (Errors::default(), Scratch::default());
+        let mut window = rows.start..rows.start;
+        for index in rows {
+            let node = self.nodes.get(index);
+            let found = self.predict(index, &mut window, &mut scratch);
+            let fit = found.unwrap_or_else(|| self.nearest_neighbours(index));
+            // Leaving a row out moves the mean of those tied with it the other way.
+            let around = if node.mass > 1.0 + 1e-6 { (1.0 + fit.own_weight).powi(2) } else { 1.0 };
+            let squares = node.mass * (node.y - fit.value).powi(2) + around * node.scatter;
+            variance(squares / (node.mass * (1.0 + fit.variance)));
+            if found.is_none() && self.skips {
+                errors.skipped += node.mass;
+            } else {
+                errors.squares += squares;
+            }
+        }
+        errors
+    }
+
+    /// The fit at a node less one row. `window` is that of the node before, and is slid along.
+    fn predict(
+        &self,
+        index: usize,
+        window: &mut Range<usize>,
+        scratch: &mut Scratch,
+    ) -> Option<Local> {
+        let x = &self.nodes.x[..];
+        let centre = x[index];
+        let nearest =
+            if self.nodes.mass[index] > 1.0 + 1e-6 { index } else { self.neighbour(index) };
+        let distance = (x[nearest] - centre).abs();
+        let radius = window_radius(&self.shape, distance, self.tail);
+        if distance > radius {
+            return None;
+        }
+        let (mut start, mut end) = (window.start, window.end.max(index + 1));
+        while start > 0 && centre - x[start - 1] <= radius {
+            start -= 1;
+        }
+        while centre - x[start] > radius {
+            start += 1;
+        }
+        while end < x.len() && x[end] - centre <= radius {
+            end += 1;
+        }
+        while x[end - 1] - centre > radius {
+            end -= 1;
+        }
+        *window = start..end;
+        let request = Request {
+            centre,
+            window: start..end,
+            nearest,
+            left_out: Some(index),
+            // No slope can be trusted from so far away.
+            degree: if distance > REACH * self.shape.sd { 0 } else { self.degree },
+            most_variance: self.most_variance,
+        };
+        local::fit(self.nodes, &self.shape, &request, scratch)
+    }
+
+    fn gaps(&self, index: usize) -> [f64; 2] {
+        let x = &self.nodes.x;
+        let gap =
+            |other: usize| x.get(other).map_or(f64::INFINITY, |other| (other - x[index]).abs());
+        [gap(index.wrapping_sub(1)), gap(index + 1)]
+    }
+
+    fn neighbour(&self, index: usize) -> usize {
+        let [before, after] = self.gaps(index);
+        if before <= after { index - 1 } else { index + 1 }
+    }
+
+    /// The limit of a gaussian fit as its bandwidth shrinks: the mean of the nearest rows.
+    fn nearest_neighbours(&self, index: usize) -> Local {
+        let [before, after] = self.gaps(index);
+        let first = self.nodes.get(self.neighbour(index));
+        let second = if before == after { self.nodes.get(index + 1) } else { Default::default() };
+        let mass = first.mass + second.mass;
+        let value = (first.mass * first.y + second.mass * second.y) / mass;
+        Local { value, variance: mass.recip(), own_weight: 0.0, degree: 0 }
+    }
+}

@@ -1,0 +1,100 @@
+//! The bandwidth with the least leave-one-out error, among all.
+//!
+//! A scan halves its way down from a bandwidth far wider than the data, on coarse nodes. Each dip
+//! that could hold the least error is then searched on fine ones.
+
+use stat_math::solve;
+
+use super::{Accuracy, Score, Smoother};
+
+/// Beyond this multiple of the range of x, a fit no longer differs from one polynomial.
+const WIDEST: f64 = 8.0;
+/// With fewer nodes than this, another step of the scan costs next to nothing.
+const CHEAP: usize = 512;
+const MOST_DIPS: usize = 4;
+
+/// The best bandwidth, and the scan in ascending order. `None` if no error could be computed.
+pub(super) fn best_bandwidth(smoother: &Smoother<'_>) -> Option<(f64, Vec<Score>)> {
+    let exact = smoother.pairs.is_small();
+    let step = 2_f64.powf(if exact { 0.125 } else { 0.5 });
+    let scan = scan(smoother, step);
+
+    let error = |index: usize| scan.get(index).map_or(f64::NEG_INFINITY, |score| score.mse);
+    let is_dip = |&i: &usize| {
+        (i == 0 || error(i) < error(i - 1)) && (i + 1 == scan.len() || error(i) <= error(i + 1))
+    };
+    let mut dips: Vec<usize> = (0..scan.len()).filter(is_dip).collect();
+    dips.sort_by(|&a, &b| error(a).total_cmp(&error(b)));
+    let least = Some(error(*dips.first()?)).filter(|least| least.is_finite())?;
+    // A dip is no deeper between the steps than its walls are high.
+    dips.retain(|&i| {
+        2.0 * error(i) - error(i.wrapping_sub(1)).max(error(i + 1)) <= least || error(i) == least
+    });
+
+    let limits = [scan[scan.len() - 1].bandwidth, scan[0].bandwidth];
+    let refined = dips.iter().take(MOST_DIPS).map(|&dip| match dip {
+        0 => smoother.score(limits[1], limits[1], Accuracy::Fine),
+        _ => refine(smoother, scan[dip].bandwidth, step, limits, if exact { 1e-7 } else { 2e-3 }),
+    });
+    let best = refined.min_by(|a, b| a.mse.total_cmp(&b.mse))?;
+    Some((best.bandwidth, scan.into_iter().rev().collect()))
+}
+
+/// The widest bandwidth that the search tries.
+pub(super) fn widest(smoother: &Smoother<'_>) -> f64 {
+    WIDEST * smoother.pairs.extent.range() / smoother.sd_per_unit()
+}
+
+/// Errors at descending bandwidths, down to where no smaller one can do better.
+fn scan(smoother: &Smoother<'_>, step: f64) -> Vec<Score> {
+    let pairs = smoother.pairs;
+    let narrowest = pairs.small_gap() / 6.0 / smoother.sd_per_unit();
+    let mut scan: Vec<Score> = Vec::new();
+    let mut best = Score { bandwidth: 0.0, mse: f64::INFINITY };
+    let mut noise = None;
+    let mut h = widest(smoother);
+    while h >= narrowest {
+        let score = smoother.score(h, h, Accuracy::Coarse);
+        scan.push(score);
+        if score.mse < best.mse {
+            best = score;
+        }
+        let nodes = smoother.nodes(h, Accuracy::Coarse);
+        if h < best.bandwidth / 2.5 && nodes.len() >= CHEAP && !pairs.is_small() {
+            // A smaller bandwidth can only gain the signal that hides within these cells, and
+            // pays more in variance than this one does already.
+            let noise = *noise.get_or_insert_with(|| pairs.noise_ceiling());
+            let freedom = (pairs.n() - nodes.len()) as f64;
+            let scatter: f64 = nodes.scatter.iter().sum();
+            if (scatter - noise * freedom) / pairs.n() as f64 <= score.mse - best.mse {
+                break;
+            }
+        }
+        h /= step;
+    }
+    scan
+}
+
+/// The local minimum near `h`, following it if the finer nodes show it to lie further on.
+fn refine(
+    smoother: &Smoother<'_>,
+    mut h: f64,
+    step: f64,
+    limits: [f64; 2],
+    tolerance: f64,
+) -> Score {
+    let mut moves_left = 8;
+    loop {
+        let (low, high) = ((h / step).max(limits[0]), (h * step).min(limits[1]));
+        let error =
+            |shift: f64| smoother.score(h * shift.exp(), h, Accuracy::Fine).mse.min(f64::MAX);
+        let (shift, mse) = solve::minimum(error, (low / h).ln(), (high / h).ln(), tolerance);
+        let found = Score { bandwidth: h * shift.exp(), mse };
+        if shift.abs() < 0.98 * step.ln() || moves_left == 0 {
+            // An error curve with jumps can lead the search away from the best point seen.
+            let start = smoother.score(h, h, Accuracy::Fine);
+            return if start.mse < found.mse { start } else { found };
+        }
+        (h, moves_left) = (found.bandwidth, moves_left - 1);
+    }
+}

@@ -1,0 +1,192 @@
+//! A kernel and a degree on one data set, at any bandwidth.
+
+use std::sync::Arc;
+
+use stat_math::inference::wald;
+use stat_math::vectorised;
+use stat_types::{Estimate, Level};
+
+use super::leave_one_out::{Errors, LeaveOneOut};
+use super::local::{self, Local, REACH, Request, Scratch, window_radius};
+use super::{Curve, Pairs, Score};
+use crate::kernel::Shape;
+use crate::lanes::{LANES, lanes, load, total};
+use crate::nodes::Nodes;
+use crate::{Convention, Kernel};
+
+/// `ksmooth` puts the quartiles of its kernel at ± a quarter of its bandwidth.
+const KSMOOTH_SD: f64 = 0.370_650_6;
+/// Up to this many rows, the final fit runs over the rows themselves.
+const EXACT_ROWS: usize = 4096;
+/// A fit with a greater variance, over that of one response, rests on rounding errors.
+const SINGULAR: f64 = 1e16;
+
+/// How closely the nodes follow the rows.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Accuracy {
+    /// Enough to find the dips of the error curve.
+    Coarse,
+    /// Enough to place a minimum within 0.5%.
+    Fine,
+    /// Enough for the reported error.
+    Final,
+}
+
+pub(super) struct Smoother<'a> {
+    pub pairs: &'a Pairs<'a>,
+    pub kernel: Kernel,
+    pub degree: usize,
+    pub convention: Convention,
+}
+
+impl Smoother<'_> {
+    fn shape(&self, bandwidth: f64) -> Shape {
+        let shape = self.kernel.scaled(bandwidth * self.sd_per_unit());
+        match (self.convention, self.kernel) {
+            (Convention::Accurate, _) => shape,
+            (Convention::R, Kernel::Gaussian) => Shape { radius: 4.0 * shape.sd, ..shape },
+            (Convention::R, _) => Shape { radius: bandwidth / 2.0, ..shape },
+        }
+    }
+
+    /// The kernel's standard deviation at a bandwidth of 1.
+    pub fn sd_per_unit(&self) -> f64 {
+        match (self.convention, self.kernel) {
+            (Convention::Accurate, _) => 1.0,
+            (Convention::R, Kernel::Gaussian) => KSMOOTH_SD,
+            (Convention::R, _) => 12_f64.sqrt().recip(),
+        }
+    }
+
+    pub fn nodes(&self, bandwidth: f64, accuracy: Accuracy) -> Arc<Nodes<true>> {
+        let by_accuracy = match accuracy {
+            Accuracy::Coarse => 1.0,
+            Accuracy::Fine => 3.0,
+            Accuracy::Final => 8.0,
+        };
+        // Corners in the kernel, and the small bias of a parabola, call for narrower cells.
+        let by_kernel: f64 = match self.kernel {
+            Kernel::Gaussian => 1.0,
+            Kernel::Biweight | Kernel::Cosine => 2.0,
+            Kernel::Epanechnikov | Kernel::Triangular => 4.0,
+            Kernel::Rectangular => 8.0,
+        };
+        let cells_per_sd = by_accuracy * by_kernel.max(self.degree as f64);
+        self.pairs.nodes(bandwidth * self.sd_per_unit() / cells_per_sd)
+    }
+
+    fn leave_one_out<'n>(
+        &self,
+        nodes: &'n Nodes<true>,
+        bandwidth: f64,
+        accuracy: Accuracy,
+    ) -> LeaveOneOut<'n> {
+        let tail = match accuracy {
+            _ if self.pairs.is_small() => 12.0,
+            Accuracy::Coarse => 5.0,
+            Accuracy::Fine | Accuracy::Final => 6.0,
+        };
+        LeaveOneOut {
+            nodes,
+            shape: self.shape(bandwidth),
+            degree: self.degree,
+            tail,
+            // In a long tail a few wild extrapolations would outweigh every other row.
+            most_variance: if self.pairs.n() <= 400 { SINGULAR } else { 4.0 },
+            skips: self.convention == Convention::R,
+        }
+    }
+
+    /// The error at `bandwidth`, on the nodes that suit the bandwidth `around`. Errors on the
+    /// same nodes form a smooth curve.
+    pub fn score(&self, bandwidth: f64, around: f64, accuracy: Accuracy) -> Score {
+        let nodes = self.nodes(around, accuracy);
+        let Score { mse, .. } =
+            self.mean(self.leave_one_out(&nodes, bandwidth, accuracy).errors(), bandwidth);
+        // An exact fit leaves only rounding, which should favour no bandwidth.
+        Score { bandwidth, mse: mse.max((1e-12 * self.pairs.y_range).powi(2)) }
+    }
+
+    fn mean(&self, errors: Errors, bandwidth: f64) -> Score {
+        let counted = self.pairs.n() as f64 - errors.skipped;
+        Score {
+            bandwidth,
+            mse: if counted > 0.5 { errors.squares / counted } else { f64::INFINITY },
+        }
+    }
+
+    /// The fit at each of `x`, with the error at this bandwidth alone.
+    pub fn curve(&self, bandwidth: f64, x: Vec<f64>, level: Level) -> Curve {
+        let (pairs, shape) = (self.pairs, self.shape(bandwidth));
+        let noise_nodes = self.nodes(bandwidth, Accuracy::Final);
+        let (errors, variances) =
+            self.leave_one_out(&noise_nodes, bandwidth, Accuracy::Final).errors_and_variances();
+        let nodes = if pairs.n() <= EXACT_ROWS || pairs.is_small() {
+            pairs.nodes(0.0)
+        } else if shape.radius.is_infinite() {
+            pairs.nodes(shape.sd / 16.0)
+        } else {
+            let width = shape.sd.min(pairs.extent.range() / 16.0) / 16.0;
+            Arc::new(pairs.cut(width, &shape.corners(&x)))
+        };
+
+        let (mut scratch, mut lowered) = (Scratch::default(), 0);
+        let estimate = |&place: &f64| {
+            let fit = self.fit_at(&nodes, &shape, place, &mut scratch)?;
+            lowered += usize::from(fit.degree < self.degree);
+            let (noise, df) = noise_at(&noise_nodes, &variances, &shape, place);
+            let std_error = (noise * fit.variance).sqrt();
+            let known = std_error.is_finite() && df >= 1.0;
+            Some(if known {
+                wald(fit.value, std_error, df, level)
+            } else {
+                Estimate::new(fit.value)
+            })
+        };
+        let fits = x.iter().map(estimate).collect();
+        let (score, skipped) = (self.mean(errors, bandwidth), errors.skipped.round() as usize);
+        let (kernel, scores) = (self.kernel, Vec::new());
+        Curve { x, fits, kernel, score, scores, skipped, lowered, is_global: false }
+    }
+
+    fn fit_at(
+        &self,
+        nodes: &Nodes<true>,
+        shape: &Shape,
+        centre: f64,
+        scratch: &mut Scratch,
+    ) -> Option<Local> {
+        let (nearest, distance) = nearest(nodes, centre);
+        if distance > shape.radius.min(REACH * shape.sd) {
+            return None;
+        }
+        let window = nodes.within(centre, window_radius(shape, distance, 12.0));
+        let (degree, most_variance) = (self.degree, SINGULAR);
+        let request = Request { centre, window, nearest, left_out: None, degree, most_variance };
+        local::fit(nodes, shape, &request, scratch)
+    }
+}
+
+/// The node nearest to `place`, and its distance.
+fn nearest(nodes: &Nodes<true>, place: f64) -> (usize, f64) {
+    let after = nodes.x.partition_point(|&x| x < place).min(nodes.len() - 1);
+    let [before, after] = [after.saturating_sub(1), after].map(|i| (i, (nodes.x[i] - place).abs()));
+    if before.1 < after.1 { before } else { after }
+}
+
+vectorised! {
+    /// The kernel-weighted mean of the nodes' variances, and the effective number of rows in it.
+    fn noise_at(nodes: &Nodes<true>, variances: &[f64], shape: &Shape, centre: f64) -> (f64, f64) {
+        let (_, distance) = nearest(nodes, centre);
+        let [mut weights, mut squares, mut sums] = [[0.0; LANES]; 3];
+        for start in nodes.within(centre, window_radius(shape, distance, 8.0)).step_by(LANES) {
+            let (x, mass) = (load(&nodes.x, start), load(&nodes.mass, start));
+            let (heights, variances) = (shape.heights(lanes(|i| x[i] - centre), distance), load(variances, start));
+            weights = lanes(|i| weights[i] + mass[i] * heights[i]);
+            squares = lanes(|i| squares[i] + mass[i] * heights[i] * heights[i]);
+            sums = lanes(|i| sums[i] + mass[i] * heights[i] * variances[i]);
+        }
+        let weight = total(weights);
+        (total(sums) / weight, (weight * weight / total(squares)).max(1.0))
+    }
+}
