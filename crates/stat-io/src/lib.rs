@@ -1,1 +1,33 @@
-//! CSV, Parquet, Excel and fixed-width files to Arrow batches and back.
+#![doc = include_str!("../README.md")]
+
+mod column;
+mod delimited;
+mod dictionary;
+mod error;
+mod excel;
+mod fixed;
+mod input;
+mod memory;
+mod missing;
+mod names;
+mod options;
+mod parquet_file;
+mod pipeline;
+mod source;
+mod stream;
+mod table;
+mod text;
+mod write;
+
+pub use arrow_array::RecordBatch;
+pub use error::Error;
+pub use excel::{Cell, Sheet};
+pub use fixed::{Layout, LayoutField};
+pub use input::Archive;
+pub use names::{nearest_names, resolve_name};
+pub use options::{Decimal, ReadOptions};
+pub use source::Source;
+pub use stat_types::Progress;
+pub use stream::Piece;
+pub use text::decode_text;
+pub use write::{OutputFormat, TableWriter, write_csv, write_file, write_json, write_whole};

@@ -1,0 +1,229 @@
+//! Values of any flat Arrow type as integers, floats or coded text.
+//!
+//! Each function takes the types whose [`Kind`](super::Kind) is its own or an earlier one.
+
+use std::io::Write;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::*;
+use arrow_array::{Array, ArrowPrimitiveType, PrimitiveArray, downcast_integer_array};
+use arrow_buffer::ArrowNativeType;
+use arrow_schema::{DataType, TimeUnit};
+
+use crate::dictionary::{Dictionary, NO_CODE};
+
+/// Returns false if a value does not fit.
+pub(super) fn write_integers(array: &dyn Array, out: &mut [i64]) -> bool {
+    let mut fits = true;
+    let mut narrow = |value: Option<i64>| {
+        fits &= value.is_some();
+        value.unwrap_or(0)
+    };
+    downcast_integer_array! {
+        array => map(array, out, |value| narrow(value.to_i64())),
+        DataType::Boolean => {
+            out.iter_mut().zip(array.as_boolean().values()).for_each(|(out, bit)| *out = bit.into());
+        }
+        DataType::Decimal32(..) => map(array.as_primitive::<Decimal32Type>(), out, i64::from),
+        DataType::Decimal64(..) => map(array.as_primitive::<Decimal64Type>(), out, |value| value),
+        DataType::Decimal128(..) => {
+            map(array.as_primitive::<Decimal128Type>(), out, |value| value as i64);
+        }
+        DataType::Dictionary(..) => look_up(array, out, |values, out| {
+            fits = write_integers(values, out);
+        }),
+        _ => {}
+    }
+    fits
+}
+
+/// Missing values become NaN, and durations seconds.
+pub(crate) fn write_floats(array: &dyn Array, out: &mut [f64]) {
+    let unit = |scale: &i8| 10_f64.powi((*scale).into());
+    match array.data_type() {
+        DataType::Float64 => out.copy_from_slice(array.as_primitive::<Float64Type>().values()),
+        DataType::Float32 => map(array.as_primitive::<Float32Type>(), out, f64::from),
+        DataType::Float16 => map(array.as_primitive::<Float16Type>(), out, f64::from),
+        DataType::UInt64 => map(array.as_primitive::<UInt64Type>(), out, |value| value as f64),
+        DataType::Dictionary(..) => look_up(array, out, write_floats),
+        DataType::Decimal128(_, scale) => {
+            let unit = unit(scale);
+            map(array.as_primitive::<Decimal128Type>(), out, |value| value as f64 / unit);
+        }
+        DataType::Decimal256(_, scale) => {
+            let unit = unit(scale);
+            map(array.as_primitive::<Decimal256Type>(), out, |value| {
+                let (low, high) = value.to_parts();
+                let wide = || high as f64 * 2_f64.powi(128) + low as f64;
+                value.to_i128().map_or_else(wide, |value| value as f64) / unit
+            });
+        }
+        DataType::Duration(unit) => match unit {
+            TimeUnit::Second => seconds::<DurationSecondType>(array, out, 1.0),
+            TimeUnit::Millisecond => seconds::<DurationMillisecondType>(array, out, 1e3),
+            TimeUnit::Microsecond => seconds::<DurationMicrosecondType>(array, out, 1e6),
+            TimeUnit::Nanosecond => seconds::<DurationNanosecondType>(array, out, 1e9),
+        },
+        other => {
+            let mut integers = vec![0; out.len()];
+            write_integers(array, &mut integers);
+            let unit = match other {
+                DataType::Decimal32(_, scale) | DataType::Decimal64(_, scale) => unit(scale),
+                _ => 1.0,
+            };
+            out.iter_mut().zip(integers).for_each(|(out, value)| *out = value as f64 / unit);
+        }
+    }
+    if let Some(nulls) = array.logical_nulls() {
+        (!nulls.inner()).set_indices().for_each(|row| out[row] = f64::NAN);
+    }
+}
+
+/// Only texts that some row uses enter the dictionary. Dates and times are written as in ISO 8601.
+pub(crate) fn write_codes(array: &dyn Array, dictionary: &mut Dictionary, out: &mut [i32]) {
+    const UNSEEN: i32 = -2;
+    let mut buffer = Vec::new();
+    let mut code_of = |spell: &Speller, row| {
+        buffer.clear();
+        if spell(row, &mut buffer) { dictionary.code(&buffer) } else { NO_CODE }
+    };
+    let Some(coded) = array.as_any_dictionary_opt() else {
+        let spell = speller(array);
+        out.iter_mut().enumerate().for_each(|(row, out)| *out = code_of(&spell, row));
+        return;
+    };
+    let spell = speller(coded.values());
+    let mut codes = vec![UNSEEN; coded.values().len()];
+    let keys = coded.keys();
+    downcast_integer_array! {
+        keys => for (out, key) in out.iter_mut().zip(keys) {
+            *out = key.map_or(NO_CODE, |key| {
+                let code = &mut codes[key.as_usize()];
+                if *code == UNSEEN {
+                    *code = code_of(&spell, key.as_usize());
+                }
+                *code
+            });
+        },
+        _ => {}
+    }
+}
+
+/// Appends the shortest text that reads back as `value`; whole numbers get no fraction.
+#[inline]
+pub(crate) fn push_float(value: f64, out: &mut Vec<u8>) {
+    let whole = value as i64;
+    if whole as f64 == value && value.abs() < 1e15 {
+        out.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes());
+    } else if value.is_infinite() {
+        out.extend_from_slice(if value < 0.0 { b"-Inf" } else { b"Inf" });
+    } else {
+        out.extend_from_slice(ryu::Buffer::new().format(value).as_bytes());
+    }
+}
+
+fn map<T: ArrowPrimitiveType, U>(
+    array: &PrimitiveArray<T>,
+    out: &mut [U],
+    mut convert: impl FnMut(T::Native) -> U,
+) {
+    out.iter_mut().zip(array.values()).for_each(|(out, &value)| *out = convert(value));
+}
+
+fn seconds<T: ArrowPrimitiveType<Native = i64>>(array: &dyn Array, out: &mut [f64], ticks: f64) {
+    map(array.as_primitive::<T>(), out, |value| value as f64 / ticks);
+}
+
+/// Converts the values of a dictionary array once, and copies them to the rows.
+fn look_up<T: Copy + Default>(
+    array: &dyn Array,
+    out: &mut [T],
+    convert: impl FnOnce(&dyn Array, &mut [T]),
+) {
+    let coded = array.as_any_dictionary();
+    let mut values = vec![T::default(); coded.values().len()];
+    if !values.is_empty() {
+        convert(coded.values(), &mut values);
+        out.iter_mut().zip(coded.normalized_keys()).for_each(|(out, key)| *out = values[key]);
+    }
+}
+
+/// Appends a row's text, and says whether it has one.
+type Speller<'a> = Box<dyn Fn(usize, &mut Vec<u8>) -> bool + 'a>;
+
+fn speller<'a>(array: &'a dyn Array) -> Speller<'a> {
+    macro_rules! spell {
+        ($typed:expr, |$array:ident, $row:ident, $out:ident| $body:expr) => {{
+            let $array = $typed;
+            Box::new(move |$row, $out| array.is_valid($row) && $body)
+        }};
+    }
+    macro_rules! bytes {
+        ($typed:expr) => {
+            spell!($typed, |typed, row, out| out.write_all(typed.value(row).as_ref()).is_ok())
+        };
+    }
+    macro_rules! temporal {
+        ($type:ty, $value:ident, $suffix:expr) => {
+            spell!(array.as_primitive::<$type>(), |typed, row, out| {
+                typed.$value(row).is_some_and(|value| write!(out, "{value:?}{}", $suffix).is_ok())
+            })
+        };
+    }
+    use TimeUnit::*;
+    match array.data_type() {
+        DataType::Utf8 => bytes!(array.as_string::<i32>()),
+        DataType::LargeUtf8 => bytes!(array.as_string::<i64>()),
+        DataType::Utf8View => bytes!(array.as_string_view()),
+        DataType::Binary => {
+            spell!(array.as_binary::<i32>(), |typed, row, out| binary(typed.value(row), out))
+        }
+        DataType::LargeBinary => {
+            spell!(array.as_binary::<i64>(), |typed, row, out| binary(typed.value(row), out))
+        }
+        DataType::BinaryView => {
+            spell!(array.as_binary_view(), |typed, row, out| binary(typed.value(row), out))
+        }
+        DataType::FixedSizeBinary(_) => {
+            spell!(array.as_fixed_size_binary(), |typed, row, out| binary(typed.value(row), out))
+        }
+        DataType::Date32 => temporal!(Date32Type, value_as_date, ""),
+        DataType::Date64 => temporal!(Date64Type, value_as_date, ""),
+        DataType::Time32(Second) => temporal!(Time32SecondType, value_as_time, ""),
+        DataType::Time32(_) => temporal!(Time32MillisecondType, value_as_time, ""),
+        DataType::Time64(Microsecond) => temporal!(Time64MicrosecondType, value_as_time, ""),
+        DataType::Time64(_) => temporal!(Time64NanosecondType, value_as_time, ""),
+        DataType::Timestamp(unit, zone) => {
+            let zone = if zone.is_some() { "Z" } else { "" };
+            match unit {
+                Second => temporal!(TimestampSecondType, value_as_datetime, zone),
+                Millisecond => temporal!(TimestampMillisecondType, value_as_datetime, zone),
+                Microsecond => temporal!(TimestampMicrosecondType, value_as_datetime, zone),
+                Nanosecond => temporal!(TimestampNanosecondType, value_as_datetime, zone),
+            }
+        }
+        DataType::Boolean => {
+            spell!(array.as_boolean(), |typed, row, out| write!(out, "{}", typed.value(row))
+                .is_ok())
+        }
+        DataType::Int64 => spell!(array.as_primitive::<Int64Type>(), |typed, row, out| {
+            write!(out, "{}", typed.value(row)).is_ok()
+        }),
+        _ => {
+            let mut values = vec![0.0; array.len()];
+            write_floats(array, &mut values);
+            Box::new(move |row, out| {
+                push_float(values[row], out);
+                !values[row].is_nan()
+            })
+        }
+    }
+}
+
+/// Old writers store text as plain bytes. Bytes that are not text are shown in hexadecimal.
+fn binary(bytes: &[u8], out: &mut Vec<u8>) -> bool {
+    match str::from_utf8(bytes) {
+        Ok(_) => out.write_all(bytes).is_ok(),
+        Err(_) => bytes.iter().all(|byte| write!(out, "{byte:02x}").is_ok()),
+    }
+}

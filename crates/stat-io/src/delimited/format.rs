@@ -1,0 +1,171 @@
+//! Records and numbers in a block of delimited text.
+
+use std::ops::Range;
+
+use super::index::{self, Dialect};
+use super::marks::Marks;
+use crate::error::{Error, Result};
+use crate::missing::Missing;
+use crate::options::Decimal;
+use crate::table::scatter;
+use crate::text::number::{self, Number};
+use crate::text::plain_numbers::Style;
+use crate::text::{Block, Format, Located, Numbers, Records, Text};
+
+/// Whole numbers up to here are exact as `f64`.
+const LARGEST_EXACT: u64 = 1 << 53;
+
+pub(super) struct Separated {
+    pub dialect: Dialect,
+    /// The cells that a row must have. More may follow if they are empty.
+    pub width: usize,
+    pub columns: Vec<Column>,
+    pub missing: Missing,
+}
+
+pub(super) struct Column {
+    pub name: String,
+    /// Its place among the cells of a row.
+    pub cell: usize,
+    pub marks: Marks,
+    /// Whether its first rows hold something other than numbers.
+    pub starts_as_text: bool,
+}
+
+impl Separated {
+    /// Parses the plain numbers of a column, and leaves the other cells to `parse_other`.
+    fn parse<E>(
+        &self,
+        at: &mut Located,
+        column: usize,
+        out: &mut [f64],
+        mut parse_other: impl FnMut(&[u8], usize) -> Result<f64, E>,
+    ) -> Result<Numbers, E> {
+        let mark = self.columns[column].marks.likely().map(Decimal::byte);
+        let style = Style { mark, implied_divisor: 1.0, leading_zeros: false };
+        let spans = || self.spans(at.block, at.records, column);
+        let seen = at.batch.parse(at.block.text, spans(), style, out);
+        let mut any_missing = false;
+        if seen.others {
+            for (row, (out, span)) in out.iter_mut().zip(spans()).enumerate() {
+                if out.is_nan() {
+                    let cell = index::bare(&at.block.text[span]);
+                    if !self.missing.is_cell(cell) {
+                        *out = parse_other(cell, row)?;
+                    }
+                    any_missing |= out.is_nan();
+                }
+            }
+        }
+        Ok(Numbers { all_whole: !seen.marks, any_missing })
+    }
+}
+
+impl Format for Separated {
+    fn split(&self, text: &Text, block: &Block, records: &mut Records) -> Result<()> {
+        self.dialect.index(block.text, records);
+        let Records { bounds, rows, .. } = records;
+        let mut ragged = None;
+        rows.retain(|row| {
+            let start = bounds[row.start as usize] as usize;
+            let first = block.text[start];
+            let is_filled = first > b'"' && Some(first) != self.dialect.separator;
+            if is_filled && row.len() == self.width {
+                return true;
+            }
+            let cells = index::cells(block.text, bounds, row);
+            if cells.clone().all(<[u8]>::is_empty) {
+                return false;
+            }
+            if row.len() < self.width || !cells.skip(self.width).all(<[u8]>::is_empty) {
+                ragged.get_or_insert((start, row.len()));
+            }
+            true
+        });
+        ragged.map_or(Ok(()), |(start, found)| {
+            let place = text.place(block.offset + start as u64);
+            Err(Error::Ragged { place, found, expected: self.width })
+        })
+    }
+
+    fn last_record_end(&self, text: &[u8]) -> Option<usize> {
+        let whole_lines = &text[..=memchr::memrchr(self.dialect.newline, text)?];
+        let mut records = Records::default();
+        self.dialect.index(whole_lines, &mut records);
+        Some(records.bounds[records.rows.last()?.end as usize] as usize)
+    }
+
+    fn row_start(&self, records: &Records, row: usize) -> usize {
+        records.bounds[records.rows[row].start as usize] as usize
+    }
+
+    #[inline]
+    fn spans<'a>(
+        &'a self,
+        block: &'a Block,
+        records: &'a Records,
+        column: usize,
+    ) -> impl Iterator<Item = Range<usize>> + Clone + 'a {
+        let (cell, bounds, text) = (self.columns[column].cell, &records.bounds[..], block.text);
+        let may_end_in_return = cell + 1 == self.width;
+        records.rows.iter().map(move |row| {
+            let mut span = index::span(bounds, row.start as usize + cell);
+            if may_end_in_return && text[span.clone()].ends_with(b"\r") {
+                span.end -= 1;
+            }
+            span
+        })
+    }
+
+    fn numbers(&self, mut at: Located, column: usize, out: &mut [f64]) -> Result<Option<Numbers>> {
+        let marks = self.columns[column].marks;
+        let mut all_whole = true;
+        let found = self.parse(&mut at, column, out, |cell, _| {
+            match marks.parse(cell).filter(|_| !number::is_code(cell)).ok_or(())? {
+                Number::Whole(whole) if whole.unsigned_abs() > LARGEST_EXACT => Err(()),
+                Number::Whole(whole) => Ok(whole as f64),
+                Number::Real(real) => {
+                    all_whole &= real.is_nan();
+                    Ok(real)
+                }
+            }
+        });
+        Ok(found.ok().map(|found| Numbers { all_whole: all_whole && found.all_whole, ..found }))
+    }
+
+    fn matrix(
+        &self,
+        mut at: Located,
+        columns: &[usize],
+        rows: &[usize],
+        out: &mut [f64],
+    ) -> Result<()> {
+        let chosen = Records {
+            bounds: at.records.bounds.clone(),
+            rows: rows.iter().map(|&row| at.records.rows[row].clone()).collect(),
+            open_quote: None,
+        };
+        let (text, offset) = (at.text, at.block.offset);
+        let mut at = Located { records: &chosen, ..at.again() };
+        let mut values = vec![0.0; rows.len()];
+        for (position, &column) in columns.iter().enumerate() {
+            let Column { name, marks, .. } = &self.columns[column];
+            self.parse(&mut at, column, &mut values, |cell, row| {
+                let is_doubtful = number::doubtful_mark(cell).is_some();
+                let either = || Decimal::BOTH.iter().find_map(|&mark| number::parse(cell, mark));
+                let number = marks.parse(cell).or_else(|| either().filter(|_| !is_doubtful));
+                number.map(Number::value).ok_or_else(|| {
+                    let place = text.place(offset + self.row_start(&chosen, row) as u64);
+                    let (column, value) = (name.clone(), text.decoder.show(cell));
+                    if is_doubtful {
+                        Error::AmbiguousNumber { place, column, value }
+                    } else {
+                        Error::NotANumber { place, column, value }
+                    }
+                })
+            })?;
+            scatter(&values, position, columns.len(), out);
+        }
+        Ok(())
+    }
+}

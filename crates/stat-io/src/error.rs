@@ -1,0 +1,178 @@
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{fmt, io};
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a table could not be read or written. A `place` names a file and a line or row in it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what the variants and their fields are")]
+pub enum Error {
+    #[error("no file to read was given")]
+    NoFiles,
+    #[error("cannot open {file}: {cause}")]
+    Open { file: String, cause: io::Error },
+    #[error("cannot write {file}: {cause}")]
+    Write { file: String, cause: io::Error },
+    #[error("cannot tell how to write {file}; end its name in .csv, .tsv, .json or .parquet")]
+    UnknownOutput { file: String },
+    #[error("{file} is damaged or cut off ({cause}); download or save it again")]
+    Damaged { file: String, cause: String },
+    #[error("{file} is empty")]
+    Empty { file: String },
+    #[error(
+        "{file} is not a table in a format that can be read (CSV, TSV, Parquet, Excel or fixed \
+         width); if it is UTF-16 text, give --encoding utf-16le"
+    )]
+    UnknownFormat { file: String },
+    #[error("{file} holds several tables ({}); unpack the one to read", Listed(members))]
+    SeveralMembers { file: String, members: Vec<String> },
+    #[error("{file} has no member {}", Shown(member))]
+    UnknownMember { file: String, member: String },
+    #[error("{file} has no sheet {}; its sheets are {}", Shown(sheet), Listed(sheets))]
+    UnknownSheet { file: String, sheet: String, sheets: Vec<String> },
+    #[error("{file} has tables in several sheets ({}); choose one with --sheet", Listed(sheets))]
+    SeveralSheets { file: String, sheets: Vec<String> },
+    #[error("{} is not a known encoding; try utf-8, latin1 or utf-16le", Shown(label))]
+    UnknownEncoding { label: String },
+    #[error(
+        "{place}: {} is not valid {encoding} text; give the file's encoding with --encoding",
+        Shown(value)
+    )]
+    WrongEncoding { place: String, value: String, encoding: &'static str },
+    #[error("{} cannot separate cells", Shown(&char::from(*separator).to_string()))]
+    BadSeparator { separator: u8 },
+    #[error("{file} has no column {}{}", Shown(column), Suggested(nearest))]
+    UnknownColumn { file: String, column: String, nearest: Vec<String> },
+    #[error(
+        "{file} lacks the column {}, which {other} has; stacked files must all have the columns \
+         that are read",
+        Shown(column)
+    )]
+    NotInEveryFile { file: String, other: String, column: String },
+    #[error("{file}: column {} holds {kind}, which cannot be read; leave it out", Shown(column))]
+    UnsupportedType { file: String, column: String, kind: String },
+    #[error(
+        "{place} holds numbers where the column names should be; add a header, or give --layout \
+         if the file is fixed width"
+    )]
+    NoHeader { place: String },
+    #[error("{place} has {found} cells where the header has {expected}; {}", if found < expected {
+        "the file may be cut off, or the line may be a note to remove"
+    } else {
+        "quote any cell that holds the separator, or give --separator"
+    })]
+    Ragged { place: String, found: usize, expected: usize },
+    #[error("{place} opens a quote that is not closed; the file may be cut off")]
+    UnclosedQuote { place: String },
+    #[error("{place} stops short of the other lines; the file is cut off")]
+    CutOff { place: String },
+    #[error(
+        "{place}: {} in column {} could have a decimal mark or a thousands mark; give --decimal \
+         point or --decimal comma",
+        Shown(value),
+        Shown(column)
+    )]
+    AmbiguousNumber { place: String, column: String, value: String },
+    #[error(
+        "{place}: {} in column {} has another decimal mark than --decimal says",
+        Shown(value),
+        Shown(column)
+    )]
+    WrongDecimal { place: String, column: String, value: String },
+    #[error("{place}: {} in column {} is not a number", Shown(value), Shown(column))]
+    NotANumber { place: String, column: String, value: String },
+    #[error(
+        "{place}: {} in the numeric field {} is not a number; check that the layout {layout} \
+         belongs to this file",
+        Shown(value),
+        Shown(column)
+    )]
+    NotANumericField { place: String, column: String, value: String, layout: String },
+    #[error(
+        "the layout {layout} does not fit {file}: it starts {} at position {start}, but the \
+         longest line has {longest} characters",
+        Shown(column)
+    )]
+    WrongLayout { file: String, layout: String, column: String, start: usize, longest: usize },
+    #[error("{place}: {problem}; a layout lists its fields as `@start name [$]width.[decimals]`")]
+    BadLayout { place: String, problem: String },
+    #[error("{place}: more than {limit} {what}, which is the limit")]
+    TooLarge { place: String, limit: usize, what: &'static str },
+}
+
+impl Error {
+    /// Whether the call was wrong, rather than the data.
+    pub fn is_usage(&self) -> bool {
+        matches!(
+            self,
+            Self::NoFiles
+                | Self::Open { .. }
+                | Self::UnknownOutput { .. }
+                | Self::UnknownSheet { .. }
+                | Self::SeveralSheets { .. }
+                | Self::UnknownEncoding { .. }
+                | Self::BadSeparator { .. }
+                | Self::UnknownColumn { .. }
+        )
+    }
+
+    /// Runs another crate's decoder. These panic on some damaged files, which must be an error
+    /// like any other damage.
+    pub(crate) fn guard<T, E: fmt::Display>(
+        file: &str,
+        decode: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T> {
+        match catch_unwind(AssertUnwindSafe(decode)) {
+            Ok(result) => result.map_err(|cause| Self::damaged(file, cause)),
+            Err(_) => Err(Self::damaged(file, "it cannot be decoded")),
+        }
+    }
+
+    pub(crate) fn damaged(file: &str, cause: impl fmt::Display) -> Self {
+        Self::Damaged { file: file.into(), cause: cause.to_string() }
+    }
+}
+
+/// Text from a file as a message shows it: quoted, short, and unable to steer a terminal.
+pub(crate) struct Shown<'a>(pub &'a str);
+
+impl fmt::Display for Shown<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const LONGEST: usize = 60;
+        let mut characters = self.0.chars();
+        f.write_str("`")?;
+        for character in characters.by_ref().take(LONGEST) {
+            if character.is_control() {
+                write!(f, "{}", character.escape_default())?;
+            } else {
+                write!(f, "{character}")?;
+            }
+        }
+        f.write_str(if characters.next().is_some() { "…`" } else { "`" })
+    }
+}
+
+struct Listed<'a>(&'a [String]);
+
+impl fmt::Display for Listed<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MOST: usize = 12;
+        for (position, name) in self.0.iter().take(MOST).enumerate() {
+            write!(f, "{}{}", if position == 0 { "" } else { ", " }, Shown(name))?;
+        }
+        f.write_str(if self.0.len() > MOST { ", …" } else { "" })
+    }
+}
+
+struct Suggested<'a>(&'a [String]);
+
+impl fmt::Display for Suggested<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            [] => Ok(()),
+            [name] => write!(f, "; the nearest name is {}", Shown(name)),
+            names => write!(f, "; the nearest names are {}", Listed(names)),
+        }
+    }
+}
