@@ -88,7 +88,7 @@ impl Column {
 
     /// The groups of [`factor`](Self::factor), where the levels themselves are not needed.
     pub fn groups(&self) -> Groups {
-        match &self.values {
+        match &*self.values {
             Values::Boolean(array) => self.bounded_groups(2, |row| array.value(row).into()),
             Values::Whole(array) => self.whole_groups(array),
             Values::Number(array) => {

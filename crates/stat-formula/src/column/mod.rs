@@ -51,7 +51,7 @@ enum Values {
 #[derive(Debug, Clone)]
 pub struct Column {
     name: String,
-    values: Values,
+    values: Arc<Values>,
     metadata: Metadata,
 }
 
@@ -65,7 +65,7 @@ impl Column {
             DataType::Boolean => Values::Boolean(array.as_boolean().clone()),
             DataType::Int64 => Values::Whole(array.as_primitive().clone()),
             DataType::Float64 => Values::Number(array.as_primitive().clone()),
-            DataType::Utf8 => Self::of_texts("", array.as_string::<i32>()).values,
+            DataType::Utf8 => Values::clone(&Self::of_texts("", array.as_string::<i32>()).values),
             DataType::Dictionary(key, word)
                 if **key == DataType::Int32 && **word == DataType::Utf8 =>
             {
@@ -80,7 +80,11 @@ impl Column {
                 });
             }
         };
-        Ok(Self { name: field.name().clone(), values, metadata: field.metadata().clone() })
+        Ok(Self {
+            name: field.name().clone(),
+            values: values.into(),
+            metadata: field.metadata().clone(),
+        })
     }
 
     /// The columns of a batch.
@@ -134,7 +138,7 @@ impl Column {
     }
 
     fn bare(name: &str, values: Values) -> Self {
-        Self { name: name.to_owned(), values, metadata: Metadata::default() }
+        Self { name: name.to_owned(), values: values.into(), metadata: Metadata::default() }
     }
 
     /// The same values under another name.
@@ -162,7 +166,7 @@ impl Column {
 
     /// What it holds.
     pub fn kind(&self) -> Kind {
-        match self.values {
+        match *self.values {
             Values::Boolean(_) => Kind::Boolean,
             Values::Whole(_) => Kind::Whole,
             Values::Number(_) => Kind::Number,
@@ -172,7 +176,7 @@ impl Column {
 
     /// One entry per row: the values, or for text their keys.
     fn entries(&self) -> &dyn Array {
-        match &self.values {
+        match &*self.values {
             Values::Boolean(array) => array,
             Values::Whole(array) => array,
             Values::Number(array) => array,
@@ -197,7 +201,7 @@ impl Column {
 
     /// The Arrow array.
     pub fn array(&self) -> ArrayRef {
-        match &self.values {
+        match &*self.values {
             Values::Text(keys, words) => {
                 Arc::new(DictionaryArray::new(keys.clone(), Arc::new(words.clone())))
             }
@@ -216,7 +220,7 @@ impl Column {
 
     /// For text, the key of each row and the words that the keys index.
     pub(crate) fn dictionary(&self) -> Option<(&Int32Array, &StringArray)> {
-        match &self.values {
+        match &*self.values {
             Values::Text(keys, words) => Some((keys, words)),
             _ => None,
         }
@@ -227,7 +231,7 @@ impl Column {
     /// # Panics
     /// If there is no such row.
     pub fn text(&self, row: usize) -> Option<Cow<'_, str>> {
-        self.entries().is_valid(row).then(|| match &self.values {
+        self.entries().is_valid(row).then(|| match &*self.values {
             Values::Boolean(array) => array.value(row).to_string().into(),
             Values::Whole(array) => array.value(row).to_string().into(),
             Values::Number(array) => array.value(row).to_string().into(),
@@ -248,7 +252,7 @@ impl Column {
             BooleanBuffer::collect_bool(rows.len(), |index| bits.value(rows[index] as usize))
         };
         let nulls = self.present().map(|present| NullBuffer::new(bits(present)));
-        let values = match &self.values {
+        let values = match &*self.values {
             Values::Boolean(array) => {
                 Values::Boolean(BooleanArray::new(bits(array.values()), nulls))
             }
@@ -272,7 +276,7 @@ impl Column {
             // The marked row is gone, but the column must still not pass for categories.
             metadata.insert(STRAY_ROW, "");
         }
-        Self { name: self.name.clone(), values, metadata }
+        Self { name: self.name.clone(), values: values.into(), metadata }
     }
 
     /// Whether the column holds categories rather than numbers, where either would do.
@@ -300,7 +304,7 @@ impl Column {
 
     /// [`numbers`](Self::numbers), with `for_words` in place of each word.
     pub(crate) fn numbers_or(&self, for_words: f64) -> Numbers {
-        let mut numbers: Vec<f64> = match &self.values {
+        let mut numbers: Vec<f64> = match &*self.values {
             Values::Number(array) if self.present().is_none() => return array.values().clone(),
             Values::Number(array) => array.values().to_vec(),
             Values::Whole(array) => array.values().iter().map(|&value| value as f64).collect(),
