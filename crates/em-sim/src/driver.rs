@@ -19,7 +19,7 @@ const REACH_FACTOR: f64 = 4.0;
 /// distance is within the tolerance. The log-likelihood never falls, rounding aside.
 #[derive(Debug, Clone, Copy)]
 pub struct Em {
-    acceleration: Acceleration,
+    pub(crate) acceleration: Acceleration,
     tolerance: f64,
     pub(crate) max_iterations: usize,
 }

@@ -20,13 +20,16 @@ use super::{Family, lower_triangle};
 /// Beyond this many parameters the information would cost far more than the fit.
 pub(super) const MAX_PARAMETERS: usize = 600;
 
-/// The standard error of each parameter; `None` if the information is singular or too large.
-pub(super) fn std_errors(points: &Points, parameters: &[f64]) -> Option<Vec<f64>> {
+/// The information in the natural parameters, and the covariance of one point's statistics.
+pub(super) struct Information {
+    pub observed: DMatrix<f64>,
+    pub complete: DMatrix<f64>,
+}
+
+/// `None` if there are too many parameters.
+pub(super) fn information(points: &Points, parameters: &[f64]) -> Option<Information> {
     let (size, width) = (parameters.len(), points.width());
-    if size > MAX_PARAMETERS {
-        return None;
-    }
-    let densities = points.densities(parameters)?;
+    let densities = points.densities(parameters).filter(|_| size <= MAX_PARAMETERS)?;
     let complete = DMatrix::from_fn(size, size, |a, b| match a / width == b / width {
         true => covariance(points, &parameters[a - a % width..][..width], a % width, b % width),
         false => 0.0,
@@ -38,12 +41,19 @@ pub(super) fn std_errors(points: &Points, parameters: &[f64]) -> Option<Vec<f64>
             blocks::reduce(points.batch_count(), BLOCK, part, blocks::add)
         }
     };
-    let information = DMatrix::from_fn(size, size, |a, b| match complete[(a, b)] {
+    let observed = DMatrix::from_fn(size, size, |a, b| match complete[(a, b)] {
         // A Poisson mean of 0 is held there.
         0.0 if a == b => 1.0,
         complete => points.total * complete - missing[packed(a, b)],
     });
-    let solved = information.cholesky()?.unpack().solve_lower_triangular(&complete)?;
+    Some(Information { observed, complete })
+}
+
+/// The standard error of each parameter; `None` if the information is singular or too large.
+pub(super) fn std_errors(points: &Points, parameters: &[f64]) -> Option<Vec<f64>> {
+    let Information { observed, complete } = information(points, parameters)?;
+    let width = points.width();
+    let solved = observed.cholesky()?.unpack().solve_lower_triangular(&complete)?;
     let std_error = |index: usize| {
         let share = parameters[index - index % width];
         let variance = solved.column(index).norm_squared();
@@ -53,7 +63,7 @@ pub(super) fn std_errors(points: &Points, parameters: &[f64]) -> Option<Vec<f64>
         };
         variance.is_finite().then(|| variance.sqrt())
     };
-    (0..size).map(std_error).collect()
+    (0..parameters.len()).map(std_error).collect()
 }
 
 /// The expected product of a component's statistics `a` and `b`.

@@ -4,6 +4,7 @@ mod data;
 mod density;
 mod fit;
 mod information;
+mod newton;
 mod points;
 mod start;
 mod steps;
@@ -14,13 +15,14 @@ use std::ops::RangeInclusive;
 use stat_types::{Level, Progress, Seed};
 
 use crate::error::check_setting;
-use crate::{Em, Error, Fit, Status};
+use crate::{Acceleration, Em, Error, Fit, Status};
 use data::Data;
 pub use fit::{Candidate, Component, MixtureFit};
+use newton::Newton;
 use start::Search;
 
-/// The steps after which a number of components that cannot win on BIC is given up.
-const TRIAL_RUN: usize = 150;
+/// The EM steps between two looks at how the fit is doing.
+const ROUND: usize = 60;
 /// A difference in log-likelihood that no test could notice.
 const NO_GAIN: f64 = 1e-4;
 
@@ -177,17 +179,21 @@ impl<'a> Mixture<'a> {
 
     /// Takes a start to its limit, unless it collapses or is too far behind `to_beat` on BIC.
     fn finish(&self, data: &Data, start: &[f64], to_beat: f64) -> Option<Fit> {
-        let limit = self.em.max_iterations;
-        let trial = if to_beat.is_finite() { limit.min(TRIAL_RUN) } else { limit };
-        let mut fit = self.em.max_iterations(trial).fit(&data.points, start).ok()?;
-        if fit.status() == Status::OutOfIterations && trial < limit {
-            // Surplus components creep for thousands of steps, and gain next to nothing.
-            let halfway = &fit.trace()[fit.trace().len() / 2];
-            let recent_gain = fit.log_likelihood() - halfway.log_likelihood;
-            if data.candidate(&fit).bic - to_beat < 10.0 + 20.0 * recent_gain {
-                let rest = self.em.max_iterations(limit - trial);
-                let later = rest.fit(&data.points, fit.parameters()).ok()?;
-                fit = fit.followed_by(later);
+        let (points, limit) = (&data.points, self.em.max_iterations);
+        let round = |spent: usize| self.em.max_iterations(limit.saturating_sub(spent).min(ROUND));
+        let mut fit = round(0).fit(points, start).ok()?;
+        let mut newton =
+            (self.em.acceleration == Acceleration::Squarem).then(|| Newton::new(points));
+        while fit.status() == Status::OutOfIterations && fit.iterations() < limit {
+            let before = fit.log_likelihood();
+            if let Some(newton) = &mut newton {
+                fit = newton.climb(fit, limit);
+            }
+            let later = round(fit.iterations()).fit(points, fit.parameters()).ok()?;
+            fit = fit.followed_by(later);
+            // Surplus components creep for a long time, and gain next to nothing.
+            if data.candidate(&fit).bic - to_beat > 5.0 + 20.0 * (fit.log_likelihood() - before) {
+                break;
             }
         }
         (fit.status() != Status::Boundary).then_some(fit)
@@ -204,7 +210,7 @@ fn has_spare_component(data: &Data, fit: &Fit) -> bool {
         let ([share, mean], [other_share, other_mean]) = (merged.remove(k), merged[k - 1]);
         let both = share + other_share;
         merged[k - 1] = [both, (share * mean + other_share * other_mean) / both];
-        let refit = Em::new().max_iterations(TRIAL_RUN).fit(&data.points, merged.as_flattened());
+        let refit = Em::new().max_iterations(3 * ROUND).fit(&data.points, merged.as_flattened());
         refit.is_ok_and(|refit| refit.log_likelihood() > fit.log_likelihood() - NO_GAIN)
     })
 }

@@ -106,7 +106,7 @@ vectorised! {
 /// The result of an E step.
 pub(super) struct Moments {
     about: Vec<f64>,
-    sums: Vec<f64>,
+    pub sums: Vec<f64>,
     log_likelihood: f64,
 }
 

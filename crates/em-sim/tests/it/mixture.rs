@@ -118,6 +118,19 @@ fn a_small_remote_component_is_found_on_any_number_of_threads() {
 }
 
 #[test]
+fn overlapping_components_reach_a_maximum() {
+    // SQUAREM alone takes thousands of steps on these.
+    for seed in 0..3 {
+        let x = normals(seed, &[(3_000, 0.0, 1.0), (3_000, 1.0, 1.2), (2_000, 2.5, 1.5)]);
+        let fit = Mixture::new(Gaussian, 4..=4).starts(3).seed(1).fit(&[&x]).unwrap();
+        assert_eq!(fit.status(), Status::Converged);
+        assert!(fit.iterations() < 600, "{}", fit.iterations());
+        assert!(fit.components()[0].share().std_error().is_some());
+        assert_never_falls(fit.trace());
+    }
+}
+
+#[test]
 fn a_collapse_on_to_ties_is_no_fit() {
     let x = [normals(2, &[(60, 0.0, 1.0)]), vec![9.1; 40]].concat();
     let error = Mixture::new(Gaussian, 2..=2).seed(1).fit(&[&x]).unwrap_err();
