@@ -8,8 +8,12 @@ use anyhow::{Context, Result, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-const COMPLETIONS: [(&str, &str); 4] =
-    [("bash", "amostra.bash"), ("zsh", "_amostra"), ("fish", "amostra.fish"), ("powershell", "amostra.ps1")];
+const COMPLETIONS: [(&str, &str); 4] = [
+    ("bash", "amostra.bash"),
+    ("zsh", "_amostra"),
+    ("fish", "amostra.fish"),
+    ("powershell", "amostra.ps1"),
+];
 
 /// Builds `target/dist/amostra-VERSION-ARCH-OS.tar.gz`.
 pub fn run() -> Result<()> {
@@ -46,10 +50,14 @@ pub fn run() -> Result<()> {
 
 /// Builds the binary, and returns where Cargo says that it put it.
 fn build(root: &Path) -> Result<PathBuf> {
-    let arguments = "build --release --locked --package amostra-cli --message-format json-render-diagnostics";
-    let messages = output_of(Command::new(env!("CARGO")).current_dir(root).args(arguments.split(' ')))?;
-    let mut messages = serde_json::Deserializer::from_slice(&messages).into_iter::<serde_json::Value>();
-    let binary = messages.find_map(|message| message.ok()?["executable"].as_str().map(PathBuf::from));
+    let arguments =
+        "build --release --locked --package amostra-cli --message-format json-render-diagnostics";
+    let messages =
+        output_of(Command::new(env!("CARGO")).current_dir(root).args(arguments.split(' ')))?;
+    let mut messages =
+        serde_json::Deserializer::from_slice(&messages).into_iter::<serde_json::Value>();
+    let binary =
+        messages.find_map(|message| message.ok()?["executable"].as_str().map(PathBuf::from));
     binary.context("Cargo built no binary")
 }
 

@@ -29,7 +29,13 @@ pub struct Input {
     layout: Option<PathBuf>,
 
     /// More spellings of a missing value, besides an empty cell and NA
-    #[arg(long, value_name = "TEXT", value_delimiter = ',', allow_hyphen_values = true, help_heading = "Data")]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        help_heading = "Data"
+    )]
     na: Vec<String>,
 
     /// Decimal mark of text files [default: detected]

@@ -24,11 +24,16 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Estimates from a sample, with an honest measure of their uncertainty
 #[derive(Parser)]
-#[command(name = "amostra", version, max_term_width = 100, after_help = "\
+#[command(
+    name = "amostra",
+    version,
+    max_term_width = 100,
+    after_help = "\
 Example:
   amostra survey mean fixtures/apistrat.csv -y api00 --weights pw --strata stype --fpc fpc
 
-@FILE anywhere among the arguments reads more of them from FILE.")]
+@FILE anywhere among the arguments reads more of them from FILE."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -55,10 +60,14 @@ fn level(text: &str) -> anyhow::Result<Level> {
 
 fn main() -> ExitCode {
     let Err(error) = run() else { return ExitCode::SUCCESS };
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+    if error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
         return ExitCode::SUCCESS;
     }
-    let message: Vec<_> = error.to_string().lines().map(|line| printable(line).into_owned()).collect();
+    let message: Vec<_> =
+        error.to_string().lines().map(|line| printable(line).into_owned()).collect();
     // With standard error closed there is nobody left to tell.
     let _ = writeln!(io::stderr(), "error: {}", message.join("\n"));
     let is_usage = error.downcast_ref().is_some_and(amostra::Error::is_usage);
@@ -68,9 +77,12 @@ fn main() -> ExitCode {
 fn run() -> anyhow::Result<()> {
     /// More threads than this only use up memory.
     const MOST_THREADS: usize = 512;
-    let Cli { command, output, level, seed, threads } = Cli::parse_from(argument_files::expand(std::env::args_os())?);
+    let Cli { command, output, level, seed, threads } =
+        Cli::parse_from(argument_files::expand(std::env::args_os())?);
     if let Some(threads) = threads {
-        rayon::ThreadPoolBuilder::new().num_threads(usize::from(threads.get()).min(MOST_THREADS)).build_global()?;
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(usize::from(threads.get()).min(MOST_THREADS))
+            .build_global()?;
     }
     output.check()?;
     let options = Options {

@@ -45,9 +45,13 @@ impl Output {
             plot::check_path(path).map_err(|error| Error::Usage(error.to_string()))?;
         }
         for path in self.out.iter().chain(&self.plot) {
-            if let Some(folder) = path.parent().filter(|folder| *folder != Path::new("") && !folder.is_dir()) {
+            if let Some(folder) =
+                path.parent().filter(|folder| *folder != Path::new("") && !folder.is_dir())
+            {
                 let (path, folder) = (path.display(), folder.display());
-                return Err(Error::Usage(format!("cannot write {path}: there is no folder {folder}")));
+                return Err(Error::Usage(format!(
+                    "cannot write {path}: there is no folder {folder}"
+                )));
             }
         }
         Ok(())
@@ -57,7 +61,8 @@ impl Output {
     pub fn deliver(&self, report: &Report, out: Option<&Path>) -> anyhow::Result<()> {
         // The plot is drawn first, so that no file changes if it cannot be.
         if let Some(path) = &self.plot {
-            let no_plot = || Error::Usage("this command draws no plot; leave out --plot".to_owned());
+            let no_plot =
+                || Error::Usage("this command draws no plot; leave out --plot".to_owned());
             let image = plot::render(report.figure.as_ref().ok_or_else(no_plot)?, path)?;
             amostra::io::write_whole(path, |file| file.write_all(&image)).map_err(Error::from)?;
         }
@@ -76,7 +81,9 @@ impl Output {
         match self.format {
             Format::Json => report.write_json(&mut stdout)?,
             Format::Csv => amostra::io::write_csv(&mut stdout, &report.rows)?,
-            Format::Table if self.out.is_some() || self.plot.is_some() => write!(stdout, "{report:.PREVIEW_ROWS$}")?,
+            Format::Table if self.out.is_some() || self.plot.is_some() => {
+                write!(stdout, "{report:.PREVIEW_ROWS$}")?
+            }
             Format::Table => write!(stdout, "{report}")?,
         }
         stdout.flush()

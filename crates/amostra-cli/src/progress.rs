@@ -49,7 +49,8 @@ impl Observer for Bar {
         tasks.done += steps;
         if tasks.shown.is_none() && tasks.began.elapsed() > PATIENCE {
             let style = ProgressStyle::with_template("{msg} {bar:40} {percent}%, {eta} left");
-            let bar = ProgressBar::new(tasks.total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+            let bar = ProgressBar::new(tasks.total)
+                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
             let bar = bar.with_message(tasks.name.clone()).with_position(tasks.done);
             bar.reset_eta();
             tasks.shown = Some(bar);

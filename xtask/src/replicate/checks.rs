@@ -65,7 +65,8 @@ impl Checks {
     /// A file that the project may not hold, if `--data` has it. Otherwise `quantities` are listed
     /// as skipped, with the file's `source`.
     pub fn outside_file(&mut self, name: &str, quantities: &str, source: &str) -> Option<PathBuf> {
-        let path = self.outside.as_ref().map(|folder| folder.join(name)).filter(|path| path.exists());
+        let path =
+            self.outside.as_ref().map(|folder| folder.join(name)).filter(|path| path.exists());
         if path.is_none() {
             self.skipped.push(format!("{quantities}: needs {name}, from {source}"));
         }
@@ -83,13 +84,28 @@ impl fmt::Display for Checks {
             // What is left of an exact zero differs between machines, and means nothing.
             let ours = Significant(if check.ours.abs() < 1e-10 { 0.0 } else { check.ours }, 8);
             let verdict = if check.agrees { "ok" } else { "DIFFERS" };
-            vec![check.quantity.clone(), check.published.clone(), ours.to_string(), check.tolerance.clone(), verdict.to_owned()]
+            vec![
+                check.quantity.clone(),
+                check.published.clone(),
+                ours.to_string(),
+                check.tolerance.clone(),
+                verdict.to_owned(),
+            ]
         };
-        write_table(f, &["quantity", "published", "ours", "tolerance", "verdict"], self.rows.iter().map(cells))?;
+        write_table(
+            f,
+            &["quantity", "published", "ours", "tolerance", "verdict"],
+            self.rows.iter().map(cells),
+        )?;
         writeln!(f)?;
         self.skipped.iter().try_for_each(|skipped| writeln!(f, "skipped: {skipped}"))?;
         let passed = self.rows.iter().filter(|check| check.agrees).count();
-        writeln!(f, "{passed} passed, {} failed, {} skipped", self.rows.len() - passed, self.skipped.len())
+        writeln!(
+            f,
+            "{passed} passed, {} failed, {} skipped",
+            self.rows.len() - passed,
+            self.skipped.len()
+        )
     }
 }
 

@@ -42,7 +42,9 @@ pub enum Command {
     #[command(flatten)]
     RawPlot(raw_plot::Command),
     /// Print a script that completes amostra's commands in a shell
-    #[command(after_help = "Example:\n  amostra completions bash > ~/.local/share/bash-completion/completions/amostra")]
+    #[command(
+        after_help = "Example:\n  amostra completions bash > ~/.local/share/bash-completion/completions/amostra"
+    )]
     Completions {
         /// The shell
         shell: clap_complete::Shell,

@@ -38,7 +38,9 @@ impl Folder {
         let fixtures = format!("{}/fixtures/", root().display());
         let words = shlex::split(arguments).expect("balanced quotes");
         let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_amostra"));
-        command.current_dir(self.0.path()).args(words.iter().map(|word| word.replace("fixtures/", &fixtures)));
+        command
+            .current_dir(self.0.path())
+            .args(words.iter().map(|word| word.replace("fixtures/", &fixtures)));
         command
     }
 
@@ -49,7 +51,11 @@ impl Folder {
     /// The standard output of a command that must succeed.
     pub fn text(&self, arguments: &str) -> String {
         let output = self.run(arguments);
-        assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{arguments}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -73,6 +79,7 @@ impl Folder {
 /// Asserts that a JSON number is within a relative `tolerance` of `expected`.
 #[track_caller]
 pub fn assert_close(found: &Value, expected: f64, tolerance: f64) {
-    let is_close = found.as_f64().is_some_and(|found| (found - expected).abs() <= tolerance * expected.abs());
+    let is_close =
+        found.as_f64().is_some_and(|found| (found - expected).abs() <= tolerance * expected.abs());
     assert!(is_close, "found {found}, expected {expected}");
 }

@@ -14,7 +14,9 @@ fn commands_of(page: &str) -> Vec<(String, Vec<&str>)> {
         for line in block.lines().take_while(|line| *line != "```") {
             match (line.strip_prefix("$ "), commands.last_mut()) {
                 (Some(command), _) => commands.push((command.to_owned(), Vec::new())),
-                (None, Some((command, _))) if command.ends_with('\\') => *command += &format!("\n{line}"),
+                (None, Some((command, _))) if command.ends_with('\\') => {
+                    *command += &format!("\n{line}")
+                }
                 (None, Some((_, expected))) => expected.push(line),
                 (None, None) => panic!("a console block starts with `{line}`"),
             }
@@ -46,7 +48,10 @@ fn the_manual_shows_what_the_commands_print() {
             let output = folder.run(command.strip_prefix("amostra ").expect("a command of ours"));
             let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
             let printed = printed.replace(&format!("{}/", root().display()), "");
-            let as_shown = matches(expected.join("\n").trim_end().lines().collect::<Vec<_>>().as_slice(), &printed.lines().collect::<Vec<_>>());
+            let as_shown = matches(
+                expected.join("\n").trim_end().lines().collect::<Vec<_>>().as_slice(),
+                &printed.lines().collect::<Vec<_>>(),
+            );
             if !(as_shown || expected.is_empty() && output.status.success()) {
                 faults.push(format!("{}\n$ {command}\n{printed}", path.display()));
             }
@@ -61,11 +66,20 @@ fn every_command_has_an_example_and_those_on_fixtures_run() {
     while let Some(name) = pending.pop() {
         let folder = Folder::new();
         let help = folder.text(&format!("{name} --help")).replace("\\\n", "");
-        let subcommands = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+        let subcommands = help
+            .lines()
+            .skip_while(|line| *line != "Commands:")
+            .skip(1)
+            .take_while(|line| !line.is_empty());
         let subcommands = subcommands.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-        pending.extend(subcommands.filter(|sub| !["", "help"].contains(sub)).map(|sub| format!("{name} {sub}")));
+        pending.extend(
+            subcommands
+                .filter(|sub| !["", "help"].contains(sub))
+                .map(|sub| format!("{name} {sub}")),
+        );
 
-        let examples: Vec<&str> = help.lines().filter_map(|line| line.trim().strip_prefix("amostra ")).collect();
+        let examples: Vec<&str> =
+            help.lines().filter_map(|line| line.trim().strip_prefix("amostra ")).collect();
         assert!(!examples.is_empty(), "`amostra{name} --help` shows no example");
         for example in examples.iter().filter(|example| example.contains("fixtures/")) {
             folder.text(example);

@@ -10,7 +10,7 @@ mod raw_plot;
 mod regression;
 mod resampling;
 mod sampling;
+mod shared_options;
 mod smoothing;
 mod survey;
 mod survey_glm;
-mod shared_options;

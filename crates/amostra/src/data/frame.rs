@@ -23,7 +23,8 @@ pub struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     pub(super) fn new(data: &'a Data, columns: Vec<Column>, len: usize) -> Self {
-        let positions = Arc::new(columns.iter().map(|column| column.name().to_owned()).zip(0..).collect());
+        let positions =
+            Arc::new(columns.iter().map(|column| column.name().to_owned()).zip(0..).collect());
         Self { data, columns, positions, len, origins: None, selected: None, dropped: 0 }
     }
 
@@ -85,7 +86,10 @@ impl<'a> Frame<'a> {
         }
         match self.first_infinite(&numbers) {
             Some(row) => Err(self.bad_value(name, row, "only finite numbers can be analysed")),
-            None => Ok(numbers.iter().map(|&number| if number.is_finite() { number } else { f64::NAN }).collect()),
+            None => Ok(numbers
+                .iter()
+                .map(|&number| if number.is_finite() { number } else { f64::NAN })
+                .collect()),
         }
     }
 
@@ -101,7 +105,9 @@ impl<'a> Frame<'a> {
     pub fn weights(&self, name: &str) -> Result<Numbers> {
         let weights = self.column(name)?.numbers().map_err(|error| self.trace(error))?;
         match weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight)) {
-            Some(row) => Err(self.bad_value(name, row, "a weight must be a finite number, zero or more")),
+            Some(row) => {
+                Err(self.bad_value(name, row, "a weight must be a finite number, zero or more"))
+            }
             None => Ok(weights),
         }
     }
@@ -121,7 +127,9 @@ impl<'a> Frame<'a> {
     pub fn identifiers(&self, name: &str) -> Result<Groups> {
         let column = self.column(name)?;
         match column.present().and_then(|present| present.iter().position(|present| !present)) {
-            Some(row) => Err(self.bad_value(name, row, "every row needs one, to place it in the design")),
+            Some(row) => {
+                Err(self.bad_value(name, row, "every row needs one, to place it in the design"))
+            }
             None => Ok(column.groups()),
         }
     }
@@ -141,7 +149,8 @@ impl<'a> Frame<'a> {
     /// # Errors
     /// If no row is left.
     pub fn complete(&self, names: &[impl AsRef<str>]) -> Result<Self> {
-        let columns: Vec<&Column> = names.iter().map(|name| self.column(name.as_ref())).collect::<Result<_>>()?;
+        let columns: Vec<&Column> =
+            names.iter().map(|name| self.column(name.as_ref())).collect::<Result<_>>()?;
         let masks = columns.iter().filter_map(|column| column.present().cloned());
         let mut kept = match masks.reduce(|all, present| &all & &present) {
             Some(present) => self.take(&present.set_indices_u32().collect::<Vec<_>>()),
@@ -149,7 +158,8 @@ impl<'a> Frame<'a> {
         };
         if kept.is_empty() {
             let lacking = columns.iter().filter(|column| column.present().is_some());
-            let lacking: Vec<String> = lacking.map(|column| format!("`{}`", column.name())).collect();
+            let lacking: Vec<String> =
+                lacking.map(|column| format!("`{}`", column.name())).collect();
             return Err(Error::Data(match lacking.as_slice() {
                 [] => "the table has no rows".to_owned(),
                 [only] => format!("column {only} has no values"),
@@ -180,7 +190,9 @@ impl<'a> Frame<'a> {
             positions: Arc::clone(&self.positions),
             len: rows.len(),
             origins: Some(rows.iter().map(|&row| self.origin(row as usize) as u32).collect()),
-            selected: self.selected().map(|selected| rows.iter().map(|&row| selected[row as usize]).collect()),
+            selected: self
+                .selected()
+                .map(|selected| rows.iter().map(|&row| selected[row as usize]).collect()),
             dropped: 0,
         }
     }
@@ -195,7 +207,10 @@ impl<'a> Frame<'a> {
 
     /// A row's place among all rows of the files, from 0.
     pub fn origin(&self, row: usize) -> usize {
-        self.origins.as_ref().and_then(|origins| origins.get(row)).map_or(row, |&origin| origin as usize)
+        self.origins
+            .as_ref()
+            .and_then(|origins| origins.get(row))
+            .map_or(row, |&origin| origin as usize)
     }
 
     /// The file and line of a row, for a message.
@@ -218,7 +233,12 @@ impl<'a> Frame<'a> {
 
     /// The error of a method that ran on these rows. `row` is what its `row()` gives; without one,
     /// the message starts with `subject`, such as "column `income`".
-    pub fn fault(&self, subject: &str, row: Option<usize>, cause: impl std::error::Error + Send + Sync + 'static) -> Error {
+    pub fn fault(
+        &self,
+        subject: &str,
+        row: Option<usize>,
+        cause: impl std::error::Error + Send + Sync + 'static,
+    ) -> Error {
         match row {
             Some(row) => Error::Row { place: self.locate(row), row, cause: cause.into() },
             None => Error::method(subject, cause),
@@ -237,7 +257,9 @@ impl Scope for Frame<'_> {
     }
 
     fn column(&self, name: &str) -> Result<Column, stat_formula::Error> {
-        Frame::column(self, name).cloned().map_err(|_| stat_formula::Error::UnknownColumn(name.to_owned()))
+        Frame::column(self, name)
+            .cloned()
+            .map_err(|_| stat_formula::Error::UnknownColumn(name.to_owned()))
     }
 
     fn note(&self, note: String) {

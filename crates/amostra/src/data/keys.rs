@@ -16,14 +16,19 @@ impl Keys {
         let mut columns: Vec<Column> = Vec::new();
         for key in keys {
             if columns.iter().any(|column| column.name() == key.name()) {
-                return Err(Error::Usage(format!("`{}` is named twice among the keys", key.name())));
+                return Err(Error::Usage(format!(
+                    "`{}` is named twice among the keys",
+                    key.name()
+                )));
             }
             let factor = key.factor();
             let mut levels = factor.levels().labelled();
             all = Some(match all {
                 None => factor.groups().clone(),
                 Some(outer) => {
-                    let (crossed, pairs) = outer.cross(factor.groups()).map_err(|error| Error::method("keys", error))?;
+                    let (crossed, pairs) = outer
+                        .cross(factor.groups())
+                        .map_err(|error| Error::method("keys", error))?;
                     let (outer, inner): (Vec<u32>, Vec<u32>) = pairs.into_iter().unzip();
                     columns.iter_mut().for_each(|column| *column = column.take(&outer));
                     levels = levels.take(&inner);
@@ -47,7 +52,8 @@ impl Keys {
 
     /// A group's keys in words, such as `Sul, Mulher`; empty if there are no keys.
     pub fn label(&self, group: usize) -> String {
-        let texts = self.columns.iter().map(|column| column.text(group).unwrap_or("(missing)".into()));
+        let texts =
+            self.columns.iter().map(|column| column.text(group).unwrap_or("(missing)".into()));
         texts.collect::<Vec<_>>().join(", ")
     }
 

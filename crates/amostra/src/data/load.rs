@@ -25,7 +25,8 @@ impl Data {
         self.load(names)?;
         let mut frame = self.frame(names, self.added.len())?;
         if let Some(filter) = &self.filter {
-            let selected = filter.select(&self.scope(self.added.len())).map_err(|error| frame.trace(error))?;
+            let selected =
+                filter.select(&self.scope(self.added.len())).map_err(|error| frame.trace(error))?;
             if !selected.contains(&true) {
                 let notes: String = self.notes().iter().map(|note| format!("; {note}")).collect();
                 return Err(Error::Data(format!("no row meets the condition `{filter}`{notes}")));
@@ -57,13 +58,17 @@ impl Data {
         }
         let mut needed = self.with_inputs(wanted)?;
         needed.retain(|slot| !lock(&self.loaded).columns.contains_key(slot));
-        let (stored, added) = needed.split_at(needed.partition_point(|slot| matches!(slot, Slot::File(_))));
+        let (stored, added) =
+            needed.split_at(needed.partition_point(|slot| matches!(slot, Slot::File(_))));
 
         if !stored.is_empty() || lock(&self.loaded).rows.is_none() {
             let names: Vec<&str> = stored.iter().map(|&slot| self.name_of(slot)).collect();
             let batch = self.source.read(&names)?;
             lock(&self.loaded).rows = Some(batch.num_rows());
-            stored.iter().zip(Column::all_of(&batch)?).for_each(|(&slot, column)| self.keep(slot, column));
+            stored
+                .iter()
+                .zip(Column::all_of(&batch)?)
+                .for_each(|(&slot, column)| self.keep(slot, column));
         }
         for &slot in added {
             if let Slot::Added(index) = slot {
@@ -88,7 +93,8 @@ impl Data {
         // Labels describe the codes of the original, not of a column derived under its name.
         let is_derived = matches!(slot, Slot::Added(index) if matches!(self.added[index].1, Recipe::Expression(_)));
         let metadata = self.metadata.get(name).filter(|_| !is_derived).into_iter().flatten();
-        let column = metadata.fold(column.renamed(name), |column, (key, value)| column.with_metadata(key, value));
+        let column = metadata
+            .fold(column.renamed(name), |column, (key, value)| column.with_metadata(key, value));
         lock(&self.loaded).columns.insert(slot, column);
     }
 
@@ -106,10 +112,12 @@ impl Data {
         while let Some(slot) = pending.pop() {
             match slot {
                 Slot::File(index) => stored.extend([index]),
-                Slot::Added(index) if added.insert(index) => pending.extend(match &self.added[index].1 {
-                    Recipe::Expression(expr) => self.inputs_of(expr, index)?,
-                    Recipe::Code { inputs, .. } => self.slots(inputs, index)?,
-                }),
+                Slot::Added(index) if added.insert(index) => {
+                    pending.extend(match &self.added[index].1 {
+                        Recipe::Expression(expr) => self.inputs_of(expr, index)?,
+                        Recipe::Code { inputs, .. } => self.slots(inputs, index)?,
+                    })
+                }
                 Slot::Added(_) => {}
             }
         }

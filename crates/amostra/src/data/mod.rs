@@ -195,12 +195,18 @@ impl Data {
         let needed = self.with_inputs(self.slots(names, self.added.len())?)?;
         let derivation = |slot| match slot {
             Slot::Added(index) => match &self.added[index] {
-                (name, Recipe::Expression(expr)) => Some(Derivation { name: name.clone(), expr: expr.clone() }),
+                (name, Recipe::Expression(expr)) => {
+                    Some(Derivation { name: name.clone(), expr: expr.clone() })
+                }
                 _ => None,
             },
             Slot::File(_) => None,
         };
-        Ok(needed.into_iter().filter_map(derivation).map(|derivation| derivation.to_string()).collect())
+        Ok(needed
+            .into_iter()
+            .filter_map(derivation)
+            .map(|derivation| derivation.to_string())
+            .collect())
     }
 
     /// Records a remark on the table, for the reports made from it.

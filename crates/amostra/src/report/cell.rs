@@ -66,9 +66,13 @@ impl Cell {
     /// A column of the narrowest kind that holds every cell.
     pub(super) fn column(name: &str, cells: Vec<Self>) -> Column {
         match cells.iter().map(Self::kind).max().unwrap_or(Kind::Number) {
-            Kind::Boolean => Column::of_booleans(name, cells.iter().map(|cell| Some(cell.whole()? == 1))),
+            Kind::Boolean => {
+                Column::of_booleans(name, cells.iter().map(|cell| Some(cell.whole()? == 1)))
+            }
             Kind::Whole => Column::of_wholes(name, cells.iter().map(Self::whole)),
-            Kind::Number => Column::of_numbers(name, cells.iter().map(Self::number).collect::<Vec<_>>()),
+            Kind::Number => {
+                Column::of_numbers(name, cells.iter().map(Self::number).collect::<Vec<_>>())
+            }
             Kind::Text => Column::of_texts(name, cells.into_iter().map(Self::into_text)),
         }
     }

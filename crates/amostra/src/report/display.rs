@@ -19,7 +19,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    let shown = |letter: char| if is_unsafe(letter) { letter.escape_default().to_string() } else { letter.into() };
+    let shown = |letter: char| {
+        if is_unsafe(letter) { letter.escape_default().to_string() } else { letter.into() }
+    };
     text.chars().map(shown).collect()
 }
 
@@ -31,7 +33,11 @@ impl fmt::Display for Report {
             Some(body) => lines(body.lines())?,
             None => table(&self.rows, limit)?,
         };
-        let mut sections = vec![lines(&self.heading)?, body, lines(self.footer.iter().flat_map(|text| text.lines()))?];
+        let mut sections = vec![
+            lines(&self.heading)?,
+            body,
+            lines(self.footer.iter().flat_map(|text| text.lines()))?,
+        ];
         if let Some(Value::Array(groups)) = self.summary.get("groups") {
             sections.push(table(&group_summaries(groups).map_err(|_| fmt::Error)?, limit)?);
         }
@@ -64,14 +70,16 @@ fn table(batch: &RecordBatch, limit: usize) -> Result<String, fmt::Error> {
     let decimals = (numbers("estimate").or_else(|| numbers("fit")).zip(numbers("std_error")))
         .map(|(estimates, errors)| rounding::decimals_by_error(&estimates, &errors));
     let columns = Column::all_of(&shown).map_err(|_| fmt::Error)?;
-    let columns: Vec<Printed> = columns.iter().map(|column| printed(column, decimals.as_deref())).collect();
+    let columns: Vec<Printed> =
+        columns.iter().map(|column| printed(column, decimals.as_deref())).collect();
 
     for line in 0..=shown.num_rows() {
         let start = text.len();
         for column in &columns {
             let cell = &column.cells[line];
             let padding = std::iter::repeat_n(' ', column.width.saturating_sub(cell.width()));
-            let (before, after) = if column.on_the_left { (None, Some(padding)) } else { (Some(padding), None) };
+            let (before, after) =
+                if column.on_the_left { (None, Some(padding)) } else { (Some(padding), None) };
             text.extend(before.into_iter().flatten());
             text.push_str(cell);
             text.extend(after.into_iter().flatten());
@@ -96,10 +104,21 @@ fn printed(column: &Column, decimals: Option<&[Option<usize>]>) -> Printed {
     let numbers = (column.kind() == Kind::Number).then(|| column.numbers().ok()).flatten();
     let by_name = rounding::by_name(name);
     let by_error = decimals.filter(|_| ON_ESTIMATE_SCALE.contains(&name));
-    let shared = numbers.as_ref().filter(|_| by_error.is_none()).and_then(|all| rounding::shared_decimals(all));
-    let blank = if name == "note" { "" } else if name == "cv" { "- " } else { "-" };
+    let shared = numbers
+        .as_ref()
+        .filter(|_| by_error.is_none())
+        .and_then(|all| rounding::shared_decimals(all));
+    let blank = if name == "note" {
+        ""
+    } else if name == "cv" {
+        "- "
+    } else {
+        "-"
+    };
     let cell = |row| match (&numbers, by_name) {
-        (None, _) => column.text(row).map_or(blank.to_owned(), |text| printable(&text).into_owned()),
+        (None, _) => {
+            column.text(row).map_or(blank.to_owned(), |text| printable(&text).into_owned())
+        }
         (Some(numbers), _) if numbers[row].is_nan() => blank.to_owned(),
         (Some(numbers), Some(form)) => form(numbers[row]),
         (Some(numbers), None) => match by_error.map_or(shared, |decimals| decimals[row]) {
@@ -119,12 +138,17 @@ fn group_summaries(groups: &[Value]) -> crate::Result<RecordBatch> {
     for group in groups.iter().filter_map(Value::as_object) {
         let mut row = rows.push(0);
         for (name, value) in group {
-            row.set(name, match value {
-                Value::Number(number) => number.as_i64().map_or_else(|| number.as_f64().into(), Cell::from),
-                Value::Bool(truth) => Cell::Boolean(*truth),
-                Value::String(text) => text.into(),
-                _ => Cell::Null(Kind::Boolean),
-            });
+            row.set(
+                name,
+                match value {
+                    Value::Number(number) => {
+                        number.as_i64().map_or_else(|| number.as_f64().into(), Cell::from)
+                    }
+                    Value::Bool(truth) => Cell::Boolean(*truth),
+                    Value::String(text) => text.into(),
+                    _ => Cell::Null(Kind::Boolean),
+                },
+            );
         }
     }
     rows.finish(None)
@@ -137,9 +161,10 @@ fn summary(summary: &Map<String, Value>) -> Result<String, fmt::Error> {
     for (name, value) in summary {
         let value = match value {
             _ if name == "dropped" && *value == 0 => continue,
-            Value::Number(number) if number.is_f64() => {
-                rounding::by_name(name).unwrap_or(rounding::plain)(number.as_f64().ok_or(fmt::Error)?)
-            }
+            Value::Number(number) if number.is_f64() => rounding::by_name(name)
+                .unwrap_or(rounding::plain)(
+                number.as_f64().ok_or(fmt::Error)?
+            ),
             Value::Number(_) | Value::Bool(_) => value.to_string(),
             Value::String(text) => text.clone(),
             Value::Null | Value::Array(_) | Value::Object(_) => continue,

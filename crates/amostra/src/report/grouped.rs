@@ -78,7 +78,11 @@ pub fn by_group<T: Send>(
     gather(frame, &keys, (0..members.count()).into_par_iter().map(run).collect())
 }
 
-fn gather<T>(frame: &Frame, keys: &Keys, parts: Vec<(Part, Result<T>)>) -> Result<(Report, Vec<(String, T)>)> {
+fn gather<T>(
+    frame: &Frame,
+    keys: &Keys,
+    parts: Vec<(Part, Result<T>)>,
+) -> Result<(Report, Vec<(String, T)>)> {
     let any_succeeded = parts.iter().any(|(_, result)| result.is_ok());
     let (mut rows, mut results, mut summaries) = (Rows::default(), Vec::new(), Vec::new());
     let mut notes: Vec<(String, Vec<String>)> = Vec::new();
@@ -129,7 +133,9 @@ const MOST_NOTES: usize = 30;
 fn led_by(labels: &[String], note: &str) -> String {
     const LISTED: usize = 5;
     match labels.split_at_checked(LISTED) {
-        Some((first, rest)) if !rest.is_empty() => format!("{} and {} more: {note}", first.join("; "), rest.len()),
+        Some((first, rest)) if !rest.is_empty() => {
+            format!("{} and {} more: {note}", first.join("; "), rest.len())
+        }
         _ => format!("{}: {note}", labels.join("; ")),
     }
 }

@@ -3,7 +3,8 @@
 use stat_types::Significant;
 
 /// The fields in the units of the estimate, which its standard error rounds.
-pub(super) const ON_ESTIMATE_SCALE: [&str; 7] = ["estimate", "fit", "bias", "corrected", "std_error", "conf_low", "conf_high"];
+pub(super) const ON_ESTIMATE_SCALE: [&str; 7] =
+    ["estimate", "fit", "bias", "corrected", "std_error", "conf_low", "conf_high"];
 
 /// Above this coefficient of variation an estimate is marked as imprecise.
 pub(super) const IMPRECISE_CV: f64 = 0.3;
@@ -25,10 +26,13 @@ pub(super) fn decimals_by_error(estimates: &[f64], std_errors: &[f64]) -> Vec<Op
     sorted.sort_unstable();
     let shared = match sorted[..] {
         // Every row keeps at least three digits of its error, and the middle one four.
-        [least, .., most] if most - least <= 4 => Some(sorted[sorted.len() / 2].max(most.saturating_sub(1))),
+        [least, .., most] if most - least <= 4 => {
+            Some(sorted[sorted.len() / 2].max(most.saturating_sub(1)))
+        }
         _ => None,
     };
-    let decimals = |own: Option<usize>| own.and(shared).or(own).filter(|&decimals| decimals <= MOST_DECIMALS);
+    let decimals =
+        |own: Option<usize>| own.and(shared).or(own).filter(|&decimals| decimals <= MOST_DECIMALS);
     own.into_iter().map(decimals).collect()
 }
 
@@ -51,7 +55,8 @@ pub(super) fn plain(number: f64) -> String {
 /// gets fewer than three or shows only zeros at its end.
 pub(super) fn shared_decimals(numbers: &[f64]) -> Option<usize> {
     let sizes = || numbers.iter().map(|number| number.abs()).filter(|size| size.is_normal());
-    let decimals_for = |size: f64, digits: i32| (digits - 1 - size.log10().floor() as i32).max(0) as usize;
+    let decimals_for =
+        |size: f64, digits: i32| (digits - 1 - size.log10().floor() as i32).max(0) as usize;
     let largest = decimals_for(sizes().reduce(f64::max).unwrap_or(1.0), PLAIN_DIGITS as i32);
     let most = decimals_for(sizes().reduce(f64::min).unwrap_or(1.0), 3).max(largest);
     let is_enough = |&decimals: &usize| {

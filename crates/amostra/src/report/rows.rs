@@ -66,7 +66,11 @@ impl Rows {
         for key in keys.map_or(&[][..], Keys::columns) {
             let clashes = self.columns.iter().any(|(name, _)| name == key.name());
             let key = key.take(&self.groups);
-            columns.push(if clashes { key.clone().renamed(&format!("by_{}", key.name())) } else { key });
+            columns.push(if clashes {
+                key.clone().renamed(&format!("by_{}", key.name()))
+            } else {
+                key
+            });
         }
         for (name, mut cells) in self.columns {
             cells.resize(self.groups.len(), UNSET);
@@ -104,7 +108,8 @@ impl Row<'_> {
 
     /// Sets `conf_low` and `conf_high`.
     pub fn interval(&mut self, interval: Option<Interval>) -> &mut Self {
-        self.set("conf_low", interval.map(Interval::lower)).set("conf_high", interval.map(Interval::upper))
+        self.set("conf_low", interval.map(Interval::lower))
+            .set("conf_high", interval.map(Interval::upper))
     }
 
     /// Says why something in the row is null. The column exists only if some row has a note.

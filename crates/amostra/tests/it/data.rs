@@ -37,7 +37,10 @@ fn an_undefined_value_is_an_error_only_in_the_rows_analysed() -> Result<()> {
     let (_folder, data) = open(HOMES);
     let data = data.derive("wage = log(income)")?;
     let message = data.read(&["wage"]).unwrap_err().to_string();
-    assert!(message.contains("`wage = log(income)`") && message.contains("s.csv, line 4"), "{message}");
+    assert!(
+        message.contains("`wage = log(income)`") && message.contains("s.csv, line 4"),
+        "{message}"
+    );
 
     let data = data.filter("income > 0")?;
     assert!(data.read_all(&["wage"])?.numbers("wage")?[2].is_nan());

@@ -5,8 +5,12 @@ use stat_types::{Estimate, Interval};
 #[test]
 fn the_standard_error_sets_the_rounding_and_a_large_cv_is_marked() -> Result<()> {
     let mut rows = Rows::default();
-    for (term, value, error) in [("Branca", 2753.6897, 47.8003), ("Indígena\u{1b}", 301.0, 101.8823)] {
-        let estimate = Estimate::new(value).with_std_error(error).with_interval(Interval::around(value, error));
+    for (term, value, error) in
+        [("Branca", 2753.6897, 47.8003), ("Indígena\u{1b}", 301.0, 101.8823)]
+    {
+        let estimate = Estimate::new(value)
+            .with_std_error(error)
+            .with_interval(Interval::around(value, error));
         rows.push(0).set("term", term).estimate(Some(&estimate)).set("cv", estimate.cv());
     }
     rows.push(0).set("term", "none").note(Some("no rows"));
