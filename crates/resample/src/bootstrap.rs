@@ -168,7 +168,8 @@ impl Bootstrap {
         let calibration = plan.calibrate(influence.as_deref());
         drop(influence);
         let acceleration = plan.acceleration(&estimator.without_each(&plan, Need::Skewness));
-        let observed = Observed { offset, value, acceleration, scale, calibration };
+        let symmetric = statistic.scale() == Scale::Fisher;
+        let observed = Observed { offset, value, acceleration, scale, symmetric, calibration };
         Resampled::new(observed, &estimator.replicates(&plan, &runner, studentise), run)
     }
 

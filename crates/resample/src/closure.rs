@@ -200,6 +200,7 @@ impl Bootstrap {
                 value: observed.value,
                 acceleration,
                 scale: Scale::Plain,
+                symmetric: false,
                 calibration,
             };
             let own: Vec<Replicate> =

@@ -7,6 +7,7 @@ use stat_math::distribution::{normal_cdf, normal_pdf, normal_quantile};
 use stat_math::inference::critical_value;
 use stat_math::order::{quantile_of_sorted, sorted};
 
+use crate::builtin::Replicate;
 use crate::{Error, Interval, Level, Resampled};
 
 /// A way to turn replicates into a confidence interval.
@@ -25,7 +26,8 @@ pub enum Method {
     /// Percentiles moved for median bias and skewness (Efron, 1987).
     Bca,
     /// The bootstrap-t: Student's interval, with the quantiles of the studentised replicates in
-    /// place of Student's.
+    /// place of Student's. For correlations and regression coefficients both limits take the
+    /// quantile of their absolute values (Hall, 1988), which covers better under heavy tails.
     T,
 }
 
@@ -106,6 +108,42 @@ impl Scale {
             Self::Log => 1.0 / value,
             Self::Fisher => 1.0 / (1.0 - value * value),
         }
+    }
+}
+
+/// The studentised replicates.
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Pivots {
+    /// Empty if no resample has a standard error.
+    values: Vec<f64>,
+    symmetric: bool,
+}
+
+/// Stands for the pivot of a resample without spread.
+const UNBOUNDED: f64 = f64::MAX;
+
+impl Pivots {
+    /// (θ* − θ)/SE* on the given scale.
+    pub fn new<'a>(
+        value: f64,
+        replicates: impl Iterator<Item = &'a Replicate>,
+        scale: Scale,
+        symmetric: bool,
+    ) -> Self {
+        let (centre, mut any_spread) = (scale.to(value), false);
+        let pivot = |replicate: &Replicate| {
+            let error = scale.to(replicate.value) - centre;
+            let pivot = error / (replicate.variance.sqrt() * scale.slope(replicate.value));
+            any_spread |= pivot.is_finite();
+            match pivot {
+                _ if error == 0.0 => 0.0,
+                _ if pivot.is_finite() => pivot,
+                _ => UNBOUNDED.copysign(error),
+            }
+        };
+        let values = replicates.map(pivot).collect();
+        Self { values: if any_spread { values } else { vec![] }, symmetric }
     }
 }
 
@@ -220,14 +258,21 @@ impl Resampled {
         };
         let unit = std_error * self.scale.slope(self.value);
         let student = critical_value(level, self.calibration.df);
-        if pivots.len() < 2 || self.calibration.noise_shown == 0.0 {
-            // No resample can estimate its own variance, as with two units in every stratum.
+        if pivots.values.is_empty() || self.calibration.noise_shown == 0.0 {
+            // No resample can estimate its own variance, as with two or three units in every stratum.
             return Ok([-student, student].map(|t| (self.step(t * unit), 0.0)));
         }
         let shown = critical_value(level, self.calibration.df / self.calibration.noise_shown);
-        let quantiles = Quantiles(sorted(pivots));
-        let tails = [level.tail(), 1.0 - level.tail()];
-        Ok(tails.map(|p| quantiles.limit(p, |t| self.step(-t * student / shown * unit))))
+        let limit = |t: f64| self.step(-t * student / shown * unit);
+        let mut values = pivots.values.clone();
+        tame(&mut values, student);
+        if pivots.symmetric {
+            values.iter_mut().for_each(|t| *t = t.abs());
+            let sizes = Quantiles(sorted(&values));
+            return Ok([1.0, -1.0].map(|sign| sizes.limit(level.get(), |t| limit(sign * t))));
+        }
+        let quantiles = Quantiles(sorted(&values));
+        Ok([level.tail(), 1.0 - level.tail()].map(|p| quantiles.limit(p, limit)))
     }
 
     /// The value at this distance from the estimate, on the statistic's scale.
@@ -237,6 +282,17 @@ impl Resampled {
         }
         self.scale.back(self.scale.to(self.value) + distance)
     }
+}
+
+/// Brings unbounded pivots in to the most extreme other one, or to twice Student's limit.
+///
+/// They come from resamples that miss every rare event, and would make the interval infinite.
+/// With one, two or three events, twice Student's limit is close to the exact Poisson one.
+fn tame(pivots: &mut [f64], student: f64) {
+    let bounded = pivots.iter().filter(|t| t.abs() < UNBOUNDED);
+    let (least, most) = bounded
+        .fold((-2.0 * student, 2.0 * student), |(least, most), &t| (t.min(least), t.max(most)));
+    pivots.iter_mut().for_each(|t| *t = t.clamp(least, most));
 }
 
 /// Checks that a limit at this level lies among so many replicates.

@@ -4,7 +4,7 @@ use stat_math::vector::mean;
 use stat_types::{Significant, write_table};
 
 use crate::builtin::Replicate;
-use crate::interval::Scale;
+use crate::interval::{Pivots, Scale};
 use crate::scheme::Calibration;
 use crate::{Error, Estimate, Interval, Level, Method, Seed};
 
@@ -19,7 +19,7 @@ pub struct Resampled {
     pub(crate) scale: Scale,
     pub(crate) calibration: Calibration,
     /// The studentised replicates, if the run made them.
-    pub(crate) pivots: Option<Vec<f64>>,
+    pub(crate) pivots: Option<Pivots>,
     replicates: Vec<Option<f64>>,
     run: Run,
 }
@@ -41,6 +41,8 @@ pub(crate) struct Observed {
     pub value: f64,
     pub acceleration: f64,
     pub scale: Scale,
+    /// Whether the t interval is to be symmetric on that scale.
+    pub symmetric: bool,
     pub calibration: Calibration,
 }
 
@@ -50,7 +52,7 @@ impl Resampled {
         replicates: &[Replicate],
         run: Run,
     ) -> Result<Self, Error> {
-        let Observed { offset, value, acceleration, mut scale, calibration } = observed;
+        let Observed { offset, value, acceleration, mut scale, symmetric, calibration } = observed;
         let defined = || replicates.iter().filter(|replicate| replicate.value.is_finite());
         let errors: Vec<f64> = defined().map(|replicate| replicate.value - value).collect();
         let resamples = replicates.len();
@@ -70,7 +72,7 @@ impl Resampled {
             acceleration,
             scale,
             calibration,
-            pivots: studentised.then(|| pivots(value, defined(), scale)),
+            pivots: studentised.then(|| Pivots::new(value, defined(), scale, symmetric)),
             replicates: replicates.iter().map(shown).collect(),
             run,
         })
@@ -152,41 +154,6 @@ pub(crate) fn std_dev(mut values: Vec<f64>) -> f64 {
     let largest = values.iter().fold(f64::MIN_POSITIVE, |largest, value| value.abs().max(largest));
     values.iter_mut().for_each(|value| *value /= largest);
     stat_math::vector::variance(&values).sqrt() * largest
-}
-
-/// (θ* − θ)/SE* on the given scale. Empty if no resample has a standard error.
-fn pivots<'a>(
-    value: f64,
-    replicates: impl Iterator<Item = &'a Replicate>,
-    scale: Scale,
-) -> Vec<f64> {
-    let centre = scale.to(value);
-    let parts = |replicate: &Replicate| {
-        (
-            scale.to(replicate.value) - centre,
-            replicate.variance.sqrt() * scale.slope(replicate.value),
-        )
-    };
-    let parts: Vec<(f64, f64)> = replicates.map(parts).collect();
-    let usable = |&(error, std_error): &(f64, f64)| {
-        error.is_finite() && std_error > 0.0 && std_error.is_finite()
-    };
-    let (mut least, mut largest_pivot) = (f64::INFINITY, 0.0_f64);
-    for (error, std_error) in parts.iter().copied().filter(usable) {
-        least = least.min(std_error);
-        largest_pivot = largest_pivot.max((error / std_error).abs());
-    }
-    if least.is_infinite() {
-        return vec![];
-    }
-    // A resample without spread, such as one that misses every rare event, would make the interval
-    // infinite. It gets half the least variance seen, as if it held half an event.
-    let pivot = |part @ (error, std_error): (f64, f64)| match error {
-        _ if usable(&part) => error / std_error,
-        _ if error.is_finite() => error * std::f64::consts::SQRT_2 / least,
-        _ => largest_pivot.copysign(error),
-    };
-    parts.into_iter().map(pivot).collect()
 }
 
 impl fmt::Display for Resampled {

@@ -44,11 +44,12 @@ impl Statistic {
         }
     }
 
-    /// The interval that a run gives unless asked for another.
+    /// The interval that a run gives unless asked for another: t for functions of means, where it
+    /// covers better than BCa on skewed data, and BCa for statistics of order and rank.
     pub fn default_interval(self) -> Method {
         match self {
-            Self::Mean => Method::T,
-            _ => Method::Bca,
+            Self::Median | Self::Quantile(_) | Self::Trimmed(_) | Self::Spearman => Method::Bca,
+            _ => Method::T,
         }
     }
 

@@ -95,8 +95,14 @@ impl Bootstrap {
             let (offset, (j, (calibration, acceleration))) = found.ok_or(Error::Collinear)?;
             let own: Vec<Replicate> =
                 replicates.iter().copied().skip(j).step_by(model.rank()).collect();
-            let observed =
-                Observed { offset, value: 0.0, acceleration, scale: Scale::Plain, calibration };
+            let observed = Observed {
+                offset,
+                value: 0.0,
+                acceleration,
+                scale: Scale::Plain,
+                symmetric: true,
+                calibration,
+            };
             Resampled::new(observed, &own, run.clone())
         };
         let coefficients = solution.values().iter().map(coefficient).collect();

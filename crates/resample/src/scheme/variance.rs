@@ -46,8 +46,9 @@ impl Plan {
             shortfall: None,
         };
         if self.kind != Kind::Independent {
-            let pairs = self.strata.iter().filter(|stratum| stratum.units.len() == 2).count();
-            calibration.noise_shown -= pairs as f64 / df;
+            let tiny = self.strata.iter().filter(|stratum| stratum.is_tiny());
+            calibration.noise_shown -=
+                tiny.map(|stratum| stratum.units.len() - 1).sum::<usize>() as f64 / df;
             calibration.shortfall = Some(1.0);
         }
         if let (Kind::TwoStage, Some(influence), Some(between)) = (self.kind, influence, variance) {
@@ -109,20 +110,17 @@ impl Plan {
         factors: &[&[f64]; B],
     ) -> [f64; B] {
         let mut variances = [0.0; B];
-        for Stratum { units, aside, .. } in &self.strata {
-            let count = units.len() as f64;
-            let df = count - if aside.is_some() { 2.0 } else { 1.0 };
-            if df > 0.0 {
-                let totals = sums_and_squares(simd, batch, columns, factors, units.clone());
-                for (variance, [sum, squares]) in variances.iter_mut().zip(totals) {
-                    *variance += centred_squares(sum, squares, count) * (count / df);
-                }
-            } else {
-                // One unit drawn twice shows no spread, so the pair's own stands in.
+        for stratum in &self.strata {
+            if stratum.is_tiny() {
                 for (variance, factors) in variances.iter_mut().zip(factors) {
-                    let influence = |unit| combination(columns, factors, unit);
-                    *variance += (influence(units.start) - influence(units.start + 1)).powi(2);
+                    *variance += stratum.own_variance(|unit| combination(columns, factors, unit));
                 }
+                continue;
+            }
+            let totals = sums_and_squares(simd, batch, columns, factors, stratum.units.clone());
+            for (variance, [sum, squares]) in variances.iter_mut().zip(totals) {
+                *variance += centred_squares(sum, squares, stratum.units.len() as f64)
+                    * stratum.correction();
             }
         }
         variances
@@ -169,6 +167,33 @@ fn root_of_ratio(above: f64, below: f64) -> f64 {
     if above > 0.0 && below > 0.0 { (above / below).sqrt() } else { 1.0 }
 }
 
+impl Stratum {
+    /// Whether so few units are left to draw from that a resample often shows no spread. The
+    /// variance among all the stratum's units then stands in for the resample's.
+    #[inline]
+    fn is_tiny(&self) -> bool {
+        self.aside.is_some() && self.units.len() <= 3
+    }
+
+    /// m/(m − 1) · Σ(z − z̄)² of a tiny stratum, from the differences of its units.
+    #[inline]
+    fn own_variance(&self, influence: impl Fn(usize) -> f64) -> f64 {
+        let (a, b) = (influence(self.units.start), influence(self.units.start + 1));
+        if self.units.len() == 2 {
+            return (a - b) * (a - b);
+        }
+        let c = influence(self.units.start + 2);
+        ((a - b) * (a - b) + (a - c) * (a - c) + (b - c) * (b - c)) / 2.0
+    }
+
+    /// What turns a resample's sum of squares into the variance of its total.
+    #[inline]
+    fn correction(&self) -> f64 {
+        let units = self.units.len() as f64;
+        units / (units - if self.aside.is_some() { 2.0 } else { 1.0 })
+    }
+}
+
 impl Draw<'_> {
     /// The variance that this resample would estimate for a statistic with these influence
     /// values by row.
@@ -195,11 +220,12 @@ impl Draw<'_> {
                 (&self.units[stratum.units.clone()], &wholes[stratum.units.clone()]);
             let units = counts.len() as f64;
             let centre = kernels::sum(counts, totals) / units;
-            let mut inflation = (units / (units - 2.0)).sqrt();
-            if let [first, second] = totals {
-                variance += (first - second).powi(2);
-                inflation = 0.0;
-            }
+            let inflation = if stratum.is_tiny() {
+                variance += stratum.own_variance(|unit| wholes[unit]);
+                0.0
+            } else {
+                stratum.correction().sqrt()
+            };
             for unit in stratum.units.clone() {
                 for _ in 0..self.units[unit] {
                     let copy;
