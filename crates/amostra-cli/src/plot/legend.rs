@@ -69,7 +69,7 @@ impl Look {
     }
 }
 
-/// A figure's series, in the order in which they first appear.
+/// A figure's series, in order.
 pub struct Legend<'a> {
     heading: Vec<String>,
     /// The lines of each name, and one layer for each kind of mark that goes by it.
@@ -90,7 +90,14 @@ fn wrap(text: &str) -> Vec<String> {
 impl<'a> Legend<'a> {
     pub fn of(figure: &'a Figure) -> Self {
         let (mut entries, mut places, mut coloured) = (Vec::new(), HashMap::new(), 0);
-        for layer in figure.panels.iter().flat_map(|panel| &panel.layers) {
+        let listed: HashMap<&str, usize> =
+            figure.series.iter().map(String::as_str).zip(0..).collect();
+        let mut layers: Vec<&Layer> =
+            figure.panels.iter().flat_map(|panel| &panel.layers).collect();
+        layers.sort_by_key(|layer| {
+            name_of(layer).and_then(|name| listed.get(name)).unwrap_or(&usize::MAX)
+        });
+        for layer in layers {
             let Some(name) = name_of(layer) else { continue };
             let &mut (entry, _) = places.entry(name).or_insert_with(|| {
                 if entries.len() <= LOOKS {

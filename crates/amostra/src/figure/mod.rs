@@ -32,6 +32,8 @@ pub struct Figure {
     pub caption: String,
     /// The heading of the legend, which lists the layers' series.
     pub legend: String,
+    /// The order of the series. Those not listed follow, as they first appear.
+    pub series: Vec<String>,
     /// The horizontal axis of every panel that has none of its own.
     pub x: Axis,
     /// The vertical axis of every panel that has none of its own.

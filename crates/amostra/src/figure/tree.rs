@@ -45,7 +45,8 @@ impl Figure {
         if placed.len() < nodes.len() {
             figure.caption = format!("The top {} of {} nodes.", placed.len(), nodes.len());
         }
-        boxes.sort_by(|a, b| a.series.cmp(&b.series));
+        figure.series = placed.iter().map(|&(node, _)| nodes[node].series.clone()).collect();
+        figure.series.sort();
         figure.layers([Mark::Segments(edges).into(), Mark::Labels(conditions).into()]).layers(boxes)
     }
 }
