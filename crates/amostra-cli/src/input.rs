@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use amostra::io::{Decimal, ReadOptions};
+use amostra::pnadc::Pnadc;
 use amostra::{Data, Options, Result};
 use clap::{Args, ValueEnum};
 
 use crate::commands::Context;
+use crate::pnadc::PnadcFiles;
 
 /// The files, derived columns and filter.
 #[derive(Args)]
@@ -53,6 +55,9 @@ pub struct Input {
     /// Sheet of an Excel workbook
     #[arg(long, value_name = "NAME", help_heading = "Data")]
     sheet: Option<String>,
+
+    #[command(flatten)]
+    pnadc: PnadcFiles,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -74,7 +79,17 @@ fn separator(text: &str) -> Result<u8, &'static str> {
 impl Input {
     /// Opens the files, with their derived columns and filter.
     pub fn open(&self, context: &Context) -> Result<Data> {
-        let data = Data::open_all(&self.files, &self.read_options(context))?;
+        self.open_as(false, context)
+    }
+
+    /// [`open`](Self::open), for files that `is_pnadc` or IBGE's documentation says are IBGE's.
+    pub fn open_as(&self, is_pnadc: bool, context: &Context) -> Result<Data> {
+        let (pnadc, options) = (self.pnadc.settings(), self.read_options(context));
+        let data = if is_pnadc || pnadc != Pnadc::default() {
+            pnadc.open(&self.files, &options)?
+        } else {
+            Data::open_all(&self.files, &options)?
+        };
         let data = self.derive.iter().try_fold(data, |data, definition| data.derive(definition))?;
         self.conditions.iter().try_fold(data, |data, condition| data.filter(condition))
     }

@@ -5,6 +5,7 @@ mod commands;
 mod input;
 mod output;
 mod plot;
+mod pnadc;
 mod progress;
 
 use std::io::{self, Write};

@@ -1,1 +1,0 @@
-//! PNAD Contínua: IBGE's files with their design, labels and deflators.

@@ -1,0 +1,100 @@
+//! PNAD Contínua: IBGE's files with their design, labels and deflators.
+
+mod columns;
+
+use std::path::{Path, PathBuf};
+
+pub use pnadc::Quarter;
+use pnadc::{Deflators, Dictionary, Documentation};
+use stat_io::{ReadOptions, Source};
+
+use crate::{Data, Error, Result};
+
+/// The added column that names each row's sample: `2020Q2`, or `2020` in an annual file.
+pub const PERIOD: &str = "Periodo";
+
+/// Opens IBGE's microdata with the layout, dictionary and deflators in a folder or zip.
+///
+/// # Errors
+/// Those of [`Pnadc::open`].
+pub fn open(files: &[impl AsRef<Path>], docs: impl AsRef<Path>) -> Result<Data> {
+    let files: Vec<PathBuf> = files.iter().map(|file| file.as_ref().to_owned()).collect();
+    let settings = Pnadc { docs: Some(docs.as_ref().to_owned()), ..Pnadc::default() };
+    settings.open(&files, &ReadOptions::default())
+}
+
+/// Where IBGE's documentation is. A file that is named outranks one found in `docs`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Pnadc {
+    /// A folder or zip in which to find the layout, the dictionary and the deflators.
+    pub docs: Option<PathBuf>,
+    /// The dictionary, whose labels then stand for codes.
+    pub dictionary: Option<PathBuf>,
+    /// The table of deflators, whose factors become columns.
+    pub deflator: Option<PathBuf>,
+    /// The quarter whose prices the factors give, in place of the table's own.
+    pub prices_of: Option<Quarter>,
+    /// Whether a window may gather a household's visits from several periods.
+    pub pool_visits: bool,
+}
+
+impl Pnadc {
+    /// Opens and stacks the files. The table has [`PERIOD`], and a window such as
+    /// `over (partition by UPA, V1008, V1014)` stays within each period.
+    ///
+    /// # Errors
+    /// A file that cannot be read, documentation that is faulty or ambiguous, or a base of prices
+    /// without its deflators.
+    pub fn open(&self, files: &[PathBuf], options: &ReadOptions) -> Result<Data> {
+        let docs = self.docs.as_ref().map(Documentation::open).transpose()?.unwrap_or_default();
+        let needs_layout = options.layout.is_none() && !files.iter().all(|file| has_header(file));
+        let source = match if needs_layout { docs.layout()? } else { None } {
+            Some(layout) => Source::open_with_layout(files, options, &layout)?,
+            None => Source::open(files, options)?,
+        };
+        let mut data = columns::with_period(Data::from_source(source))?;
+        if !self.pool_visits && !columns::present(&data, &[PERIOD]).is_empty() {
+            data = data.part_windows_by(PERIOD)?;
+        }
+
+        let dictionary = match &self.dictionary {
+            Some(path) => Some(Dictionary::read(path)?),
+            None => docs.dictionary()?,
+        };
+        if let Some(dictionary) = dictionary {
+            data = columns::with_labels(data, &dictionary);
+        }
+
+        let deflators = match &self.deflator {
+            Some(path) => Some(Deflators::read(path)?),
+            None if self.prices_of.is_some() || columns::can_deflate(&data) => docs.deflators()?,
+            None => None,
+        };
+        match (deflators, self.prices_of) {
+            (Some(table), Some(base)) => {
+                columns::with_deflators(data, table.in_prices_of(base)?, Some(base))
+            }
+            (Some(table), None) => columns::with_deflators(data, table, None),
+            (None, Some(base)) => Err(Error::Usage(format!(
+                "the prices of {base} need IBGE's deflators; give --deflator, or --docs with a deflator*.xls"
+            ))),
+            (None, None) => Ok(data),
+        }
+    }
+}
+
+/// Whether a file's name says that it is a table, which the documentation's layout is not for.
+fn has_header(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.split('.').skip(1).any(|part| ["csv", "tsv", "parquet", "xlsx", "xls"].contains(&part))
+}
+
+impl From<pnadc::Error> for Error {
+    fn from(error: pnadc::Error) -> Self {
+        match error {
+            pnadc::Error::File(error) => Self::File(error),
+            pnadc::Error::AmbiguousDocumentation { .. } => Self::Usage(error.to_string()),
+            _ => Self::Data(error.to_string()),
+        }
+    }
+}

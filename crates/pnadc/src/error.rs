@@ -1,0 +1,72 @@
+use std::path::PathBuf;
+
+use crate::Quarter;
+
+/// What can be wrong with PNAD Contínua's files.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its fields are")]
+pub enum Error {
+    #[error("`{text}` is not a quarter; write it like 2020Q2")]
+    Quarter { text: String },
+
+    #[error(
+        "PNAD Contínua's design needs the official weight, V1028 (quarterly) or V1032 (annual), \
+         and the data has neither; keep that column, or state the design yourself"
+    )]
+    NoWeight,
+
+    #[error(
+        "the data has both V1028 (quarterly) and V1032 (annual); analyse the two editions of PNAD \
+         Contínua apart"
+    )]
+    MixedEditions,
+
+    #[error(
+        "PNAD Contínua's design needs the column {column}, which the data lacks; only an estimate \
+         within one period can use the 200 replicate weights instead"
+    )]
+    NoDesign { column: &'static str },
+
+    #[error(
+        "{file} is not IBGE's dictionary: no row has a position, a width and a variable's name"
+    )]
+    NotDictionary { file: String },
+
+    #[error("{file} is not IBGE's table of deflators: no row has the headings Ano, trim and UF")]
+    NotDeflators { file: String },
+
+    /// The row counts from 0.
+    #[error("{file}, row {}: `{value}` is not a valid {column}", row + 1)]
+    DeflatorCell { file: String, row: usize, column: String, value: String },
+
+    /// The row counts from 0.
+    #[error("{file}, row {}: a second, different deflator for {quarter} in UF {state}", row + 1)]
+    RepeatedDeflator { file: String, row: usize, quarter: Quarter, state: u8 },
+
+    #[error(
+        "{file} has no deflator for {quarter} in UF {state}; it runs from {first} to {last}, and \
+         IBGE publishes a new one with each release"
+    )]
+    NoDeflator { file: String, quarter: Quarter, state: i64, first: Quarter, last: Quarter },
+
+    #[error(
+        "{file} has neither Habitual nor CO2, one of which is needed to change the base of prices"
+    )]
+    NoPriceIndex { file: String },
+
+    #[error(
+        "{} holds no layout (input*.txt), dictionary (dicionario*.xls) or deflators (deflator*.xls)",
+        path.display()
+    )]
+    NoDocumentation { path: PathBuf },
+
+    #[error("the documentation has more than one {kind}: {}; name the one to use", files.join(", "))]
+    AmbiguousDocumentation { kind: &'static str, files: Vec<String> },
+
+    #[error("cannot read {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: std::io::Error },
+
+    #[error(transparent)]
+    File(#[from] stat_io::Error),
+}

@@ -1,0 +1,34 @@
+use stat_types::Groups;
+
+/// Allows for weights that were rounded on export.
+const TOLERANCE: f64 = 1e-5;
+
+/// How the official weights compare with the population that they were calibrated to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Coverage {
+    /// They sum to it in every post-stratum that has rows.
+    Whole,
+    /// They fall short in some, or its population is not given: the rows are an extract.
+    Part,
+    /// They exceed it in some, so people are there more than once.
+    Excess,
+}
+
+impl Coverage {
+    /// Compares the sum of the weights in each post-stratum with the population on its rows.
+    /// For stacked periods, cross the post-strata with the period.
+    pub fn of(post_strata: &Groups, weights: &[f64], populations: &[f64]) -> Self {
+        let mut shares = vec![None; post_strata.count()];
+        for ((&code, weight), population) in
+            post_strata.codes().iter().zip(weights).zip(populations)
+        {
+            *shares[code as usize].get_or_insert(0.0) += weight / population;
+        }
+        let judge = |share: f64| match share - 1.0 {
+            gap if gap.abs() <= TOLERANCE => Self::Whole,
+            gap if gap > 0.0 && gap.is_finite() => Self::Excess,
+            _ => Self::Part,
+        };
+        shares.into_iter().flatten().map(judge).max().unwrap_or(Self::Whole)
+    }
+}

@@ -1,0 +1,4 @@
+//! The expected values follow from the small tables in each test.
+
+mod design;
+mod documents;
