@@ -1,6 +1,7 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
 mod dist;
+mod fixture;
 mod replicate;
 
 use std::path::{Path, PathBuf};
@@ -17,6 +18,8 @@ enum Task {
         #[arg(long, value_name = "DIR")]
         data: Option<PathBuf>,
     },
+    /// Write the synthetic PNAD Contínua files in fixtures/pnadc again
+    Fixture,
     /// Build an archive of the binary with its completions, manual and licences
     Dist,
     /// Run every check that a change must pass
@@ -26,6 +29,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Replicate { data } => replicate::run(data),
+        Task::Fixture => fixture::run(),
         Task::Dist => dist::run(),
         Task::Ci => {
             let status = Command::new("bash").arg(root().join(".ci/run")).status()?;
