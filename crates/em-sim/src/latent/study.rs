@@ -227,8 +227,16 @@ impl LatentTable {
 
 impl fmt::Display for LatentTable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let row =
-            |cell: &Cell| cell.theta.row(format!("{}, {}", cell.scenario.theta, cell.scenario.n));
-        write_table(f, &Performance::header("theta, n"), self.cells.iter().map(row))
+        let mut header = vec!["theta", "n"];
+        header.extend(Performance::HEADER);
+        if self.cells.iter().any(|cell| cell.prediction.is_some()) {
+            header.extend(["bias of b", "MSE of b"]);
+        }
+        let row = |Cell { scenario, theta, prediction }: &Cell| {
+            let predicted = prediction.iter().flat_map(|b| [b.bias.to_string(), b.mse.to_string()]);
+            let keys = [scenario.theta.to_string(), scenario.n.to_string()];
+            keys.into_iter().chain(theta.cells()).chain(predicted).collect()
+        };
+        write_table(f, &header, self.cells.iter().map(row))
     }
 }

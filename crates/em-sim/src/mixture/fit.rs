@@ -179,7 +179,7 @@ impl MixtureFit {
         self.chosen.bic
     }
 
-    /// The EM steps on the whole data, after the choice among the starts.
+    /// The steps from the best start, leaving out those taken on a sample of large data.
     pub fn iterations(&self) -> usize {
         self.trace.last().map_or(0, |step| step.iteration)
     }

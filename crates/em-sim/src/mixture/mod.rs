@@ -6,6 +6,7 @@ mod fit;
 mod information;
 mod newton;
 mod points;
+mod spare;
 mod start;
 mod steps;
 mod tile;
@@ -23,8 +24,6 @@ use start::Search;
 
 /// The EM steps between two looks at how the fit is doing.
 const ROUND: usize = 60;
-/// A difference in log-likelihood that no test could notice.
-const NO_GAIN: f64 = 1e-4;
 
 /// The entries (i, j) with j ≤ i of a square matrix, row by row.
 pub(crate) fn lower_triangle(size: usize) -> impl Iterator<Item = (usize, usize)> {
@@ -167,13 +166,13 @@ impl<'a> Mixture<'a> {
         let seed = self.seed.child(components as u64);
         let fit = match components {
             1 => finish(whole),
-            _ => Search { points, whole, components, starts: self.starts, seed }.run(finish),
+            _ => Search { points, whole, components, starts: self.starts, em: self.em, seed }
+                .run(finish),
         };
-        match (fit, self.family) {
-            (None, Family::Gaussian) => Err(Error::Collapsed { components }),
-            (Some(fit), Family::Gaussian) => Ok(fit),
-            (Some(fit), Family::Poisson) if !has_spare_component(data, &fit) => Ok(fit),
-            (_, Family::Poisson) => Err(Error::Redundant { components }),
+        match self.family {
+            Family::Gaussian => fit.ok_or(Error::Collapsed { components }),
+            Family::Poisson => (fit.and_then(|fit| spare::put_to_use(points, fit, finish)))
+                .ok_or(Error::Redundant { components }),
         }
     }
 
@@ -198,19 +197,4 @@ impl<'a> Mixture<'a> {
         }
         (fit.status() != Status::Boundary).then_some(fit)
     }
-}
-
-/// Whether two components of a Poisson mixture can be merged at no loss. Its likelihood stops
-/// rising at some number of components, and any more are empty or copies.
-fn has_spare_component(data: &Data, fit: &Fit) -> bool {
-    let mut components = fit.parameters().as_chunks::<2>().0.to_vec();
-    components.sort_by(|a, b| a[1].total_cmp(&b[1]));
-    (1..components.len()).any(|k| {
-        let mut merged = components.clone();
-        let ([share, mean], [other_share, other_mean]) = (merged.remove(k), merged[k - 1]);
-        let both = share + other_share;
-        merged[k - 1] = [both, (share * mean + other_share * other_mean) / both];
-        let refit = Em::new().max_iterations(3 * ROUND).fit(&data.points, merged.as_flattened());
-        refit.is_ok_and(|refit| refit.log_likelihood() > fit.log_likelihood() - NO_GAIN)
-    })
 }

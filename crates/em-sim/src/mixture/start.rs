@@ -26,12 +26,13 @@ pub(super) struct Search<'a> {
     pub whole: &'a [f64],
     pub components: usize,
     pub starts: usize,
+    pub em: Em,
     pub seed: Seed,
 }
 
 impl Search<'_> {
     /// Hands starting values to `finish`, best first, until it accepts one.
-    pub fn run<T>(&self, mut finish: impl FnMut(&[f64]) -> Option<T>) -> Option<T> {
+    pub fn run(&self, finish: impl Fn(&[f64]) -> Option<Fit>) -> Option<Fit> {
         let size = SAMPLE.max(20 * self.components * self.points.width());
         let sample = (self.points.len > 2 * size).then(|| {
             let mean = &self.whole[1..=self.points.dimension];
@@ -39,16 +40,21 @@ impl Search<'_> {
         });
         let points = sample.as_ref().unwrap_or(self.points);
         let run = |start: &[f64], steps: usize| {
-            let fit = Em::new().tolerance(1e-4).max_iterations(steps).fit(points, start).ok()?;
+            let fit = self.em.tolerance(1e-4).max_iterations(steps).fit(points, start).ok()?;
             (fit.status() != Status::Boundary).then_some(fit)
         };
         let short =
             self.ranked(points, self.starts, |index| run(&self.scatter(points, index)?, SHORT_RUN));
         short.chunks(FINALISTS).find_map(|finalists| {
             let long = self.ranked(points, finalists.len(), |index| {
-                run(finalists[index].parameters(), LONG_RUN)
+                let later = run(finalists[index].parameters(), LONG_RUN)?;
+                Some(finalists[index].clone().followed_by(later))
             });
-            long.iter().find_map(|fit| finish(fit.parameters()))
+            long.into_iter().find_map(|fit| {
+                let last = finish(fit.parameters())?;
+                // The steps on a sample climbed another likelihood.
+                Some(if sample.is_some() { last } else { fit.followed_by(last) })
+            })
         })
     }
 

@@ -197,7 +197,9 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rows = self.iter().map(|(name, performance)| performance.row(name.to_owned()));
-        write_table(f, &Performance::header("estimator"), rows)
+        let rows = self.iter().map(|(name, performance)| {
+            [name.to_owned()].into_iter().chain(performance.cells()).collect()
+        });
+        write_table(f, &[&["estimator"], &Performance::HEADER[..]].concat(), rows)
     }
 }

@@ -38,7 +38,13 @@ impl Measure {
 
 impl fmt::Display for Measure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({})", Significant(self.value, 4), Significant(self.mcse, 2))
+        // As many decimals as give two digits of the error.
+        match 1.0 - self.mcse.log10().floor() {
+            decimals @ -9.0..=9.0 => {
+                write!(f, "{:.2$} ({:.2$})", self.value, self.mcse, decimals as usize)
+            }
+            _ => write!(f, "{} ({})", Significant(self.value, 4), Significant(self.mcse, 2)),
+        }
     }
 }
 
@@ -177,15 +183,15 @@ impl Performance {
         Measure::new(ratio, ratio * variance.max(0.0).sqrt())
     }
 
-    pub(crate) fn header(first: &str) -> [&str; 7] {
-        [first, "bias", "|bias| %", "MSE", "coverage", "boundary", "failed"]
-    }
+    pub(crate) const HEADER: [&str; 6] =
+        ["bias", "|bias| %", "MSE", "coverage", "boundary", "failed"];
 
-    pub(crate) fn row(&self, first: String) -> Vec<String> {
+    /// What a printed table shows under [`HEADER`](Self::HEADER).
+    pub(crate) fn cells(&self) -> impl Iterator<Item = String> {
         let measures = [self.bias(), self.rel_bias_pct(), self.mse(), self.coverage()]
             .map(|measure| measure.map_or_else(String::new, |measure| measure.to_string()));
         let counts = [self.boundary, self.failed].map(|count| count.to_string());
-        std::iter::once(first).chain(measures).chain(counts).collect()
+        measures.into_iter().chain(counts)
     }
 }
 

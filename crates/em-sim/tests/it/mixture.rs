@@ -51,6 +51,18 @@ fn death_notices_match_direct_maximisation_in_r() {
 }
 
 #[test]
+fn a_spare_component_is_tried_elsewhere_before_it_is_given_up() {
+    // A third component helps only at 0, and a fourth nowhere. The value is R's, with that mean held at 0.
+    let [deaths, days] = fixture("hasselblad");
+    for seed in 0..10 {
+        let fit =
+            |k| Mixture::new(Poisson, k..=k).counts(&days).starts(3).seed(seed).fit(&[&deaths]);
+        assert_close(fit(3).unwrap().log_likelihood(), -1989.92710512, 1e-10);
+        assert_eq!(fit(4), Err(Error::Redundant { components: 4 }));
+    }
+}
+
+#[test]
 fn old_faithful_matches_direct_maximisation_in_r() {
     let [eruptions, waiting] = fixture("faithful");
     for seed in 0..10 {
@@ -124,7 +136,7 @@ fn overlapping_components_reach_a_maximum() {
         let x = normals(seed, &[(3_000, 0.0, 1.0), (3_000, 1.0, 1.2), (2_000, 2.5, 1.5)]);
         let fit = Mixture::new(Gaussian, 4..=4).starts(3).seed(1).fit(&[&x]).unwrap();
         assert_eq!(fit.status(), Status::Converged);
-        assert!(fit.iterations() < 600, "{}", fit.iterations());
+        assert!(fit.iterations() < 900, "{}", fit.iterations());
         assert!(fit.components()[0].share().std_error().is_some());
         assert_never_falls(fit.trace());
     }

@@ -26,6 +26,10 @@ notices <- read.csv("fixtures/hasselblad.csv")
 p <- maximise(function(p) {
   with(notices, sum(days * log(p[1] * dpois(deaths, p[2]) + (1 - p[1]) * dpois(deaths, p[3]))))
 }, c(0.36, 1.256, 2.663))
+p <- maximise(function(p) {
+  others <- p[2] * dpois(notices$deaths, p[3]) + (1 - p[1] - p[2]) * dpois(notices$deaths, p[4])
+  sum(notices$days * log(p[1] * (notices$deaths == 0) + others))
+}, c(0.0067, 0.39, 1.355, 2.698))
 
 x <- as.matrix(read.csv("fixtures/faithful.csv"))
 normal <- function(p) mclust::dmvnorm(x, p[1:2], matrix(p[c(3, 4, 4, 5)], 2))
