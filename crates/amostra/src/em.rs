@@ -1,1 +1,0 @@
-//! EM fits and simulation studies.
