@@ -1,5 +1,6 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
+mod coverage;
 mod dist;
 mod fixture;
 mod replicate;
@@ -24,6 +25,14 @@ enum Task {
     Dist,
     /// Run every check that a change must pass
     Ci,
+    /// Measure how often the intervals hold the truth, and write the tables of docs/coverage.md
+    Coverage {
+        /// The tables to make [default: all]
+        topics: Vec<coverage::Topic>,
+        /// Take few samples, and write nothing
+        #[arg(long)]
+        quick: bool,
+    },
 }
 
 fn main() -> anyhow::Result<()> {
@@ -36,6 +45,7 @@ fn main() -> anyhow::Result<()> {
             anyhow::ensure!(status.success(), "a check failed");
             Ok(())
         }
+        Task::Coverage { topics, quick } => coverage::run(&topics, quick),
     }
 }
 

@@ -1,0 +1,7 @@
+use anyhow::Result;
+
+use super::Table;
+
+pub fn study(_table: &mut Table) -> Result<()> {
+    Ok(())
+}

@@ -1,0 +1,198 @@
+//! Runs cases, judges their coverage, and lays them out in Markdown.
+
+use std::fmt;
+
+use em_sim::{FastStream, Measure, Performance, Record, Seed, Study};
+
+/// The coverage, in percent, that a default interval must have at a moderate sample size.
+const LOWEST: f64 = 93.5;
+const HIGHEST: f64 = 96.5;
+
+/// A population and a way to sample it. Each of its estimators is held to the standard, unless a
+/// remark says why not.
+#[derive(Debug, Clone)]
+pub struct Case {
+    label: String,
+    samples: usize,
+    remarks: Vec<Remark>,
+}
+
+#[derive(Debug, Clone)]
+struct Remark {
+    estimators: &'static str,
+    text: &'static str,
+    keeps_floor: bool,
+}
+
+impl Case {
+    /// 2,000 samples give a Monte Carlo error of half a point.
+    pub fn new(label: impl Into<String>, samples: usize) -> Self {
+        Self { label: label.into(), samples, remarks: Vec::new() }
+    }
+
+    /// The estimators whose names contain `estimators` (all, for "") are only reported: they are
+    /// no default, or the sample is small, or no known method does better.
+    pub fn excuse(mut self, estimators: &'static str, why: &'static str) -> Self {
+        self.remarks.push(Remark { estimators, text: why, keeps_floor: false });
+        self
+    }
+
+    /// These estimators may cover more than the standard, as on heaped data, but not less.
+    pub fn conservative(mut self, estimators: &'static str, why: &'static str) -> Self {
+        self.remarks.push(Remark { estimators, text: why, keeps_floor: true });
+        self
+    }
+}
+
+struct Row {
+    case: String,
+    estimator: String,
+    performance: Performance,
+    remark: Option<Remark>,
+}
+
+/// The results of one topic.
+pub struct Table {
+    /// A quick run takes one sample in so many.
+    thinning: usize,
+    /// How many Monte Carlo errors outside the standard make a miss.
+    slack: f64,
+    rows: Vec<Row>,
+}
+
+impl Table {
+    pub fn full() -> Self {
+        Self { thinning: 1, slack: 2.0, rows: Vec::new() }
+    }
+
+    pub fn quick() -> Self {
+        Self { thinning: 25, slack: 4.0, rows: Vec::new() }
+    }
+
+    /// Runs a case. `replicate` draws one sample and records each estimate with its truth.
+    /// The seed follows from the label, so that one case does not disturb another.
+    pub fn add(&mut self, case: Case, replicate: impl Fn(&mut FastStream, &mut Record) + Sync) {
+        let seed = case.label.bytes().fold(Seed::new(1), |seed, byte| seed.child(byte.into()));
+        let study = Study::new(case.samples.div_ceil(self.thinning)).seed(seed);
+        let summaries = study.run(&[()], |(), rng, record| replicate(rng, record));
+        self.rows.extend(summaries[0].iter().map(|(estimator, performance)| Row {
+            case: case.label.clone(),
+            estimator: estimator.to_owned(),
+            performance: performance.clone(),
+            remark:
+                case.remarks.iter().find(|remark| estimator.contains(remark.estimators)).cloned(),
+        }));
+    }
+
+    /// The rows that miss the standard without an excuse.
+    pub fn misses(&self) -> Vec<String> {
+        let missed = self.rows.iter().filter(|row| row.misses(self.slack));
+        missed.map(|row| format!("{}: {}: {}", row.case, row.estimator, row.coverage())).collect()
+    }
+}
+
+impl Row {
+    fn without_interval(&self) -> u64 {
+        let performance = &self.performance;
+        performance.estimates() + performance.boundary() + performance.failed()
+            - performance.intervals()
+    }
+
+    fn misses(&self, slack: f64) -> bool {
+        let (lowest, highest) = match &self.remark {
+            None => (LOWEST, HIGHEST),
+            Some(remark) if remark.keeps_floor => (LOWEST, 100.0),
+            Some(_) => return false,
+        };
+        let intervals = self.performance.intervals();
+        let margin = |limit: f64| slack * (limit * (100.0 - limit) / intervals as f64).sqrt();
+        let allowed = lowest - margin(lowest)..=highest + margin(highest);
+        let holds = |coverage: Measure| allowed.contains(&(100.0 * coverage.value()));
+        !self.performance.coverage().is_some_and(holds) || self.without_interval() * 20 > intervals
+    }
+
+    fn coverage(&self) -> String {
+        cell(self.performance.coverage(), 100.0, 1)
+    }
+
+    /// The bias in standard deviations of the estimate, which is what harms an interval.
+    fn bias(&self) -> String {
+        let spread = self.performance.spread();
+        cell(spread.and(self.performance.bias()), spread.map_or(0.0, |sd| 1.0 / sd.value()), 2)
+    }
+
+    fn remarks(&self, slack: f64) -> String {
+        let is_outside = (self.performance.coverage())
+            .is_none_or(|coverage| !(LOWEST..=HIGHEST).contains(&(100.0 * coverage.value())));
+        let verdict = match &self.remark {
+            _ if self.misses(slack) => Some("**misses the standard**"),
+            Some(remark) if is_outside => Some(remark.text),
+            None if is_outside => Some("within Monte Carlo error of the standard"),
+            _ => None,
+        };
+        let lacking = Some(self.without_interval()).filter(|&count| count > 0);
+        let lacking = lacking.map(|count| format!("no interval in {count} samples"));
+        verdict.map(str::to_owned).into_iter().chain(lacking).collect::<Vec<_>>().join("; ")
+    }
+}
+
+fn cell(measure: Option<Measure>, scale: f64, decimals: usize) -> String {
+    measure.map_or_else(String::new, |measure| {
+        format!("{:.decimals$} ({:.decimals$})", scale * measure.value(), scale * measure.mcse())
+    })
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "| Sample | Estimator | Bias / SD | SE / SD | Coverage, % | Remark |")?;
+        writeln!(f, "|---|---|--:|--:|--:|---|")?;
+        for rows in self.rows.chunk_by(|a, b| a.case == b.case) {
+            for (index, row) in rows.iter().enumerate() {
+                let case = if index == 0 { row.case.as_str() } else { "" };
+                let se_ratio = cell(row.performance.se_ratio(), 1.0, 2);
+                let cells = [
+                    case,
+                    &row.estimator,
+                    &row.bias(),
+                    &se_ratio,
+                    &row.coverage(),
+                    &row.remarks(self.slack),
+                ];
+                writeln!(f, "| {} |", cells.join(" | "))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use em_sim::{Estimate, Interval};
+
+    use super::*;
+    use crate::coverage::populations::normal;
+
+    #[test]
+    fn intervals_that_are_too_narrow_too_wide_or_absent_miss() {
+        let mut table = Table::full();
+        let case = Case::new("z", 4_000).excuse("excused", "small").conservative("safe", "heaped");
+        table.add(case, |rng, record| {
+            let z = normal(rng);
+            let margins = [
+                ("right", 1.96),
+                ("narrow", 1.6),
+                ("wide", 3.0),
+                ("excused", 1.0),
+                ("safe", 3.0),
+                ("unsafe", 1.6),
+            ];
+            for (name, margin) in margins {
+                record.add(name, 0.0, Estimate::new(z).with_interval(Interval::around(z, margin)));
+            }
+            record.add("absent", 0.0, z);
+        });
+        let missed: Vec<String> =
+            table.misses().iter().map(|miss| miss.split(": ").nth(1).unwrap().into()).collect();
+        assert_eq!(missed, ["narrow", "wide", "unsafe", "absent"]);
+    }
+}
