@@ -1,5 +1,6 @@
 //! Distinct texts, each with a code in order of first appearance.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
@@ -75,6 +76,30 @@ impl Dictionary {
         recode(codes, &new_codes);
     }
 
+    /// Changes each text, given with its code, into another or into a missing value (`None`).
+    /// Returns the new dictionary, and the new code of each old one for [`recode`].
+    pub fn rewrite(
+        self,
+        mut change: impl FnMut(usize, &[u8]) -> Result<Option<Cow<[u8]>>>,
+    ) -> Result<(Self, Vec<i32>)> {
+        // Nothing is hashed again unless something changes.
+        let mut changed: Option<Self> = None;
+        let mut new_codes = Vec::with_capacity(self.ends.len());
+        for (code, text) in self.texts().enumerate() {
+            let new = change(code, text)?;
+            if changed.is_none() && new.as_deref() != Some(text) {
+                let table = HashTable::with_capacity(self.ends.len());
+                let fresh = changed.insert(Self { table, ..Self::default() });
+                self.texts().take(code).for_each(|text| _ = fresh.code(text));
+            }
+            new_codes.push(match &mut changed {
+                Some(changed) => new.map_or(NO_CODE, |new| changed.code(&new)),
+                None => code as i32,
+            });
+        }
+        Ok((changed.unwrap_or(self), new_codes))
+    }
+
     /// The text column with these `codes`. The texts must be UTF-8.
     pub fn into_array(self, mut codes: Vec<i32>, file: &str) -> Result<ArrayRef> {
         let limit = i32::MAX as usize;
@@ -99,6 +124,13 @@ impl Dictionary {
 #[inline]
 fn nth<'a>(bytes: &'a [u8], ends: &[usize], code: usize) -> &'a [u8] {
     &bytes[if code == 0 { 0 } else { ends[code - 1] }..ends[code]]
+}
+
+pub(crate) fn into_bytes(text: Cow<str>) -> Cow<[u8]> {
+    match text {
+        Cow::Borrowed(text) => text.as_bytes().into(),
+        Cow::Owned(text) => text.into_bytes().into(),
+    }
 }
 
 /// Replaces each code `c` by `new_codes[c]`. Missing values stay missing.

@@ -57,12 +57,23 @@ pub enum Error {
          if the file is fixed width"
     )]
     NoHeader { place: String },
-    #[error("{place} has {found} cells where the header has {expected}; {}", if found < expected {
+    #[error("{place} does not have the header's {expected} cells, but {found}; {}", if found < expected {
         "the file may be cut off, or the line may be a note to remove"
     } else {
         "quote any cell that holds the separator, or give --separator"
     })]
     Ragged { place: String, found: usize, expected: usize },
+    #[error(
+        "{place} holds the total of {} rather than a case, and would count everything twice; \
+         remove that row",
+        Shown(column)
+    )]
+    TotalRow { place: String, column: String },
+    #[error(
+        "{place} has letters of several bytes, which push its fields from where the layout puts \
+         them; save the file as Latin-1"
+    )]
+    ShiftedFields { place: String },
     #[error("{place} opens a quote that is not closed; the file may be cut off")]
     UnclosedQuote { place: String },
     #[error("{place} stops short of the other lines; the file is cut off")]

@@ -58,7 +58,7 @@ impl Sheet {
         let mut workbook = Workbook::open(file, bytes.into())?;
         let names = workbook.sheets.sheet_names();
         let sheet = |name: String| {
-            let Grid { cells, height, width } = workbook.grid(&name)?;
+            let Grid { cells, height, width, .. } = workbook.grid(&name)?;
             let mut rows = vec![vec![Cell::Empty; width]; height];
             cells.into_iter().for_each(|((row, column), cell)| rows[row][column] = cell);
             Ok(Self { name, rows })
@@ -145,6 +145,9 @@ impl<'a> Workbook<'a> {
             }
             Ok::<_, calamine::Error>(())
         })?;
+        if grid.text_bytes > MAX_UNPACKED {
+            return Err(too_large_unpacked(self.file));
+        }
         if grid.is_too_large() {
             let what = "cells in a sheet";
             return Err(Error::TooLarge { place: self.file.into(), limit: MAX_CELLS, what });
@@ -160,6 +163,8 @@ struct Grid {
     cells: Vec<((usize, usize), Cell)>,
     height: usize,
     width: usize,
+    /// Many cells may share one long text in the file.
+    text_bytes: usize,
 }
 
 impl Grid {
@@ -174,11 +179,13 @@ impl Grid {
             other => Cell::Text(other.to_string()),
         };
         (self.height, self.width) = (self.height.max(row + 1), self.width.max(column + 1));
+        self.text_bytes += if let Cell::Text(text) = &cell { text.len() } else { 0 };
         self.cells.push(((row, column), cell));
     }
 
     fn is_too_large(&self) -> bool {
         self.height.saturating_mul(self.width).max(self.cells.len()) > MAX_CELLS
+            || self.text_bytes > MAX_UNPACKED
     }
 
     fn is_table(&self) -> bool {

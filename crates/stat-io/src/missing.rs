@@ -7,7 +7,7 @@ use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{ArrayRef, Float64Array, Int64Array};
 
 use crate::column::{Kind, write_codes};
-use crate::dictionary::{Dictionary, NO_CODE, recode};
+use crate::dictionary::{Dictionary, recode};
 use crate::error::Result;
 use crate::options::{Decimal, ReadOptions};
 use crate::text::number;
@@ -69,11 +69,11 @@ impl Missing {
                 Arc::new(values.map(|value| value.filter(is_kept)).collect::<Int64Array>())
             }
             Some(Kind::Text) if !self.words.is_empty() => {
-                let (mut all, mut kept) = (Dictionary::default(), Dictionary::default());
-                let mut codes = vec![0; column.len()];
+                let (mut all, mut codes) = (Dictionary::default(), vec![0; column.len()]);
                 write_codes(&column, &mut all, &mut codes);
-                let code = |text| if self.is_added(text) { NO_CODE } else { kept.code(text) };
-                recode(&mut codes, &all.texts().map(code).collect::<Vec<_>>());
+                let (kept, new_codes) =
+                    all.rewrite(|_, text| Ok((!self.is_added(text)).then_some(text.into())))?;
+                recode(&mut codes, &new_codes);
                 kept.into_array(codes, file)?
             }
             _ => column,

@@ -40,6 +40,9 @@ impl ParquetFile {
         let groups = metadata.metadata().row_groups().iter();
         let group_rows: Vec<usize> = groups.map(|group| group.num_rows() as usize).collect();
         let rows = group_rows.iter().fold(0_usize, |sum, &rows| sum.saturating_add(rows));
+        if rows != metadata.metadata().file_metadata().num_rows() as usize {
+            return Err(Error::damaged(&file, "its row groups do not add up to its rows"));
+        }
         check_rows(rows, &file)?;
         Ok(Self { headings: headings_of(metadata.schema()), file, store, metadata, group_rows })
     }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions};
+use arrow_array::{Array, ArrayRef, NullArray, RecordBatch, RecordBatchOptions};
 use arrow_schema::{Field, Metadata, Schema};
 use stat_types::metadata::STRAY_ROW;
 
@@ -27,9 +27,11 @@ use crate::text::stray_row;
 ///
 /// Several files are stacked by column name. Columns come out as `Float64`, `Int64`, `Boolean` or
 /// `Dictionary(Int32, Utf8)`; every value of a dictionary is distinct and used by some row.
+/// Clones share the open files.
+#[derive(Clone)]
 pub struct Source {
-    pub(crate) files: Vec<StackedFile>,
-    names: Names,
+    pub(crate) files: Arc<[StackedFile]>,
+    names: Arc<Names>,
     pub(crate) missing: Missing,
     pub(crate) options: ReadOptions,
 }
@@ -116,6 +118,7 @@ impl Source {
             }
             files.push(StackedFile { table, columns, rows: OnceLock::new() });
         }
+        let (files, names) = (files.into(), names.into());
         Self { files, names, missing: Missing::new(options), options: options.clone() }
     }
 
@@ -131,6 +134,13 @@ impl Source {
     /// [`Error::UnknownColumn`], with the nearest names.
     pub fn resolve(&self, name: &str) -> Result<&str> {
         Ok(&self.names()[self.position(name)?])
+    }
+
+    /// Whether every file has the column, in a type that can be read.
+    pub fn is_readable(&self, name: &str) -> bool {
+        let is_flat =
+            |heading: &Heading| heading.stored_as.is_none() || heading.known_kind().is_some();
+        self.choose(&[name]).is_ok_and(|chosen| self.headings(&chosen, 0).all(is_flat))
     }
 
     /// Reads whole columns, in the order asked.
@@ -162,7 +172,7 @@ impl Source {
                 &segments,
                 |_, part, receive| match &pieces[part] {
                     piece if piece.null_count() < piece.len() => receive(piece),
-                    piece => receive(&arrow_array::NullArray::new(piece.len())),
+                    piece => receive(&NullArray::new(piece.len())),
                 },
             )?);
         }
@@ -183,7 +193,7 @@ impl Source {
     ) -> Result<()> {
         let chosen = self.choose(columns)?;
         let types_are_known = (0..columns.len()).all(|column| {
-            let mut kinds = self.headings(&chosen, column).map(|heading| heading.kind("").ok());
+            let mut kinds = self.headings(&chosen, column).map(Heading::known_kind);
             kinds.next().flatten().is_some_and(|first| kinds.all(|kind| kind == Some(first)))
         });
         if !types_are_known {
@@ -221,7 +231,7 @@ impl Source {
     /// pass over a text file again, so it is meant for messages.
     pub fn locate(&self, row: usize) -> String {
         let mut rest = row;
-        for file in &self.files {
+        for file in self.files.iter() {
             match file.rows() {
                 Ok(rows) if rest >= rows => rest -= rows,
                 _ => return file.table.place(rest),
@@ -274,7 +284,7 @@ impl Source {
             let mut may_be_numbers = false;
             for heading in self.headings(chosen, column) {
                 metadata.extend(heading.metadata.iter());
-                may_be_numbers |= heading.kind("").ok() != Some(Kind::Text);
+                may_be_numbers |= heading.known_kind() != Some(Kind::Text);
             }
             may_be_numbers |= metadata.remove(STRAY_ROW).is_some();
             if may_be_numbers && let Some(row) = stray_row(&array) {

@@ -24,9 +24,13 @@ pub(crate) struct Heading {
 }
 
 impl Heading {
+    pub fn known_kind(&self) -> Option<Kind> {
+        self.stored_as.as_ref().and_then(Kind::of)
+    }
+
     /// The kind of a column whose type is stored in the file.
     pub fn kind(&self, file: &str) -> Result<Kind> {
-        self.stored_as.as_ref().and_then(Kind::of).ok_or_else(|| Error::UnsupportedType {
+        self.known_kind().ok_or_else(|| Error::UnsupportedType {
             file: file.into(),
             column: self.name.clone(),
             kind: self.stored_as.as_ref().map(DataType::to_string).unwrap_or_default(),

@@ -1,12 +1,15 @@
 //! Records and numbers in a block of delimited text.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
+use super::footer;
 use super::index::{self, Dialect};
 use super::marks::Marks;
 use crate::error::{Error, Result};
 use crate::missing::Missing;
 use crate::options::Decimal;
+use crate::pipeline::lock;
 use crate::table::scatter;
 use crate::text::number::{self, Number};
 use crate::text::plain_numbers::Style;
@@ -21,6 +24,8 @@ pub(super) struct Separated {
     pub width: usize,
     pub columns: Vec<Column>,
     pub missing: Missing,
+    /// The offset of the last row seen so far, and whether it is labelled as a total.
+    pub last_row: Mutex<(u64, bool)>,
 }
 
 pub(super) struct Column {
@@ -30,6 +35,8 @@ pub(super) struct Column {
     pub marks: Marks,
     /// Whether its first rows hold something other than numbers.
     pub starts_as_text: bool,
+    /// Whether any of its first cells is in quotes.
+    pub starts_quoted: bool,
 }
 
 impl Separated {
@@ -44,12 +51,21 @@ impl Separated {
         let mark = self.columns[column].marks.likely().map(Decimal::byte);
         let style = Style { mark, implied_divisor: 1.0, leading_zeros: false };
         let spans = || self.spans(at.block, at.records, column);
-        let seen = at.batch.parse(at.block.text, spans(), style, out);
+        let text = at.block.text;
+        let seen = if self.columns[column].starts_quoted {
+            let unquoted = spans().map(|span| match text[span.clone()] {
+                [b'"', .., b'"'] => span.start + 1..span.end - 1,
+                _ => span,
+            });
+            at.batch.parse(text, unquoted, style, out)
+        } else {
+            at.batch.parse(text, spans(), style, out)
+        };
         let mut any_missing = false;
         if seen.others {
             for (row, (out, span)) in out.iter_mut().zip(spans()).enumerate() {
                 if out.is_nan() {
-                    let cell = index::bare(&at.block.text[span]);
+                    let cell = index::bare(&text[span]);
                     if !self.missing.is_cell(cell) {
                         *out = parse_other(cell, row)?;
                     }
@@ -70,11 +86,11 @@ impl Format for Separated {
             let start = bounds[row.start as usize] as usize;
             let first = block.text[start];
             let is_filled = first > b'"' && Some(first) != self.dialect.separator;
-            if is_filled && row.len() == self.width {
+            if is_filled && row.len() == self.width && !footer::may_start_note(first) {
                 return true;
             }
             let cells = index::cells(block.text, bounds, row);
-            if cells.clone().all(<[u8]>::is_empty) {
+            if cells.clone().all(<[u8]>::is_empty) || footer::is_note(cells.clone()) {
                 return false;
             }
             if row.len() < self.width || !cells.skip(self.width).all(<[u8]>::is_empty) {
@@ -82,6 +98,12 @@ impl Format for Separated {
             }
             true
         });
+        if let Some(row) = rows.last() {
+            let offset = block.offset + u64::from(bounds[row.start as usize]);
+            let is_total = footer::is_labelled_total(index::cells(block.text, bounds, row));
+            let mut last = lock(&self.last_row);
+            *last = (offset, is_total).max(*last);
+        }
         ragged.map_or(Ok(()), |(start, found)| {
             let place = text.place(block.offset + start as u64);
             Err(Error::Ragged { place, found, expected: self.width })
@@ -151,13 +173,10 @@ impl Format for Separated {
         for (position, &column) in columns.iter().enumerate() {
             let Column { name, marks, .. } = &self.columns[column];
             self.parse(&mut at, column, &mut values, |cell, row| {
-                let is_doubtful = number::doubtful_mark(cell).is_some();
-                let either = || Decimal::BOTH.iter().find_map(|&mark| number::parse(cell, mark));
-                let number = marks.parse(cell).or_else(|| either().filter(|_| !is_doubtful));
-                number.map(Number::value).ok_or_else(|| {
+                marks.parse_alone(cell).map(Number::value).ok_or_else(|| {
                     let place = text.place(offset + self.row_start(&chosen, row) as u64);
                     let (column, value) = (name.clone(), text.decoder.show(cell));
-                    if is_doubtful {
+                    if number::is_number(cell) {
                         Error::AmbiguousNumber { place, column, value }
                     } else {
                         Error::NotANumber { place, column, value }

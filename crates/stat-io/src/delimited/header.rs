@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::footer;
 use super::index::{self, Dialect};
 use crate::missing::Missing;
 use crate::text::Records;
@@ -75,7 +76,7 @@ impl<'a> Sample<'a> {
         let (mut rows, mut follows_gap) = (Vec::new(), false);
         for row in &records.rows {
             let cells: Vec<_> = index::cells(head, &records.bounds, row).collect();
-            if cells.iter().all(|cell| cell.is_empty()) {
+            if cells.iter().all(|cell| cell.is_empty()) || footer::is_note(cells.iter().copied()) {
                 follows_gap = true;
                 continue;
             }
@@ -109,7 +110,7 @@ impl<'a> Sample<'a> {
     /// Whether the separator really separates, rather than standing in the cells of one column.
     fn is_table(&self) -> bool {
         let Some(first) = self.rows.iter().position(|row| row.cells.len() > 1) else {
-            return false;
+            return self.rows.is_empty() && self.open_quote.is_none();
         };
         let rows = &self.rows[first..];
         let split = rows.iter().filter(|row| row.cells.len() > 1).count();

@@ -37,10 +37,13 @@ impl Dialect {
             let newlines = bytes.simd_eq(wanted[1]).to_bitmask();
             let quotes = bytes.simd_eq(wanted[2]).to_bitmask();
             index.make_room();
+            let (offset, ends) = (64 * number, separators | newlines);
             if quotes == 0 && index.open.is_none() {
-                index.add_unquoted(64 * number as u32, separators | newlines, newlines);
+                index.add_unquoted(offset as u32, ends, newlines);
+            } else if let Some(ends) = index.pass_tidy_quotes(offset, ends, newlines, quotes) {
+                index.add_unquoted(offset as u32, ends, newlines);
             } else {
-                index.add_quoted(64 * number, separators | newlines | quotes);
+                index.add_quoted(offset, ends | quotes);
             }
             if index.is_malformed {
                 break;
@@ -112,6 +115,33 @@ impl<'a> Index<'a> {
             newlines &= newlines - 1;
         }
         self.len += count;
+    }
+
+    /// The `ends` outside quotes, if each quote opens a cell, closes one or is doubled, and none
+    /// holds a line break. Counting quotes then tells inside from outside.
+    #[inline(always)]
+    fn pass_tidy_quotes(
+        &mut self,
+        offset: usize,
+        ends: u64,
+        newlines: u64,
+        quotes: u64,
+    ) -> Option<u64> {
+        let odd = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |odd, shift| odd ^ (odd << shift));
+        let inside = if self.open.is_some() { !odd } else { odd };
+        let (opening, closing) = (quotes & inside, quotes & !inside);
+        let at_cell_start = self.records.bounds[self.len - 1] as usize == offset;
+        let may_open = (ends | closing) << 1 | u64::from(at_cell_start);
+        if self.spans_lines || opening & !may_open != 0 || newlines & inside != 0 {
+            return None;
+        }
+        // Only the line of an open quote is ever reported, so any offset within the cell will do.
+        let last = offset + 63;
+        self.open = (inside >> 63 == 1).then_some(last.min(self.text.len() - 1));
+        if closing >> 63 == 1 {
+            self.closed = (last, last);
+        }
+        Some(ends & !inside)
     }
 
     #[inline(always)]

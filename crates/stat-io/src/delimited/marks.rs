@@ -73,7 +73,6 @@ impl Marks {
             // Between commas, a quoted `1,2` may as well be a list.
             ([false, true], Some(b',')) => Self([None, Some(Decimal::Comma)]),
             ([false, true], _) => Self::certain(Decimal::Comma),
-            ([false, false], None) => Self([Some(Decimal::Point), Some(Decimal::Comma)]),
             (_, Some(b',')) => Self([Some(Decimal::Point), None]),
             ([false, false], Some(b';')) => Self([None, Some(Decimal::Comma)]),
             _ => Self([None; 2]),
@@ -88,6 +87,14 @@ impl Marks {
     /// The mark for a doubtful cell that holds `written`.
     pub fn when_written(self, written: Decimal) -> Option<Decimal> {
         self.0[written as usize]
+    }
+
+    /// A cell as a number where its column cannot be looked over. It may show its own mark, unless
+    /// earlier cells may have been read under the other.
+    pub fn parse_alone(self, cell: &[u8]) -> Option<Number> {
+        let may_differ = || self.0[0].is_none() && number::doubtful_mark(cell).is_none();
+        let either = || Decimal::BOTH.iter().find_map(|&mark| number::parse(cell, mark));
+        self.parse(cell).or_else(|| either().filter(|_| may_differ()))
     }
 
     /// A cell as a number under the likely mark, unless that would be a guess.

@@ -4,11 +4,14 @@
 //! one that turns out not to be numbers after all, is read as coded text, and its type is then
 //! decided from its distinct values.
 
+mod footer;
 mod format;
 mod header;
 mod index;
 mod marks;
 mod typing;
+
+use std::sync::Mutex;
 
 use arrow_array::ArrayRef;
 use arrow_schema::Metadata;
@@ -61,7 +64,10 @@ impl Delimited {
             |&cell: &usize| has_cell(header, cell) || rows.iter().any(|r| has_cell(r, cell));
         let used: Vec<usize> = (0..header.cells.len()).filter(is_used).collect();
         let evidence: Vec<_> = used.iter().map(|&c| Evidence::of(cells_of(c), &missing)).collect();
-        let file_marks = Marks::of_file(&evidence, sample.dialect.separator);
+        // A lone column with a point in every number is taken to be a program's CSV.
+        let has_point = |cell: &[u8]| cell.contains(&b'.') || missing.is_cell(cell);
+        let custom = sample.dialect.separator.or(cells_of(0).all(has_point).then_some(b','));
+        let file_marks = Marks::of_file(&evidence, custom);
         let column = |(&cell, evidence): (&usize, &Evidence)| {
             let name = text.decoder.decode(header.raw[cell], || place(header.start))?;
             let name = match index::unescape(&name) {
@@ -69,7 +75,9 @@ impl Delimited {
                 name => name.into(),
             };
             let marks = options.decimal.or(evidence.mark()).map_or(file_marks, Marks::certain);
-            Ok(Column { name, cell, marks, starts_as_text: !evidence.is_numbers() })
+            let mut raw = rows.iter().filter_map(|row| row.raw.get(cell));
+            let starts_quoted = raw.any(|cell| cell.starts_with(b"\""));
+            Ok(Column { name, cell, marks, starts_as_text: !evidence.is_numbers(), starts_quoted })
         };
         let mut columns = used.iter().zip(&evidence).map(column).collect::<Result<Vec<_>>>()?;
         make_distinct(columns.iter_mut().map(|column| &mut column.name));
@@ -81,8 +89,16 @@ impl Delimited {
         let headings = columns.iter().map(heading).collect();
         let width = used.last().map_or(0, |last| last + 1);
         text.start += header.end as u64;
-        let scanner =
-            Scanner::new(text, Separated { dialect: sample.dialect, width, columns, missing });
+        let scanner = Scanner::new(
+            text,
+            Separated {
+                dialect: sample.dialect,
+                width,
+                columns,
+                missing,
+                last_row: Mutex::default(),
+            },
+        );
         Ok(Self { scanner, headings, stated_mark: options.decimal, file_marks })
     }
 
@@ -91,7 +107,7 @@ impl Delimited {
             Cells::Numbers(values, found) => {
                 Ok(number_array(values, found.all_whole, found.any_missing))
             }
-            Cells::Text(codes, raw) => self.decide_type(column, codes, &raw),
+            Cells::Text(codes, raw) => self.decide_type(column, codes, raw),
             Cells::NotNumbers => Err(Error::damaged(self.file(), "it changed while being read")),
         }
     }
@@ -110,6 +126,7 @@ impl Table for Delimited {
         let as_text = |column: usize| self.scanner.format.columns[column].starts_as_text;
         let plans = columns.iter().map(|&column| Plan { column, as_text: as_text(column) });
         let (rows, mut cells) = self.scanner.collect(&plans.collect::<Vec<_>>())?;
+        self.refuse_totals(rows)?;
         let failed = cells.iter_mut().zip(columns).filter(|(c, _)| matches!(c, Cells::NotNumbers));
         let (failed, plans): (Vec<_>, Vec<_>) =
             failed.map(|(cells, &column)| (cells, Plan { column, as_text: true })).unzip();

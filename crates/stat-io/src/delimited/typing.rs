@@ -1,5 +1,6 @@
 //! Deciding the type of a column from its distinct cells.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, Int64Array};
@@ -7,7 +8,7 @@ use arrow_array::{ArrayRef, BooleanArray, Int64Array};
 use super::marks::{Evidence, Marks};
 use super::{Delimited, index};
 use crate::column::number_array;
-use crate::dictionary::{Dictionary, NO_CODE, recode};
+use crate::dictionary::{Dictionary, into_bytes, recode};
 use crate::error::{Error, Result};
 use crate::options::Decimal;
 use crate::pipeline::GO_ON;
@@ -21,16 +22,17 @@ impl Delimited {
         &self,
         column: usize,
         mut codes: Vec<i32>,
-        raw: &Dictionary,
+        raw: Dictionary,
     ) -> Result<ArrayRef> {
         let missing = &self.scanner.format.missing;
-        let mut texts = Dictionary::default();
-        let clean = raw.texts().enumerate().map(|(code, cell)| {
-            let cell = self.scanner.text.decoder.decode(cell, || self.first_place(&codes, code))?;
-            let cell = index::unescape(&cell);
-            Ok(if missing.is_cell(cell.as_bytes()) { NO_CODE } else { texts.code(cell.as_bytes()) })
-        });
-        let clean = clean.collect::<Result<Vec<_>>>()?;
+        let (mut texts, clean) = raw.rewrite(|code, cell| {
+            let text =
+                match self.scanner.text.decoder.decode(cell, || self.first_place(&codes, code))? {
+                    Cow::Borrowed(cell) => index::unescape(cell),
+                    Cow::Owned(cell) => index::unescape(&cell).into_owned().into(),
+                };
+            Ok(Some(into_bytes(text)).filter(|text| !missing.is_cell(text)))
+        })?;
         recode(&mut codes, &clean);
 
         let evidence = Evidence::of(texts.texts(), missing);
@@ -44,19 +46,19 @@ impl Delimited {
             return Ok(Arc::new(rows.collect::<BooleanArray>()));
         }
         // Numbers among stray words are spelt as programs read them, for whoever drops the words.
-        let evidence = Evidence::of(texts.texts().filter(|cell| number::is_number(cell)), missing);
         let needs_respelling = |cell: &[u8]| {
             number::is_number(cell)
                 && (number::parse_bare(cell).is_none() || number::doubtful_mark(cell).is_some())
         };
-        if evidence.is_numbers()
-            && texts.texts().any(needs_respelling)
+        if texts.texts().any(needs_respelling)
+            && let evidence = Evidence::of(texts.texts().filter(|c| number::is_number(c)), missing)
+            && evidence.is_numbers()
             && stray_row(&texts.clone().into_array(codes.clone(), self.file())?).is_some()
         {
             let mark = self.decide_mark(column, &codes, &texts, evidence)?;
-            let mut respelt = Dictionary::default();
-            let code = |cell| respelt.code(&number::respell(cell, mark));
-            recode(&mut codes, &texts.texts().map(code).collect::<Vec<_>>());
+            let (respelt, new_codes) =
+                texts.rewrite(|_, cell| Ok(Some(number::respell(cell, mark).into())))?;
+            recode(&mut codes, &new_codes);
             texts = respelt;
         }
         texts.into_array(codes, self.file())

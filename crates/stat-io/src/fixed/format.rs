@@ -35,6 +35,11 @@ pub(super) fn lines(text: &[u8], newline: u8) -> impl Iterator<Item = Range<usiz
     })
 }
 
+/// The length of a line in characters if it is UTF-8, and otherwise in bytes.
+pub(super) fn letters(line: &[u8]) -> usize {
+    str::from_utf8(line).map_or(line.len(), |line| line.chars().count())
+}
+
 /// As much of the field as the line has.
 #[inline(always)]
 fn span(line: &Range<u32>, field: Range<usize>) -> Range<usize> {
@@ -102,6 +107,15 @@ impl Format for Positioned {
         records.rows.extend(lines.map(|line| line.start as u32..line.end as u32));
         self.longest
             .fetch_max(records.rows.iter().map(|row| row.len()).max().unwrap_or(0), Relaxed);
+        // Positions count bytes, so a file saved again as UTF-8 has its fields out of place.
+        let is_shifted = |row: &&Range<u32>| {
+            let line = &block.text[row.start as usize..row.end as usize];
+            self.usual_len.is_some_and(|usual| line.len() > usual && letters(line) == usual)
+        };
+        if let Some(row) = records.rows.iter().find(is_shifted) {
+            let place = text.place(block.offset + u64::from(row.start));
+            return Err(Error::ShiftedFields { place });
+        }
         let unended = records.rows.last().filter(|last| last.end as usize == block.text.len());
         let Some(last) = unended else { return Ok(()) };
         let splits =

@@ -12,7 +12,7 @@ use stat_types::metadata::DESCRIPTION;
 use self::format::Positioned;
 pub use self::layout::{Layout, LayoutField};
 use crate::column::{number_array, text_type};
-use crate::dictionary::{Dictionary, NO_CODE, recode};
+use crate::dictionary::{Dictionary, into_bytes, recode};
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::missing::Missing;
@@ -30,8 +30,11 @@ impl FixedWidth {
     pub fn open(input: Input, layout: &Layout, options: &ReadOptions) -> Result<Self> {
         let (text, head) = Text::open(input, options)?;
         let ended = &head[..memchr::memrchr(text.newline, &head).unwrap_or(0)];
-        let mut lengths = format::lines(ended, text.newline).map(|line| line.len());
-        let usual_len = lengths.next().filter(|&first| lengths.all(|len| len == first));
+        let common = |len_of: fn(&[u8]) -> usize| {
+            let mut lengths = format::lines(ended, text.newline).map(|line| len_of(&ended[line]));
+            lengths.next().filter(|&first| lengths.all(|len| len == first))
+        };
+        let usual_len = common(<[u8]>::len).or_else(|| common(format::letters));
         let heading = |field: &LayoutField| Heading {
             name: field.name.clone(),
             stored_as: Some(if field.is_code { text_type() } else { DataType::Float64 }),
@@ -76,7 +79,7 @@ impl FixedWidth {
         let count = rows * cells.len();
         let arrays = map_jobs(cells, count, |cells| match cells {
             Cells::Numbers(values, found) => Ok(number_array(values, false, found.any_missing)),
-            Cells::Text(codes, raw) => self.text_array(first_row, codes, &raw),
+            Cells::Text(codes, raw) => self.text_array(first_row, codes, raw),
             Cells::NotNumbers => unreachable!("a numeric field that is not a number is an error"),
         });
         Ok(Columns { rows, arrays: arrays.into_iter().collect::<Result<_>>()? })
@@ -86,17 +89,14 @@ impl FixedWidth {
         &self,
         first_row: usize,
         mut codes: Vec<i32>,
-        raw: &Dictionary,
+        raw: Dictionary,
     ) -> Result<ArrayRef> {
-        let mut texts = Dictionary::default();
-        let clean = raw.texts().map(<[u8]>::trim_ascii).zip(0..).map(|(cell, code)| {
-            if self.scanner.format.is_missing(cell) {
-                return Ok(NO_CODE);
-            }
-            let row = || first_row + codes.iter().position(|&other| other == code).unwrap_or(0);
-            Ok(texts.code(self.scanner.text.decoder.decode(cell, || self.place(row()))?.as_bytes()))
-        });
-        let clean = clean.collect::<Result<Vec<_>>>()?;
+        let (texts, clean) = raw.rewrite(|code, cell| {
+            let cell = cell.trim_ascii();
+            let row = || first_row + codes.iter().position(|&c| c as usize == code).unwrap_or(0);
+            let text = self.scanner.text.decoder.decode(cell, || self.place(row()))?;
+            Ok(Some(into_bytes(text)).filter(|text| !self.scanner.format.is_missing(text)))
+        })?;
         recode(&mut codes, &clean);
         texts.into_array(codes, self.file())
     }

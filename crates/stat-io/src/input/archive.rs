@@ -75,6 +75,16 @@ impl Archive {
         self.names.iter().any(|name| name == "[Content_Types].xml" || name == "content.xml")
     }
 
+    pub(super) fn check_workbook_size(&self) -> Result<()> {
+        /// Room for the markup of a sheet of a million rows and fifty columns.
+        const LIMIT: usize = 2 * MAX_UNPACKED;
+        if self.zip.decompressed_size().is_some_and(|size| size > LIMIT as u128) {
+            let what = "bytes in an unpacked workbook";
+            return Err(Error::TooLarge { place: self.file.clone(), limit: LIMIT, what });
+        }
+        Ok(())
+    }
+
     /// The member that is the table: the only one, or the only one named like a table.
     pub(super) fn table(&self) -> Result<usize> {
         let mut members: Vec<_> = self.members().collect();

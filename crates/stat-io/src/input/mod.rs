@@ -72,6 +72,7 @@ impl Input {
         }
         let archive = is_zip.then(|| Archive::of(self.file.clone(), &self.store)).transpose()?;
         if is_old_workbook || archive.as_ref().is_some_and(Archive::is_workbook) {
+            archive.as_ref().map_or(Ok(()), Archive::check_workbook_size)?;
             return Ok(Content::Workbook(self.file, self.store));
         }
         self.packing = match archive {
@@ -92,6 +93,10 @@ impl Input {
     /// The bytes, if they can be read from any position.
     pub fn as_store(&self) -> Option<&Store> {
         (matches!(self.packing, Packing::Plain) && self.transcode.is_none()).then_some(&self.store)
+    }
+
+    pub fn packed_size(&self) -> Option<u64> {
+        (!matches!(self.packing, Packing::Plain)).then(|| self.store.size())
     }
 
     /// Lends a reader of the bytes from their start, with a guess at how many there are.

@@ -38,6 +38,7 @@ pub(crate) fn parse(cell: &[u8], mark: Decimal) -> Option<Number> {
 /// Whether a cell is a number in digits, under either mark.
 pub(crate) fn is_number(cell: &[u8]) -> bool {
     cell.last().is_some_and(u8::is_ascii_digit)
+        && !cell[0].is_ascii_alphabetic()
         && Decimal::BOTH.iter().any(|&mark| parse(cell, mark).is_some())
 }
 

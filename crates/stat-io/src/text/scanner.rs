@@ -195,7 +195,9 @@ impl<F: Format> Scanner<F> {
     ) -> Flow {
         let given_up: Vec<_> = plans.iter().map(|_| AtomicBool::new(false)).collect();
         let to_spool = lock(&self.to_spool).clone();
-        let spools = self.text.is_packed() && !to_spool.is_empty() && self.spool.get().is_none();
+        let spools = !to_spool.is_empty()
+            && self.spool.get().is_none()
+            && self.text.is_worth_spooling(size_of::<f64>() * to_spool.len());
         // Whatever keeps the spool from being made, the stream reads the file and meets it there.
         let mut spool = spools.then(|| Spool::new(to_spool.clone()).ok()).flatten();
         let spooling = AtomicBool::new(spool.is_some());

@@ -37,6 +37,10 @@ pub(crate) fn stray_row(column: &dyn Array) -> Option<usize> {
 
 /// A number under either mark, perhaps with a currency, a percent sign or an accountant's brackets.
 fn looks_numeric(cell: &[u8]) -> bool {
+    if matches!(cell, [first, second, ..] if first.is_ascii_alphabetic() && !b"$S".contains(second))
+    {
+        return false;
+    }
     let mut bare = cell;
     for before in ["(", "-", "R$", "US$", "$", "€", "£", "\u{a0}"] {
         bare = bare.strip_prefix(before.as_bytes()).unwrap_or(bare).trim_ascii();

@@ -1,0 +1,43 @@
+//! Reading one table of numbers from each format, and writing it.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use criterion::{Criterion, Throughput};
+use stat_io::{ReadOptions, RecordBatch, Source};
+
+const ROWS: u64 = 200_000;
+const COLUMNS: u64 = 10;
+
+fn read(path: &Path, options: &ReadOptions) -> RecordBatch {
+    let source = Source::open(&[path.into()], options).unwrap();
+    source.read(&source.names().iter().map(String::as_str).collect::<Vec<_>>()).unwrap()
+}
+
+fn main() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    let layout: String = (0..COLUMNS).map(|j| format!("@{} x{j} 12.\n", 1 + 12 * j)).collect();
+    let mut records = String::new();
+    for cell in 1..=ROWS * COLUMNS {
+        let value = (cell.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 34) as f64 / 1e5;
+        write!(records, "{value:012.5}{}", if cell % COLUMNS == 0 { "\n" } else { "" }).unwrap();
+    }
+    std::fs::write(path("layout"), layout).unwrap();
+    std::fs::write(path("t.txt"), records).unwrap();
+    let options = ReadOptions::default();
+    let fixed = ReadOptions { layout: Some(path("layout")), ..ReadOptions::default() };
+    let table = read(&path("t.txt"), &fixed);
+
+    let mut criterion = Criterion::default().sample_size(20).configure_from_args();
+    let mut group = criterion.benchmark_group("2 million cells");
+    group.throughput(Throughput::Elements(ROWS * COLUMNS));
+    group.bench_function("read t.txt", |b| b.iter(|| read(&path("t.txt"), &fixed)));
+    for name in ["t.csv", "t.parquet"] {
+        let write = || stat_io::write_file(path(name), &table).unwrap();
+        write();
+        group.bench_function(format!("read {name}"), |b| b.iter(|| read(&path(name), &options)));
+        group.bench_function(format!("write {name}"), |b| b.iter(write));
+    }
+    group.finish();
+}

@@ -1,0 +1,76 @@
+use std::io::{Cursor, Write};
+
+use flate2::{Compression, write::GzEncoder};
+use serde_json::json;
+use stat_io::{Archive, ReadOptions};
+use zip::write::{SimpleFileOptions, ZipWriter};
+
+use crate::support::*;
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in members {
+        writer.start_file(*name, SimpleFileOptions::default()).unwrap();
+        writer.write_all(bytes).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}
+
+const TABLE: &[u8] = b"a,b\n1,x\n2,y\n";
+
+#[test]
+fn packed_text_reads_like_plain() {
+    let extras = [("README.txt", &b"Hello"[..]), ("__MACOSX/._t.csv", b"\0"), ("d/t.csv", TABLE)];
+    let two_streams = [gzip(&TABLE[..6]), gzip(&TABLE[6..])].concat();
+    for bytes in [gzip(TABLE), two_streams, zip(&[("t", TABLE)]), zip(&extras)] {
+        assert_eq!(read(bytes), json!({"a": [1, 2], "b": ["x", "y"]}));
+    }
+}
+
+#[test]
+fn a_damaged_or_crowded_archive_is_refused() {
+    let options = ReadOptions::default();
+    for whole in [gzip(TABLE), zip(&[("t.csv", TABLE)])] {
+        for len in 4..whole.len() - 2 {
+            assert_refused(read_with(&whole[..len], &options), &["s.csv", "cut off"]);
+        }
+    }
+    let crowded = zip(&[("a.csv", TABLE), ("b.csv", TABLE)]);
+    assert_refused(read_with(crowded, &options), &["`a.csv`", "`b.csv`"]);
+}
+
+#[test]
+fn a_line_without_end_is_refused() {
+    let endless = [gzip(TABLE), gzip(&[b'x'; 1 << 20]).repeat(80)].concat();
+    assert_refused(read_with(endless, &ReadOptions::default()), &["bytes in one line", "limit"]);
+}
+
+#[test]
+fn an_announced_stream_does_not_inflate_the_file_again() {
+    let text: String = (0..250_000).map(|row| format!("{row},{row}.5\n")).collect();
+    let folder = Folder::new();
+    let bytes = gzip(format!("a,b\n{text}").as_bytes());
+    let source = folder.open("s.gz", &bytes, &ReadOptions::default());
+    let direct = streamed(&source, &["b", "a"], None).unwrap();
+    assert_eq!([direct[0][249_999], direct[1][249_999]], [249_999.5, 249_999.0]);
+
+    source.expect_stream(&["b", "a"]);
+    source.read(&["a"]).unwrap();
+    folder.file("s.gz", vec![0; bytes.len()]);
+    assert!(streamed(&source, &["b", "a"], None).unwrap() == direct);
+}
+
+#[test]
+fn members_are_listed_and_read() {
+    let inner = zip(&[("t.csv", TABLE)]);
+    let outer = Archive::from_bytes("docs.zip", zip(&[("d/inner.zip", &inner)])).unwrap();
+    assert_eq!(outer.names(), ["d/inner.zip"]);
+    assert_eq!(outer.read("d/inner.zip").unwrap(), inner);
+    assert_refused(outer.read("t.csv"), &["docs.zip", "`t.csv`"]);
+}
