@@ -3,6 +3,7 @@
 mod frame;
 mod keys;
 mod load;
+mod pieces;
 
 use std::collections::HashMap;
 use std::fmt;
