@@ -57,6 +57,21 @@ pub enum LonelyPsu {
     Certainty,
 }
 
+/// The positive weights of a [`Design`] in a few figures.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct WeightSummary {
+    /// Their sum, which estimates the population.
+    pub sum: f64,
+    /// The least.
+    pub least: f64,
+    /// The greatest.
+    pub greatest: f64,
+    /// Kish's n·Σw² / (Σw)²: what unequal weights alone multiply the variance of a mean by.
+    pub kish_deff: f64,
+}
+
 impl Design {
     /// Starts a design from the weight of each row.
     pub fn builder(weights: &[f64]) -> DesignBuilder<'_> {
@@ -77,6 +92,19 @@ impl Design {
     /// The weights after any adjustment and calibration.
     pub fn weights(&self) -> &[f64] {
         &self.weights
+    }
+
+    /// The sum and the spread of the weights.
+    pub fn weight_summary(&self) -> WeightSummary {
+        let positive = self.weights.iter().copied().filter(|&weight| weight > 0.0);
+        let sum = stat_math::vector::sum(&self.weights);
+        let squares = stat_math::vector::dot(&self.weights, &self.weights);
+        WeightSummary {
+            sum,
+            least: positive.clone().fold(f64::INFINITY, f64::min),
+            greatest: positive.clone().fold(0.0, f64::max),
+            kish_deff: positive.count() as f64 * squares / (sum * sum),
+        }
     }
 
     /// The number of strata.

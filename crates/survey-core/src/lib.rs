@@ -15,7 +15,7 @@ mod stages;
 mod statistics;
 mod weighting;
 
-pub use design::{Design, DesignBuilder, LonelyPsu};
+pub use design::{Design, DesignBuilder, LonelyPsu, WeightSummary};
 pub use draw::{Rotation, Sample, Sampler, SamplerBuilder, Selection};
 pub use error::Error;
 pub use estimates::{Estimates, Row};
