@@ -61,7 +61,7 @@ impl DesignSpec {
         // Messages name a cluster only at a later stage, and there is none without counts.
         let cluster = |name: &String| match self.fpc.is_empty() {
             true => frame.identifiers(name),
-            false => Ok(complete_keys(frame, &[name.clone()])?.named_groups()),
+            false => Ok(complete_keys(frame, std::slice::from_ref(name))?.named_groups()),
         };
         let clusters: Vec<Groups> = self.clusters.iter().map(cluster).collect::<Result<_>>()?;
         let counts = |name: &String| frame.column(name)?.numbers().map_err(|e| frame.trace(e));
@@ -157,20 +157,29 @@ impl DesignSpec {
         let method = match (&self.replicates, self.make_replicates) {
             (Some(spec), _) => {
                 return match (spec.scale, spec.kind) {
-                    (Some(scale), _) => format!("{count} replicates, scale {}", Significant(scale, 6)),
+                    (Some(scale), _) => {
+                        format!("{count} replicates, scale {}", Significant(scale, 6))
+                    }
                     (_, ReplicateKind::Bootstrap) => format!("{count} bootstrap replicates"),
                     (_, ReplicateKind::Fay(rho)) => format!("{count} Fay replicates, ρ = {rho}"),
-                    (_, kind) => format!("{count} {} replicates", format!("{kind:?}").to_uppercase()),
+                    (_, kind) => {
+                        format!("{count} {} replicates", format!("{kind:?}").to_uppercase())
+                    }
                 };
             }
-            (_, Some(MakeReplicates::Bootstrap(_))) => format!("{count} Rao–Wu bootstrap replicates"),
+            (_, Some(MakeReplicates::Bootstrap(_))) => {
+                format!("{count} Rao–Wu bootstrap replicates")
+            }
             (_, Some(MakeReplicates::Jackknife)) => format!("{count} jackknife replicates"),
             (None, None) => "linearised".to_owned(),
         };
         match (design.lonely_strata(), self.lonely.unwrap_or_default()) {
             (0, _) | (_, LonelyPsu::Fail) => method,
             (alone, rule) => {
-                format!("{method}; strata with one PSU: {alone} ({})", format!("{rule:?}").to_lowercase())
+                format!(
+                    "{method}; strata with one PSU: {alone} ({})",
+                    format!("{rule:?}").to_lowercase()
+                )
             }
         }
     }
@@ -181,7 +190,11 @@ impl NonResponse {
         let name = &self.responded;
         let marks = frame.column(name)?.numbers().map_err(|error| frame.trace(error))?;
         if let Some(row) = marks.iter().position(|&mark| mark != 0.0 && mark != 1.0) {
-            return Err(frame.bad_value(name, row, "mark respondents with 1 and the others with 0"));
+            return Err(frame.bad_value(
+                name,
+                row,
+                "mark respondents with 1 and the others with 0",
+            ));
         }
         let classes = complete_keys(frame, &self.classes)?.named_groups();
         Ok((classes, marks.iter().map(|&mark| mark == 1.0).collect()))

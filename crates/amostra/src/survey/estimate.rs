@@ -42,7 +42,8 @@ impl Survey {
         }
         let sample = Sample::load(data, &self.design, self.between.as_ref(), &variables, options)?;
         let terms = self.statistic.terms(&sample.frame)?;
-        let all = sample.estimate(terms.iter().map(|term| self.statistic.query(&sample.design, &term.input)))?;
+        let all = sample
+            .estimate(terms.iter().map(|term| self.statistic.query(&sample.design, &term.input)))?;
         let skipped = skipped_note(&all);
 
         let mut ordered: Vec<(&Term, &survey_core::Row)> = (terms.iter().zip(&all))
@@ -50,7 +51,9 @@ impl Survey {
             .collect();
         ordered.sort_by_key(|(_, row)| row.domain());
         if ordered.is_empty() {
-            return Err(Error::Data("no selected row lies in either of the compared groups".to_owned()));
+            return Err(Error::Data(
+                "no selected row lies in either of the compared groups".to_owned(),
+            ));
         }
         let mut rows = Rows::default();
         for (term, row) in ordered {
@@ -83,7 +86,9 @@ impl Survey {
         match (&term.input, &self.statistic) {
             (Input::Table(rows, columns), _) => {
                 let width = columns.groups.count();
-                for (levels, level) in [(&rows.levels, index / width), (&columns.levels, index % width)] {
+                for (levels, level) in
+                    [(&rows.levels, index / width), (&columns.levels, index % width)]
+                {
                     let prefix = if RESULT_FIELDS.contains(&levels.name()) { "by_" } else { "" };
                     cells.set(&format!("{prefix}{}", levels.name()), Cell::of(levels, level));
                 }
@@ -92,7 +97,9 @@ impl Survey {
             (Input::Category(category), _) => {
                 cells.set("term", &term.name).set("level", Cell::of(&category.levels, index))
             }
-            (_, Statistic::Quantile { probs, .. }) => cells.set("term", &term.name).set("prob", probs[index]),
+            (_, Statistic::Quantile { probs, .. }) => {
+                cells.set("term", &term.name).set("prob", probs[index])
+            }
             _ if term.beside_category => cells.set("term", &term.name).set("level", None::<bool>),
             _ => cells.set("term", &term.name),
         };
@@ -100,8 +107,20 @@ impl Survey {
 }
 
 /// A table's column of one of these names gets a prefix, as a key does.
-const RESULT_FIELDS: [&str; 12] =
-    ["term", "contrast", "estimate", "std_error", "conf_low", "conf_high", "df", "n", "p_value", "cv", "deff", "note"];
+const RESULT_FIELDS: [&str; 12] = [
+    "term",
+    "contrast",
+    "estimate",
+    "std_error",
+    "conf_low",
+    "conf_high",
+    "df",
+    "n",
+    "p_value",
+    "cv",
+    "deff",
+    "note",
+];
 
 /// Puts the test of a table in the summary, or that of each domain under `groups`.
 fn add_tests(report: &mut Report, sample: &Sample, estimates: &Estimates) {
@@ -111,7 +130,8 @@ fn add_tests(report: &mut Report, sample: &Sample, estimates: &Estimates) {
         let key = |column: &Column| (column.name().to_owned(), Cell::of(column, domain).into());
         let mut summary: Map<String, Value> = sample.keys.columns().iter().map(key).collect();
         let test = estimates.independence(domain);
-        let figures = test.as_ref().map_or([f64::NAN; 4], |t| [t.statistic, t.ndf, t.ddf, t.p_value]);
+        let figures =
+            test.as_ref().map_or([f64::NAN; 4], |t| [t.statistic, t.ndf, t.ddf, t.p_value]);
         for (name, figure) in ["statistic", "ndf", "ddf", "p_value"].into_iter().zip(figures) {
             summary.insert(name.to_owned(), Cell::from(figure).into());
         }

@@ -24,13 +24,15 @@ pub(super) fn calibration(spec: &DesignSpec, frame: &Frame) -> Result<Calibratio
             Totals::Column(name) => (levels.clone(), from_column(frame, &levels, name)?),
             Totals::File(path) => from_file(frame, &names, &levels, path)?,
         };
-        calibration = calibration.margin(format!("`{}`", margin.columns.join(",")), &levels, &totals);
+        calibration =
+            calibration.margin(format!("`{}`", margin.columns.join(",")), &levels, &totals);
     }
     if let Some((lower, upper)) = spec.bounds {
         calibration = calibration.bounds(lower, upper);
     }
     if !spec.equal_within.is_empty() {
-        calibration = calibration.equal_within(complete_keys(frame, &within(&spec.equal_within))?.groups());
+        calibration =
+            calibration.equal_within(complete_keys(frame, &within(&spec.equal_within))?.groups());
     }
     Ok(calibration)
 }
@@ -45,7 +47,11 @@ fn from_column(frame: &Frame, levels: &Groups, name: &str) -> Result<Vec<f64>> {
         }
         let level = levels.label(level as usize);
         if !(count > 0.0 && count.is_finite()) {
-            return Err(frame.bad_value(name, row, &format!("level {level} needs a positive total")));
+            return Err(frame.bad_value(
+                name,
+                row,
+                &format!("level {level} needs a positive total"),
+            ));
         } else if !total.is_nan() {
             let problem = format!("level {level} has the total {total} in an earlier row");
             return Err(frame.bad_value(name, row, &problem));
@@ -56,24 +62,38 @@ fn from_column(frame: &Frame, levels: &Groups, name: &str) -> Result<Vec<f64>> {
 }
 
 /// The totals of a file, and the levels with those that only the file has added at the end.
-fn from_file(frame: &Frame, names: &[String], levels: &Groups, path: &Path) -> Result<(Groups, Vec<f64>)> {
+fn from_file(
+    frame: &Frame,
+    names: &[String],
+    levels: &Groups,
+    path: &Path,
+) -> Result<(Groups, Vec<f64>)> {
     let file = Data::open(path)?;
     let (key_names, count_name) = file_columns(&file, names, path)?;
     let table = file.read(&file.names())?;
     let counts = table.numbers(&count_name)?;
     let file_keys = complete_keys(&table, &key_names)?;
 
-    let factors: Vec<Factor> = names.iter().map(|name| Ok(frame.column(name)?.factor())).collect::<Result<_>>()?;
-    let codes_of = |row: &u32| factors.iter().map(|f| f.groups().codes()[*row as usize] as usize).collect();
-    let level_of: HashMap<Vec<usize>, usize> = levels.members().iter().map(|rows| codes_of(&rows[0])).zip(0..).collect();
-    let matched = |(factor, name): (&Factor, &String)| Ok(match_levels(factor, table.column(name)?));
-    let matched: Vec<Vec<Option<usize>>> = factors.iter().zip(&key_names).map(matched).collect::<Result<_>>()?;
+    let factors: Vec<Factor> =
+        names.iter().map(|name| Ok(frame.column(name)?.factor())).collect::<Result<_>>()?;
+    let codes_of =
+        |row: &u32| factors.iter().map(|f| f.groups().codes()[*row as usize] as usize).collect();
+    let level_of: HashMap<Vec<usize>, usize> =
+        levels.members().iter().map(|rows| codes_of(&rows[0])).zip(0..).collect();
+    let matched =
+        |(factor, name): (&Factor, &String)| Ok(match_levels(factor, table.column(name)?));
+    let matched: Vec<Vec<Option<usize>>> =
+        factors.iter().zip(&key_names).map(matched).collect::<Result<_>>()?;
 
     let mut labels: Vec<String> = (0..levels.count()).map(|level| levels.label(level)).collect();
     let mut totals = vec![None; levels.count()];
     for (row, &count) in counts.iter().enumerate() {
         if count.is_nan() || count < 0.0 {
-            return Err(table.bad_value(&count_name, row, "a total must be a count of the population"));
+            return Err(table.bad_value(
+                &count_name,
+                row,
+                "a total must be a count of the population",
+            ));
         }
         let codes: Option<Vec<usize>> = matched.iter().map(|codes| codes[row]).collect();
         match codes.and_then(|codes| level_of.get(&codes)) {
@@ -93,8 +113,12 @@ fn from_file(frame: &Frame, names: &[String], levels: &Groups, path: &Path) -> R
             "{path} has no total for level {level} of `{margin}`; it needs a header and a row for every level"
         )));
     }
-    let levels = Groups::from_codes(levels.codes().to_vec(), labels.len()).and_then(|all| all.with_labels(labels));
-    Ok((levels.map_err(|error| Error::method("margin", error))?, totals.into_iter().flatten().collect()))
+    let levels = Groups::from_codes(levels.codes().to_vec(), labels.len())
+        .and_then(|all| all.with_labels(labels));
+    Ok((
+        levels.map_err(|error| Error::method("margin", error))?,
+        totals.into_iter().flatten().collect(),
+    ))
 }
 
 /// The file's key columns, by name if it has them and otherwise by position, and its counts.
@@ -102,9 +126,12 @@ fn file_columns(file: &Data, names: &[String], path: &Path) -> Result<(Vec<Strin
     let mut columns = file.names();
     if columns.len() != names.len() + 1 {
         let (path, keys, found) = (path.display(), names.join(", "), columns.len());
-        return Err(Error::Data(format!("{path} has {found} columns; it must have {keys} and the count")));
+        return Err(Error::Data(format!(
+            "{path} has {found} columns; it must have {keys} and the count"
+        )));
     }
-    let by_name: Result<Vec<String>> = names.iter().map(|name| Ok(file.resolve(name)?.to_owned())).collect();
+    let by_name: Result<Vec<String>> =
+        names.iter().map(|name| Ok(file.resolve(name)?.to_owned())).collect();
     let keys = by_name.unwrap_or_else(|_| columns[..names.len()].to_vec());
     columns.retain(|column| !keys.contains(column));
     Ok((keys, columns.swap_remove(0)))
@@ -113,7 +140,8 @@ fn file_columns(file: &Data, names: &[String], path: &Path) -> Result<(Vec<Strin
 /// The level of `factor` that each cell of `keys` names, if any.
 fn match_levels(factor: &Factor, keys: &Column) -> Vec<Option<usize>> {
     let levels = factor.levels();
-    let exact: HashMap<_, usize> = (0..levels.len()).filter_map(|level| Some((levels.text(level)?, level))).collect();
+    let exact: HashMap<_, usize> =
+        (0..levels.len()).filter_map(|level| Some((levels.text(level)?, level))).collect();
     let find = |row: usize| {
         let text = keys.text(row)?;
         exact.get(&text).copied().or_else(|| factor.find(&text).ok())

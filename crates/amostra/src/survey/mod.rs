@@ -27,10 +27,10 @@ mod statistic;
 mod weights;
 
 pub use estimate::Survey;
-pub use statistic::Statistic;
 pub(crate) use sample::Sample;
 pub use spec::{
     Between, DesignSpec, MakeReplicates, MarginSpec, NonResponse, ReplicateSpec, Totals,
 };
+pub use statistic::Statistic;
 pub use survey_core::{Centre, Contrast, Distance, LonelyPsu, QuantileInterval, ReplicateKind};
 pub use weights::Weights;

@@ -14,7 +14,9 @@ impl ReplicateSpec {
     pub(super) fn columns(&self, data: &Data, weights: &str) -> Result<Vec<String>> {
         let pattern = &self.pattern;
         let whole = Regex::new(pattern).and_then(|_| Regex::new(&format!("^(?:{pattern})$")));
-        let whole = whole.map_err(|error| Error::Usage(format!("the pattern `{pattern}` is not valid: {error}")))?;
+        let whole = whole.map_err(|error| {
+            Error::Usage(format!("the pattern `{pattern}` is not valid: {error}"))
+        })?;
         let weights = data.resolve(weights)?;
         let mut names = data.names();
         names.retain(|name| name != weights && whole.is_match(name));

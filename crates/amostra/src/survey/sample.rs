@@ -45,21 +45,25 @@ impl<'a> Sample<'a> {
         names.iter().try_for_each(|name| data.resolve(name).map(drop))?;
 
         let (mut replicate_columns, mut seed) = (Vec::new(), None);
-        let replicates = match (spec.replicates.as_ref().zip(spec.weights.as_ref()), spec.make_replicates) {
-            (Some((supplied, weights)), _) => {
-                replicate_columns = supplied.columns(data, weights)?;
-                Some(supplied.open(data, &replicate_columns)?)
-            }
-            (_, Some(MakeReplicates::Bootstrap(count))) => {
-                Some(Replicates::bootstrap(count, *seed.insert(options.draw_seed())))
-            }
-            (_, Some(MakeReplicates::Jackknife)) => Some(Replicates::jackknife()),
-            (None, None) => None,
-        };
+        let replicates =
+            match (spec.replicates.as_ref().zip(spec.weights.as_ref()), spec.make_replicates) {
+                (Some((supplied, weights)), _) => {
+                    replicate_columns = supplied.columns(data, weights)?;
+                    Some(supplied.open(data, &replicate_columns)?)
+                }
+                (_, Some(MakeReplicates::Bootstrap(count))) => {
+                    Some(Replicates::bootstrap(count, *seed.insert(options.draw_seed())))
+                }
+                (_, Some(MakeReplicates::Jackknife)) => Some(Replicates::jackknife()),
+                (None, None) => None,
+            };
         let frame = data.read_all(&names)?;
-        let comparison = between.map(|between| Comparison::new(between, &frame, &options.by)).transpose()?;
-        let (build, keys) = (|| spec.build(&frame, replicates, options), || frame.keys(&options.by));
-        let (design, keys) = if frame.len() < 1 << 15 { (build(), keys()) } else { rayon::join(build, keys) };
+        let comparison =
+            between.map(|between| Comparison::new(between, &frame, &options.by)).transpose()?;
+        let (build, keys) =
+            (|| spec.build(&frame, replicates, options), || frame.keys(&options.by));
+        let (design, keys) =
+            if frame.len() < 1 << 15 { (build(), keys()) } else { rayon::join(build, keys) };
         let (design, keys, level) = (design?, keys?, options.level);
         Ok(Self { frame, design, keys, spec, comparison, replicate_columns, seed, level })
     }
@@ -79,7 +83,10 @@ impl<'a> Sample<'a> {
     }
 
     /// Makes the estimates of several queries in [scope](Self::scope), in one pass over replicates.
-    pub fn estimate<'q>(&'q self, queries: impl IntoIterator<Item = Query<'q>>) -> Result<Vec<Estimates>> {
+    pub fn estimate<'q>(
+        &'q self,
+        queries: impl IntoIterator<Item = Query<'q>>,
+    ) -> Result<Vec<Estimates>> {
         let queries = queries.into_iter().map(|query| self.scope(query)).collect();
         self.design.estimate_all(queries).map_err(|error| self.explain(error))
     }
@@ -126,7 +133,8 @@ impl<'a> Sample<'a> {
 
     /// Gives a report its title, and the design in its heading and summary.
     pub fn describe(&self, title: &str, report: &mut Report) {
-        let condition = self.frame.data().condition().map(|condition| format!(", where {condition}"));
+        let condition =
+            self.frame.data().condition().map(|condition| format!(", where {condition}"));
         report.heading.push(format!("{title}{}", condition.unwrap_or_default()));
         report.heading.extend(self.spec.describe(&self.design));
         let design = &self.design;
@@ -141,9 +149,11 @@ impl<'a> Sample<'a> {
     }
 
     fn dropped(&self, variables: &[String]) -> Result<usize> {
-        let columns: Vec<_> = variables.iter().map(|name| self.frame.column(name)).collect::<Result<_>>()?;
+        let columns: Vec<_> =
+            variables.iter().map(|name| self.frame.column(name)).collect::<Result<_>>()?;
         let masks = columns.iter().filter_map(|column| column.present().cloned());
-        let Some(lacking) = masks.reduce(|all, present| &all & &present).map(|present| !&present) else {
+        let Some(lacking) = masks.reduce(|all, present| &all & &present).map(|present| !&present)
+        else {
             return Ok(0);
         };
         let (selected, comparison) = (self.frame.selected(), self.comparison.as_ref());
@@ -158,7 +168,8 @@ impl<'a> Sample<'a> {
 /// The note that a report needs if some of its rows had to leave replicates out.
 pub(crate) fn skipped_note(all: &[Estimates]) -> Option<String> {
     let rows = all.iter().flat_map(Estimates::rows);
-    let affected = rows.filter(|row| row.skipped_replicates() > 0 && row.std_error().is_some()).count();
+    let affected =
+        rows.filter(|row| row.skipped_replicates() > 0 && row.std_error().is_some()).count();
     (affected > 0).then(|| {
         format!(
             "some replicates have no estimate for {affected} of the rows; they are left out of the variance \
@@ -171,10 +182,15 @@ impl Comparison {
     fn new(between: &Between, frame: &Frame, by: &[String]) -> Result<Self> {
         let column = frame.column(&between.column)?;
         if by.iter().any(|key| frame.data().resolve(key).is_ok_and(|key| key == column.name())) {
-            return Err(Error::Usage(format!("`{}` cannot be both in --by and in --between", column.name())));
+            return Err(Error::Usage(format!(
+                "`{}` cannot be both in --by and in --between",
+                column.name()
+            )));
         }
         let factor = column.factor();
-        let find = |first: &str, second: &str| Ok::<_, Error>([factor.find(first.trim())?, factor.find(second.trim())?]);
+        let find = |first: &str, second: &str| {
+            Ok::<_, Error>([factor.find(first.trim())?, factor.find(second.trim())?])
+        };
         // Labels may hold commas, so the two may have been parted at the wrong one.
         let both = between.levels.join(",");
         let parted_elsewhere = |error| {
@@ -184,7 +200,10 @@ impl Comparison {
         let sides = find(&between.levels[0], &between.levels[1]).or_else(parted_elsewhere)?;
         let names = factor.level_names();
         if sides[0] == sides[1] {
-            return Err(Error::Usage(format!("--between names the level {} twice", names[sides[0]])));
+            return Err(Error::Usage(format!(
+                "--between names the level {} twice",
+                names[sides[0]]
+            )));
         }
         let sign = if between.contrast == Contrast::Ratio { '/' } else { '-' };
         let name = format!("{} {sign} {}", names[sides[0]], names[sides[1]]);

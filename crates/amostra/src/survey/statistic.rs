@@ -98,11 +98,13 @@ impl Statistic {
     }
 
     pub(super) fn terms(&self, frame: &Frame) -> Result<Vec<Term>> {
-        let term = |name: &str, input| Term { name: name.to_owned(), input, beside_category: false };
+        let term =
+            |name: &str, input| Term { name: name.to_owned(), input, beside_category: false };
         let mut terms = match self {
             Self::Total { y } if y.is_empty() => vec![term("population", Input::Population)],
             Self::Table { rows, columns } => {
-                let (mut rows, columns) = (Category::new(frame, rows)?, Category::new(frame, columns)?);
+                let (mut rows, columns) =
+                    (Category::new(frame, rows)?, Category::new(frame, columns)?);
                 if rows.levels.name() == columns.levels.name() {
                     return Err(Error::Usage("a table needs two different columns".to_owned()));
                 }
@@ -137,13 +139,19 @@ impl Statistic {
         match (input, self) {
             (Input::Population, _) => design.population(),
             (Input::Ratio(y, x), _) => design.ratio(y, x),
-            (Input::Table(rows, columns), _) => design.table(&rows.groups, &columns.groups).known(&rows.known),
+            (Input::Table(rows, columns), _) => {
+                design.table(&rows.groups, &columns.groups).known(&rows.known)
+            }
             (Input::Category(c), Self::Total { .. }) => design.counts(&c.groups).known(&c.known),
             (Input::Category(c), _) => design.shares(&c.groups).known(&c.known),
             (Input::Numbers(y), Self::Total { .. }) => design.total(y),
-            (Input::Numbers(y), Self::Quantile { probs, interval, .. }) => design.quantiles(y, probs, *interval),
+            (Input::Numbers(y), Self::Quantile { probs, interval, .. }) => {
+                design.quantiles(y, probs, *interval)
+            }
             (Input::Numbers(y), Self::Gini { .. }) => design.gini(y),
-            (Input::Numbers(y), Self::Poverty { line, alpha, .. }) => design.poverty(y, *line, *alpha),
+            (Input::Numbers(y), Self::Poverty { line, alpha, .. }) => {
+                design.poverty(y, *line, *alpha)
+            }
             (Input::Numbers(y), _) => design.mean(y),
         }
     }
@@ -181,9 +189,11 @@ impl Category {
         }
         let codes = factor.groups().codes();
         let known = codes.iter().map(|&code| (code as usize) < count).collect();
-        let groups = Groups::from_codes(codes.iter().map(|&code| code.min(count as u32 - 1)).collect(), count);
+        let groups = Groups::from_codes(
+            codes.iter().map(|&code| code.min(count as u32 - 1)).collect(),
+            count,
+        );
         let groups = groups.map_err(|error| Error::method(name, error))?;
         Ok(Self { groups, levels: factor.levels().labelled(), known })
     }
 }
-

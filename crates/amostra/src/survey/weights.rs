@@ -31,9 +31,17 @@ impl Weights {
         let replicates = design.replicate_weights().map_err(|error| sample.explain(error))?;
         let scale = replicates.as_ref().map(|replicates| replicates.scale);
         let digits = design.replicates().unwrap_or_default().to_string().len().max(3);
-        let replicate = |(at, weights): (usize, Vec<f64>)| Column::of_numbers(&format!("weight_{:0digits$}", at + 1), weights);
+        let replicate = |(at, weights): (usize, Vec<f64>)| {
+            Column::of_numbers(&format!("weight_{:0digits$}", at + 1), weights)
+        };
         let mut added = vec![Column::of_numbers("weight", design.weights().to_vec())];
-        added.extend(replicates.into_iter().flat_map(|replicates| replicates.columns).enumerate().map(replicate));
+        added.extend(
+            replicates
+                .into_iter()
+                .flat_map(|replicates| replicates.columns)
+                .enumerate()
+                .map(replicate),
+        );
 
         let mut columns = Vec::new();
         for name in &names {
@@ -45,7 +53,8 @@ impl Weights {
         }
         columns.extend(added);
         if let Some(selected) = sample.frame.selected() {
-            let rows: Vec<u32> = (0..selected.len() as u32).filter(|&row| selected[row as usize]).collect();
+            let rows: Vec<u32> =
+                (0..selected.len() as u32).filter(|&row| selected[row as usize]).collect();
             columns.iter_mut().for_each(|column| *column = column.take(&rows));
         }
 
@@ -58,7 +67,8 @@ impl Weights {
         match scale {
             Some(scale) => {
                 report.summarise("scale", scale);
-                let usage = format!("--weights weight --replicates 'weight_[0-9]+' --scale {scale}");
+                let usage =
+                    format!("--weights weight --replicates 'weight_[0-9]+' --scale {scale}");
                 report.notes.push(format!("analyse the result with {usage}"));
             }
             None if adjusted => report.notes.push(
@@ -75,5 +85,6 @@ impl Weights {
 /// Whether a name could be taken for the new weight or one of its replicates.
 fn is_reserved(name: &str, replicated: bool) -> bool {
     let number = name.strip_prefix("weight_").filter(|number| !number.is_empty() && replicated);
-    name == "weight" || number.is_some_and(|number| number.bytes().all(|byte| byte.is_ascii_digit()))
+    name == "weight"
+        || number.is_some_and(|number| number.bytes().all(|byte| byte.is_ascii_digit()))
 }

@@ -1,4 +1,12 @@
 //! Tests of the public API.
 
+mod crossing;
+mod derivatives;
+mod designs;
 mod draw;
+mod edges;
+mod faults;
+mod invariance;
 mod plan;
+mod reference;
+mod replicates;

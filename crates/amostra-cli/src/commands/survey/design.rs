@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use amostra::survey::{
-    Between, Centre, Contrast, DesignSpec, Distance, LonelyPsu, MakeReplicates, MarginSpec, NonResponse,
-    ReplicateKind, ReplicateSpec, Totals,
+    Between, Centre, Contrast, DesignSpec, Distance, LonelyPsu, MakeReplicates, MarginSpec,
+    NonResponse, ReplicateKind, ReplicateSpec, Totals,
 };
 use amostra::{Data, Error, Result};
 use clap::{Args, ValueEnum};
@@ -67,7 +67,13 @@ pub struct SurveyInput {
     responded: Option<String>,
 
     /// Classes within which respondents stand for non-respondents
-    #[arg(long, value_name = "COLS", value_delimiter = ',', requires = "responded", help_heading = "Weighting")]
+    #[arg(
+        long,
+        value_name = "COLS",
+        value_delimiter = ',',
+        requires = "responded",
+        help_heading = "Weighting"
+    )]
     response_classes: Vec<String>,
 
     /// Columns of replicate weights, by a regular expression for their whole names
@@ -75,7 +81,13 @@ pub struct SurveyInput {
     replicates: Option<String>,
 
     /// How those replicates were made
-    #[arg(long, value_name = "TYPE", requires = "replicates", ignore_case = true, help_heading = "Replicates")]
+    #[arg(
+        long,
+        value_name = "TYPE",
+        requires = "replicates",
+        ignore_case = true,
+        help_heading = "Replicates"
+    )]
     replicate_type: Option<ReplicateType>,
 
     /// Fay's coefficient
@@ -95,7 +107,13 @@ pub struct SurveyInput {
     reps: Option<usize>,
 
     /// What the replicates' estimates are compared with
-    #[arg(long, value_name = "ON", default_value = "estimate", alias = "centre", help_heading = "Replicates")]
+    #[arg(
+        long,
+        value_name = "ON",
+        default_value = "estimate",
+        alias = "centre",
+        help_heading = "Replicates"
+    )]
     center: Center,
 
     /// Degrees of freedom [default: the replicates less one]
@@ -139,7 +157,8 @@ enum Center {
 }
 
 fn margin(text: &str) -> Result<(String, String), &'static str> {
-    let parts = text.split_once('=').map(|(levels, totals)| (levels.trim().into(), totals.trim().into()));
+    let parts =
+        text.split_once('=').map(|(levels, totals)| (levels.trim().into(), totals.trim().into()));
     parts.ok_or("write it as COL=TOTALS, where TOTALS is a column or a file")
 }
 
@@ -158,7 +177,10 @@ impl SurveyInput {
             let is_file = data.resolve(&totals).is_err()
                 && (Path::new(&totals).exists() || totals.contains(['.', '/', '\\']));
             let totals = if is_file { Totals::File(totals.into()) } else { Totals::Column(totals) };
-            MarginSpec { columns: levels.split(',').map(|name| name.trim().to_owned()).collect(), totals }
+            MarginSpec {
+                columns: levels.split(',').map(|name| name.trim().to_owned()).collect(),
+                totals,
+            }
         };
         let design = DesignSpec {
             weights: self.weights,
@@ -171,7 +193,9 @@ impl SurveyInput {
                 Lonely::Average => LonelyPsu::Average,
                 Lonely::Certainty => LonelyPsu::Certainty,
             }),
-            nonresponse: self.responded.map(|responded| NonResponse { responded, classes: self.response_classes }),
+            nonresponse: self
+                .responded
+                .map(|responded| NonResponse { responded, classes: self.response_classes }),
             margins: self.margin.into_iter().map(margin).collect(),
             calibration: self.calibration.map(|calibration| match calibration {
                 Calibration::Raking => Distance::Raking,
@@ -195,15 +219,21 @@ impl SurveyInput {
         let Some(pattern) = self.replicates.clone() else { return Ok(None) };
         let usage = |message: &str| Err(Error::Usage(message.to_owned()));
         let kind = match (self.replicate_type, self.fay) {
-            (None | Some(ReplicateType::Fay | ReplicateType::Brr), Some(rho)) => ReplicateKind::Fay(rho),
+            (None | Some(ReplicateType::Fay | ReplicateType::Brr), Some(rho)) => {
+                ReplicateKind::Fay(rho)
+            }
             (Some(_), Some(_)) => return usage("--fay goes with --replicate-type fay"),
             (Some(ReplicateType::Bootstrap), None) => ReplicateKind::Bootstrap,
             (Some(ReplicateType::Brr), None) => ReplicateKind::Brr,
             (Some(ReplicateType::Jk1), None) => ReplicateKind::Jk1,
             (Some(ReplicateType::Sdr), None) => ReplicateKind::Sdr,
             (_, None) if self.scale.is_some() => ReplicateKind::Bootstrap,
-            (Some(ReplicateType::Fay), None) => return usage("Fay's replicates need their coefficient; give --fay RHO"),
-            (None, None) => return usage("say how the replicates were made, with --replicate-type or --scale"),
+            (Some(ReplicateType::Fay), None) => {
+                return usage("Fay's replicates need their coefficient; give --fay RHO");
+            }
+            (None, None) => {
+                return usage("say how the replicates were made, with --replicate-type or --scale");
+            }
         };
         Ok(Some(ReplicateSpec { pattern, kind, scale: self.scale }))
     }
@@ -211,11 +241,13 @@ impl SurveyInput {
     fn made_replicates(&self) -> Result<Option<MakeReplicates>> {
         match (self.make_replicates, self.reps) {
             (None, _) => Ok(None),
-            (Some(Resampling::Bootstrap), reps) => Ok(Some(MakeReplicates::Bootstrap(reps.unwrap_or(REPLICATES)))),
-            (Some(Resampling::Jackknife), None) => Ok(Some(MakeReplicates::Jackknife)),
-            (Some(Resampling::Jackknife), Some(_)) => {
-                Err(Error::Usage("the jackknife has one replicate for each PSU; leave out --reps".to_owned()))
+            (Some(Resampling::Bootstrap), reps) => {
+                Ok(Some(MakeReplicates::Bootstrap(reps.unwrap_or(REPLICATES))))
             }
+            (Some(Resampling::Jackknife), None) => Ok(Some(MakeReplicates::Jackknife)),
+            (Some(Resampling::Jackknife), Some(_)) => Err(Error::Usage(
+                "the jackknife has one replicate for each PSU; leave out --reps".to_owned(),
+            )),
         }
     }
 }
@@ -241,7 +273,8 @@ enum ContrastArg {
 }
 
 fn between(text: &str) -> Result<Between, &'static str> {
-    let parts = text.split_once('=').and_then(|(column, levels)| Some((column, levels.split_once(',')?)));
+    let parts =
+        text.split_once('=').and_then(|(column, levels)| Some((column, levels.split_once(',')?)));
     let (column, (first, second)) = parts.ok_or("write it as COLUMN=LEVEL1,LEVEL2")?;
     let levels = [first.to_owned(), second.to_owned()];
     Ok(Between { column: column.trim().to_owned(), levels, contrast: Contrast::Difference })

@@ -13,9 +13,12 @@ use design::{BetweenArgs, SurveyInput};
 #[derive(Subcommand)]
 pub enum Command {
     /// Estimate from a complex survey, weight it, or plan and draw one
-    #[command(subcommand, after_help = "Example:
-  amostra survey mean fixtures/apistrat.csv -y api00 --weights pw --strata stype --fpc fpc")]
-    Survey(SurveyCommand),
+    #[command(
+        subcommand,
+        after_help = "Example:
+  amostra survey mean fixtures/apistrat.csv -y api00 --weights pw --strata stype --fpc fpc"
+    )]
+    Survey(Box<SurveyCommand>),
 }
 
 #[derive(Subcommand)]
@@ -148,7 +151,12 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    fn run(self, statistic: Statistic, deff: Option<Deff>, context: &Context) -> amostra::Result<Report> {
+    fn run(
+        self,
+        statistic: Statistic,
+        deff: Option<Deff>,
+        context: &Context,
+    ) -> amostra::Result<Report> {
         let (data, design) = self.input.open(context)?;
         let (between, deff) = (self.between.between(), deff.is_some_and(|option| option.deff));
         Survey { design, statistic, between, deff }.run(&data, &self.by.options(context))
@@ -159,19 +167,33 @@ impl Command {
     pub fn run(self, context: &mut Context) -> anyhow::Result<Report> {
         use SurveyCommand::*;
         let Self::Survey(command) = self;
-        Ok(match command {
-            Total { y, deff, analysis } => analysis.run(Statistic::Total { y }, Some(deff), context),
-            Mean { variables: Variables { y }, deff, analysis } => analysis.run(Statistic::Mean { y }, Some(deff), context),
-            Ratio { variables: Variables { y }, x, deff, analysis } => analysis.run(Statistic::Ratio { y, x }, Some(deff), context),
+        Ok(match *command {
+            Total { y, deff, analysis } => {
+                analysis.run(Statistic::Total { y }, Some(deff), context)
+            }
+            Mean { variables: Variables { y }, deff, analysis } => {
+                analysis.run(Statistic::Mean { y }, Some(deff), context)
+            }
+            Ratio { variables: Variables { y }, x, deff, analysis } => {
+                analysis.run(Statistic::Ratio { y, x }, Some(deff), context)
+            }
             Quantile { variables: Variables { y }, probs, r_compatible, analysis } => {
-                let interval = if r_compatible { QuantileInterval::RCompatible } else { QuantileInterval::default() };
+                let interval = if r_compatible {
+                    QuantileInterval::RCompatible
+                } else {
+                    QuantileInterval::default()
+                };
                 analysis.run(Statistic::Quantile { y, probs, interval }, None, context)
             }
-            Gini { variables: Variables { y }, analysis } => analysis.run(Statistic::Gini { y }, None, context),
+            Gini { variables: Variables { y }, analysis } => {
+                analysis.run(Statistic::Gini { y }, None, context)
+            }
             Poverty { variables: Variables { y }, line, alpha, deff, analysis } => {
                 analysis.run(Statistic::Poverty { y, line, alpha }, Some(deff), context)
             }
-            Table { rows, cols, deff, analysis } => analysis.run(Statistic::Table { rows, columns: cols }, Some(deff), context),
+            Table { rows, cols, deff, analysis } => {
+                analysis.run(Statistic::Table { rows, columns: cols }, Some(deff), context)
+            }
             Weights(input) => {
                 let (data, design) = input.open(context)?;
                 amostra::survey::Weights::new(design).run(&data, &context.options)
