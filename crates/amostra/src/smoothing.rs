@@ -1,1 +1,0 @@
-//! Histograms, densities, kernel regression and conditional means.
