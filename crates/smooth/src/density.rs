@@ -1,9 +1,10 @@
 //! Kernel density estimates.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
-use stat_math::vectorised;
+use stat_math::{blocks, vectorised};
 use stat_types::{Significant, write_table};
 
 use crate::grid::Grid;
@@ -14,12 +15,10 @@ use crate::{Bandwidth, Convention, Error, Kernel, Rule, Sample};
 
 /// Up to this many rows, the sums run over the rows themselves.
 const EXACT_ROWS: usize = 4096;
-/// A gaussian underflows beyond this many bandwidths.
-const GAUSSIAN_REACH: f64 = 38.0;
 
 /// A density at a list of places: f(t) = Σ wᵢ·K((t − xᵢ)/h) / (h·Σw); R's `density`.
 ///
-/// It is exact up to 4,096 rows, and beyond that within 1e-5 of the exact curve's peak.
+/// It is exact up to 4,096 rows, and beyond that within 1e-4 of the exact curve's peak.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Density {
@@ -150,14 +149,15 @@ impl<'a> DensityBuilder<'a> {
             return Err(Error::WiderThanBounds { bandwidth: h });
         }
         let ends = [lower.max(sample.extent.min - 3.0 * h), upper.min(sample.extent.max + 3.0 * h)];
-        let x = self.grid.places(ends, h, h, || sample.nodes(h))?;
+        let x = self.grid.places(ends, h, h, || sample.nodes(2.0 * h))?;
 
         let shape = self.kernel.scaled(h);
-        let reach = shape.radius.min(GAUSSIAN_REACH * h);
+        // A gaussian underflows at 38 bandwidths, and is lost beside the error of the nodes at 9.
+        let reach = shape.radius.min(if sample.n() <= EXACT_ROWS { 38.0 } else { 9.0 } * h);
         let nodes = if sample.n() <= EXACT_ROWS {
             sample.nodes(0.0)
         } else if self.kernel == Kernel::Gaussian {
-            sample.nodes(h / 5.0)
+            sample.nodes(h / 3.0)
         } else {
             let centres: Vec<f64> = x.iter().flat_map(|&x| self.images(x, reach)).collect();
             Arc::new(bin(sample.rows(), h / 8.0, &shape.corners(&centres)))
@@ -166,7 +166,9 @@ impl<'a> DensityBuilder<'a> {
             let sums = self.images(x, reach).map(|image| kernel_sum(&nodes, shape, image, reach));
             sums.fold(0.0, |a, b| a + b) / sample.total_weight / shape.area()
         };
-        let values = x.iter().map(at).collect();
+        let part = |places: Range<usize>| x[places].iter().map(at).collect::<Vec<_>>();
+        let values =
+            blocks::reduce(x.len(), 2048, part, |earlier, later| [earlier, later].concat());
         Ok(Density { x, values, bandwidth: h, rule, kernel: self.kernel })
     }
 

@@ -105,7 +105,14 @@ fn adapted<const Y: bool>(low: f64, high: f64, step: f64, data: &Nodes<Y>) -> Ve
     places.retain(|&place| place < high);
     places.push(high);
     places.dedup_by(|later, earlier| later <= earlier);
-    places
+
+    // What few stretches there are can afford more detail.
+    let parts = DEFAULT_POINTS.div_ceil(places.len());
+    let divide = |pair: &[f64]| {
+        let parts = if pair[1] - pair[0] < 1.5 * step { parts } else { 1 };
+        even(pair[0], pair[1], parts + 1).into_iter().take(parts)
+    };
+    if parts == 1 { places } else { places.windows(2).flat_map(divide).chain([high]).collect() }
 }
 
 /// Places between two limits, ever further apart towards the middle.

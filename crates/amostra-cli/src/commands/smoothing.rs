@@ -1,6 +1,7 @@
 use amostra::Report;
 use amostra::smoothing::{
-    Bandwidth, Bandwidths, Bins, Cef, Convention, Degree, Density, Histogram, Kernel, Output, Places, Rule, Smooth,
+    Bandwidth, Bandwidths, Bins, Cef, Convention, Degree, Density, Histogram, Kernel, Output,
+    Places, Rule, Smooth,
 };
 use clap::{Args, Subcommand};
 
@@ -13,19 +14,29 @@ const MOST_STEPS: f64 = 1e6;
 #[derive(Subcommand)]
 pub enum Command {
     /// Count the values of a column in bins
-    #[command(after_help = "Example:\n  amostra histogram fixtures/faithful.csv -x waiting --bins fd --plot waiting.svg")]
+    #[command(
+        after_help = "Example:\n  amostra histogram fixtures/faithful.csv -x waiting --bins fd --plot waiting.svg"
+    )]
     Histogram(HistogramArgs),
     /// Compare the bandwidths that rules give for a density
-    #[command(after_help = "Example:\n  amostra bandwidth fixtures/mtcars.csv -x mpg --rule nrd0,sj")]
+    #[command(
+        after_help = "Example:\n  amostra bandwidth fixtures/mtcars.csv -x mpg --rule nrd0,sj"
+    )]
     Bandwidth(BandwidthArgs),
     /// Estimate the density of a column with a kernel
-    #[command(after_help = "Example:\n  amostra density fixtures/mtcars.csv -x mpg --bandwidth sj,1.5,4 --plot mpg.svg")]
+    #[command(
+        after_help = "Example:\n  amostra density fixtures/mtcars.csv -x mpg --bandwidth sj,1.5,4 --plot mpg.svg"
+    )]
     Density(DensityArgs),
     /// Fit a smooth curve of one column on another, with standard errors
-    #[command(after_help = "Example:\n  amostra smooth fixtures/mcycle.csv -x times -y accel --plot crash.svg")]
+    #[command(
+        after_help = "Example:\n  amostra smooth fixtures/mcycle.csv -x times -y accel --plot crash.svg"
+    )]
     Smooth(SmoothArgs),
     /// Average a column in bins or categories of others: its conditional expectation
-    #[command(after_help = "Example:\n  amostra cef fixtures/apipop.csv -x meals -y api00 --width 10 --by stype --plot scores.svg")]
+    #[command(
+        after_help = "Example:\n  amostra cef fixtures/apipop.csv -x meals -y api00 --width 10 --by stype --plot scores.svg"
+    )]
     Cef(CefArgs),
 }
 
@@ -62,7 +73,12 @@ pub struct BandwidthArgs {
     #[command(flatten)]
     column: OneColumn,
     /// The rules to apply
-    #[arg(long, value_name = "RULE,...", value_delimiter = ',', default_value = "nrd0,nrd,sj,sj-dpi,ucv,bcv")]
+    #[arg(
+        long,
+        value_name = "RULE,...",
+        value_delimiter = ',',
+        default_value = "nrd0,nrd,sj,sj-dpi,ucv,bcv"
+    )]
     rule: Vec<Rule>,
     /// Give R's numbers, which come from 1,000 bins and a search that stops early
     #[arg(long)]
@@ -80,7 +96,13 @@ struct CurveArgs {
     #[arg(long, value_name = "N")]
     points: Option<usize>,
     /// Estimate at these values only
-    #[arg(long, value_name = "X,...", value_delimiter = ',', allow_hyphen_values = true, conflicts_with = "points")]
+    #[arg(
+        long,
+        value_name = "X,...",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        conflicts_with = "points"
+    )]
     at: Option<Vec<f64>>,
 }
 
@@ -95,7 +117,13 @@ pub struct DensityArgs {
     #[command(flatten)]
     column: OneColumn,
     /// The kernel's standard deviation, or auto, nrd0, nrd, sj, sj-dpi, ucv or bcv; several are compared
-    #[arg(long, value_name = "RULE|H,...", value_delimiter = ',', default_value = "auto", allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "RULE|H,...",
+        value_delimiter = ',',
+        default_value = "auto",
+        allow_negative_numbers = true
+    )]
     bandwidth: Vec<Bandwidth>,
     #[command(flatten)]
     curve: CurveArgs,
@@ -121,7 +149,13 @@ pub struct SmoothArgs {
     #[arg(long, value_name = "0|1|2", value_parser = degree)]
     degree: Option<Degree>,
     /// The kernel's standard deviation, cv (leave-one-out), or a rule such as nrd0; several are compared
-    #[arg(long, value_name = "cv|RULE|H,...", value_delimiter = ',', default_value = "cv", allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "cv|RULE|H,...",
+        value_delimiter = ',',
+        default_value = "cv",
+        allow_negative_numbers = true
+    )]
     bandwidth: Vec<Bandwidth>,
     /// Let cross-validation choose among these bandwidths only
     #[arg(long, value_name = "LOW:HIGH:STEP", value_parser = candidates)]
@@ -162,7 +196,8 @@ pub struct CefArgs {
 }
 
 fn numbers<const N: usize>(text: &str, separator: char) -> Option<[f64; N]> {
-    let numbers: Option<Vec<f64>> = text.split(separator).map(|part| part.trim().parse().ok()).collect();
+    let numbers: Option<Vec<f64>> =
+        text.split(separator).map(|part| part.trim().parse().ok()).collect();
     numbers?.try_into().ok()
 }
 
@@ -209,7 +244,8 @@ impl Command {
             }
             Self::Bandwidth(BandwidthArgs { column, rule, r_compatible }) => {
                 let OneColumn { input, x, weights, by } = column;
-                let bandwidths = Bandwidths { x, rules: rule, weights, convention: convention(r_compatible) };
+                let bandwidths =
+                    Bandwidths { x, rules: rule, weights, convention: convention(r_compatible) };
                 bandwidths.run(&input.open(context)?, &by.options(context))?
             }
             Self::Density(args) => {
@@ -227,7 +263,8 @@ impl Command {
                 density.run(&input.open(context)?, &by.options(context))?
             }
             Self::Smooth(args) => {
-                let usual_degree = if args.r_compatible { Degree::Constant } else { Degree::Linear };
+                let usual_degree =
+                    if args.r_compatible { Degree::Constant } else { Degree::Linear };
                 let smooth = Smooth {
                     x: args.x,
                     y: args.y,

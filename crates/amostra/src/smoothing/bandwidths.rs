@@ -20,7 +20,12 @@ pub struct Bandwidths {
 impl Bandwidths {
     /// Every rule.
     pub fn new(x: impl Into<String>) -> Self {
-        Self { x: x.into(), rules: Rule::ALL.to_vec(), weights: None, convention: Convention::Accurate }
+        Self {
+            x: x.into(),
+            rules: Rule::ALL.to_vec(),
+            weights: None,
+            convention: Convention::Accurate,
+        }
     }
 
     /// Applies the rules.
@@ -38,9 +43,13 @@ impl Bandwidths {
             for &rule in &self.rules {
                 let found = sample.bandwidth_as(rule, self.convention).ok();
                 let note = match found {
-                    None if matches!(rule, Rule::Ucv | Rule::Bcv) => Some("the criterion has no local minimum"),
+                    None if matches!(rule, Rule::Ucv | Rule::Bcv) => {
+                        Some("the criterion has no local minimum")
+                    }
                     None => Some("the equation has no solution"),
-                    Some(h) if h < rule_of_thumb / 10.0 => Some("under a tenth of nrd0: ties or sharp peaks"),
+                    Some(h) if h < rule_of_thumb / 10.0 => {
+                        Some("under a tenth of nrd0: ties or sharp peaks")
+                    }
                     Some(_) => None,
                 };
                 part.row().set("rule", rule.name()).set("bandwidth", found).note(note);

@@ -1,11 +1,11 @@
-use serde_json::{Map, Value};
+use serde_json::Value;
 use smooth::{Bins, GroupMeans, Line, Means, MeansBuilder};
 use stat_types::Interval;
 
 use super::{fault, read, weighted_by};
 use crate::figure::{Axis, Figure, Layer, Panel};
 use crate::report::{Cell, Row, Rows};
-use crate::{Data, Error, Frame, Keys, Options, Report, Result};
+use crate::{Column, Data, Error, Frame, Keys, Options, Report, Result};
 
 /// Whole numbers over no wider a range than this get a bin each by default.
 const FEW_VALUES: f64 = 50.0;
@@ -68,20 +68,35 @@ impl Cef {
         match (&numeric[..], self.bins) {
             ([only], bins) if bins.is_some() || self.x.len() == 1 => Ok(Some(only)),
             (_, None) if !self.x.is_empty() => Ok(None),
-            _ => Err(Error::Usage(format!("bins need exactly one numeric column in -x, but it has {}", numeric.len()))),
+            _ => Err(Error::Usage(format!(
+                "bins need exactly one numeric column in -x, but it has {}",
+                numeric.len()
+            ))),
         }
     }
 
     fn title(&self) -> String {
-        format!("Mean of {} by {}{}", self.y, self.x.join(" and "), weighted_by(self.weights.as_deref()))
+        format!(
+            "Mean of {} by {}{}",
+            self.y,
+            self.x.join(" and "),
+            weighted_by(self.weights.as_deref())
+        )
     }
 
-    fn in_bins(&self, frame: &Frame, name: &str, start: MeansBuilder<'_>, options: &Options) -> Result<Report> {
+    fn in_bins(
+        &self,
+        frame: &Frame,
+        name: &str,
+        start: MeansBuilder<'_>,
+        options: &Options,
+    ) -> Result<Report> {
         let others = self.x.iter().filter(|other| *other != name);
         let keys = frame.keys(&options.by.iter().chain(others).collect::<Vec<_>>())?;
         let x = frame.numbers(name)?;
         let bins = self.bins.unwrap_or_else(|| default_bins(&x, keys.groups().count()));
-        let means = start.by(keys.groups()).in_bins(&x, bins).map_err(|error| fault(frame, name, error))?;
+        let means =
+            start.by(keys.groups()).in_bins(&x, bins).map_err(|error| fault(frame, name, error))?;
 
         let mut rows = Rows::default();
         for group in means.groups() {
@@ -91,21 +106,30 @@ impl Cef {
                 add_mean(&mut row, cell);
             }
         }
-        let mut report = summarised(Report::on(frame.data(), rows.finish(Some(&keys))?), &means, &keys);
+        let mut report =
+            summarised(Report::on(frame.data(), rows.finish(Some(&keys))?), &means, &keys);
         report.heading.push(format!("{}; {bins}, closed on the right", self.title()));
         let panel = |group: &GroupMeans| {
             let ends = [group.cells[0].x_mean, group.cells[group.cells.len() - 1].x_mean];
-            let line = group.line.map(|line| Layer::line(ends, ends.map(|x| line.at(x))).series("least-squares line"));
+            let line = group.line.map(|line| {
+                Layer::line(ends, ends.map(|x| line.at(x))).series("least-squares line")
+            });
             let means = intervals(group, |cell| cell.x_mean).series("mean in a bin");
             Panel::new(keys.label(group.group)).layer(means).layers(line)
         };
         report.figure = options.figure.then(|| {
-            self.figure(Figure::new(name, self.y.as_str()), options).panels(means.groups().iter().map(panel))
+            self.figure(Figure::new(name, self.y.as_str()), options)
+                .panels(means.groups().iter().map(panel))
         });
         Ok(report)
     }
 
-    fn in_cells(&self, frame: &Frame, start: MeansBuilder<'_>, options: &Options) -> Result<Report> {
+    fn in_cells(
+        &self,
+        frame: &Frame,
+        start: MeansBuilder<'_>,
+        options: &Options,
+    ) -> Result<Report> {
         let (keys, cells) = (frame.keys(&options.by)?, frame.keys(&self.x)?);
         let means = start.by(keys.groups()).in_categories(cells.groups());
         let means = means.map_err(|error| fault(frame, &self.y, error))?;
@@ -116,17 +140,24 @@ impl Cef {
                 let mut row = rows.push(group.group);
                 for column in cells.columns() {
                     let clashes = RESULTS.contains(&column.name());
-                    row.set(&format!("{}{}", if clashes { "x_" } else { "" }, column.name()), Cell::of(column, cell.code));
+                    row.set(
+                        &format!("{}{}", if clashes { "x_" } else { "" }, column.name()),
+                        Cell::of(column, cell.code),
+                    );
                 }
                 add_mean(&mut row, cell);
             }
         }
-        let mut report = summarised(Report::on(frame.data(), rows.finish(Some(&keys))?), &means, &keys);
+        let mut report =
+            summarised(Report::on(frame.data(), rows.finish(Some(&keys))?), &means, &keys);
         report.heading.push(self.title());
         report.figure = options.figure.then(|| {
             let names = (0..cells.groups().count()).map(|cell| cells.label(cell));
             let axes = Figure::new(self.y.as_str(), Axis::categories(self.x.join(", "), names));
-            let panel = |group: &GroupMeans| Panel::new(keys.label(group.group)).layer(intervals(group, |cell| cell.code as f64).flip());
+            let panel = |group: &GroupMeans| {
+                Panel::new(keys.label(group.group))
+                    .layer(intervals(group, |cell| cell.code as f64).flip())
+            };
             self.figure(axes, options).panels(means.groups().iter().map(panel))
         });
         Ok(report)
@@ -139,7 +170,8 @@ impl Cef {
 
 fn default_bins(x: &[f64], groups: usize) -> Bins {
     let is_near_whole = |value: &f64| value.fract() == 0.0 && (value - x[0]).abs() <= FEW_VALUES;
-    let range = || x.iter().copied().fold(f64::MIN, f64::max) - x.iter().copied().fold(f64::MAX, f64::min);
+    let range =
+        || x.iter().copied().fold(f64::MIN, f64::max) - x.iter().copied().fold(f64::MAX, f64::min);
     if x.iter().all(is_near_whole) && range() <= FEW_VALUES {
         return Bins::Width(1.0);
     }
@@ -157,13 +189,21 @@ fn add_mean(row: &mut Row<'_>, cell: &smooth::Cell) {
 /// The report with the errors and lines of all rows, and of each group, in its summary.
 fn summarised(mut report: Report, means: &Means, keys: &Keys) -> Report {
     let figures = |mse: f64, line: Option<Line>| {
-        let line = line.map(|line| [("intercept", line.intercept), ("slope", line.slope), ("line_mse", line.mse)]);
+        let line = line.map(|line| {
+            [("intercept", line.intercept), ("slope", line.slope), ("line_mse", line.mse)]
+        });
         let figures = [("mse", mse)].into_iter().chain(line.into_iter().flatten());
         figures.map(|(name, value)| (name.to_owned(), Value::from(value)))
     };
     report.summary.extend(figures(means.mse(), means.line()));
     if !keys.columns().is_empty() {
-        let summary = |group: &GroupMeans| keys.summary(group.group, figures(group.mse, group.line).collect::<Map<_, _>>());
+        let summary = |group: &GroupMeans| {
+            let key =
+                |column: &Column| (column.name().to_owned(), Cell::of(column, group.group).into());
+            Value::Object(
+                keys.columns().iter().map(key).chain(figures(group.mse, group.line)).collect(),
+            )
+        };
         report.summary.insert("groups".to_owned(), means.groups().iter().map(summary).collect());
     }
     report
@@ -171,6 +211,13 @@ fn summarised(mut report: Report, means: &Means, keys: &Keys) -> Report {
 
 fn intervals(group: &GroupMeans, place: fn(&smooth::Cell) -> f64) -> Layer {
     let cells = || group.cells.iter();
-    let limit = |side: fn(Interval) -> f64| cells().map(move |cell| cell.mean.interval().map_or(f64::NAN, side));
-    Layer::intervals(cells().map(place), cells().map(|cell| cell.mean.value()), limit(Interval::lower), limit(Interval::upper))
+    let limit = |side: fn(Interval) -> f64| {
+        cells().map(move |cell| cell.mean.interval().map_or(f64::NAN, side))
+    };
+    Layer::intervals(
+        cells().map(place),
+        cells().map(|cell| cell.mean.value()),
+        limit(Interval::lower),
+        limit(Interval::upper),
+    )
 }

@@ -59,11 +59,13 @@ impl Density {
         let frame = read(data, &[&self.x], weights, options)?;
         let (mut report, groups) = by_group(&frame, &options.by, |group, part| {
             let variable = Variable::read(group, &self.x, weights)?;
-            let curves = variable.sample().and_then(|sample| self.estimate(&sample, &settings, part));
+            let curves =
+                variable.sample().and_then(|sample| self.estimate(&sample, &settings, part));
             Ok((variable, curves.map_err(|error| fault(group, &self.x, error))?))
         })?;
         let title = format!("Density of {}{}", self.x, weighted_by(weights));
-        report.figure = options.figure.then(|| self.figure(&groups, &settings, options).title(&title));
+        report.figure =
+            options.figure.then(|| self.figure(&groups, &settings, options).title(&title));
         report.heading.push(title);
         Ok(report)
     }
@@ -78,14 +80,18 @@ impl Density {
         settings: &[(Bandwidth, Kernel)],
         part: &mut Part,
     ) -> Result<Vec<smooth::Density>, smooth::Error> {
-        let start = sample.density().convention(self.convention).bounds(self.bounds[0], self.bounds[1]);
+        let start =
+            sample.density().convention(self.convention).bounds(self.bounds[0], self.bounds[1]);
         let start = match &self.places {
             Places::Adaptive => start,
             Places::Even(count) => start.points(*count),
             Places::At(places) => start.at(places),
         };
-        let estimate = |&(bandwidth, kernel): &(Bandwidth, Kernel)| start.clone().bandwidth(bandwidth).kernel(kernel).estimate();
-        let curves: Vec<smooth::Density> = settings.iter().map(estimate).collect::<Result<_, _>>()?;
+        let estimate = |&(bandwidth, kernel): &(Bandwidth, Kernel)| {
+            start.clone().bandwidth(bandwidth).kernel(kernel).estimate()
+        };
+        let curves: Vec<smooth::Density> =
+            settings.iter().map(estimate).collect::<Result<_, _>>()?;
         for (&setting, curve) in settings.iter().zip(&curves) {
             for (&x, &density) in curve.x().iter().zip(curve.values()) {
                 let mut row = part.row();
@@ -121,7 +127,12 @@ impl Density {
         }
     }
 
-    fn figure(&self, groups: &[(String, Estimated)], settings: &[(Bandwidth, Kernel)], options: &Options) -> Figure {
+    fn figure(
+        &self,
+        groups: &[(String, Estimated)],
+        settings: &[(Bandwidth, Kernel)],
+        options: &Options,
+    ) -> Figure {
         let comparison = self.comparison();
         let view = View::of(groups.iter().map(|(_, (variable, _))| &variable.x[..]));
         let found = |curve: &smooth::Density| (groups.len() == 1).then(|| curve.bandwidth());
@@ -130,14 +141,18 @@ impl Density {
             _ => Layer::line(view.mask(curve.x()), curve.values()),
         };
         let caption = comparison.caption(found(&groups[0].1.1[0])) + &view.caption();
-        let figure = Figure::new(self.x.as_str(), Axis::new("density").with_zero()).caption(caption.trim_end());
+        let figure = Figure::new(self.x.as_str(), Axis::new("density").with_zero())
+            .caption(caption.trim_end());
         if comparison.is_single() && (2..=MOST_OVERLAID).contains(&groups.len()) {
             let lines = groups.iter().map(|(label, (_, curves))| line(&curves[0]).series(label));
             return figure.legend(options.by.join(", ")).layers(lines);
         }
         figure.panels(groups.iter().map(|(label, (variable, curves))| {
-            let named = |(&setting, curve)| line(curve).series(comparison.name(setting, found(curve)));
-            Panel::new(label).layers(backdrop(variable, view)).layers(settings.iter().zip(curves).map(named))
+            let named =
+                |(&setting, curve)| line(curve).series(comparison.name(setting, found(curve)));
+            Panel::new(label)
+                .layers(backdrop(variable, view))
+                .layers(settings.iter().zip(curves).map(named))
         }))
     }
 }

@@ -43,7 +43,12 @@ pub enum Places {
 }
 
 /// The rows that have a value in each of `variables`, with their weights and keys.
-fn read<'a>(data: &'a Data, variables: &[&str], weights: Option<&str>, options: &Options) -> Result<Frame<'a>> {
+fn read<'a>(
+    data: &'a Data,
+    variables: &[&str],
+    weights: Option<&str>,
+    options: &Options,
+) -> Result<Frame<'a>> {
     let by = options.by.iter().map(String::as_str);
     let names: Vec<&str> = variables.iter().copied().chain(weights).chain(by).collect();
     data.read(&names)?.complete(variables)
@@ -51,7 +56,12 @@ fn read<'a>(data: &'a Data, variables: &[&str], weights: Option<&str>, options: 
 
 /// A method's error on the rows of `frame`, while it worked on `column`.
 fn fault(frame: &Frame, column: &str, error: smooth::Error) -> Error {
-    use smooth::Error::{Bounds, Count, KernelNotInR, NotPositive, Point};
+    use smooth::Error::{Bounds, Count, KernelNotInR, NotPositive, Point, Value};
+    if let Value { what: "x", .. } = error
+        && let Err(named) = frame.numbers(column)
+    {
+        return named;
+    }
     match error {
         Bounds { .. } | Count { .. } | KernelNotInR | NotPositive { .. } | Point { .. } => {
             Error::Usage(error.to_string())
@@ -68,7 +78,9 @@ struct Variable {
 
 impl Variable {
     fn read(frame: &Frame, x: &str, weights: Option<&str>) -> Result<Self> {
-        Ok(Self { x: frame.numbers(x)?, weights: weights.map(|name| frame.weights(name)).transpose()? })
+        // `Sample` looks for infinite values itself, and on every core.
+        let x = frame.column(x)?.numbers().map_err(|error| frame.trace(error))?;
+        Ok(Self { x, weights: weights.map(|name| frame.weights(name)).transpose()? })
     }
 
     fn sample(&self) -> Result<Sample<'_>, smooth::Error> {

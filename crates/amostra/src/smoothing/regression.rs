@@ -72,9 +72,13 @@ impl Smooth {
     /// A column that is missing or not numeric, or too few distinct values of x for the degree.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
         let settings = self.comparison().settings()?;
-        let searches = |bandwidth: &Bandwidth| matches!(bandwidth, Bandwidth::CrossValidated | Bandwidth::Auto);
+        let searches = |bandwidth: &Bandwidth| {
+            matches!(bandwidth, Bandwidth::CrossValidated | Bandwidth::Auto)
+        };
         if self.candidates.is_some() && !self.bandwidths.iter().any(searches) {
-            return Err(Error::Usage("--candidates is for --bandwidth cv; leave out one of them".to_owned()));
+            return Err(Error::Usage(
+                "--candidates is for --bandwidth cv; leave out one of them".to_owned(),
+            ));
         }
         let frame = read(data, &[&self.x, &self.y], None, options)?;
         let (mut report, groups) = by_group(&frame, &options.by, |group, part| {
@@ -99,11 +103,15 @@ impl Smooth {
         let title = format!("Local {degree} regression of {} on {}", self.y, self.x);
         let (detail, figure): (_, fn(_, _, _, _) -> Figure) = match self.output {
             Output::Fit => (format!("pointwise {} intervals", options.level), Self::fit_figure),
-            Output::ErrorCurve => ("leave-one-out error by bandwidth".to_owned(), Self::error_figure),
+            Output::ErrorCurve => {
+                ("leave-one-out error by bandwidth".to_owned(), Self::error_figure)
+            }
         };
-        let scale = if self.convention == Convention::R { "; bandwidths as in R's ksmooth" } else { "" };
+        let scale =
+            if self.convention == Convention::R { "; bandwidths as in R's ksmooth" } else { "" };
         report.heading.push(format!("{title}; {detail}{scale}"));
-        report.figure = options.figure.then(|| figure(self, &groups[..], &settings[..], options).title(title));
+        report.figure =
+            options.figure.then(|| figure(self, &groups[..], &settings[..], options).title(title));
         Ok(report)
     }
 
@@ -111,9 +119,16 @@ impl Smooth {
         Comparison { bandwidths: &self.bandwidths, kernels: &self.kernels }
     }
 
-    fn fit(&self, x: &[f64], y: &[f64], settings: &[(Bandwidth, Kernel)], level: Level) -> Result<Vec<Curve>, smooth::Error> {
+    fn fit(
+        &self,
+        x: &[f64],
+        y: &[f64],
+        settings: &[(Bandwidth, Kernel)],
+        level: Level,
+    ) -> Result<Vec<Curve>, smooth::Error> {
         let pairs = Pairs::new(x, y)?;
-        let mut start = pairs.regression().degree(self.degree).convention(self.convention).level(level);
+        let mut start =
+            pairs.regression().degree(self.degree).convention(self.convention).level(level);
         if let Some(candidates) = &self.candidates {
             start = start.candidates(candidates);
         }
@@ -122,7 +137,10 @@ impl Smooth {
             Places::Even(count) => start.points(*count),
             Places::At(places) => start.at(places),
         };
-        settings.iter().map(|&(bandwidth, kernel)| start.clone().bandwidth(bandwidth).kernel(kernel).fit()).collect()
+        settings
+            .iter()
+            .map(|&(bandwidth, kernel)| start.clone().bandwidth(bandwidth).kernel(kernel).fit())
+            .collect()
     }
 
     fn add_rows(&self, setting: (Bandwidth, Kernel), curve: &Curve, part: &mut Part) {
@@ -143,25 +161,34 @@ impl Smooth {
                 row.set("cv_mse", curve.cv_mse());
             }
             row.set("x", x).set("fit", fit.map(|fit| fit.value()));
-            row.set("std_error", fit.and_then(|fit| fit.std_error())).interval(fit.and_then(|fit| fit.interval()));
+            row.set("std_error", fit.and_then(|fit| fit.std_error()))
+                .interval(fit.and_then(|fit| fit.interval()));
             row.note(match fit {
                 None => Some("no data in reach"),
-                Some(fit) => fit.std_error().is_none().then_some("too little data to measure the noise"),
+                Some(fit) => {
+                    fit.std_error().is_none().then_some("too little data to measure the noise")
+                }
             });
         }
     }
 
     fn remark(&self, setting: (Bandwidth, Kernel), curve: &Curve, part: &mut Part) {
         let name = self.comparison().name(setting, None);
-        let mut note = |text: &str| part.note(if name.is_empty() { text.to_owned() } else { format!("{name}: {text}") });
+        let mut note = |text: &str| {
+            part.note(if name.is_empty() { text.to_owned() } else { format!("{name}: {text}") })
+        };
         let (h, scores) = (curve.bandwidth(), curve.scores());
         if curve.is_global() {
             let whole = ["mean", "straight line", "parabola"][self.degree as usize];
-            note(&format!("no curve predicts better than one {whole} for all rows, so the bandwidth is very wide"));
+            note(&format!(
+                "no curve predicts better than one {whole} for all rows, so the bandwidth is very wide"
+            ));
         } else if let ([first, .., last], Some(_)) = (scores, &self.candidates)
             && (h == first.bandwidth || h == last.bandwidth)
         {
-            note("the least error is at an end of the candidates; a better bandwidth may lie beyond it");
+            note(
+                "the least error is at an end of the candidates; a better bandwidth may lie beyond it",
+            );
         }
         if curve.skipped() > 0 {
             note(&format!("cv_mse leaves out rows with no other in reach: {}", curve.skipped()));
@@ -174,27 +201,42 @@ impl Smooth {
         }
     }
 
-    fn fit_figure(&self, groups: &[(String, Fitted)], settings: &[(Bandwidth, Kernel)], options: &Options) -> Figure {
+    fn fit_figure(
+        &self,
+        groups: &[(String, Fitted)],
+        settings: &[(Bandwidth, Kernel)],
+        options: &Options,
+    ) -> Figure {
         let comparison = self.comparison();
         let view = View::of(groups.iter().map(|(_, group)| &group.x[..]));
         let found = |curve: &Curve| (groups.len() == 1).then(|| curve.bandwidth());
         let panel = |(label, group): &(String, Fitted)| {
             // Far from the data a fit and its band can run off, and would flatten the rest.
-            let shown = || group.x.iter().zip(group.y.iter()).filter(|(x, _)| view.shows(**x)).map(|(_, &y)| y);
+            let shown = || {
+                group.x.iter().zip(group.y.iter()).filter(|(x, _)| view.shows(**x)).map(|(_, &y)| y)
+            };
             let (min, max) = (shown().fold(f64::MAX, f64::min), shown().fold(f64::MIN, f64::max));
             let (floor, ceiling) = (min - (max - min) / 4.0, max + (max - min) / 4.0);
-            let mut panel = Panel::new(label).layer(Layer::points(view.mask(&group.x), &group.y[..]).muted());
+            let mut panel =
+                Panel::new(label).layer(Layer::points(view.mask(&group.x), &group.y[..]).muted());
             for (&setting, curve) in settings.iter().zip(&group.curves) {
-                let fits = curve.fits().iter().map(|fit| fit.filter(|fit| (floor..=ceiling).contains(&fit.value())));
+                let fits = curve
+                    .fits()
+                    .iter()
+                    .map(|fit| fit.filter(|fit| (floor..=ceiling).contains(&fit.value())));
                 let each = |value: fn(Estimate) -> Option<f64>| {
-                    fits.clone().map(move |fit| fit.and_then(value).map_or(f64::NAN, |y| y.max(floor).min(ceiling)))
+                    fits.clone().map(move |fit| {
+                        fit.and_then(value).map_or(f64::NAN, |y| y.max(floor).min(ceiling))
+                    })
                 };
                 let (x, fit) = (view.mask(curve.x()), each(|fit| Some(fit.value())));
                 let low = each(|fit| fit.interval().map(Interval::lower));
                 let high = each(|fit| fit.interval().map(Interval::upper));
                 let layers = match self.places {
                     Places::At(_) => vec![Layer::intervals(x, fit, low, high)],
-                    _ if comparison.is_single() => vec![Layer::band(view.mask(curve.x()), low, high), Layer::line(x, fit)],
+                    _ if comparison.is_single() => {
+                        vec![Layer::band(view.mask(curve.x()), low, high), Layer::line(x, fit)]
+                    }
                     _ => vec![Layer::line(x, fit)],
                 };
                 let name = comparison.name(setting, found(curve));
@@ -202,25 +244,39 @@ impl Smooth {
             }
             panel
         };
-        let mut caption = comparison.caption(found(&groups[0].1.curves[0]).filter(|_| comparison.is_single()));
+        let mut caption =
+            comparison.caption(found(&groups[0].1.curves[0]).filter(|_| comparison.is_single()));
         if comparison.is_single() {
             caption += &format!("Pointwise {} intervals. ", options.level);
         }
         caption += &view.caption();
-        Figure::new(self.x.as_str(), self.y.as_str()).caption(caption.trim_end()).panels(groups.iter().map(panel))
+        Figure::new(self.x.as_str(), self.y.as_str())
+            .caption(caption.trim_end())
+            .panels(groups.iter().map(panel))
     }
 
-    fn error_figure(&self, groups: &[(String, Fitted)], settings: &[(Bandwidth, Kernel)], _: &Options) -> Figure {
+    fn error_figure(
+        &self,
+        groups: &[(String, Fitted)],
+        settings: &[(Bandwidth, Kernel)],
+        _: &Options,
+    ) -> Figure {
         let layers = |(&setting, curve): (_, &Curve)| {
-            let (name, least) = (self.comparison().name(setting, None), curve.cv_mse().unwrap_or(f64::NAN));
+            let (name, least) =
+                (self.comparison().name(setting, None), curve.cv_mse().unwrap_or(f64::NAN));
             // Errors that dwarf the least would hide the dip around it.
             let scores = || curve.scores().iter().filter(|score| score.mse <= 5.0 * least);
-            let line = Layer::line(scores().map(|score| score.bandwidth), scores().map(|score| score.mse));
+            let line =
+                Layer::line(scores().map(|score| score.bandwidth), scores().map(|score| score.mse));
             [line, Layer::points([curve.bandwidth()], [least])].map(|layer| layer.series(&name))
         };
-        let panel = |(label, group): &(String, Fitted)| Panel::new(label).layers(settings.iter().zip(&group.curves).flat_map(layers));
+        let panel = |(label, group): &(String, Fitted)| {
+            Panel::new(label).layers(settings.iter().zip(&group.curves).flat_map(layers))
+        };
         Figure::new(Axis::log("bandwidth"), Axis::new("leave-one-out mean squared error").free())
-            .caption("The dot marks the bandwidth used. Errors over five times its own are not shown.")
+            .caption(
+                "The dot marks the bandwidth used. Errors over five times its own are not shown.",
+            )
             .panels(groups.iter().map(panel))
     }
 }

@@ -37,7 +37,8 @@ impl View {
     pub fn caption(self) -> String {
         let sides = [("below", self.low), ("above", self.high)].into_iter();
         let sides = sides.filter(|(_, limit)| limit.is_finite());
-        let sides: Vec<_> = sides.map(|(side, limit)| format!("{side} {}", Significant(limit, 3))).collect();
+        let sides: Vec<_> =
+            sides.map(|(side, limit)| format!("{side} {}", Significant(limit, 3))).collect();
         match self.hidden {
             0 => String::new(),
             1 => format!("Not shown: 1 row {}.", sides.join(" or ")),

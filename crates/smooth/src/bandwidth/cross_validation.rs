@@ -6,7 +6,7 @@ use std::f64::consts::PI;
 use stat_math::solve;
 
 use super::pairs::{PairSums, Term};
-use super::sheather_jones::is_heaped;
+
 use crate::Sample;
 
 /// The ratio between the bandwidths that the search looks at.
@@ -29,7 +29,7 @@ pub(super) fn largest_minimum(
     typical: f64,
 ) -> Option<f64> {
     // Ties make the criterion run off as h falls; without them it turns up in the end.
-    let goes_on = |h: f64| h > typical / 30.0 || (h > typical / 1e4 && !is_heaped(sample));
+    let goes_on = |h: f64| h > typical / 30.0 || (h > typical / 1e4 && !sample.is_heaped());
     if term == Term::Unbiased {
         return first_minimum(sample, term, 4.0 * widest, goes_on);
     }
@@ -44,7 +44,7 @@ fn first_minimum(
     from: f64,
     goes_on: impl Fn(f64) -> bool,
 ) -> Option<f64> {
-    let value = |h| criterion(&PairSums::new(sample, 2.0 * h), term, h);
+    let value = |h| criterion(&PairSums::rough(sample, h), term, h);
     let mut h = from / STEP;
     let (mut above, mut here) = (value(from), value(h));
     while goes_on(h) {
@@ -53,7 +53,7 @@ fn first_minimum(
             // One resolution for the whole bracket; a dip that it does not show was rounding.
             let (sums, reach) = (PairSums::new(sample, h / STEP), 1.5 * STEP.ln());
             let at = |shift: f64| criterion(&sums, term, h * shift.exp());
-            let (shift, _) = solve::minimum(at, -reach, reach, 1e-6);
+            let (shift, _) = solve::minimum(at, -reach, reach, sums.tolerance);
             if shift.abs() < 0.99 * reach {
                 return Some(h * shift.exp());
             }

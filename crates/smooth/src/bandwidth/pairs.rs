@@ -58,15 +58,23 @@ pub(super) struct PairSums {
     scale: f64,
     /// The effective sample size.
     pub n: f64,
+    /// How closely it is worth solving for a bandwidth, relatively.
+    pub tolerance: f64,
 }
 
 impl PairSums {
     pub fn new(sample: &Sample<'_>, least_bandwidth: f64) -> Self {
-        Self::over(sample, sample.nodes(least_bandwidth / 6.0))
+        Self::over(sample, sample.nodes(least_bandwidth / 4.0))
+    }
+
+    /// Several times faster, and good enough to bracket a solution.
+    pub fn rough(sample: &Sample<'_>, least_bandwidth: f64) -> Self {
+        Self::over(sample, sample.nodes(least_bandwidth / 1.5))
     }
 
     pub fn over(sample: &Sample<'_>, nodes: Arc<Nodes>) -> Self {
-        Self { nodes, scale: sample.weight_scale(), n: sample.effective_size() }
+        let tolerance = if nodes.len() <= 512 { 1e-9 } else { 2e-5 };
+        Self { nodes, scale: sample.weight_scale(), n: sample.effective_size(), tolerance }
     }
 
     /// Σᵢⱼ wᵢwⱼ·term over all ordered pairs, those with i = j included.

@@ -10,6 +10,8 @@ use crate::Sample;
 
 /// Pair sums this close to that of the ties alone no longer change as the bandwidth falls.
 const ONLY_TIES: f64 = 2e-4;
+/// Steps are at least this long, or they would never pass the root.
+const LEAST_STEP: f64 = 0.93;
 
 /// The equation h = [`optimal`](Self::optimal)(pilot(h)), whose constants come from the data.
 pub(super) struct Equation {
@@ -64,41 +66,42 @@ pub(super) fn largest_root(sample: &Sample<'_>, scale: f64, floor: f64) -> Optio
     let sum = |term, pilot| PairSums::new(sample, pilot).sum(term, pilot);
     let equation = Equation::new(n, scale, sum)?;
     let pilot = equation.pilot(sum);
-    let optimal = |h| equation.optimal(sum(Term::Fourth, pilot(h)), pilot(h));
+    let rough_sum = |h| PairSums::rough(sample, pilot(h)).sum(Term::Fourth, pilot(h));
+    let optimal = |h| equation.optimal(rough_sum(h), pilot(h));
 
     let mut above = 4.0 * scale * n.powf(-0.2);
     while optimal(above) >= above {
         above *= 2.0;
     }
     let suspect = 0.1 * scale * n.powf(-0.2);
-    let share_of_ties = |pair_sum| sample.tied_pairs() * Term::Fourth.at_zero() / pair_sum;
-    let mut h = optimal(above).min(0.95 * above);
+    let mut h = optimal(above).min(LEAST_STEP * above);
     let mut steps_on_ties = 0;
     while h > 0.0 {
-        let sums = PairSums::new(sample, pilot(h));
-        let pair_sum = sums.sum(Term::Fourth, pilot(h));
+        let pair_sum = rough_sum(h);
         let next = equation.optimal(pair_sum, pilot(h));
-        // Far more than the whole sum means that the pilot still smooths over the ties.
-        if h.max(next) < floor && is_heaped(sample) && (0.5..4.0).contains(&share_of_ties(pair_sum))
-        {
+        let share = |tied_pairs: f64| tied_pairs * Term::Fourth.at_zero() / pair_sum;
+        // A share far above 1 means that the pilot still smooths over the ties.
+        let on_heaps =
+            || sample.is_heaped() && (0.5..4.0).contains(&share(sample.rough_tied_pairs()));
+        if next < floor && on_heaps() {
             return None;
         }
         if next >= h {
+            let sums = PairSums::new(sample, pilot(h));
             let gap = |h| equation.optimal(sums.sum(Term::Fourth, pilot(h)), pilot(h)) - h;
-            return Some(solve::root(gap, h, above, 1e-9 * h).unwrap_or(above));
+            let root = |low, high| solve::root(gap, low, high, sums.tolerance * h);
+            // The finer sums can move the root just out of the bracket.
+            let found = root(h, above).or_else(|| root(LEAST_STEP * h, above / LEAST_STEP));
+            return found.or(Some(next));
         }
-        let on_ties = h < suspect && (share_of_ties(pair_sum) - 1.0).abs() < ONLY_TIES;
-        steps_on_ties = if on_ties { steps_on_ties + 1 } else { 0 };
+        let only_ties =
+            h < suspect && on_heaps() && (share(sample.tied_pairs()) - 1.0).abs() < ONLY_TIES;
+        steps_on_ties = if only_ties { steps_on_ties + 1 } else { 0 };
         if steps_on_ties == 2 {
             // With a constant pair sum the right side is c·h^(5/7).
             return Some(h * (next / h).powf(3.5));
         }
-        (above, h) = (h, next.min(0.95 * h));
+        (above, h) = (h, next.min(LEAST_STEP * h));
     }
     None
-}
-
-/// Whether pairs of tied rows outweigh the pairs of a row with itself.
-pub(super) fn is_heaped(sample: &Sample<'_>) -> bool {
-    sample.tied_pairs() > 2.0 * sample.effective_size()
 }

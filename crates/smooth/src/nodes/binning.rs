@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use stat_math::{blocks, vectorised};
 
-use super::{Moments, Node, Nodes, sort_pairs};
+use super::{Moments, Node, Nodes, sorted_pairs};
 use crate::sample::Rows;
 
 const PROBE: usize = 2048;
@@ -18,8 +18,8 @@ const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
 /// Condenses rows in any order, in cells of `width` that straddle none of the ascending `cuts`.
 pub(crate) fn bin(rows: Rows<'_>, width: f64, cuts: &[f64]) -> Nodes {
-    let mut points = thin(rows, width, cuts);
-    sort_pairs(&mut points);
+    let points = thin(rows, width, cuts);
+    let points = sorted_pairs(points.len(), |index| points[index]);
     Nodes::condense(points.len(), |i| Node::weighted(points[i][0], points[i][1]), width, cuts)
 }
 

@@ -14,13 +14,23 @@ use std::ops::Range;
 
 pub(crate) use binning::bin;
 pub(crate) use pyramid::Pyramid;
-pub(crate) use sort::sort_pairs;
+pub(crate) use sort::sorted_pairs;
 use stat_math::blocks;
 
 /// Rows that one thread condenses at a time.
 const BLOCK: usize = 1 << 17;
 /// Leaving one row out of a cell with fewer rows, and no neighbours, needs the rows themselves.
 const WELL_FILLED: f64 = 16.0;
+
+/// One row from each of `count` equal stretches of `len` rows, at a scrambled place so that no
+/// period in the data can fool it.
+pub(crate) fn scattered_rows(len: usize, count: usize) -> impl Iterator<Item = usize> {
+    (0..count).map(move |i| {
+        let (start, end) = (i * len / count, (i + 1) * len / count);
+        let scrambled = (i as u64 * i as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+        start + scrambled as usize % (end - start)
+    })
+}
 
 /// Rows that share a place.
 #[derive(Debug, Clone, Copy, Default)]

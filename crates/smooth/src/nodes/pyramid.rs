@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::Nodes;
 
 /// Below the base, one level in so many is made from the rows, and the others from it.
-const STRIDE: i32 = 3;
+const STRIDE: i32 = 2;
 /// The level that merges ties and nothing else.
 const EXACT: i32 = i32::MIN;
 

@@ -6,7 +6,7 @@ use stat_math::blocks;
 
 use crate::Error;
 use crate::error::{check_length, check_rows};
-use crate::nodes::{Node, Nodes, Pyramid, sort_pairs};
+use crate::nodes::{Node, Nodes, Pyramid, sorted_pairs};
 use crate::sample::{BLOCK, Extent};
 
 /// Up to this many distinct values of x, every sum is exact.
@@ -38,8 +38,7 @@ impl<'a> Pairs<'a> {
         check_length("values of y", x.len(), y.len())?;
         check_rows("a regression", 2, x.len())?;
         let (extent, y_range) = (Extent::of("x", x)?, Extent::of("y", y)?.range());
-        let mut sorted: Vec<[f64; 2]> = x.iter().zip(y).map(|(&x, &y)| [x, y]).collect();
-        sort_pairs(&mut sorted);
+        let sorted = sorted_pairs(x.len(), |row| [x[row], y[row]]);
         let next =
             |&value: &f64| sorted.get(sorted.partition_point(|p| p[0] <= value)).map(|p| p[0]);
         let distinct =
@@ -65,13 +64,17 @@ impl<'a> Pairs<'a> {
     }
 
     /// The rows in cells no wider than `width`.
+    pub(super) fn cells(&self, width: f64) -> Arc<Nodes<true>> {
+        self.pyramid.get(self.base, width, &|width| self.cut(width, &[]))
+    }
+
+    /// The [`cells`](Self::cells), narrowed where few would remain.
     pub(super) fn nodes(&self, width: f64) -> Arc<Nodes<true>> {
-        let level = |width| self.pyramid.get(self.base, width, &|width| self.cut(width, &[]));
         let mut width = if self.is_small() { 0.0 } else { width };
-        let mut nodes = level(width);
+        let mut nodes = self.cells(width);
         while width > 0.0 && nodes.len() < FEWEST_NODES {
             width /= 2.0;
-            nodes = level(width);
+            nodes = self.cells(width);
         }
         nodes
     }

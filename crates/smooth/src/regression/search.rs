@@ -59,10 +59,11 @@ fn scan(smoother: &Smoother<'_>, step: f64) -> Vec<Score> {
         if score.mse < best.mse {
             best = score;
         }
-        let nodes = smoother.nodes(h, Accuracy::Coarse);
-        if h < best.bandwidth / 2.5 && nodes.len() >= CHEAP && !pairs.is_small() {
-            // A smaller bandwidth can only gain the signal that hides within these cells, and
-            // pays more in variance than this one does already.
+        let is_dear = || !pairs.is_small() && smoother.nodes(h, Accuracy::Coarse).len() >= CHEAP;
+        if h < best.bandwidth / 2.5 && is_dear() {
+            // Lines in cells this wide follow no more of the signal than the kernel does. A smaller
+            // bandwidth can only gain what they miss, and pays more in variance than this one.
+            let nodes = pairs.cells(4.0 * h * smoother.sd_per_unit());
             let noise = *noise.get_or_insert_with(|| pairs.noise_ceiling());
             let freedom = (pairs.n() - nodes.len()) as f64;
             let scatter: f64 = nodes.scatter.iter().sum();

@@ -18,6 +18,8 @@ use crate::{Convention, Kernel};
 const KSMOOTH_SD: f64 = 0.370_650_6;
 /// Up to this many rows, the final fit runs over the rows themselves.
 const EXACT_ROWS: usize = 4096;
+/// The same for its leave-one-out error, whose cost is quadratic.
+const EXACT_ERROR_ROWS: usize = 1024;
 /// A fit with a greater variance, over that of one response, rests on rounding errors.
 const SINGULAR: f64 = 1e16;
 
@@ -104,7 +106,7 @@ impl Smoother<'_> {
         let Score { mse, .. } =
             self.mean(self.leave_one_out(&nodes, bandwidth, accuracy).errors(), bandwidth);
         // An exact fit leaves only rounding, which should favour no bandwidth.
-        Score { bandwidth, mse: mse.max((1e-12 * self.pairs.y_range).powi(2)) }
+        Score { bandwidth, mse: mse.max((1e-8 * self.pairs.y_range).powi(2)) }
     }
 
     fn mean(&self, errors: Errors, bandwidth: f64) -> Score {
@@ -118,7 +120,11 @@ impl Smoother<'_> {
     /// The fit at each of `x`, with the error at this bandwidth alone.
     pub fn curve(&self, bandwidth: f64, x: Vec<f64>, level: Level) -> Curve {
         let (pairs, shape) = (self.pairs, self.shape(bandwidth));
-        let noise_nodes = self.nodes(bandwidth, Accuracy::Final);
+        let noise_nodes = if pairs.n() <= EXACT_ERROR_ROWS {
+            pairs.nodes(0.0)
+        } else {
+            self.nodes(bandwidth, Accuracy::Final)
+        };
         let (errors, variances) =
             self.leave_one_out(&noise_nodes, bandwidth, Accuracy::Final).errors_and_variances();
         let nodes = if pairs.n() <= EXACT_ROWS || pairs.is_small() {

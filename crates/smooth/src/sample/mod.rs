@@ -44,6 +44,7 @@ pub struct Sample<'a> {
     effective_size: f64,
     spread: OnceLock<Spread>,
     tied_pairs: OnceLock<f64>,
+    chance_of_tie: OnceLock<f64>,
     pyramid: Pyramid<false>,
 }
 
@@ -63,6 +64,7 @@ impl<'a> Sample<'a> {
             effective_size: x.len() as f64,
             spread: OnceLock::new(),
             tied_pairs: OnceLock::new(),
+            chance_of_tie: OnceLock::new(),
             pyramid: Pyramid::default(),
         })
     }
@@ -83,11 +85,11 @@ impl<'a> Sample<'a> {
             sample.extent = Extent::of("x", &x)?;
             (sample.x, sample.weights) = (x.into(), Some(weights.into()));
         }
-        sample.total_weight = found.sum;
+        sample.total_weight = stat_math::vector::sum(weights);
         sample.effective_size = if found.min == found.max {
             x.len() as f64
         } else {
-            rows::scaled_squares(weights, found.sum.recip()).recip()
+            rows::scaled_squares(weights, sample.total_weight.recip()).recip()
         };
         Ok(sample)
     }
@@ -126,6 +128,17 @@ impl<'a> Sample<'a> {
     /// The scaled weight of the ordered pairs of equal values, each row with itself included.
     pub(crate) fn tied_pairs(&self) -> f64 {
         cached(&self.tied_pairs, || self.rows().tied_weight(self.weight_scale()))
+    }
+
+    /// A quick estimate of [`tied_pairs`](Self::tied_pairs).
+    pub(crate) fn rough_tied_pairs(&self) -> f64 {
+        let n = self.effective_size;
+        n + n * (n - 1.0) * cached(&self.chance_of_tie, || self.rows().chance_of_tie())
+    }
+
+    /// Whether pairs of tied rows outweigh the pairs of a row with itself.
+    pub(crate) fn is_heaped(&self) -> bool {
+        self.rough_tied_pairs() > 2.0 * self.effective_size
     }
 
     /// The sample in cells no wider than `width`.

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use stat_math::order::key;
-use stat_math::vector::{dot, sum, sum_of};
+use stat_math::order::{from_key, key};
+use stat_math::vector::{dot, sum_of};
 use stat_math::{blocks, vectorised};
 
 use crate::Error;
 use crate::error::{LARGEST, check_length};
-use crate::lanes::{LANES, lanes};
-use crate::nodes::sort_pairs;
+
+use crate::nodes::{scattered_rows, sorted_pairs};
 
 /// Rows that one thread takes at a time.
 pub(crate) const BLOCK: usize = 1 << 17;
@@ -47,18 +47,22 @@ impl<'a> Rows<'a> {
         })
     }
 
-    /// `size` rows, or all if there are no more, in ascending order. One comes from each stretch
-    /// of the input, at a scrambled place so that no period in the data can fool it.
+    /// `size` rows from all over the input, or all if there are no more, in ascending order.
     pub fn probe(self, size: usize) -> Vec<[f64; 2]> {
-        let size = size.min(self.len());
-        let row = |i: usize| {
-            let (start, end) = (i * self.len() / size, (i + 1) * self.len() / size);
-            let scrambled = (i as u64 * i as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
-            start + scrambled as usize % (end - start)
+        let probe: Vec<_> = self.pairs(scattered_rows(self.len(), size.min(self.len()))).collect();
+        sorted_pairs(probe.len(), |index| probe[index])
+    }
+
+    /// The chance that two different rows of a probe, drawn by weight, have the same value.
+    pub fn chance_of_tie(self) -> f64 {
+        let probe = self.probe(1 << 13);
+        let total: f64 = probe.iter().map(|pair| pair[1]).sum();
+        let distinct_pairs = |rows: &[[f64; 2]]| {
+            let shares = || rows.iter().map(|pair| pair[1] / total);
+            shares().sum::<f64>().powi(2) - shares().map(|share| share * share).sum::<f64>()
         };
-        let mut probe: Vec<_> = self.pairs((0..size).map(row)).collect();
-        sort_pairs(&mut probe);
-        probe
+        probe.chunk_by(|a, b| a[0] == b[0]).map(distinct_pairs).sum::<f64>()
+            / distinct_pairs(&probe)
     }
 
     /// Σ (`scale` × the weight at a value)² over the distinct values. In a large sample, only the
@@ -85,24 +89,21 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// The least and greatest of some checked values, and their sum.
+/// The least and greatest of some checked values.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Extent {
     pub min: f64,
     pub max: f64,
-    pub sum: f64,
 }
 
 impl Extent {
     /// Checks that the values are finite and of a size that can be squared.
     pub fn of(what: &'static str, values: &[f64]) -> Result<Self, Error> {
-        let merge = |a: Self, b: Self| Self {
-            min: a.min.min(b.min),
-            max: a.max.max(b.max),
-            sum: a.sum + b.sum,
-        };
-        let found = blocks::reduce(values.len(), BLOCK, |rows| extent(&values[rows]), merge);
-        if (found.sum.is_nan() || found.size() >= LARGEST)
+        let merge = |a: (u64, u64), b: (u64, u64)| (a.0.min(b.0), a.1.max(b.1));
+        let (min, max) =
+            blocks::reduce(values.len(), BLOCK, |rows| extreme_keys(&values[rows]), merge);
+        let found = Self { min: from_key(min), max: from_key(max) };
+        if !(found.min > -LARGEST && found.max < LARGEST)
             && let Some(row) = values.iter().position(|v| v.is_nan() || v.abs() >= LARGEST)
         {
             return Err(Error::Value { what, row, value: values[row] });
@@ -134,20 +135,13 @@ impl Extent {
 }
 
 vectorised! {
-    fn extent(values: &[f64]) -> Extent {
-        let (chunks, rest) = values.as_chunks::<LANES>();
-        let (mut min, mut max) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
-        let mut sums = [0.0; LANES];
-        for chunk in chunks {
-            min = lanes(|i| if chunk[i] < min[i] { chunk[i] } else { min[i] });
-            max = lanes(|i| if chunk[i] > max[i] { chunk[i] } else { max[i] });
-            sums = lanes(|i| sums[i] + chunk[i]);
+    /// Integers, unlike floats, let the compiler reorder the search, and NaN ends up at one end.
+    fn extreme_keys(values: &[f64]) -> (u64, u64) {
+        let (mut min, mut max) = (u64::MAX, 0);
+        for &value in values {
+            (min, max) = (min.min(key(value)), max.max(key(value)));
         }
-        Extent {
-            min: rest.iter().chain(&min).copied().fold(f64::INFINITY, f64::min),
-            max: rest.iter().chain(&max).copied().fold(f64::NEG_INFINITY, f64::max),
-            sum: sum(rest) + sum(&sums),
-        }
+        (min, max)
     }
 
     /// Σ (scale·w)².

@@ -23,7 +23,7 @@ fn r_convention_gives_the_numbers_of_r() {
 
 #[test]
 fn sheather_jones_solves_its_equation_on_any_shape() {
-    for (n, tolerance) in [(200, 1e-7), (1200, 3e-4)] {
+    for (n, tolerance) in [(200, 1e-7), (1200, 5e-4)] {
         for shape in Shape::ALL {
             let x = shape.sample(n, 1);
             let (right_side, plug_in) = direct::sheather_jones(&x);
@@ -112,7 +112,7 @@ fn weights_that_narrow_a_normal_sample_narrow_its_bandwidth() {
 #[test]
 fn the_default_leaves_sheather_jones_only_for_heaps() {
     let rule = |x: &[f64]| Sample::new(x).unwrap().density().estimate().unwrap().rule().unwrap();
-    assert_eq!(rule(&Shape::Rounded.sample(50_000, 8)), Rule::Nrd0);
+    assert_eq!(rule(&normal(50_000, 8).iter().map(|z| z.round()).collect::<Vec<_>>()), Rule::Nrd0);
     assert_eq!(rule(&Shape::ManyZeros.sample(50_000, 8)), Rule::Nrd0);
     assert_eq!(rule(&column("faithful", "waiting")), Rule::Sj);
     // Two narrow modes need a bandwidth far below Silverman's, and have no ties.

@@ -31,7 +31,7 @@ proptest! {
         let sample = Sample::weighted(&x, &weights).unwrap();
         let density = sample.density().bandwidth(h).kernel(kernel).estimate().unwrap();
         let peak = density.values().iter().copied().fold(0.0, f64::max);
-        let tolerance = if n <= 3000 { 1e-9 } else { 1e-5 };
+        let tolerance = if n <= 3000 { 1e-9 } else { 1e-4 };
         let places = density.x().iter().zip(density.values()).step_by(density.x().len() / 23);
         for (&at, found) in places {
             let expected = direct::density(&x, &weights, kernel, h, at);

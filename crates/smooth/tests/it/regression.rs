@@ -64,7 +64,7 @@ proptest! {
         let curve = pairs.regression().kernel(kernel).degree(degree).bandwidth(h).at(&at).fit().unwrap();
         for (&at, fit) in at.iter().zip(curve.fits()) {
             let expected = direct::local_fit((&x, &y), (kernel, degree as usize, h), at, None);
-            prop_assert!((fit.unwrap().value() - expected).abs() < 2e-5, "{fit:?} for {expected}");
+            prop_assert!((fit.unwrap().value() - expected).abs() < 1e-4, "{fit:?} for {expected}");
         }
     }
 }
@@ -105,7 +105,7 @@ fn cross_validation_on_nodes_is_within_half_a_percent() {
             let [below, at, above] =
                 [0.99, 1.0, 1.01].map(|f| direct::leave_one_out((&x, &y), smoother(f)));
             assert!(at < below && at < above, "{seed} {degree:?}: {below} {at} {above}");
-            assert_close(curve.cv_mse().unwrap(), at, 2e-5, (seed, degree));
+            assert_close(curve.cv_mse().unwrap(), at, 1e-4, (seed, degree));
         }
     }
 }
@@ -116,6 +116,20 @@ fn a_fast_cycle_on_a_slow_trend_is_found() {
     let x = uniform(100_000, 4);
     let curve = default_fit(&x, &noisy(&x, |x| x.sin() + 0.5 * (2000.0 * x).sin(), 0.5, 4));
     assert!(curve.bandwidth() < 1e-3 && curve.cv_mse().unwrap() < 0.3, "{}", curve.bandwidth());
+}
+
+#[test]
+fn a_flat_stretch_of_the_error_curve_does_not_end_the_search() {
+    // Between the width of a cluster and their distance, no bandwidth is better than another.
+    let x: Vec<f64> =
+        uniform(3000, 1).iter().zip(0..).map(|(x, row)| x + f64::from(row % 3) * 1e5).collect();
+    let pairs = Pairs::new(&x, &noisy(&x, |x| (2.0 * x).sin(), 0.5, 1)).unwrap();
+    for kernel in Kernel::ALL {
+        assert!(
+            pairs.regression().kernel(kernel).fit().unwrap().cv_mse().unwrap() < 0.28,
+            "{kernel}"
+        );
+    }
 }
 
 #[test]
