@@ -92,6 +92,11 @@ impl<'a> Basis<'a> {
         matches!(self.recipes[index], Recipe::Removed)
     }
 
+    /// Whether some column has been replaced by its residual.
+    pub fn is_revised(&self) -> bool {
+        self.recipes.iter().any(|recipe| matches!(recipe, Recipe::Residual(_)))
+    }
+
     /// Records the predictors' sizes, from the first cross-products.
     pub fn measure(&mut self, gram: &Matrix, weight: f64) {
         let intercept = self.columns.has_intercept();

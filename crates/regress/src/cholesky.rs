@@ -102,6 +102,12 @@ impl Cholesky {
 
     /// The inverse over the kept columns, with zeros for the others.
     pub fn inverse(&self) -> Matrix {
+        let inverse_upper = self.inverse_lower().transposed();
+        inverse_upper.times_transposed(&inverse_upper)
+    }
+
+    /// L⁻¹.
+    pub(crate) fn inverse_lower(&self) -> Matrix {
         let size = self.lower.rows();
         let mut inverse_lower = Matrix::zeros(size, size);
         for j in 0..size {
@@ -109,8 +115,7 @@ impl Cholesky {
             row[j] = 1.0;
             backward(&self.lower, row);
         }
-        let inverse_upper = inverse_lower.transposed();
-        inverse_upper.times_transposed(&inverse_upper)
+        inverse_lower
     }
 }
 

@@ -188,6 +188,23 @@ impl<'a> Columns<'a> {
         })
     }
 
+    /// Hands `take` the index and value of each column that may not be zero in a row.
+    #[inline]
+    pub fn for_each_in_row(&self, row: usize, mut take: impl FnMut(usize, f64)) {
+        for dense in &self.dense {
+            let value = match dense.source {
+                Source::Ones => 1.0,
+                Source::Numbers { ref values, centre } => values[row] - centre,
+                Source::Level { codes, level, .. } if codes[row] != level => continue,
+                Source::Level { values, .. } => values.map_or(1.0, |values| values[row]),
+            };
+            dense.index.into_iter().for_each(|index| take(index, value));
+        }
+        for factor in &self.wide {
+            factor.index(row).into_iter().for_each(|index| take(index, factor.value(row)));
+        }
+    }
+
     /// Some rows in full, transposed: row j of the result is column j.
     pub fn spell_out(&self, rows: Range<usize>) -> Matrix {
         let mut out = Matrix::zeros(self.count, rows.len());

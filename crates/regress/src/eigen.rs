@@ -25,6 +25,16 @@ pub(crate) fn symmetric_eigen(mut matrix: Matrix) -> (Vec<f64>, Matrix) {
     (diagonal, vectors)
 }
 
+/// The eigenvalues and eigenvectors of ZᵀZ, found through Z Zᵀ, which is smaller if Z is
+/// wide. The vector of an eigenvalue near zero means nothing.
+pub(crate) fn eigen_by_rows(z: &Matrix) -> (Vec<f64>, Matrix) {
+    let (eigenvalues, mut vectors) = symmetric_eigen(z.times_transposed(z));
+    for (k, eigenvalue) in eigenvalues.iter().enumerate() {
+        vectors.row_mut(k).iter_mut().for_each(|x| *x /= eigenvalue.sqrt());
+    }
+    (eigenvalues, vectors.times_transposed(&z.transposed()))
+}
+
 stat_math::vectorised! {
     /// Reflects until only the diagonal and the cells to its right matter, and applies the same
     /// reflections to the rows of `vectors`.

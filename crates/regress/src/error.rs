@@ -1,4 +1,4 @@
-use crate::{Covariance, Family};
+use crate::Family;
 
 /// Why a model could not be fitted or used.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -119,9 +119,9 @@ pub enum Error {
     /// Clustered standard errors from a single cluster.
     #[error("all rows are in one cluster; clustered standard errors need at least two")]
     OneCluster,
-    /// A covariance that has no clustered form here.
-    #[error("{0} standard errors cannot be clustered; choose HC1 or HC0")]
-    NotClustered(Covariance),
+    /// Clusters together with the classical covariance.
+    #[error("classical standard errors cannot be clustered; choose one of HC0 to HC3")]
+    NotClustered,
     /// A ridge penalty that is negative or not finite.
     #[error("the ridge penalty is {0}; it must be zero or more")]
     Penalty(f64),

@@ -36,6 +36,13 @@ impl Family {
         }
     }
 
+    /// Whether the response may take this value.
+    #[inline(always)]
+    pub fn admits(self, response: f64) -> bool {
+        let (least, greatest) = self.range();
+        (response >= least) & (response <= greatest)
+    }
+
     /// The slope of the mean in the linear predictor, which is also the variance function.
     #[inline(always)]
     pub(crate) fn slope(self, linear: f64) -> f64 {

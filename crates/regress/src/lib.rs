@@ -2,6 +2,7 @@
 
 mod basis;
 mod cholesky;
+mod cluster_leverage;
 mod coefficients;
 mod columns;
 mod cross_products;

@@ -36,6 +36,24 @@ pub(crate) struct Optimum<'a> {
     pub iterations: usize,
 }
 
+impl Optimum<'_> {
+    /// The predictors' coefficients at a position in the basis.
+    pub fn coefficients_at(&self, mut position: Vec<f64>) -> Vec<Option<f64>> {
+        self.basis.restore(&mut position);
+        let kept = |(j, &value): (usize, &f64)| self.curvature.is_kept(j).then_some(value);
+        position.iter().enumerate().map(kept).collect()
+    }
+
+    /// The coefficients that do not depend on which collinear columns were left out.
+    pub fn determined(&self) -> Vec<Option<f64>> {
+        let mut values = self.coefficients_at(self.position.clone());
+        for &column in self.basis.collinear.iter().flat_map(|collinear| &collinear.with) {
+            values[column] = None;
+        }
+        values
+    }
+}
+
 pub(crate) fn solve<'a>(problem: &Problem<'a>, start: Start) -> Result<Optimum<'a>, Error> {
     let mut basis = Basis::new(problem.x, problem.weights);
     let mut position = first_position(problem, &mut basis, start)?;
@@ -44,6 +62,16 @@ pub(crate) fn solve<'a>(problem: &Problem<'a>, start: Start) -> Result<Optimum<'
     basis.measure(&sums.gram, sums.weight);
     let rank = Revision::Rank(sums.weight);
     let mut curvature = factor(problem, &mut basis, &mut position, &mut sums, rank);
+    if problem.family == Family::Gaussian {
+        add_scaled(1.0, &curvature.solve(&sums.gradient), &mut position);
+        if basis.is_revised() {
+            // The way back to such predictors magnifies errors, so refine once.
+            let gradient = evaluate(problem, &basis, &position).gradient;
+            add_scaled(1.0, &curvature.solve(&gradient), &mut position);
+        }
+        return Ok(Optimum { basis, position, curvature, iterations: 1 });
+    }
+
     let reach: Vec<f64> =
         (0..position.len()).map(|j| (sums.gram[(j, j)] / sums.weight).sqrt()).collect();
 
@@ -52,14 +80,13 @@ pub(crate) fn solve<'a>(problem: &Problem<'a>, start: Start) -> Result<Optimum<'
     while iterations < MAX_ITERATIONS {
         iterations += 1;
         let mut step = curvature.solve(&sums.gradient);
-        let moves = step.iter().zip(&reach).map(|(step, reach)| (step * reach).abs());
+        // A coefficient that moves its rows by more than 1 is judged relatively.
+        let moves = (0..step.len()).map(|j| step[j].abs() / position[j].abs().max(1.0 / reach[j]));
         let (largest, size) =
             moves.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
         let at_rounding = size < 1e-7 && size > last_size / 2.0;
         let is_flat = (0..step.len()).find(|&j| !curvature.is_kept(j) && !basis.is_removed(j));
-        if problem.family == Family::Gaussian
-            || (is_flat.is_none() && (size < tolerance || at_rounding))
-        {
+        if is_flat.is_none() && (size < tolerance || at_rounding) {
             add_scaled(1.0, &step, &mut position);
             return Ok(Optimum { basis, position, curvature, iterations });
         }

@@ -133,6 +133,22 @@ impl<'a> Predictors<'a> {
         Ok(self.columns().times(&unit))
     }
 
+    /// Whether each row is free of NaN, which a fit does not take.
+    ///
+    /// # Errors
+    /// If the columns differ in length, or a code has no level.
+    pub fn complete(&self) -> Result<Vec<bool>, Error> {
+        self.check_shape()?;
+        let mut complete = vec![true; self.rows];
+        for values in self.terms.iter().filter_map(Term::numbers) {
+            complete
+                .iter_mut()
+                .zip(values)
+                .for_each(|(complete, value)| *complete &= !value.is_nan());
+        }
+        Ok(complete)
+    }
+
     /// Checks lengths and codes. Values are checked through the sums that they enter.
     pub(crate) fn check_shape(&self) -> Result<(), Error> {
         for term in &self.terms {

@@ -134,6 +134,19 @@ impl<'a> Regression<'a> {
         Ok(Solution::new(self.problem, rows, newton::solve(&self.problem, Start::Cold)?))
     }
 
+    /// The coefficients alone, starting from those of a like model, such as the same one under
+    /// other weights. Columns without a coefficient in `near` stay out. A coefficient is also
+    /// `None` if this data leaves it undetermined, as it does all of a factor's when the reference
+    /// level has no weight.
+    ///
+    /// # Errors
+    /// As [`solve`](Self::solve), but few rows are no error.
+    pub fn solve_near(&self, near: &[Option<f64>]) -> Result<Vec<Option<f64>>, Error> {
+        self.problem.check(self.signed_weights)?;
+        check_length("the start", self.problem.x.names().len(), near.len())?;
+        Ok(newton::solve(&self.problem, Start::Near(near))?.determined())
+    }
+
     fn default_covariance(&self) -> Covariance {
         let Problem { y, weights, family, .. } = self.problem;
         let has_likelihood = family != Family::Gaussian
@@ -170,9 +183,9 @@ impl Problem<'_> {
                 check_finite(what, values)?;
             }
         }
-        let (family, (least, greatest)) = (self.family, self.family.range());
+        let family = self.family;
         if family != Family::Gaussian
-            && let Some((row, value)) = first_invalid(self.y, |y| (y >= least) & (y <= greatest))
+            && let Some((row, value)) = first_invalid(self.y, |y| family.admits(y))
         {
             return Err(Error::Response { row, value, family });
         }
@@ -191,6 +204,13 @@ impl Problem<'_> {
     #[inline(always)]
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    /// A row's entry of W in XᵀWX.
+    #[inline(always)]
+    pub fn working_weight(&self, row: usize, linear: f64) -> f64 {
+        let weight = self.weight(row);
+        if weight == 0.0 { 0.0 } else { weight * self.family.slope(linear) }
     }
 
     pub fn copy_weights(&self, rows: Range<usize>, out: &mut [f64]) {

@@ -8,7 +8,7 @@ use stat_types::{Significant, write_table};
 use crate::basis::Basis;
 use crate::columns::Columns;
 use crate::cross_products::{Chunk, cross_products};
-use crate::eigen::symmetric_eigen;
+use crate::eigen::{eigen_by_rows, symmetric_eigen};
 use crate::kernels::{BLOCK, add_combination, add_scaled, chunks, multiply};
 use crate::regression::Problem;
 use crate::solution::FULL_LEVERAGE;
@@ -337,12 +337,8 @@ impl RidgePath<'_> {
                 *x = (*x - means[j]) * scale * weight.sqrt();
             }
         }
-        let by_row = columns.transposed();
-        let (eigenvalues, mut vectors) = symmetric_eigen(by_row.times_transposed(&by_row));
-        for (k, eigenvalue) in eigenvalues.iter().enumerate() {
-            vectors.row_mut(k).iter_mut().for_each(|x| *x /= eigenvalue.sqrt());
-        }
-        Ok((means, eigenvalues, vectors.times_transposed(&columns)))
+        let (eigenvalues, directions) = eigen_by_rows(&columns.transposed());
+        Ok((means, eigenvalues, directions))
     }
 }
 

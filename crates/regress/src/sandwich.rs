@@ -1,12 +1,14 @@
 //! Covariances of the coefficients: B M B, where the bread B is (XᵀWX)⁻¹ and the meat M sums the
 //! squared scores of rows or of clusters.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
 use stat_math::blocks::reduce;
 use stat_types::Groups;
 
+use crate::cluster_leverage::{Corrected, corrected_scores};
 use crate::columns::{Columns, Factor, Panel};
 use crate::kernels::{BLOCK, chunks, scatter};
 use crate::solution::FULL_LEVERAGE;
@@ -24,9 +26,10 @@ pub enum Covariance {
     Hc0,
     /// Times n/(n − p). With G clusters, times G/(G − 1)·(n − 1)/(n − p).
     Hc1,
-    /// Each squared residual over 1 − h, where h is the row's leverage.
+    /// Each squared residual over 1 − h, where h is the row's leverage. With clusters, CR2.
     Hc2,
-    /// Each squared residual over (1 − h)²; close to the jackknife, and the best in small samples.
+    /// Each squared residual over (1 − h)²; close to the jackknife, and the best in small
+    /// samples. With clusters, CR3.
     Hc3,
 }
 
@@ -78,11 +81,16 @@ fn resting_on(solution: &Solution, rows: &[usize]) -> Vec<bool> {
     let mut weights = vec![0.0; solution.problem.y.len()];
     let linear = solution.linear_predictor();
     for &row in rows {
-        weights[row] = solution.problem.weight(row) * solution.problem.family.slope(linear[row]);
+        weights[row] = solution.problem.working_weight(row, linear[row]);
     }
-    let (part, whole) =
-        (between_bread(solution, &solution.gram(&weights), 1.0), solution.unscaled_covariance());
-    (0..size).map(|j| part[(j, j)] > 1e-9 * whole[(j, j)]).collect()
+    let part = between_bread(solution, &solution.gram(&weights), 1.0);
+    matter(solution, (0..size).map(|j| part[(j, j)]))
+}
+
+/// Whether parts of the coefficients' unscaled variances are more than rounding.
+fn matter(solution: &Solution, parts: impl Iterator<Item = f64>) -> Vec<bool> {
+    let whole = solution.unscaled_covariance();
+    parts.enumerate().map(|(j, part)| part > 1e-9 * whole[(j, j)]).collect()
 }
 
 /// The clustered covariance, and the number of clusters that have weight.
@@ -100,16 +108,24 @@ pub(crate) fn by_cluster(
         return Err(Error::OneCluster);
     }
     let (n, p, g) = (solution.n() as f64, solution.rank() as f64, count as f64);
-    let scale = match kind {
-        Covariance::Hc0 => g / (g - 1.0),
-        Covariance::Hc1 => g / (g - 1.0) * (n - 1.0) / (n - p),
-        _ => return Err(Error::NotClustered(kind)),
+    let mut unknown = vec![false; solution.values().len()];
+    let mut corrected = |power| {
+        let Corrected { scores, pinned } = corrected_scores(solution, clusters, power);
+        unknown = matter(solution, pinned.into_iter());
+        Cow::Owned(scores)
     };
-    let weighted =
-        solution.problem.weights.map(|_| solution.weighted(solution.residuals().to_vec()));
-    let scores = weighted.as_deref().unwrap_or(solution.residuals());
-    let meat = cluster_meat(&solution.optimum.basis.columns, scores, clusters);
-    let unknown = vec![false; meat.rows()];
+    let plain = || match solution.problem.weights {
+        Some(_) => Cow::Owned(solution.weighted(solution.residuals().to_vec())),
+        None => Cow::Borrowed(solution.residuals()),
+    };
+    let (scores, scale) = match kind {
+        Covariance::Classical => return Err(Error::NotClustered),
+        Covariance::Hc0 => (plain(), g / (g - 1.0)),
+        Covariance::Hc1 => (plain(), g / (g - 1.0) * (n - 1.0) / (n - p)),
+        Covariance::Hc2 => (corrected(0.5), 1.0),
+        Covariance::Hc3 => (corrected(1.0), 1.0),
+    };
+    let meat = cluster_meat(&solution.optimum.basis.columns, &scores, clusters);
     Ok((Sandwich { covariance: between_bread(solution, &meat, scale), unknown }, count))
 }
 

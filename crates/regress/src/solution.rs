@@ -40,7 +40,7 @@ impl<'a> Solution<'a> {
         Self {
             equation: Equation::new(
                 problem.family,
-                coefficients_at(&optimum, optimum.position.clone()),
+                optimum.coefficients_at(optimum.position.clone()),
             ),
             problem,
             optimum,
@@ -120,9 +120,9 @@ impl<'a> Solution<'a> {
 
     /// The diagonal of the hat matrix; R's `hatvalues`.
     pub fn leverages(&self) -> Vec<f64> {
-        let mut forms = self.weighted(self.optimum.basis.columns.quadratic_forms(self.inverse()));
-        for (form, &linear) in forms.iter_mut().zip(self.linear_predictor()) {
-            *form = (*form * self.problem.family.slope(linear)).clamp(0.0, 1.0);
+        let mut forms = self.optimum.basis.columns.quadratic_forms(self.inverse());
+        for (row, (form, &linear)) in forms.iter_mut().zip(self.linear_predictor()).enumerate() {
+            *form = (*form * self.problem.working_weight(row, linear)).clamp(0.0, 1.0);
         }
         forms
     }
@@ -169,12 +169,7 @@ impl<'a> Solution<'a> {
         check_length("the weight", self.problem.y.len(), weights.len())?;
         check_finite("the weight", weights)?;
         let problem = Problem { weights: Some(weights), ..self.problem };
-        let optimum = newton::solve(&problem, Start::Near(self.values()))?;
-        let mut values = coefficients_at(&optimum, optimum.position.clone());
-        for &column in optimum.basis.collinear.iter().flat_map(|collinear| &collinear.with) {
-            values[column] = None;
-        }
-        Ok(values)
+        Ok(newton::solve(&problem, Start::Near(self.values()))?.determined())
     }
 
     /// The coefficients when each row's response is its fitted mean plus `residuals`, as in a
@@ -189,7 +184,7 @@ impl<'a> Solution<'a> {
             self.optimum.basis.columns.transposed_times(&self.weighted(residuals.to_vec()));
         self.optimum.curvature.solve_in_place(&mut position);
         position.iter_mut().zip(&self.optimum.position).for_each(|(step, at)| *step += at);
-        Ok(coefficients_at(&self.optimum, position))
+        Ok(self.optimum.coefficients_at(position))
     }
 
     /// XᵀWX in the basis, for any weights.
@@ -238,13 +233,4 @@ fn cached<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> T) -> &T {
         let value = compute();
         cell.get_or_init(|| value)
     })
-}
-
-fn coefficients_at(optimum: &Optimum, mut position: Vec<f64>) -> Vec<Option<f64>> {
-    optimum.basis.restore(&mut position);
-    position
-        .iter()
-        .enumerate()
-        .map(|(j, &value)| optimum.curvature.is_kept(j).then_some(value))
-        .collect()
 }

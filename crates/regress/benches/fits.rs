@@ -1,0 +1,50 @@
+//! Long, wide and tiny fits.
+
+use std::hint::black_box;
+
+use criterion::Criterion;
+use rand::RngExt;
+use regress::{Covariance, Family, Groups, Predictors, Regression, Ridge};
+
+fn main() {
+    const ROWS: usize = 1_000_000;
+    let mut random = stat_math::random::fast_stream(1.into(), 0);
+    let columns: Vec<Vec<f64>> =
+        (0..31).map(|_| (0..ROWS).map(|_| random.random()).collect()).collect();
+    let mut groups =
+        |count: u32| Groups::from_keys((0..ROWS).map(|_| random.random_range(0..count))).0;
+    let (firms, towns, grades) = (groups(5_000), groups(500), groups(7));
+    let y = &columns[30];
+    let passed: Vec<f64> = y.iter().zip(&columns[0]).map(|(u, x)| f64::from(u < x)).collect();
+    let numbers = |count: usize, rows: usize| {
+        columns[..count]
+            .iter()
+            .fold(Predictors::new(rows), |x, column| x.numeric("x", &column[..rows]))
+    };
+    let (long, tiny) = (numbers(30, ROWS), numbers(2, 32));
+    let (by_town, by_grade) =
+        (numbers(3, ROWS).factor("town", &towns), numbers(2, ROWS).factor("grade", &grades));
+
+    let mut criterion = Criterion::default().sample_size(10).configure_from_args();
+    let models = [
+        ("30 numbers, clustered", Regression::new(&long, y).clusters(&firms)),
+        ("30 numbers, HC1", Regression::new(&long, y)),
+        ("30 numbers, HC3", Regression::new(&long, y).covariance(Covariance::Hc3)),
+        ("30 numbers, CR2", Regression::new(&long, y).clusters(&firms).covariance(Covariance::Hc2)),
+        ("500 levels, clustered", Regression::new(&by_town, y).clusters(&firms)),
+        ("logit", Regression::new(&by_grade, &passed).family(Family::Binomial)),
+        ("32 rows", Regression::new(&tiny, &y[..32])),
+    ];
+    for (name, model) in models {
+        criterion.bench_function(name, |bench| bench.iter(|| black_box(&model).fit()));
+    }
+    let (small, counts) =
+        (Regression::new(&tiny, &y[..32]).solve(), [0.0, 1.0, 2.0, 1.0].repeat(8));
+    criterion.bench_function("32 rows, refit", |bench| {
+        bench.iter(|| small.as_ref().map(|small| small.refit(&counts)))
+    });
+    criterion.bench_function("ridge by leave-one-out", |bench| {
+        bench.iter(|| Ridge::new(&long, y).path()?.best())
+    });
+    criterion.final_summary();
+}

@@ -1,0 +1,8 @@
+//! The crate's tests, in one binary.
+
+mod accuracy;
+mod against_r;
+mod bad_input;
+mod common;
+mod properties;
+mod ridge;
