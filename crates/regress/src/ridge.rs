@@ -243,12 +243,23 @@ impl RidgePath<'_> {
     /// The share of the response's weighted variance that a fit of this path explains; `None` if
     /// it has none.
     pub fn r_squared(&self, fit: &RidgeFit) -> Option<f64> {
-        let total =
-            self.weight_scale * self.problem.total_by(|_| self.mean_response, Family::deviance);
+        let total = self.total_squares();
         let parts = self.eigenvalues.iter().zip(&self.products);
         let explained =
             parts.map(|(d, c)| c * c * (d + 2.0 * fit.penalty) / (d + fit.penalty).powi(2));
         (total > 0.0).then(|| (explained.sum::<f64>() / total).min(1.0))
+    }
+
+    /// The root of a fit's weighted sum of squared residuals over n less its effective degrees of
+    /// freedom; `None` if none are left.
+    pub fn sigma(&self, fit: &RidgeFit) -> Option<f64> {
+        let squares = self.total_squares() * (1.0 - self.r_squared(fit).unwrap_or(1.0));
+        let df = self.rows as f64 - fit.effective_df;
+        (df > 1e-8).then(|| (squares / df).sqrt())
+    }
+
+    fn total_squares(&self) -> f64 {
+        self.weight_scale * self.problem.total_by(|_| self.mean_response, Family::deviance)
     }
 
     fn weight(&self, row: usize) -> f64 {

@@ -189,6 +189,9 @@ pub enum Error {
     /// The source of replicate weights failed.
     #[error(transparent)]
     Source(Arc<dyn std::error::Error + Send + Sync>),
+    /// Inputs that a regression cannot take.
+    #[error(transparent)]
+    Regression(#[from] regress::Error),
     /// A job past a stated limit.
     #[error("there are {found} {what}; the limit is {limit}")]
     TooLarge {
@@ -211,6 +214,7 @@ impl Error {
             | Self::PopulationVaries { row, .. }
             | Self::NegativeCalibration { row, .. }
             | Self::ReplicateWeight { row, .. } => Some(*row),
+            Self::Regression(error) => error.row(),
             _ => None,
         }
     }

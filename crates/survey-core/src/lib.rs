@@ -6,6 +6,7 @@ mod engine;
 mod error;
 mod estimates;
 mod estimator;
+mod glm;
 mod plan;
 mod query;
 mod replicates;
@@ -20,8 +21,10 @@ pub use draw::{Rotation, Sample, Sampler, SamplerBuilder, Selection};
 pub use error::Error;
 pub use estimates::{Estimates, Row};
 pub use estimator::{Estimator, Fit, Note};
+pub use glm::Glm;
 pub use plan::{Allocation, Allocator, PlanError, SampleSize, stratum_sds};
 pub use query::{Contrast, Query};
+pub use regress::{Family, Predictors, WaldTest};
 pub use replicates::{
     Band, Centre, ReplicateKind, ReplicateSource, ReplicateWeights, Replicates, SourceError,
 };

@@ -1,13 +1,134 @@
+//! `amostra lm` and `amostra glm`.
+
 use amostra::Report;
-use clap::Subcommand;
+use amostra::regression::{Covariance, Family, Penalty, Regression};
+use clap::{Args, Subcommand, ValueEnum};
 
 use super::Context;
+use crate::input::{By, Input};
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Linear or ridge regression, with robust standard errors
+    #[command(after_help = "Examples:
+  amostra lm fixtures/mtcars.csv 'log(mpg) ~ wt + factor(cyl)' --test cyl
+  amostra lm fixtures/apipop.csv 'api00 ~ meals * stype' --cluster dnum")]
+    Lm {
+        #[command(flatten)]
+        model: Model,
+        /// Ridge penalty on the standardised predictors, or `cv` for the best by leave-one-out
+        #[arg(long, value_name = "LAMBDA|cv", value_parser = penalty, allow_negative_numbers = true)]
+        ridge: Option<Penalty>,
+    },
+    /// Logistic or Poisson regression
+    #[command(after_help = "Examples:
+  amostra glm fixtures/mtcars.csv 'am ~ hp + wt' --family binomial
+  amostra glm fixtures/apistrat.csv 'api_stu ~ stype + offset(log(enroll))' --family poisson --se hc1")]
+    Glm {
+        #[command(flatten)]
+        model: Model,
+        /// Law of the response
+        #[arg(long)]
+        family: FamilyName,
+    },
+}
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Model {
+    #[command(flatten)]
+    input: Input,
+    /// Model in R's notation, such as 'log(wage) ~ age * sex + factor(state)'
+    formula: String,
+    /// Column of weights
+    #[arg(long, value_name = "W")]
+    weights: Option<String>,
+    /// Standard errors [default: hc1, but classical for a glm without weights or clusters]
+    #[arg(long, ignore_case = true)]
+    se: Option<StandardErrors>,
+    /// Column within whose groups errors may be correlated
+    #[arg(long, value_name = "C")]
+    cluster: Option<String>,
+    /// Test that all coefficients of a term are zero; repeat it to test several terms together
+    #[arg(long, value_name = "TERM")]
+    test: Vec<String>,
+    #[command(flatten)]
+    by: By,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum FamilyName {
+    /// Least squares
+    #[value(aliases = ["linear", "normal"])]
+    Gaussian,
+    /// Logistic, for 0 or 1, two categories, or shares
+    #[value(aliases = ["logit", "logistic"])]
+    Binomial,
+    /// Log-linear, for counts
+    Poisson,
+}
+
+impl From<FamilyName> for Family {
+    fn from(name: FamilyName) -> Self {
+        match name {
+            FamilyName::Gaussian => Self::Gaussian,
+            FamilyName::Binomial => Self::Binomial,
+            FamilyName::Poisson => Self::Poisson,
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum StandardErrors {
+    /// Robust to unequal variances, as Stata's `robust`
+    #[value(alias = "robust")]
+    Hc1,
+    /// Without a correction for the size of the sample
+    Hc0,
+    /// Corrected for leverage
+    Hc2,
+    /// Close to the jackknife; the safest with few rows or clusters
+    Hc3,
+    /// The model's own, as R's `summary` gives them
+    Classical,
+}
+
+impl From<StandardErrors> for Covariance {
+    fn from(name: StandardErrors) -> Self {
+        match name {
+            StandardErrors::Hc0 => Self::Hc0,
+            StandardErrors::Hc1 => Self::Hc1,
+            StandardErrors::Hc2 => Self::Hc2,
+            StandardErrors::Hc3 => Self::Hc3,
+            StandardErrors::Classical => Self::Classical,
+        }
+    }
+}
+
+fn penalty(text: &str) -> Result<Penalty, &'static str> {
+    match text {
+        "cv" => Ok(Penalty::LeaveOneOut),
+        _ => text.parse().map(Penalty::Fixed).map_err(|_| "give a number, or `cv`"),
+    }
+}
 
 impl Command {
-    pub fn run(self, _context: &mut Context) -> anyhow::Result<Report> {
-        match self {}
+    pub fn run(self, context: &mut Context) -> anyhow::Result<Report> {
+        let (model, family, ridge) = match self {
+            Self::Lm { model, ridge } => (model, Family::Gaussian, ridge),
+            Self::Glm { model, family } => (model, family.into(), None),
+        };
+        let Model { input, formula, weights, se, cluster, test, by } = model;
+        let regression = Regression {
+            formula,
+            family,
+            weights,
+            covariance: se.map(Into::into),
+            cluster,
+            ridge,
+            test,
+        };
+        let (data, options) = (input.open(context)?, by.options(context));
+        Ok(regression.run(&data, &options)?)
     }
 }

@@ -1,0 +1,150 @@
+//! The rows, summary and notes of an unpenalised fit.
+
+use regress::{Collinear, Covariance, Family, Fit};
+use stat_formula::Block;
+
+use super::figure::Sketch;
+use super::table::{self, Effects};
+use super::{Fitted, Group, Regression};
+use crate::Result;
+use crate::report::Part;
+
+/// Under this many clusters, HC0 and HC1 intervals are markedly too short.
+const FEW_CLUSTERS: usize = 30;
+/// Past this dispersion, classical Poisson errors are a fifth too small.
+const OVERDISPERSED: f64 = 1.5;
+
+pub(super) fn fit(
+    settings: &Regression,
+    group: &Group,
+    tested: &[usize],
+    part: &mut Part,
+) -> Result<Fitted> {
+    let Group { frame, inputs, options, .. } = *group;
+    let clusters = settings.cluster.as_ref().map(|name| frame.identifiers(name)).transpose()?;
+    let x = inputs.predictors();
+    let mut model =
+        regress::Regression::new(&x, &inputs.response).family(settings.family).level(options.level);
+    model = group.weights.into_iter().fold(model, regress::Regression::weights);
+    model = inputs.matrix.offset().into_iter().fold(model, regress::Regression::offset);
+    model = settings.covariance.into_iter().fold(model, regress::Regression::covariance);
+    model = clusters.iter().fold(model, regress::Regression::clusters);
+    let fit = model.fit().map_err(|error| group.fault(error))?;
+
+    write_rows(&fit, &Effects::new(frame.data(), inputs, settings.family), part);
+    summarise(&fit, part);
+    if !tested.is_empty() {
+        let test = fit.coefficients().wald_test(table::columns_of(inputs, tested));
+        table::test_figures(test)
+            .into_iter()
+            .for_each(|(name, figure)| _ = part.summarise(name, figure));
+        if test.is_none() {
+            part.note(table::NO_TEST);
+        }
+    }
+    caveats(&fit, group).into_iter().for_each(|note| part.note(note));
+    let sketch = options.figure.then(|| Sketch::of_fit(&fit, group));
+    Ok(Fitted { equation: fit.solution().equation().clone(), sketch })
+}
+
+fn write_rows(fit: &Fit, effects: &Effects, part: &mut Part) {
+    let table = fit.coefficients();
+    let mut collinear = fit.solution().collinear().iter().peekable();
+    for (column, (name, estimate)) in table.names().iter().zip(table.estimates()).enumerate() {
+        let mut row = part.row();
+        row.set("term", name).estimate(estimate.as_ref()).set("n", fit.n());
+        effects.fill(&mut row, column, estimate.as_ref());
+        let aliased = collinear.next_if(|collinear| collinear.column == column);
+        row.note(match estimate {
+            None => Some(collinear_note(aliased, table.names())),
+            Some(estimate) if estimate.std_error().is_some() => None,
+            Some(_) if fit.residual_df() == 0 => Some("no degrees of freedom are left".to_owned()),
+            Some(_) if fit.clusters().is_some() => {
+                Some("no standard error: it rests on single clusters".to_owned())
+            }
+            Some(_) => {
+                Some("no standard error: it rests on rows that are fitted exactly".to_owned())
+            }
+        });
+    }
+}
+
+fn collinear_note(collinear: Option<&Collinear>, names: &[String]) -> String {
+    const LISTED: usize = 3;
+    let Some(Collinear { with, .. }) = collinear else {
+        return "collinear with other terms".to_owned();
+    };
+    let listed =
+        with.iter().take(LISTED).map(|&column| &*names[column]).collect::<Vec<_>>().join(", ");
+    match with.len() {
+        0 => "zero in every row".to_owned(),
+        1..=LISTED => format!("collinear with {listed}"),
+        all => format!("collinear with {listed} and {} more", all - LISTED),
+    }
+}
+
+fn summarise(fit: &Fit, part: &mut Part) {
+    part.summarise("n", fit.n()).summarise("df", fit.coefficients().df());
+    part.summarise("se", fit.covariance().to_string().to_lowercase());
+    if let Some(clusters) = fit.clusters() {
+        part.summarise("clusters", clusters);
+    }
+    if fit.family() == Family::Gaussian {
+        part.summarise("r_squared", fit.r_squared())
+            .summarise("adj_r_squared", fit.adjusted_r_squared())
+            .summarise("sigma", fit.sigma());
+    } else {
+        part.summarise("deviance", fit.deviance())
+            .summarise("null_deviance", fit.null_deviance())
+            .summarise("iterations", fit.solution().iterations());
+    }
+    if fit.family() == Family::Poisson {
+        part.summarise("dispersion", fit.dispersion());
+    }
+    part.summarise("aic", fit.aic());
+}
+
+/// Reasons to doubt the standard errors.
+fn caveats(fit: &Fit, group: &Group) -> Vec<String> {
+    let mut notes = Vec::new();
+    let is_uncorrected = matches!(fit.covariance(), Covariance::Hc0 | Covariance::Hc1);
+    if fit.family() == Family::Gaussian && fit.is_exact() && fit.residual_df() > 0 {
+        notes.push(
+            "the model fits exactly, so its standard errors and p-values are only rounding"
+                .to_owned(),
+        );
+    }
+    if let Some(clusters) =
+        fit.clusters().filter(|&clusters| is_uncorrected && clusters < FEW_CLUSTERS)
+    {
+        notes.push(format!(
+            "with only {clusters} clusters these intervals tend to be too short; --se hc3 is safer"
+        ));
+    }
+    if fit.family() == Family::Poisson
+        && fit.covariance() == Covariance::Classical
+        && let Some(dispersion) = fit.dispersion().filter(|&dispersion| dispersion > OVERDISPERSED)
+    {
+        notes.push(format!("the counts vary {dispersion:.1} times as much as a Poisson law allows, so classical standard errors are too small; use --se hc1"));
+    }
+    if let Some(term) = is_uncorrected.then(|| term_with_lone_row(group)).flatten() {
+        notes.push(format!("a level of `{term}` has a single row, whose variance robust standard errors miss; --se hc3 shows which coefficients rest on it"));
+    }
+    notes
+}
+
+fn term_with_lone_row<'a>(group: &Group<'a>) -> Option<&'a str> {
+    let has_lone_row = |block: &Block| {
+        let Block::Levels { names, codes, .. } = block else { return false };
+        let mut sizes = vec![0_usize; names.len()];
+        codes.iter().for_each(|&code| sizes[code as usize] += 1);
+        sizes.contains(&1)
+    };
+    group
+        .inputs
+        .matrix
+        .terms()
+        .iter()
+        .find(|term| has_lone_row(&term.block))
+        .map(|term| &*term.name)
+}

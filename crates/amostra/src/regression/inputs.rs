@@ -1,0 +1,159 @@
+//! From a formula and a table to the inputs of a model. Every command with a formula starts here.
+
+use std::borrow::Cow;
+
+use regress::{Family, Predictors};
+use stat_formula::{Block, FittedFormula, Formula, FormulaError, ModelMatrix, Numbers, Terms};
+
+use crate::{Data, Error, Frame, Result};
+
+/// Expands a formula for a table. `.` leaves out the columns of `leave_out`: those that options
+/// such as weights, clusters and groups name.
+pub(crate) fn terms(data: &Data, formula: &str, leave_out: &[impl AsRef<str>]) -> Result<Terms> {
+    let formula = Formula::parse(formula)?;
+    let left_out =
+        leave_out.iter().map(|name| data.resolve(name.as_ref())).collect::<Result<Vec<_>>>()?;
+    let mut dot = data.names();
+    dot.retain(|name| !left_out.contains(&name.as_str()));
+    formula.terms_with(&dot, |name| data.resolve(name).map(str::to_owned))
+}
+
+impl From<FormulaError> for Error {
+    fn from(error: FormulaError) -> Self {
+        if error.is_usage() {
+            Self::Usage(error.to_string())
+        } else {
+            Self::Data(error.to_string())
+        }
+    }
+}
+
+/// The error of a formula on these rows, with its row traced to the file.
+pub(crate) fn trace(frame: &Frame, error: FormulaError) -> Error {
+    if error.row().is_some() { frame.fault("", error.row(), error) } else { error.into() }
+}
+
+/// The rows that have the response and every variable; `None` if all do.
+pub(crate) fn complete_rows(frame: &Frame, terms: &Terms) -> Result<Option<Vec<u32>>> {
+    let complete = terms.complete(frame).map_err(|error| trace(frame, error))?;
+    let rows: Option<Vec<u32>> = complete.map(|complete| complete.set_indices_u32().collect());
+    if rows.as_ref().map_or(frame.len(), Vec::len) == 0 {
+        frame.complete(&terms.columns())?;
+        return Err(Error::Data(format!(
+            "no row has a value for every term of `{}`",
+            terms.text()
+        )));
+    }
+    Ok(rows)
+}
+
+/// The frame of the [`complete_rows`]. Its own `dropped` is not kept; subtract the lengths.
+pub(crate) fn complete<'a>(frame: &Frame<'a>, terms: &Terms) -> Result<Frame<'a>> {
+    Ok(complete_rows(frame, terms)?.map_or_else(|| frame.clone(), |rows| frame.take(&rows)))
+}
+
+/// A formula's response and columns on complete rows.
+#[derive(Debug)]
+pub(crate) struct Inputs {
+    pub formula: FittedFormula,
+    pub matrix: ModelMatrix,
+    pub response: Numbers,
+}
+
+impl Inputs {
+    /// Builds the columns for a response of numbers.
+    pub fn new(frame: &Frame, terms: &Terms) -> Result<Self> {
+        Self::with_outcome(frame, terms, None)
+    }
+
+    /// Builds the columns. With an `outcome`, the response is whether a row has it.
+    pub fn with_outcome(frame: &Frame, terms: &Terms, outcome: Option<&Outcome>) -> Result<Self> {
+        let build = || {
+            let response = match outcome {
+                Some(outcome) => outcome.indicator(&terms.response().evaluate(frame)?),
+                None => terms.response().numbers(frame)?,
+            };
+            let (formula, values) = terms.fit(frame)?;
+            Ok(Self { matrix: formula.matrix(&values)?, formula, response })
+        };
+        build().map_err(|error| trace(frame, error))
+    }
+
+    /// The columns as `regress` takes them, without a copy.
+    pub fn predictors(&self) -> Predictors<'_> {
+        predictors(&self.matrix, self.response.len())
+    }
+}
+
+/// A model matrix of so many rows as `regress` takes it, without a copy.
+pub(crate) fn predictors(matrix: &ModelMatrix, rows: usize) -> Predictors<'_> {
+    let start = if matrix.has_intercept() {
+        Predictors::new(rows)
+    } else {
+        Predictors::without_intercept(rows)
+    };
+    matrix.terms().iter().fold(start, |x, term| match &term.block {
+        Block::Numbers(numbers) => x.numeric(&term.name, &numbers[..]),
+        Block::Levels { names, codes, times } => {
+            x.indicators(names.iter().cloned(), &codes[..], times.as_deref().map(Cow::from))
+        }
+    })
+}
+
+/// The level of a two-level response whose probability a logistic model gives.
+#[derive(Debug, Clone)]
+pub(crate) struct Outcome {
+    code: String,
+    /// As it is shown.
+    pub name: String,
+    /// The other level, as it is shown.
+    pub other: String,
+}
+
+impl Outcome {
+    /// The level that is not the reference, if the response of these complete rows is categories.
+    pub fn of(frame: &Frame, terms: &Terms, family: Family) -> Result<Option<Self>> {
+        let response = terms.response();
+        let name = response.name();
+        let column = response.evaluate(frame).map_err(|error| trace(frame, error))?;
+        let is_text = column.is_categorical().map_err(|error| frame.trace(error))?;
+        if !(response.is_factor() || is_text) {
+            return Ok(None);
+        }
+        if family != Family::Binomial {
+            if !response.is_factor() && column.numbers().is_ok() {
+                return Ok(None);
+            }
+            return Err(Error::Data(format!(
+                "the response `{name}` holds categories, but this model needs numbers; \
+                 for two categories, use `glm --family binomial`"
+            )));
+        }
+        let factor = column.factor();
+        let names = factor.level_names();
+        if names.len() != 2 {
+            let example = factor.levels().text(0).unwrap_or_default();
+            return Err(Error::Data(format!(
+                "a logistic model needs a response with two levels, and `{name}` has {}; \
+                 name the outcome, as in I({name} = '{example}')",
+                names.len()
+            )));
+        }
+        let reference = response.reference().map_or(Ok(0), |level| factor.find(level))?;
+        let code = factor.levels().text(1 - reference).unwrap_or_default().into_owned();
+        Ok(Some(Self { code, name: names[1 - reference].clone(), other: names[reference].clone() }))
+    }
+
+    /// The line of a heading that says what is modelled.
+    pub fn describe(&self, terms: &Terms) -> String {
+        format!("Outcome: {} is {}, not {}", terms.response().name(), self.name, self.other)
+    }
+
+    fn indicator(&self, column: &stat_formula::Column) -> Numbers {
+        let factor = column.factor();
+        let is_outcome =
+            |level| f64::from(factor.levels().text(level).is_some_and(|code| code == self.code));
+        let by_level: Vec<f64> = (0..factor.levels().len()).map(is_outcome).collect();
+        factor.groups().codes().iter().map(|&level| by_level[level as usize]).collect()
+    }
+}
