@@ -178,9 +178,14 @@ impl Bootstrap {
         let seed = self.seed.unwrap_or_else(Seed::random);
         let runner = Runner { resamples: self.resamples, seed, progress: &self.progress };
         runner.check(width)?;
-        let methods = if self.methods.is_empty() { vec![default] } else { self.methods.clone() };
-        for &method in &methods {
+        let mut methods = vec![];
+        for &method in
+            if self.methods.is_empty() { std::slice::from_ref(&default) } else { &self.methods }
+        {
             check_enough(method, self.level, self.resamples)?;
+            if !methods.contains(&method) {
+                methods.push(method);
+            }
         }
         let block_length = self.scheme.block_length;
         Ok((runner, Run { methods, level: self.level, seed, block_length }))

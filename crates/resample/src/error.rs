@@ -175,6 +175,24 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the fault lies in what was asked, whatever the data.
+    pub fn is_usage(&self) -> bool {
+        matches!(
+            self,
+            Self::Columns { .. }
+                | Self::UnknownStatistic(_)
+                | Self::UnknownInterval(_)
+                | Self::Probability(_)
+                | Self::Trim(_)
+                | Self::Resamples { .. }
+                | Self::TooFewResamples { .. }
+                | Self::Settings(_)
+                | Self::NotStudentised(_)
+                | Self::JackknifeOfQuantile
+                | Self::BlockLength { length: 0, .. }
+        )
+    }
+
     /// The row at fault, from 0, if there is one.
     pub fn row(&self) -> Option<usize> {
         match *self {

@@ -96,7 +96,7 @@ impl Scale {
         match self {
             Self::Plain => value,
             Self::Share => value.clamp(0.0, 1.0),
-            Self::Log => libm::exp(value),
+            Self::Log => libm::exp(value).min(f64::MAX),
             Self::Fisher => libm::tanh(value),
         }
     }
@@ -120,8 +120,8 @@ pub(crate) struct Pivots {
     symmetric: bool,
 }
 
-/// Stands for the pivot of a resample without spread.
-const UNBOUNDED: f64 = f64::MAX;
+/// The pivot of a resample without spread. A larger one would only measure rounding error.
+const UNBOUNDED: f64 = 1e7;
 
 impl Pivots {
     /// (θ* − θ)/SE* on the given scale.
@@ -135,10 +135,11 @@ impl Pivots {
         let pivot = |replicate: &Replicate| {
             let error = scale.to(replicate.value) - centre;
             let pivot = error / (replicate.variance.sqrt() * scale.slope(replicate.value));
-            any_spread |= pivot.is_finite();
+            let has_spread = pivot.abs() < UNBOUNDED;
+            any_spread |= has_spread;
             match pivot {
                 _ if error == 0.0 => 0.0,
-                _ if pivot.is_finite() => pivot,
+                _ if has_spread => pivot,
                 _ => UNBOUNDED.copysign(error),
             }
         };
@@ -184,24 +185,22 @@ impl Resampled {
         let level = Level::new(level.into())?;
         let replicates: Vec<f64> = self.defined().collect();
         check_enough(method, level, replicates.len())?;
-        let tails = [level.tail(), 1.0 - level.tail()];
         let mut at_extreme = false;
         let mut limits = match method {
             Method::Normal => self.normal(&replicates, level),
             Method::T => self.studentised(level)?,
-            Method::Percentile => {
-                let quantiles = Quantiles(sorted(&replicates));
-                tails.map(|p| quantiles.limit(p, |q| q))
-            }
-            Method::Basic => {
-                let quantiles = Quantiles(sorted(&replicates));
-                tails.map(|p| quantiles.limit(p, |q| self.value + (self.value - q)))
-            }
+            Method::Percentile => self.percentile(level, |q| q),
+            Method::Basic => self.percentile(level, |q| self.value + (self.value - q)),
             Method::Bca => self.bca(&Quantiles(sorted(&replicates)), level, &mut at_extreme),
         };
         limits.sort_by(|a, b| a.0.total_cmp(&b.0));
         let [(lower, lower_error), (upper, upper_error)] = limits;
         Ok(Limits { interval: Interval::new(lower, upper), lower_error, upper_error, at_extreme })
+    }
+
+    fn percentile(&self, level: Level, map: impl Fn(f64) -> f64) -> [Limit; 2] {
+        let quantiles = Quantiles(sorted(&self.defined().collect::<Vec<_>>()));
+        [level.tail(), 1.0 - level.tail()].map(|p| quantiles.limit(p, &map))
     }
 
     fn normal(&self, replicates: &[f64], level: Level) -> [Limit; 2] {
@@ -256,6 +255,10 @@ impl Resampled {
         let (Some(pivots), Some(std_error)) = (&self.pivots, self.calibration.std_error) else {
             return Err(Error::NotStudentised(Method::T));
         };
+        if std_error * UNBOUNDED < self.std_error {
+            // The formula sees no error, as in the variance of half zeros and half ones.
+            return Ok(self.percentile(level, |q| q));
+        }
         let unit = std_error * self.scale.slope(self.value);
         let student = critical_value(level, self.calibration.df);
         if pivots.values.is_empty() || self.calibration.noise_shown == 0.0 {
@@ -265,7 +268,7 @@ impl Resampled {
         let shown = critical_value(level, self.calibration.df / self.calibration.noise_shown);
         let limit = |t: f64| self.step(-t * student / shown * unit);
         let mut values = pivots.values.clone();
-        tame(&mut values, student);
+        tame(&mut values, shown);
         if pivots.symmetric {
             values.iter_mut().for_each(|t| *t = t.abs());
             let sizes = Quantiles(sorted(&values));

@@ -73,3 +73,36 @@ pub(crate) fn prepare(statistic: Statistic, columns: &[&[f64]], plan: &Plan) -> 
 
 /// The sign with which each side enters a difference.
 const SIGNS: [f64; 2] = [1.0, -1.0];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Groups;
+    use crate::scheme::Scheme;
+
+    /// In a large sample, leaving a row out undoes its influence.
+    #[test]
+    fn influence_values_are_the_limit_of_the_jackknife() {
+        let n = 2_003;
+        let x: Vec<f64> = (0..n).map(|row| (f64::from(row).sin().exp() * 50.0).round()).collect();
+        let y: Vec<f64> =
+            x.iter().zip(0..).map(|(x, row)| x + 90.0 * f64::from(row * row).cos()).collect();
+        let between = Some(Groups::from_keys((0..n).map(|row| row % 2)).0);
+        for scheme in [Scheme::default(), Scheme { between, ..Scheme::default() }] {
+            let plan = Plan::new(&scheme, x.len()).unwrap();
+            for name in ["mean", "var", "sd", "geomean", "trimmed:0.15", "cor", "spearman", "ratio"]
+            {
+                let estimator = prepare(name.parse().unwrap(), &[&x, &y], &plan);
+                let (influence, without) =
+                    (estimator.influence(), estimator.without_each(&plan, Need::Exact));
+                let sums: Vec<f64> = influence.iter().zip(&without).map(|(a, b)| a + b).collect();
+                for stratum in &plan.strata {
+                    let spread = |values: &[f64]| {
+                        stat_math::vector::variance(&values[stratum.units.clone()]).sqrt()
+                    };
+                    assert!(spread(&sums) < 0.01 * spread(&influence), "{name}");
+                }
+            }
+        }
+    }
+}

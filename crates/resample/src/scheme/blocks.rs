@@ -1,3 +1,4 @@
+use std::fmt;
 use std::ops::Range;
 
 use stat_math::vector::{dot, mean};
@@ -15,6 +16,16 @@ pub enum Blocks {
     Circular,
     /// Wrapping blocks of random, geometric length (Politis and Romano, 1994).
     Stationary,
+}
+
+impl fmt::Display for Blocks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Moving => "moving",
+            Self::Circular => "circular",
+            Self::Stationary => "stationary",
+        })
+    }
 }
 
 /// The block length, or for stationary blocks the mean length, that best estimates the variance
@@ -55,7 +66,8 @@ pub(super) fn choose(series: &[f64], blocks: Blocks) -> usize {
         }
     }
 
-    let window = last_lag.min(2 * memory.max(1));
+    // As in R and Python, the window is twice the first of the quiet lags.
+    let window = last_lag.min(2 * (memory + 1));
     let (mut spectrum, mut slope) = (1.0, 0.0);
     for lag in 1..window {
         let flat_top = (2.0 * (1.0 - lag as f64 / window as f64)).min(1.0);

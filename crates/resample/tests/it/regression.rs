@@ -1,0 +1,106 @@
+//! Values from R 4.5.3 with boot and sandwich, for `mpg ~ wt + hp` on mtcars.
+
+use resample::{Bootstrap, Error, Method, Predictors, RegressionScheme};
+
+use crate::common::{assert_near, column, covariance, groups, mean};
+
+fn cars() -> (Predictors<'static>, Vec<f64>) {
+    let x = Predictors::new(32)
+        .numeric("wt", column("mtcars", "wt"))
+        .numeric("hp", column("mtcars", "hp"));
+    (x, column("mtcars", "mpg"))
+}
+
+/// The ideal residual bootstrap has the classical standard errors, and the ideal wild one those of
+/// `vcovHC(type = "HC1")` or `vcovCL`. Those of pairs are `boot`'s, from 100,000 resamples.
+#[test]
+fn standard_errors() {
+    let ((x, y), plain) = (cars(), Bootstrap::new(20_000).seed(1));
+    let clustered = plain.clone().clusters(&groups(&column("mtcars", "carb")));
+    for (bootstrap, scheme, expected) in [
+        (&plain, RegressionScheme::Pairs, [2.10785, 0.706377, 0.00773929]),
+        (&plain, RegressionScheme::Residual, [1.598788, 0.632733, 0.00902971]),
+        (&plain, RegressionScheme::Wild, [2.036735, 0.651204, 0.00698136]),
+        (&clustered, RegressionScheme::Wild, [2.413761, 0.831906, 0.00650665]),
+    ] {
+        let fit = bootstrap.run_regression(&x, &y, scheme).unwrap();
+        for (j, value) in
+            [37.22727011644719, -3.87783074240468, -0.03177294698216].into_iter().enumerate()
+        {
+            let boot = fit.coefficients()[j].as_ref().unwrap();
+            assert_near(boot.value(), value, 1e-10, scheme);
+            assert_near(boot.std_error() / expected[j], 1.0, 0.025, scheme);
+        }
+    }
+}
+
+/// A line's pairs bootstrap, studentised by hand with the sandwich.
+#[test]
+fn the_t_interval_of_pairs_is_the_symmetric_one() {
+    let (wt, mpg) = (column("mtcars", "wt"), column("mtcars", "mpg"));
+    let slope = |rows: &mut [usize]| {
+        let (x, y): (Vec<f64>, Vec<f64>) = rows.iter().map(|&row| (wt[row], mpg[row])).unzip();
+        let (slope, x_mean, y_mean) = (covariance(&x, &y) / covariance(&x, &x), mean(&x), mean(&y));
+        let score =
+            |(x, y): (&f64, &f64)| ((x - x_mean) * (y - y_mean - slope * (x - x_mean))).powi(2);
+        (slope, x.iter().zip(&y).map(score).sum::<f64>().sqrt() / covariance(&x, &x))
+    };
+    let mut rows: Vec<usize> = (0..32).collect();
+    let (value, error) = slope(&mut rows);
+    let size = |rows: &mut [usize]| ((slope(rows).0 - value) / slope(rows).1).abs();
+    let bootstrap = Bootstrap::new(9_999).seed(1);
+    let critical =
+        bootstrap.run_with(&rows, size).unwrap().interval(Method::Percentile, 0.9).unwrap().upper();
+    let x = Predictors::new(32).numeric("wt", &wt[..]);
+    let fit = bootstrap.run_regression(&x, &mpg, RegressionScheme::Pairs).unwrap();
+    let interval = fit.get("wt").unwrap().interval(Method::T, 0.95).unwrap();
+    assert_near((interval.upper() - value) / (critical * error), 1.0, 0.05, "upper");
+    assert_near(interval.upper() - value, value - interval.lower(), 1e-12, "symmetry");
+}
+
+#[test]
+fn a_missed_level_leaves_only_its_own_coefficient_undefined() {
+    // One car has 6 carburettors and one has 8.
+    let (carb, (x, y)) = (groups(&column("mtcars", "carb")), cars());
+    let x = x
+        .factor("carb", &carb)
+        .numeric("twice", column("mtcars", "wt").iter().map(|wt| 2.0 * wt).collect::<Vec<_>>());
+    let fit =
+        Bootstrap::new(2_000).seed(1).run_regression(&x, &y, RegressionScheme::Pairs).unwrap();
+    assert_eq!(fit.get("wt").unwrap().undefined(), 0);
+    let missed = fit.get("carb[8]").unwrap().undefined() as f64 / 2_000.0;
+    assert_near(missed, (31.0_f64 / 32.0).powi(32), 0.04, "share");
+    assert!(matches!(fit.coefficients().last(), Some(Err(Error::Collinear))));
+}
+
+#[test]
+fn nearly_collinear_predictors_keep_their_digits() {
+    let (y, bootstrap) = (column("mtcars", "mpg"), Bootstrap::new(199).seed(1));
+    let square_term = |shift: f64, scheme| {
+        let wt: Vec<f64> = column("mtcars", "wt").iter().map(|wt| wt + shift).collect();
+        let x = Predictors::new(32)
+            .numeric("wt", &wt[..])
+            .numeric("square", wt.iter().map(|wt| wt * wt).collect::<Vec<_>>());
+        bootstrap.run_regression(&x, &y, scheme).unwrap().get("square").unwrap().std_error()
+    };
+    for scheme in [RegressionScheme::Pairs, RegressionScheme::Residual, RegressionScheme::Wild] {
+        assert_near(square_term(2_000.0, scheme), square_term(0.0, scheme), 1e-6, scheme);
+    }
+}
+
+#[test]
+fn schemes_refuse_what_they_cannot_honour() {
+    let ((x, y), cylinders) = (cars(), groups(&column("mtcars", "cyl")));
+    let run = |bootstrap: Bootstrap, scheme| bootstrap.run_regression(&x, &y, scheme);
+    assert!(matches!(
+        run(Bootstrap::new(99).clusters(&cylinders), RegressionScheme::Residual),
+        Err(Error::Settings(_))
+    ));
+    assert!(matches!(
+        run(Bootstrap::new(99).strata(&cylinders), RegressionScheme::Wild),
+        Err(Error::Settings(_))
+    ));
+    let line = Predictors::new(2).numeric("x", vec![1.0, 2.0]);
+    let exact = Bootstrap::new(99).run_regression(&line, &[1.0, 5.0], RegressionScheme::Wild);
+    assert_eq!(exact.unwrap_err(), Error::TooFewRows { needed: 3, found: 2 });
+}
