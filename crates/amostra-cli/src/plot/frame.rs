@@ -32,11 +32,12 @@ impl Labels {
             ticks.iter().map(fit).collect()
         };
         let is_cut = |(_, lines): &(f64, Vec<String>)| lines.iter().any(|line| line.contains('…'));
+        let lines_abreast = (slot / (LINE + 1.0)).clamp(1.0, 3.0) as usize;
         let (ticks, upright) = match along {
-            Y => (fitted(240.0, (slot / (LINE + 1.0)).clamp(1.0, 3.0) as usize), false),
-            _ => match fitted(slot - 6.0, 3) {
+            Y => (fitted(240.0, lines_abreast), false),
+            _ => match fitted(slot - 6.0, 5) {
                 level if !level.iter().any(is_cut) => (level, false),
-                _ => (fitted(170.0, 1), true),
+                _ => (fitted(170.0, lines_abreast), true),
             },
         };
         let depth = if along == Y || upright {

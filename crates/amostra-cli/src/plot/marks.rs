@@ -189,18 +189,10 @@ impl Brush<'_, '_> {
         let pixels = points.iter().map(|&[x, y]| self.at(x, y)).filter(is_drawn);
         let crowd = thin::crowd(pixels, self.frame.corners, self.allowance(points.len()));
         let fullest = crowd.cells.iter().map(|cell| cell.1).max().unwrap_or(1).max(8);
-        for (point, count) in crowd.cells {
+        for (centre, count) in crowd.cells {
             let fullness = f64::from(count).ln() / f64::from(fullest).ln();
-            // A full cell is drawn from its middle, or the crowd would look patchy.
-            let (centre, radius) = if count > 3 && crowd.side > 2.0 {
-                let middle = |axis: usize| {
-                    let start = self.frame.corners[0][axis];
-                    start + (((point[axis] - start) / crowd.side).floor() + 0.5) * crowd.side
-                };
-                ([middle(X), middle(Y)], radius.max((0.2 + 0.5 * fullness) * crowd.side))
-            } else {
-                (point, radius)
-            };
+            let radius =
+                if count > 1 { radius.max((0.2 + 0.5 * fullness) * crowd.side) } else { radius };
             let opacity = opacity + (0.95 - opacity) * fullness;
             let density = f64::from(count) / crowd.side.powi(2);
             self.dots.push(Dot { look: self.look, centre, radius, opacity, density });

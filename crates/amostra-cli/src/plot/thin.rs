@@ -4,7 +4,7 @@ use super::canvas::Point;
 
 /// Points gathered on a grid of square cells.
 pub struct Crowd {
-    /// The first point in each occupied cell, with the number of points there.
+    /// The mean of the points in each occupied cell, with their number.
     pub cells: Vec<(Point, u32)>,
     /// The side of a cell, in pixels.
     pub side: f64,
@@ -35,12 +35,14 @@ fn gather(
         let [column, row] = cell(point);
         let slot = &mut grid[row.min(last_row) * (last_column + 1) + column.min(last_column)];
         if *slot == 0 {
-            cells.push((point, 0));
+            cells.push(([0.0; 2], 0));
             *slot = cells.len() as u32;
         }
-        cells[*slot as usize - 1].1 += count;
+        let (sum, total) = &mut cells[*slot as usize - 1];
+        *sum = [0, 1].map(|along| sum[along] + point[along] * f64::from(count));
+        *total += count;
     }
-    cells
+    cells.into_iter().map(|(sum, count)| (sum.map(|sum| sum / f64::from(count)), count)).collect()
 }
 
 /// A line with at most four points in each pixel along one axis: the first, the last and the
