@@ -197,6 +197,14 @@ impl<'a> Frame<'a> {
         }
     }
 
+    /// The same rows, with `column` in place of the one of its name.
+    pub(crate) fn replacing(mut self, column: Column) -> Self {
+        if let Some(&position) = self.positions.get(column.name()) {
+            self.columns[position] = column;
+        }
+        self
+    }
+
     /// The columns as an Arrow batch.
     ///
     /// # Errors

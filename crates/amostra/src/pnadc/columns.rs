@@ -14,9 +14,8 @@ pub const YEAR: &str = "Ano";
 pub const QUARTER: &str = "Trimestre";
 const STATE: &str = "UF";
 
-/// The names that the table has a column for.
-pub fn present<'a>(data: &Data, names: &[&'a str]) -> Vec<&'a str> {
-    let columns = data.names();
+/// Those of `names` that are among the columns, in any letter case.
+pub fn present<'a>(columns: &[String], names: &[&'a str]) -> Vec<&'a str> {
     let is_there = |name: &&str| columns.iter().any(|c| c.trim().eq_ignore_ascii_case(name));
     names.iter().copied().filter(is_there).collect()
 }
@@ -26,7 +25,7 @@ pub fn with_period(mut data: Data) -> Result<Data> {
     // An annual file gathers four quarters into one sample.
     let is_annual = matches!(Edition::of(&data.names()), Ok(Edition::Annual));
     let inputs: &[&str] = if is_annual { &[YEAR] } else { &[YEAR, QUARTER] };
-    if present(&data, inputs) == inputs {
+    if present(&data.names(), inputs) == inputs {
         data = data.compute(PERIOD, inputs, move |frame| {
             let (groups, names) = for_each_key(frame, inputs, |key| match *key {
                 [year, number] => Ok(Quarter::new(year, number)?.to_string()),
@@ -56,7 +55,7 @@ pub fn with_labels(mut data: Data, dictionary: &Dictionary) -> Data {
 
 /// Whether the table has the columns that deflators are looked up by.
 pub fn can_deflate(data: &Data) -> bool {
-    present(data, &[YEAR, QUARTER, STATE]).len() == 3
+    present(&data.names(), &[YEAR, QUARTER, STATE]).len() == 3
 }
 
 /// Adds a column for each factor. A missing deflator is an error only once its column is used.

@@ -1,9 +1,25 @@
 //! PNAD Contínua: IBGE's files with their design, labels and deflators.
+//!
+//! ```
+//! use amostra::survey::{DesignSpec, Statistic, Survey};
+//! use amostra::{Options, pnadc};
+//!
+//! let docs = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/pnadc");
+//! let data = pnadc::open(&[format!("{docs}/synthetic_022024.zip")], docs)?;
+//! let data = data.derive("real = VD4020 * Efetivo")?;
+//! let income = Survey::new(DesignSpec::pnadc(), Statistic::Mean { y: vec!["real".into()] });
+//! let report = income.run(&data, &Options::by(&["UF"]))?;
+//! assert_eq!(report.column("UF")?.text(1).unwrap(), "São Paulo");
+//! # Ok::<(), amostra::Error>(())
+//! ```
 
 mod columns;
+mod design;
+mod stack;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use design::{Question, choose};
 pub use pnadc::Quarter;
 use pnadc::{Deflators, Dictionary, Documentation};
 use stat_io::{ReadOptions, Source};
@@ -46,14 +62,31 @@ impl Pnadc {
     /// A file that cannot be read, documentation that is faulty or ambiguous, or a base of prices
     /// without its deflators.
     pub fn open(&self, files: &[PathBuf], options: &ReadOptions) -> Result<Data> {
-        let docs = self.docs.as_ref().map(Documentation::open).transpose()?.unwrap_or_default();
+        let docs = self.documentation()?;
         let needs_layout = options.layout.is_none() && !files.iter().all(|file| has_header(file));
         let source = match if needs_layout { docs.layout()? } else { None } {
             Some(layout) => Source::open_with_layout(files, options, &layout)?,
             None => Source::open(files, options)?,
         };
-        let mut data = columns::with_period(Data::from_source(source))?;
-        if !self.pool_visits && !columns::present(&data, &[PERIOD]).is_empty() {
+        self.complete(Data::from_source(source), &docs)
+    }
+
+    /// Does for a table that is open already, or in memory, what [`open`](Self::open) does for
+    /// files. Call it before deriving columns.
+    ///
+    /// # Errors
+    /// As [`open`](Self::open).
+    pub fn attach(&self, data: Data) -> Result<Data> {
+        self.complete(data, &self.documentation()?)
+    }
+
+    fn documentation(&self) -> Result<Documentation> {
+        Ok(self.docs.as_ref().map(Documentation::open).transpose()?.unwrap_or_default())
+    }
+
+    fn complete(&self, data: Data, docs: &Documentation) -> Result<Data> {
+        let mut data = columns::with_period(data)?;
+        if !self.pool_visits && !columns::present(&data.names(), &[PERIOD]).is_empty() {
             data = data.part_windows_by(PERIOD)?;
         }
 

@@ -40,7 +40,9 @@ impl Survey {
         if variables.is_empty() && !matches!(self.statistic, Statistic::Total { .. }) {
             return Err(Error::Usage("name a variable to estimate".to_owned()));
         }
-        let sample = Sample::load(data, &self.design, self.between.as_ref(), &variables, options)?;
+        let totals = matches!(self.statistic, Statistic::Total { .. });
+        let between = self.between.as_ref();
+        let sample = Sample::load_for(totals, data, &self.design, between, &variables, options)?;
         let terms = self.statistic.terms(&sample.frame)?;
         let all = sample
             .estimate(terms.iter().map(|term| self.statistic.query(&sample.design, &term.input)))?;

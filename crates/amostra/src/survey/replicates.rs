@@ -11,7 +11,7 @@ use crate::{Data, Error, Result};
 
 impl ReplicateSpec {
     /// The columns that the pattern matches, less the main weight.
-    pub(super) fn columns(&self, data: &Data, weights: &str) -> Result<Vec<String>> {
+    pub(crate) fn columns(&self, data: &Data, weights: &str) -> Result<Vec<String>> {
         let pattern = &self.pattern;
         let whole = Regex::new(pattern).and_then(|_| Regex::new(&format!("^(?:{pattern})$")));
         let whole = whole.map_err(|error| {

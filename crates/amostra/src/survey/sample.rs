@@ -5,6 +5,7 @@ use stat_types::{Groups, Level, Seed};
 use survey_core::{Contrast, Design, Estimates, Query, Replicates};
 
 use super::{Between, DesignSpec, MakeReplicates};
+use crate::pnadc::{self, Question};
 use crate::report::{Row, Rows};
 use crate::{Data, Error, Frame, Keys, Options, Report, Result};
 
@@ -14,7 +15,7 @@ pub(crate) struct Sample<'a> {
     pub frame: Frame<'a>,
     pub design: Design,
     pub keys: Keys,
-    spec: &'a DesignSpec,
+    spec: DesignSpec,
     comparison: Option<Comparison>,
     replicate_columns: Vec<String>,
     seed: Option<Seed>,
@@ -39,6 +40,21 @@ impl<'a> Sample<'a> {
         variables: &[String],
         options: &Options,
     ) -> Result<Self> {
+        Self::load_for(false, data, spec, between, variables, options)
+    }
+
+    /// [`load`](Self::load), for `totals` or not: a total over stacked periods is their average.
+    pub fn load_for(
+        totals: bool,
+        data: &'a Data,
+        spec: &'a DesignSpec,
+        between: Option<&Between>,
+        variables: &[String],
+        options: &Options,
+    ) -> Result<Self> {
+        let question = Question { variables, by: &options.by, between: between.map(|b| &b.column) };
+        let (spec, stack) =
+            if spec.pnadc { pnadc::choose(data, spec, &question)? } else { (spec.clone(), None) };
         spec.check()?;
         let mut names = [variables, &options.by, &spec.columns()].concat();
         names.extend(between.map(|between| between.column.clone()));
@@ -60,8 +76,12 @@ impl<'a> Sample<'a> {
         let frame = data.read_all(&names)?;
         let comparison =
             between.map(|between| Comparison::new(between, &frame, &options.by)).transpose()?;
+        let weighted = match stack.filter(|_| totals) {
+            Some(stack) => stack.averaged(&frame, &spec)?,
+            None => frame.clone(),
+        };
         let (build, keys) =
-            (|| spec.build(&frame, replicates, options), || frame.keys(&options.by));
+            (|| spec.build(&weighted, replicates, options), || frame.keys(&options.by));
         let (design, keys) =
             if frame.len() < 1 << 15 { (build(), keys()) } else { rayon::join(build, keys) };
         let (design, keys, level) = (design?, keys?, options.level);

@@ -7,6 +7,8 @@ use survey_core::{Centre, Contrast, Distance, LonelyPsu, ReplicateKind};
 /// Which columns make the design. The default is a simple random sample with weights of 1.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct DesignSpec {
+    /// Whether the design is IBGE's own for PNAD Contínua; see [`DesignSpec::pnadc`].
+    pub pnadc: bool,
     /// The weights. Without them they follow from `fpc`.
     pub weights: Option<String>,
     /// The columns whose combinations are the strata.
@@ -98,6 +100,13 @@ pub struct Between {
 }
 
 impl DesignSpec {
+    /// IBGE's own design for files of PNAD Contínua. Each analysis chooses it from the columns,
+    /// the weights and the periods that it spans, and names it in a note. Open the files with
+    /// [`crate::pnadc`], which tells their periods apart.
+    pub fn pnadc() -> Self {
+        Self { pnadc: true, ..Self::default() }
+    }
+
     /// The columns that the design needs in memory: all but the replicates.
     pub fn columns(&self) -> Vec<String> {
         let mut names: Vec<&String> = self.weights.iter().collect();

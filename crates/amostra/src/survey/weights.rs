@@ -63,7 +63,8 @@ impl Weights {
         let spread = design.weight_summary();
         report.summarise("population", spread.sum).summarise("min_weight", spread.least);
         report.summarise("max_weight", spread.greatest).summarise("kish_deff", spread.kish_deff);
-        let adjusted = !self.design.margins.is_empty() || self.design.nonresponse.is_some();
+        let adjusted =
+            design.calibration_iterations().is_some() || self.design.nonresponse.is_some();
         match scale {
             Some(scale) => {
                 report.summarise("scale", scale);

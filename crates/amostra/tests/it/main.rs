@@ -2,3 +2,4 @@
 
 mod data;
 mod report;
+mod rotating_panel;

@@ -22,6 +22,10 @@ pub struct SurveyInput {
     #[command(flatten)]
     input: Input,
 
+    /// Use IBGE's own design for these PNAD Contínua files
+    #[arg(long, help_heading = "Design")]
+    pnadc: bool,
+
     /// Sampling weights [default: implied by --fpc, or else equal]
     #[arg(long, value_name = "W", help_heading = "Design")]
     weights: Option<String>,
@@ -171,7 +175,7 @@ impl SurveyInput {
     /// Opens the files, and describes their design.
     pub fn open(self, context: &Context) -> Result<(Data, DesignSpec)> {
         let (replicates, make_replicates) = (self.supplied_replicates()?, self.made_replicates()?);
-        let data = self.input.open(context)?;
+        let data = self.input.open_as(self.pnadc, context)?;
         let margin = |(levels, totals): (String, String)| {
             // A name that is neither is reported as what it looks like.
             let is_file = data.resolve(&totals).is_err()
@@ -183,6 +187,7 @@ impl SurveyInput {
             }
         };
         let design = DesignSpec {
+            pnadc: self.pnadc,
             weights: self.weights,
             strata: self.strata,
             clusters: self.cluster,
