@@ -131,10 +131,11 @@ pub(crate) fn sums_and_squares<S: Simd, const B: usize>(
         }
     }
     for row in rows.start + whole * LANES..rows.end {
-        for b in 0..B {
-            let z = combination(columns, factors[b], row);
-            let weighted = f64::from(batch[b][row]) * z;
-            totals[b] = [totals[b][0] + weighted, totals[b][1] + weighted * z];
+        for (([sum, squares], counts), factors) in totals.iter_mut().zip(batch).zip(factors) {
+            let z = combination(columns, factors, row);
+            let weighted = f64::from(counts[row]) * z;
+            *sum += weighted;
+            *squares += weighted * z;
         }
     }
     totals

@@ -3,8 +3,17 @@
 use stat_types::Significant;
 
 /// The fields in the units of the estimate, which its standard error rounds.
-pub(super) const ON_ESTIMATE_SCALE: [&str; 7] =
-    ["estimate", "fit", "bias", "corrected", "std_error", "conf_low", "conf_high"];
+pub(super) const ON_ESTIMATE_SCALE: [&str; 9] = [
+    "estimate",
+    "fit",
+    "bias",
+    "corrected",
+    "std_error",
+    "conf_low",
+    "conf_high",
+    "conf_low_mcse",
+    "conf_high_mcse",
+];
 
 /// Above this coefficient of variation an estimate is marked as imprecise.
 pub(super) const IMPRECISE_CV: f64 = 0.3;

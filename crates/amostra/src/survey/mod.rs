@@ -16,6 +16,7 @@
 //! # Ok::<(), amostra::Error>(())
 //! ```
 
+mod between;
 mod build;
 mod estimate;
 mod figure;
@@ -26,11 +27,10 @@ mod spec;
 mod statistic;
 mod weights;
 
+pub use between::Between;
 pub use estimate::Survey;
 pub(crate) use sample::Sample;
-pub use spec::{
-    Between, DesignSpec, MakeReplicates, MarginSpec, NonResponse, ReplicateSpec, Totals,
-};
+pub use spec::{DesignSpec, MakeReplicates, MarginSpec, NonResponse, ReplicateSpec, Totals};
 pub use statistic::Statistic;
 pub use survey_core::{Centre, Contrast, Distance, LonelyPsu, QuantileInterval, ReplicateKind};
 pub use weights::Weights;

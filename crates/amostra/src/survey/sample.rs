@@ -200,31 +200,8 @@ pub(crate) fn skipped_note(all: &[Estimates]) -> Option<String> {
 
 impl Comparison {
     fn new(between: &Between, frame: &Frame, by: &[String]) -> Result<Self> {
-        let column = frame.column(&between.column)?;
-        if by.iter().any(|key| frame.data().resolve(key).is_ok_and(|key| key == column.name())) {
-            return Err(Error::Usage(format!(
-                "`{}` cannot be both in --by and in --between",
-                column.name()
-            )));
-        }
-        let factor = column.factor();
-        let find = |first: &str, second: &str| {
-            Ok::<_, Error>([factor.find(first.trim())?, factor.find(second.trim())?])
-        };
-        // Labels may hold commas, so the two may have been parted at the wrong one.
-        let both = between.levels.join(",");
-        let parted_elsewhere = |error| {
-            let mut commas = both.match_indices(',');
-            commas.find_map(|(at, _)| find(&both[..at], &both[at + 1..]).ok()).ok_or(error)
-        };
-        let sides = find(&between.levels[0], &between.levels[1]).or_else(parted_elsewhere)?;
+        let (factor, sides) = between.find(frame, by)?;
         let names = factor.level_names();
-        if sides[0] == sides[1] {
-            return Err(Error::Usage(format!(
-                "--between names the level {} twice",
-                names[sides[0]]
-            )));
-        }
         let sign = if between.contrast == Contrast::Ratio { '/' } else { '-' };
         let name = format!("{} {sign} {}", names[sides[0]], names[sides[1]]);
         Ok(Self { groups: factor.groups().clone(), sides, contrast: between.contrast, name })

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use survey_core::{Centre, Contrast, Distance, LonelyPsu, ReplicateKind};
+use survey_core::{Centre, Distance, LonelyPsu, ReplicateKind};
 
 /// Which columns make the design. The default is a simple random sample with weights of 1.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -86,17 +86,6 @@ pub enum MakeReplicates {
     Bootstrap(usize),
     /// One for each PSU, which it drops.
     Jackknife,
-}
-
-/// A comparison of two levels of a column.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Between {
-    /// The column.
-    pub column: String,
-    /// The two levels, each by its code or label.
-    pub levels: [String; 2],
-    /// The first less the second, or over it.
-    pub contrast: Contrast,
 }
 
 impl DesignSpec {

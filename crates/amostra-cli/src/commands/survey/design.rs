@@ -262,7 +262,7 @@ impl SurveyInput {
 #[group(skip)]
 pub struct BetweenArgs {
     /// Compare two levels of a column: L1 less L2, with a p-value
-    #[arg(long, value_name = "G=L1,L2", value_parser = between)]
+    #[arg(long, value_name = "G=L1,L2")]
     between: Option<Between>,
 
     /// How --between compares them
@@ -275,14 +275,6 @@ enum ContrastArg {
     #[value(alias = "difference")]
     Diff,
     Ratio,
-}
-
-fn between(text: &str) -> Result<Between, &'static str> {
-    let parts =
-        text.split_once('=').and_then(|(column, levels)| Some((column, levels.split_once(',')?)));
-    let (column, (first, second)) = parts.ok_or("write it as COLUMN=LEVEL1,LEVEL2")?;
-    let levels = [first.to_owned(), second.to_owned()];
-    Ok(Between { column: column.trim().to_owned(), levels, contrast: Contrast::Difference })
 }
 
 impl BetweenArgs {

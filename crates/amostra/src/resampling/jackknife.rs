@@ -1,0 +1,90 @@
+use std::path::PathBuf;
+
+use resample::Jackknifed;
+use stat_io::OutputFormat;
+
+use super::{Statistic, Subject, figures, named_identifiers, save_by_group};
+use crate::report::by_group;
+use crate::{Column, Data, Frame, Options, Report, Result};
+
+/// The command `jackknife`: an estimate row with `bias` and `corrected`.
+#[derive(Debug, Clone)]
+pub struct Jackknife {
+    /// The statistic.
+    pub statistic: Statistic,
+    /// Its column, or its two.
+    pub y: Vec<String>,
+    /// The column whose levels are left out whole.
+    pub cluster: Option<String>,
+    /// A file for the influence of each row or cluster, and the statistic without it.
+    pub save_influence: Option<PathBuf>,
+}
+
+/// A group's jackknife, and if they are to be saved, the names of its units.
+type Detail = (Jackknifed, Vec<String>);
+
+impl Jackknife {
+    /// The jackknife by row of a statistic of these columns.
+    pub fn new(statistic: Statistic, y: &[&str]) -> Self {
+        let y = y.iter().map(ToString::to_string).collect();
+        Self { statistic, y, cluster: None, save_influence: None }
+    }
+
+    /// Runs the jackknife.
+    ///
+    /// # Errors
+    /// Unknown columns, a median or quantile, or too few rows or clusters.
+    pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
+        self.save_influence.as_deref().map(OutputFormat::of).transpose()?;
+        let subject = Subject::new(self.statistic, &self.y)?;
+        let names: Vec<&String> = self.y.iter().chain(&self.cluster).chain(&options.by).collect();
+        let frame = data.read(&names)?.complete(&self.y)?;
+        let (mut report, details) = by_group(&frame, &options.by, |group, part| {
+            let (result, units) = self.of_group(&subject, group, options)?;
+            part.row()
+                .set("term", subject.term())
+                .set("estimate", result.value())
+                .set("bias", result.bias())
+                .set("corrected", result.corrected())
+                .estimate(Some(&result.estimate()))
+                .set("n", group.len());
+            Ok((result, units))
+        })?;
+
+        let unit = if self.cluster.is_some() { "cluster" } else { "row" };
+        let title = format!("Jackknife of {} by {unit}", subject.term());
+        report.heading.push(format!("{title}, with {} intervals", options.level));
+        let influences =
+            || details.iter().map(|(group, (result, _))| (group.as_str(), result.influence()));
+        report.figure = options.figure.then(|| figures::influences(&title, unit, influences()));
+        if let Some(path) = &self.save_influence {
+            let without = details.iter().flat_map(|(_, (result, _))| result.without_each());
+            let columns = vec![
+                Column::of_texts(unit, details.iter().flat_map(|(_, (_, units))| units).map(Some)),
+                Column::of_numbers("without", without.collect::<Vec<_>>()),
+                Column::of_numbers(
+                    "influence",
+                    influences().flat_map(|(_, values)| values).collect::<Vec<_>>(),
+                ),
+            ];
+            let lengths = details.iter().map(|(group, (_, units))| (group.as_str(), units.len()));
+            save_by_group(path, &frame, &options.by, lengths, columns)?;
+        }
+        Ok(report)
+    }
+
+    fn of_group(&self, subject: &Subject, frame: &Frame, options: &Options) -> Result<Detail> {
+        let clusters =
+            self.cluster.as_ref().map(|name| named_identifiers(frame, name)).transpose()?;
+        let jackknife = resample::Jackknife::new().level(options.level);
+        let jackknife = clusters.iter().fold(jackknife, resample::Jackknife::clusters);
+        let result =
+            subject.apply(frame, |columns| jackknife.run_columns(columns, self.statistic))?;
+        let units = match &clusters {
+            _ if self.save_influence.is_none() => Vec::new(),
+            Some(clusters) => (0..clusters.count()).map(|code| clusters.label(code)).collect(),
+            None => (0..frame.len()).map(|row| (frame.origin(row) + 1).to_string()).collect(),
+        };
+        Ok((result, units))
+    }
+}

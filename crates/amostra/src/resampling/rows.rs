@@ -1,0 +1,71 @@
+//! A bootstrap's rows, summary and notes.
+
+use resample::{Limits, Resampled};
+
+use super::RegressionScheme;
+use super::boot::ByTerm;
+use crate::Level;
+use crate::report::Part;
+
+pub(super) fn scheme_name(scheme: RegressionScheme) -> &'static str {
+    match scheme {
+        RegressionScheme::Pairs => "Pairs bootstrap",
+        RegressionScheme::Residual => "Residual bootstrap",
+        RegressionScheme::Wild => "Wild bootstrap",
+    }
+}
+
+/// Adds a row for each interval of a term.
+pub(super) fn add(part: &mut Part, term: &str, boot: &Resampled, n: usize, level: Level) {
+    for &method in boot.methods() {
+        let limits = boot.limits(method, level);
+        let found: Option<Limits> = limits.as_ref().ok().copied();
+        part.row()
+            .set("term", term)
+            .set("interval", method.to_string())
+            .set("estimate", boot.value())
+            .set("bias", boot.bias())
+            .set("corrected", boot.corrected())
+            .set("std_error", boot.std_error())
+            .interval(found.map(|limits| limits.interval))
+            .set("conf_low_mcse", found.map(|limits| limits.lower_error))
+            .set("conf_high_mcse", found.map(|limits| limits.upper_error))
+            .set("n", n)
+            .note(limits.err());
+        if found.is_some_and(|limits| limits.at_extreme) && boot.std_error() > 0.0 {
+            part.note(format!("a BCa limit of {term} is the most extreme resample; raise --reps"));
+        }
+    }
+    if boot.std_error() == 0.0 {
+        part.note(format!(
+            "{term} is the same in every resample, as with constant or heavily tied data, so its \
+             interval is a single point"
+        ));
+    }
+    if boot.undefined() > 0 {
+        let (undefined, all) = (boot.undefined(), boot.replicates().len());
+        part.note(format!(
+            "{term} is undefined in {undefined} of {all} resamples, which are left out"
+        ));
+    }
+}
+
+/// Adds the row of a term that has no bootstrap.
+pub(super) fn add_failed(part: &mut Part, term: &str, value: Option<f64>, why: &resample::Error) {
+    part.row()
+        .set("term", term)
+        .set("interval", None::<String>)
+        .set("estimate", value)
+        .note(Some(why));
+}
+
+pub(super) fn summarise(part: &mut Part, terms: &ByTerm) {
+    if let Some(length) = terms.first().and_then(|(_, boot)| boot.block_length()) {
+        part.summarise("block_length", length);
+    }
+    if let Some(undefined) =
+        terms.iter().map(|(_, boot)| boot.undefined()).max().filter(|&most| most > 0)
+    {
+        part.summarise("undefined", undefined);
+    }
+}
