@@ -7,7 +7,9 @@ use stat_math::blocks::{add, reduce};
 use stat_math::vector::dot;
 
 use crate::Matrix;
-use crate::kernels::{BLOCK, CHUNK, Vectors, add_combination, add_scaled, chunks, per_row};
+use crate::kernels::{
+    BLOCK, CHUNK, Vectors, add_combination, add_scaled, chunks, per_row, prefetch,
+};
 
 /// A factor with up to this many columns is cheaper to spell out than to index by level.
 const NARROW: usize = 8;
@@ -289,6 +291,7 @@ stat_math::vectorised! {
         match *source {
             Source::Ones => out.fill(1.0),
             Source::Numbers { ref values, centre } => {
+                prefetch(&values[rows.end..values.len().min(rows.end + CHUNK)]);
                 out.iter_mut().zip(&values[rows]).for_each(|(out, value)| *out = value - centre);
             }
             Source::Level { codes, level, values } => {

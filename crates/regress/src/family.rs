@@ -139,32 +139,57 @@ stat_math::vectorised! {
     }
 }
 
+/// A function of a row's response and linear predictor.
+#[derive(Clone, Copy)]
+pub(crate) enum Measure {
+    Mean,
+    Residual,
+    Deviance,
+    /// The squared residual over its variance.
+    Pearson,
+}
+
 stat_math::vectorised! {
-    /// Writes a function of each row's response and linear predictor.
-    pub(crate) fn map_chunk<F: Fn(Family, f64, f64) -> f64>(
+    /// Writes a measure of each row.
+    pub(crate) fn measure_rows(
         family: Family,
+        measure: Measure,
         y: &[f64],
         linear: &[f64],
-        value: &F,
         out: &mut [f64],
     ) {
-        // A loop for each family, so that none has a branch.
-        let rows = out.iter_mut().zip(y).zip(linear);
+        // A loop for each family and measure, so that none has a branch.
         match family {
-            Family::Gaussian => {
-                for ((out, &y), &linear) in rows {
-                    *out = value(Family::Gaussian, y, linear);
-                }
+            Family::Gaussian => measure_each(Family::Gaussian, measure, y, linear, out),
+            Family::Binomial => measure_each(Family::Binomial, measure, y, linear, out),
+            Family::Poisson => measure_each(Family::Poisson, measure, y, linear, out),
+        }
+    }
+}
+
+#[inline(always)]
+fn measure_each(family: Family, measure: Measure, y: &[f64], linear: &[f64], out: &mut [f64]) {
+    let rows = out.iter_mut().zip(y).zip(linear);
+    match measure {
+        Measure::Mean => {
+            for ((out, _), &linear) in rows {
+                *out = family.mean(linear);
             }
-            Family::Binomial => {
-                for ((out, &y), &linear) in rows {
-                    *out = value(Family::Binomial, y, linear);
-                }
+        }
+        Measure::Residual => {
+            for ((out, y), &linear) in rows {
+                *out = y - family.mean(linear);
             }
-            Family::Poisson => {
-                for ((out, &y), &linear) in rows {
-                    *out = value(Family::Poisson, y, linear);
-                }
+        }
+        Measure::Deviance => {
+            for ((out, &y), &linear) in rows {
+                *out = family.deviance(y, linear);
+            }
+        }
+        Measure::Pearson => {
+            for ((out, y), &linear) in rows {
+                let variance = family.slope(linear).max(f64::MIN_POSITIVE);
+                *out = (y - family.mean(linear)).powi(2) / variance;
             }
         }
     }

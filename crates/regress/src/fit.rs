@@ -5,6 +5,7 @@ use stat_math::special::ln_gamma;
 use stat_types::{Estimate, Groups, Interval, Level, Significant};
 
 use crate::coefficients::wald;
+use crate::family::Measure;
 use crate::newton::{self, Start};
 use crate::regression::Problem;
 use crate::sandwich::{self, Sandwich};
@@ -31,8 +32,10 @@ impl<'a> Fit<'a> {
     ) -> Result<Self, Error> {
         let problem = solution.problem;
         let is_linear = problem.family == Family::Gaussian;
-        let deviance = deviance(&problem, solution.linear_predictor());
-        let pearson = if is_linear { deviance } else { pearson(&solution) };
+        let linear = solution.linear_predictor();
+        let total = |measure| problem.total_by(|row| linear[row], measure).max(0.0);
+        let deviance = total(Measure::Deviance);
+        let pearson = if is_linear { deviance } else { total(Measure::Pearson) };
         let residual_df = (solution.n() - solution.rank()) as f64;
         let dispersion = pearson / residual_df;
 
@@ -215,21 +218,6 @@ fn without_false_zeros(sandwich: Sandwich, solution: &Solution, dispersion: f64)
     covariance
 }
 
-fn deviance(problem: &Problem, linear: &[f64]) -> f64 {
-    problem.total_by(|row| linear[row], Family::deviance).max(0.0)
-}
-
-fn pearson(solution: &Solution) -> f64 {
-    let linear = solution.linear_predictor();
-    solution.problem.total_by(
-        |row| linear[row],
-        |family, y, linear| {
-            let residual = y - family.mean(linear);
-            if residual == 0.0 { 0.0 } else { residual * residual / family.slope(linear) }
-        },
-    )
-}
-
 fn null_deviance(problem: &Problem) -> Result<f64, Error> {
     let intercept = if problem.x.has_intercept() {
         let x = Predictors::new(problem.y.len());
@@ -241,7 +229,7 @@ fn null_deviance(problem: &Problem) -> Result<f64, Error> {
         0.0
     };
     let linear = |row: usize| intercept + problem.offset.map_or(0.0, |offset| offset[row]);
-    Ok(problem.total_by(linear, Family::deviance).max(0.0))
+    Ok(problem.total_by(linear, Measure::Deviance).max(0.0))
 }
 
 impl fmt::Display for Fit<'_> {

@@ -200,3 +200,27 @@ pub(crate) fn per_row<T>(
     }
     values
 }
+
+/// Asks for `values` to be brought into the cache. A pass hops between many columns, which the
+/// processor's own prefetcher follows badly.
+#[inline(always)]
+pub(crate) fn prefetch(values: &[f64]) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn lines(sse: Sse2, values: &[f64]) {
+                for line in values.as_chunks::<8>().0 {
+                    _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast());
+                }
+            }
+        );
+        if let Some(sse) = Level::baseline().as_sse2() {
+            lines(sse, values);
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = values;
+}

@@ -5,7 +5,7 @@ use stat_math::vector::{dot, sum, sum_of};
 use stat_types::{Groups, Level};
 
 use crate::error::{check_finite, check_length, first_invalid};
-use crate::family::map_chunk;
+use crate::family::{Measure, measure_rows};
 use crate::kernels::{BLOCK, CHUNK, chunks};
 use crate::newton::{self, Start};
 use crate::{Covariance, Error, Family, Fit, Predictors, Solution};
@@ -231,17 +231,13 @@ impl Problem<'_> {
         self.weights.map_or_else(|| sum(values), |weights| dot(weights, values))
     }
 
-    /// Σ weight·value(y, linear predictor) over the rows that have weight.
-    pub fn total_by(
-        &self,
-        linear: impl Fn(usize) -> f64 + Sync,
-        value: impl Fn(Family, f64, f64) -> f64 + Sync,
-    ) -> f64 {
+    /// Σ weight·measure over the rows that have weight, at these linear predictors.
+    pub fn total_by(&self, linear: impl Fn(usize) -> f64 + Sync, measure: Measure) -> f64 {
         let chunk = |rows: Range<usize>| {
             let (mut at, mut values) = ([0.0; CHUNK], [0.0; CHUNK]);
             at.iter_mut().zip(rows.clone()).for_each(|(at, row)| *at = linear(row));
             let values = &mut values[..rows.len()];
-            map_chunk(self.family, &self.y[rows.clone()], &at, &value, values);
+            measure_rows(self.family, measure, &self.y[rows.clone()], &at, values);
             match self.weights {
                 Some(weights) => {
                     sum_of(&weights[rows], values, |w, v| if w == 0.0 { 0.0 } else { w * v })

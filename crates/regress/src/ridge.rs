@@ -9,6 +9,7 @@ use crate::basis::Basis;
 use crate::columns::Columns;
 use crate::cross_products::{Chunk, cross_products};
 use crate::eigen::{eigen_by_rows, symmetric_eigen};
+use crate::family::Measure;
 use crate::kernels::{BLOCK, add_combination, add_scaled, chunks, multiply};
 use crate::regression::Problem;
 use crate::solution::FULL_LEVERAGE;
@@ -259,7 +260,7 @@ impl RidgePath<'_> {
     }
 
     fn total_squares(&self) -> f64 {
-        self.weight_scale * self.problem.total_by(|_| self.mean_response, Family::deviance)
+        self.weight_scale * self.problem.total_by(|_| self.mean_response, Measure::Deviance)
     }
 
     fn weight(&self, row: usize) -> f64 {

@@ -2,11 +2,11 @@ use std::sync::OnceLock;
 
 use crate::cross_products::{Chunk, cross_products};
 use crate::error::{check_finite, check_length};
-use crate::family::map_chunk;
+use crate::family::{Measure, measure_rows};
 use crate::kernels::per_row;
 use crate::newton::{self, Optimum, Start};
 use crate::regression::Problem;
-use crate::{Equation, Error, Family, Matrix};
+use crate::{Equation, Error, Matrix};
 
 /// A leverage this close to 1 is 1 but for rounding.
 pub(crate) const FULL_LEVERAGE: f64 = 1.0 - 1e-8;
@@ -98,19 +98,17 @@ impl<'a> Solution<'a> {
 
     /// Each row's fitted mean.
     pub fn fitted(&self) -> Vec<f64> {
-        self.map_rows(|family, _, linear| family.mean(linear))
+        self.measure(Measure::Mean)
     }
 
     /// Each row's response less its fitted mean.
     pub fn residuals(&self) -> &[f64] {
-        cached::<Vec<f64>>(&self.residuals, || {
-            self.map_rows(|family, y, linear| y - family.mean(linear))
-        })
+        cached::<Vec<f64>>(&self.residuals, || self.measure(Measure::Residual))
     }
 
     /// Each row's signed root of its weighted deviance; R's default residuals of a `glm`.
     pub fn deviance_residuals(&self) -> Vec<f64> {
-        let deviances = self.weighted(self.map_rows(Family::deviance));
+        let deviances = self.weighted(self.measure(Measure::Deviance));
         deviances
             .iter()
             .zip(self.residuals())
@@ -216,13 +214,12 @@ impl<'a> Solution<'a> {
         values
     }
 
-    /// A function of each row's response and linear predictor.
-    pub(crate) fn map_rows(&self, value: impl Fn(Family, f64, f64) -> f64 + Sync) -> Vec<f64> {
+    fn measure(&self, measure: Measure) -> Vec<f64> {
         let (Problem { y, family, .. }, linear) = (self.problem, self.linear_predictor());
         per_row(
             y.len(),
             || (),
-            |(), rows, out| map_chunk(family, &y[rows.clone()], &linear[rows], &value, out),
+            |(), rows, out| measure_rows(family, measure, &y[rows.clone()], &linear[rows], out),
         )
     }
 }

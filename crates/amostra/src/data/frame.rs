@@ -170,6 +170,23 @@ impl<'a> Frame<'a> {
         Ok(kept)
     }
 
+    /// Only the named columns, so that [`take`](Self::take) copies no others.
+    ///
+    /// # Errors
+    /// If a column was not read.
+    pub fn only(&self, names: &[impl AsRef<str>]) -> Result<Self> {
+        let mut positions = HashMap::new();
+        let mut columns = Vec::new();
+        for name in names {
+            let column = self.column(name.as_ref())?;
+            positions.entry(column.name().to_owned()).or_insert_with(|| {
+                columns.push(column.clone());
+                columns.len() - 1
+            });
+        }
+        Ok(Self { columns, positions: Arc::new(positions), ..self.clone() })
+    }
+
     /// Only the rows that pass the filter.
     #[must_use]
     pub fn only_selected(self) -> Self {

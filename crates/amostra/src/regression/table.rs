@@ -46,12 +46,9 @@ impl Effects {
 
     /// Sets the cells that follow the estimate.
     pub fn fill(&self, row: &mut Row, column: usize, estimate: Option<&Estimate>) {
-        let tested = estimate.filter(|estimate| estimate.interval().is_some());
-        row.set(
-            "statistic",
-            tested.and_then(|estimate| Some(estimate.value() / estimate.std_error()?)),
-        )
-        .set("p_value", tested.and_then(|estimate| p_value(estimate, 0.0)));
+        let statistic = statistic(estimate, 0.0);
+        row.set("statistic", statistic)
+            .set("p_value", statistic.and_then(|_| p_value(estimate?, 0.0)));
         let value = estimate.map(Estimate::value).filter(|_| self.is_per_unit[column]);
         match (self.family, self.log_scale) {
             (Family::Gaussian, None) => row,
@@ -62,6 +59,12 @@ impl Effects {
             (Family::Poisson, _) => row.set("rate_ratio", value.map(f64::exp)),
         };
     }
+}
+
+/// How many standard errors an estimate lies from `null`, if it has an interval.
+pub(crate) fn statistic(estimate: Option<&Estimate>, null: f64) -> Option<f64> {
+    let estimate = estimate.filter(|estimate| estimate.interval().is_some())?;
+    Some((estimate.value() - null) / estimate.std_error()?).filter(|ratio| ratio.is_finite())
 }
 
 /// [`Expr::log_scale`] of a variable, or of the derived column that it is.

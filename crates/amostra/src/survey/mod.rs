@@ -20,6 +20,7 @@ mod between;
 mod build;
 mod estimate;
 mod figure;
+mod glm;
 mod margins;
 mod replicates;
 mod sample;
@@ -29,6 +30,7 @@ mod weights;
 
 pub use between::Between;
 pub use estimate::Survey;
+pub use glm::SurveyGlm;
 pub(crate) use sample::Sample;
 pub use spec::{DesignSpec, MakeReplicates, MarginSpec, NonResponse, ReplicateSpec, Totals};
 pub use statistic::Statistic;

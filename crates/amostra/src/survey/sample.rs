@@ -176,12 +176,14 @@ impl<'a> Sample<'a> {
         else {
             return Ok(0);
         };
-        let (selected, comparison) = (self.frame.selected(), self.comparison.as_ref());
-        let in_scope = |&row: &usize| {
-            selected.is_none_or(|selected| selected[row])
-                && comparison.is_none_or(|c| c.sides.contains(&(c.groups.codes()[row] as usize)))
-        };
-        Ok(lacking.set_indices().filter(in_scope).count())
+        Ok(lacking.set_indices().filter(|&row| self.is_in_scope(row)).count())
+    }
+
+    /// Whether a row passes the filter, and lies in one of the compared groups if there are any.
+    pub fn is_in_scope(&self, row: usize) -> bool {
+        let is_compared = |c: &Comparison| c.sides.contains(&(c.groups.codes()[row] as usize));
+        self.frame.selected().is_none_or(|selected| selected[row])
+            && self.comparison.as_ref().is_none_or(is_compared)
     }
 }
 

@@ -6,6 +6,7 @@ mod designs;
 mod draw;
 mod edges;
 mod faults;
+mod glm;
 mod invariance;
 mod plan;
 mod reference;

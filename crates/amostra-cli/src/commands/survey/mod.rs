@@ -1,6 +1,7 @@
 //! `amostra survey …`
 
 mod design;
+mod glm;
 
 use amostra::Report;
 use amostra::survey::{QuantileInterval, Statistic, Survey};
@@ -116,6 +117,10 @@ pub enum SurveyCommand {
         #[command(flatten)]
         analysis: Analysis,
     },
+    /// Linear, logistic or Poisson regression, with joint tests
+    #[command(after_help = "Example:
+  amostra survey glm fixtures/apistrat.csv 'api00 ~ meals + stype' --test stype --weights pw --strata stype")]
+    Glm(glm::Glm),
     /// Write the data with its calibrated `weight`, and its replicates if any
     #[command(after_help = "Example:
   amostra survey weights fixtures/apistrat.csv --margin stype=fpc --out weighted.csv")]
@@ -194,6 +199,7 @@ impl Command {
             Table { rows, cols, deff, analysis } => {
                 analysis.run(Statistic::Table { rows, columns: cols }, Some(deff), context)
             }
+            Glm(glm) => glm.run(context),
             Weights(input) => {
                 let (data, design) = input.open(context)?;
                 amostra::survey::Weights::new(design).run(&data, &context.options)

@@ -1,0 +1,34 @@
+//! `amostra survey glm`.
+
+use amostra::Report;
+use amostra::survey::SurveyGlm;
+use clap::Args;
+
+use super::Analysis;
+use crate::commands::Context;
+use crate::commands::regression::FamilyName;
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Glm {
+    #[command(flatten)]
+    analysis: Analysis,
+    /// Model in R's notation, such as 'log(income) ~ age + sex'
+    formula: String,
+    /// Law of the response
+    #[arg(long, default_value = "gaussian")]
+    family: FamilyName,
+    /// Test that all coefficients of a term are zero; repeat it to test several terms together
+    #[arg(long, value_name = "TERM")]
+    test: Vec<String>,
+}
+
+impl Glm {
+    pub fn run(self, context: &Context) -> amostra::Result<Report> {
+        let Self { analysis: Analysis { by, between, input }, formula, family, test } = self;
+        let (data, design) = input.open(context)?;
+        let glm =
+            SurveyGlm { design, formula, family: family.into(), between: between.between(), test };
+        glm.run(&data, &by.options(context))
+    }
+}

@@ -1,0 +1,129 @@
+//! Regression under every design. `reference/glm.R` wrote R's values (R 4.5.3, survey 4.5).
+
+use survey_core::{Contrast, Design, Estimates, Family, Glm, Groups, Note, Predictors};
+
+use crate::designs::{NAMES, Table, assert_close, named};
+
+fn ours(model: &str, table: &Table, design: &Design) -> Estimates {
+    let [score, meals, earlier, tested, enrolled] =
+        ["api00", "meals", "api99", "api_stu", "enroll"].map(|name| table.numbers(name));
+    let stype = table.groups("stype");
+    let won: Vec<bool> = table.texts("awards").iter().map(|award| award == "Yes").collect();
+    let (outcome, exposure) = (
+        Vec::from_iter(won.iter().map(|&won| f64::from(won))),
+        Vec::from_iter(enrolled.iter().map(|n| n.ln())),
+    );
+    let start = Predictors::new(design.rows());
+    let x = match model {
+        "logit" => start.numeric("meals", &meals).numeric("api99", &earlier),
+        "poisson" => start.factor("stype", &stype),
+        "domain" => start.numeric("meals", &meals),
+        _ => start.numeric("meals", &meals).factor("stype", &stype),
+    };
+    let query = match model {
+        "logit" => design.glm(Glm::new(&x, &outcome).family(Family::Binomial)),
+        "poisson" => design.glm(Glm::new(&x, &tested).family(Family::Poisson).offset(&exposure)),
+        "domain" => design.glm(Glm::new(&x, &score)).within(&won),
+        _ => design.glm(Glm::new(&x, &score)),
+    };
+    query.estimate().unwrap()
+}
+
+#[test]
+fn every_family_agrees_with_r_under_every_design() {
+    let reference = Table::read("tests/reference/glm.csv");
+    let [designs, models] = ["design", "model"].map(|name| reference.texts(name));
+    let [values, errors] = ["value", "error"].map(|name| reference.numbers(name));
+    for name in NAMES {
+        let (table, design) = named(name);
+        let rows: Vec<usize> = (0..designs.len()).filter(|&row| designs[row] == name).collect();
+        assert_eq!(rows.len(), 13, "{name}");
+        for rows in rows.chunk_by(|&a, &b| models[a] == models[b]) {
+            let what = format!("{} under {name}", models[rows[0]]);
+            let found = ours(&models[rows[0]], &table, &design);
+            if models[rows[0]] == "test" {
+                let test = found.wald_test(0, 2..4, 0.0).unwrap();
+                assert_close(Some(test.statistic), values[rows[0]], 1e-7, &what);
+                // R takes the df of replicates from the rank of their weights.
+                assert!(
+                    design.replicates().is_some() || test.ddf == Some(errors[rows[0]]),
+                    "{what}"
+                );
+                continue;
+            }
+            for (&row, found) in rows.iter().zip(found.rows()) {
+                assert_close(found.value(), values[row], 1e-7, &what);
+                assert_close(found.std_error(), errors[row], 1e-6, &what);
+            }
+        }
+    }
+}
+
+/// Separate fits in two groups are one fit with every term split by group.
+#[test]
+fn a_difference_between_groups_is_an_interaction() {
+    for name in NAMES.into_iter().chain(["bootstrap", "bootstrap_raked"]) {
+        let (table, design) = named(name);
+        let (meals, rows) = (table.numbers("meals"), design.rows());
+        let share: Vec<f64> = table.numbers("api00").iter().map(|score| score / 1000.0).collect();
+        let halves = Groups::of(&(0..rows).map(|row| row % 7 % 2).collect::<Vec<_>>());
+        let x = Predictors::new(rows).numeric("meals", &meals);
+        let slopes = [None, Some("half[1]:meals".to_owned())];
+        let split = x.clone().factor("half", &halves).indicators(
+            slopes,
+            halves.codes(),
+            Some(meals[..].into()),
+        );
+        for family in [Family::Gaussian, Family::Binomial, Family::Poisson] {
+            let what = format!("{family} under {name}");
+            let query = |x| design.glm(Glm::new(x, &share).family(family));
+            let gaps = query(&x).between(&halves, 1, 0, Contrast::Difference).estimate().unwrap();
+            let joint = query(&split).estimate().unwrap();
+            for (gap, term) in gaps.rows().iter().zip(&joint.rows()[2..]) {
+                assert_close(gap.value(), term.value().unwrap(), 1e-7, &what);
+                assert_close(gap.std_error(), term.std_error().unwrap(), 1e-6, &what);
+            }
+            let statistic = joint.wald_test(0, 2..4, 0.0).unwrap().statistic;
+            assert_close(
+                gaps.wald_test(0, 0..2, 0.0).map(|test| test.statistic),
+                statistic,
+                1e-6,
+                &what,
+            );
+        }
+    }
+}
+
+#[test]
+fn a_domain_withholds_only_what_it_cannot_estimate() {
+    let (table, design) = named("stratified");
+    let (score, meals, stype) =
+        (table.numbers("api00"), table.numbers("meals"), table.groups("stype"));
+    let twice: Vec<f64> = meals.iter().map(|meals| 2.0 * meals).collect();
+    let x = Predictors::new(200)
+        .numeric("meals", &meals)
+        .factor("stype", &stype)
+        .numeric("twice", &twice);
+    let without = |level: u32| {
+        let others: Vec<bool> = stype.codes().iter().map(|&code| code != level).collect();
+        let fit = design.glm(Glm::new(&x, &score)).within(&others).estimate().unwrap();
+        fit.rows().iter().map(|row| row.std_error().is_some()).collect::<Vec<_>>()
+    };
+    assert_eq!(without(1), [true, true, false, true, false]);
+    assert_eq!(without(0), [false, true, false, false, false]);
+
+    // Only the high schools are separated.
+    let coin = |row: usize| {
+        if stype.codes()[row] == 1 { meals[row] > 30.0 } else { row.is_multiple_of(2) }
+    };
+    let y: Vec<f64> = (0..200).map(|row| f64::from(coin(row))).collect();
+    let x = Predictors::new(200).numeric("meals", &meals);
+    let fit = design.glm(Glm::new(&x, &y).family(Family::Binomial)).by(&stype).estimate().unwrap();
+    for row in fit.rows() {
+        let is_separated =
+            matches!(row.note(), Some(Note::Other(why)) if why.contains("separation: `meals`"));
+        assert_eq!((is_separated, row.value().is_none()), (row.domain() == 1, row.domain() == 1));
+    }
+    let error = design.glm(Glm::new(&x, &score).family(Family::Binomial)).estimate().unwrap_err();
+    assert_eq!(error.row(), Some(0));
+}
