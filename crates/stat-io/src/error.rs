@@ -18,6 +18,8 @@ pub enum Error {
     UnknownOutput { file: String },
     #[error("{file} is damaged or cut off ({cause}); download or save it again")]
     Damaged { file: String, cause: String },
+    #[error("{file} is compressed with Brotli or LZO; save it with Zstandard, Snappy, gzip or LZ4")]
+    UnsupportedCompression { file: String },
     #[error("{file} is empty")]
     Empty { file: String },
     #[error(
@@ -74,6 +76,8 @@ pub enum Error {
          them; save the file as Latin-1"
     )]
     ShiftedFields { place: String },
+    #[error("{place} has a value in column {position}, which has no name; name it in the header")]
+    Unnamed { place: String, position: usize },
     #[error("{place} opens a quote that is not closed; the file may be cut off")]
     UnclosedQuote { place: String },
     #[error("{place} stops short of the other lines; the file is cut off")]

@@ -47,7 +47,9 @@ impl Table for Memory {
         let kinds = kinds.collect::<Result<Vec<_>>>()?;
         let rows = self.batch.num_rows();
         let arrays = assemble(self.file(), &kinds, &[rows], |column, _, receive| {
-            receive(self.batch.column(columns[column]))
+            let array = self.batch.column(columns[column]);
+            self.headings[columns[column]].check_fits(array, self.file())?;
+            receive(array)
         })?;
         Ok(Columns { rows, arrays })
     }

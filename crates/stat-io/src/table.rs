@@ -1,5 +1,7 @@
 //! What every format offers to [`Source`](crate::Source).
 
+use arrow_array::cast::AsArray;
+use arrow_array::types::UInt64Type;
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::{DataType, Metadata};
 
@@ -26,6 +28,16 @@ pub(crate) struct Heading {
 impl Heading {
     pub fn known_kind(&self) -> Option<Kind> {
         self.stored_as.as_ref().and_then(Kind::of)
+    }
+
+    /// Refuses unsigned integers that an `i64` cannot hold.
+    pub fn check_fits(&self, array: &dyn Array, file: &str) -> Result<()> {
+        let values = array.as_any_dictionary_opt().map_or(array, |coded| coded.values());
+        let mut unsigned = values.as_primitive_opt::<UInt64Type>().into_iter().flatten().flatten();
+        unsigned.find(|&value| i64::try_from(value).is_err()).map_or(Ok(()), |value| {
+            let (column, kind) = (self.name.clone(), format!("a number as large as {value}"));
+            Err(Error::UnsupportedType { file: file.into(), column, kind })
+        })
     }
 
     /// The kind of a column whose type is stored in the file.

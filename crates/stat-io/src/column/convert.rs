@@ -12,15 +12,9 @@ use arrow_schema::{DataType, TimeUnit};
 
 use crate::dictionary::{Dictionary, NO_CODE};
 
-/// Returns false if a value does not fit.
-pub(super) fn write_integers(array: &dyn Array, out: &mut [i64]) -> bool {
-    let mut fits = true;
-    let mut narrow = |value: Option<i64>| {
-        fits &= value.is_some();
-        value.unwrap_or(0)
-    };
+pub(super) fn write_integers(array: &dyn Array, out: &mut [i64]) {
     downcast_integer_array! {
-        array => map(array, out, |value| narrow(value.to_i64())),
+        array => map(array, out, |value| value.to_i64().unwrap_or(i64::MAX)),
         DataType::Boolean => {
             out.iter_mut().zip(array.as_boolean().values()).for_each(|(out, bit)| *out = bit.into());
         }
@@ -29,12 +23,9 @@ pub(super) fn write_integers(array: &dyn Array, out: &mut [i64]) -> bool {
         DataType::Decimal128(..) => {
             map(array.as_primitive::<Decimal128Type>(), out, |value| value as i64);
         }
-        DataType::Dictionary(..) => look_up(array, out, |values, out| {
-            fits = write_integers(values, out);
-        }),
+        DataType::Dictionary(..) => look_up(array, out, write_integers),
         _ => {}
     }
-    fits
 }
 
 /// Missing values become NaN, and durations seconds.
@@ -44,7 +35,6 @@ pub(crate) fn write_floats(array: &dyn Array, out: &mut [f64]) {
         DataType::Float64 => out.copy_from_slice(array.as_primitive::<Float64Type>().values()),
         DataType::Float32 => map(array.as_primitive::<Float32Type>(), out, f64::from),
         DataType::Float16 => map(array.as_primitive::<Float16Type>(), out, f64::from),
-        DataType::UInt64 => map(array.as_primitive::<UInt64Type>(), out, |value| value as f64),
         DataType::Dictionary(..) => look_up(array, out, write_floats),
         DataType::Decimal128(_, scale) => {
             let unit = unit(scale);

@@ -99,7 +99,8 @@ pub(crate) fn assemble(
         let (mut filled, mut rows) = (Filled::new(segments[segment]), 0);
         fetch(column, segment, &mut |array| {
             rows += array.len();
-            filled.add(array, slots.take(array.len()).ok_or_else(miscounted)?, file)
+            filled.add(array, slots.take(array.len()).ok_or_else(miscounted)?);
+            Ok(())
         })?;
         if rows == segments[segment] { Ok(filled) } else { Err(miscounted()) }
     });
@@ -190,13 +191,10 @@ impl Filled {
         Self { nulls: NullBufferBuilder::new(rows), dictionary: Dictionary::default() }
     }
 
-    fn add(&mut self, array: &dyn Array, slots: Slots, file: &str) -> Result<()> {
+    fn add(&mut self, array: &dyn Array, slots: Slots) {
         let nulls = match slots {
             Slots::Integer(slots) => {
-                if !convert::write_integers(array, slots) {
-                    let (limit, what) = (i64::MAX as usize, "as a whole number");
-                    return Err(Error::TooLarge { place: file.into(), limit, what });
-                }
+                convert::write_integers(array, slots);
                 array.logical_nulls()
             }
             Slots::Float(slots) => {
@@ -209,7 +207,6 @@ impl Filled {
             }
         };
         append_nulls(&mut self.nulls, nulls, array.len());
-        Ok(())
     }
 }
 

@@ -22,6 +22,8 @@ pub(super) struct Separated {
     pub dialect: Dialect,
     /// The cells that a row must have. More may follow if they are empty.
     pub width: usize,
+    /// Cells within that width that have no name and, in the first rows, no values.
+    pub spacers: Vec<usize>,
     pub columns: Vec<Column>,
     pub missing: Missing,
     /// The offset of the last row seen so far, and whether it is labelled as a total.
@@ -98,16 +100,26 @@ impl Format for Separated {
             }
             true
         });
+        if let Some((start, found)) = ragged {
+            let place = text.place(block.offset + start as u64);
+            return Err(Error::Ragged { place, found, expected: self.width });
+        }
+        for &cell in &self.spacers {
+            let mut spans = rows.iter().map(|row| index::span(bounds, row.start as usize + cell));
+            if let Some(span) =
+                spans.find(|span| !index::bare(&block.text[span.clone()]).is_empty())
+            {
+                let place = text.place(block.offset + span.start as u64);
+                return Err(Error::Unnamed { place, position: cell + 1 });
+            }
+        }
         if let Some(row) = rows.last() {
             let offset = block.offset + u64::from(bounds[row.start as usize]);
             let is_total = footer::is_labelled_total(index::cells(block.text, bounds, row));
             let mut last = lock(&self.last_row);
             *last = (offset, is_total).max(*last);
         }
-        ragged.map_or(Ok(()), |(start, found)| {
-            let place = text.place(block.offset + start as u64);
-            Err(Error::Ragged { place, found, expected: self.width })
-        })
+        Ok(())
     }
 
     fn last_record_end(&self, text: &[u8]) -> Option<usize> {

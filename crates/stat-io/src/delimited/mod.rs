@@ -88,12 +88,14 @@ impl Delimited {
         };
         let headings = columns.iter().map(heading).collect();
         let width = used.last().map_or(0, |last| last + 1);
+        let spacers = (0..width).filter(|cell| used.binary_search(cell).is_err()).collect();
         text.start += header.end as u64;
         let scanner = Scanner::new(
             text,
             Separated {
                 dialect: sample.dialect,
                 width,
+                spacers,
                 columns,
                 missing,
                 last_row: Mutex::default(),

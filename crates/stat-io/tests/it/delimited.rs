@@ -70,6 +70,7 @@ fn odd_headers_get_usable_names() {
     assert_eq!(read(",a,a\nr,1,2\n"), json!({"column_1": ["r"], "a_1": [1], "a_2": [2]}));
     assert_eq!(read("uf,2019,2020\nSP,1,2\n"), json!({"uf": ["SP"], "2019": [1], "2020": [2]}));
     assert_eq!(read("a,b\n"), json!({"a": [], "b": []}));
+    assert_refused(try_read(long("a,,b", |_| "1,,2".into()) + "1,5,2"), &["line 60002", "no name"]);
     assert_refused(try_read("1.5,2\n3,4\n"), &["line 1", "header"]);
 }
 

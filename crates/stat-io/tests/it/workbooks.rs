@@ -13,7 +13,7 @@ fn workbook() -> Workbook {
     let (day, as_date) =
         (ExcelDateTime::from_ymd(2024, 2, 29), Format::new().set_num_format("dd/mm/yy"));
     sheet.write(3, 1, "01").unwrap().write_row(3, 2, [1.234, 7.0]).unwrap();
-    sheet.write(3, 4, true).unwrap().write_with_format(3, 5, &day.unwrap(), &as_date).unwrap();
+    sheet.write(3, 4, true).unwrap().write_with_format(3, 5, day.unwrap(), &as_date).unwrap();
     sheet.write(3, 6, "2,5").unwrap();
     sheet.write(5, 1, "São\n\"P\"").unwrap().write(5, 2, 2.345).unwrap();
     workbook

@@ -1,22 +1,20 @@
 //! Parquet files, decoded one column of one row group at a time.
 
-use std::io::BufReader;
+mod chunks;
+
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, Schema};
-use bytes::Bytes;
-use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
-};
-use parquet::errors::{ParquetError, Result as ParquetResult};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use parquet::basic::Compression;
+use parquet::errors::Result as ParquetResult;
 use parquet::file::metadata::ParquetStatisticsPolicy;
-use parquet::file::reader::{ChunkReader, Length};
 
+use self::chunks::Chunks;
 use crate::column::{Kind, Receiver, assemble, check_rows, text_type};
 use crate::error::{Error, Result};
-use crate::input::{Cursor, Store};
+use crate::input::Store;
 use crate::memory::headings_of;
 use crate::pipeline::Flow;
 use crate::table::{Columns, Heading, PIECE_ROWS, PieceSink, RowSink, Table, stream_columnar};
@@ -28,9 +26,11 @@ const TEXT_BATCH: usize = 1 << 18;
 
 pub(crate) struct ParquetFile {
     file: String,
-    store: Store,
+    store: Arc<Store>,
     metadata: ArrowReaderMetadata,
     headings: Vec<Heading>,
+    /// For each flat column, its position among the leaves of the schema.
+    leaves: Vec<usize>,
     group_rows: Vec<usize>,
 }
 
@@ -44,23 +44,36 @@ impl ParquetFile {
             return Err(Error::damaged(&file, "its row groups do not add up to its rows"));
         }
         check_rows(rows, &file)?;
-        Ok(Self { headings: headings_of(metadata.schema()), file, store, metadata, group_rows })
+        let mut headings = headings_of(metadata.schema());
+        // pandas appends its unnamed row index, which is no variable.
+        while headings.pop_if(|last| last.name.starts_with("__index_level_")).is_some() {}
+        let mut chunks = metadata.metadata().row_groups().iter().flat_map(|group| group.columns());
+        if chunks
+            .any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO))
+        {
+            return Err(Error::UnsupportedCompression { file });
+        }
+        let schema = metadata.parquet_schema();
+        let mut leaves = vec![0; schema.root_schema().get_fields().len()];
+        (0..schema.num_columns()).for_each(|leaf| leaves[schema.get_column_root_idx(leaf)] = leaf);
+        if leaves.len() != metadata.schema().fields().len() {
+            return Err(Error::damaged(&file, "its schema has a group without columns"));
+        }
+        Ok(Self { headings, leaves, file, store: store.into(), metadata, group_rows })
     }
 
     fn decode(&self, column: usize, groups: Range<usize>, receive: &mut Receiver) -> Result<()> {
         let is_text = self.headings[column].kind(&self.file)? == Kind::Text;
         let mut rows_left: usize = self.group_rows[groups.clone()].iter().sum();
-        let mut batches = Error::guard(&self.file, || {
-            let (store, metadata) = (self.store.clone(), self.metadata.clone());
-            ParquetRecordBatchReaderBuilder::new_with_metadata(store, metadata)
-                .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), [column]))
-                .with_row_groups(groups.collect())
-                .with_batch_size(if is_text { TEXT_BATCH } else { NUMBER_BATCH })
-                .build()
-        })?;
+        let (store, metadata) = (self.store.clone(), self.metadata.metadata().clone());
+        let chunks = Chunks { store, metadata, leaf: self.leaves[column], groups };
+        let field = &self.metadata.schema().fields()[column];
+        let batch_rows = if is_text { TEXT_BATCH } else { NUMBER_BATCH };
+        let mut batches = Error::guard(&self.file, || chunks.batches(field, batch_rows))?;
         let miscounted = || Error::damaged(&self.file, "a column does not have the stated rows");
         while let Some(batch) = Error::guard(&self.file, || batches.next().transpose())? {
             rows_left = rows_left.checked_sub(batch.num_rows()).ok_or_else(miscounted)?;
+            self.headings[column].check_fits(batch.column(0), &self.file)?;
             receive(batch.column(0))?;
         }
         if rows_left == 0 { Ok(()) } else { Err(miscounted()) }
@@ -135,23 +148,4 @@ fn load_metadata(store: &Store) -> ParquetResult<ArrowReaderMetadata> {
     });
     let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
     ArrowReaderMetadata::try_new(stored.metadata().clone(), options.with_schema(schema))
-}
-
-impl Length for Store {
-    fn len(&self) -> u64 {
-        self.size()
-    }
-}
-
-impl ChunkReader for Store {
-    type T = BufReader<Cursor>;
-
-    fn get_read(&self, start: u64) -> ParquetResult<Self::T> {
-        // Only page headers are read this way.
-        Ok(BufReader::with_capacity(512, self.cursor(start)))
-    }
-
-    fn get_bytes(&self, start: u64, length: usize) -> ParquetResult<Bytes> {
-        self.bytes(start, length).map_err(ParquetError::from)
-    }
 }

@@ -1,0 +1,92 @@
+//! A decoder of one column that looks at no other.
+//!
+//! The parquet crate's own builder walks the whole schema each time, so reading a wide table
+//! column by column through it would take time in the square of the columns.
+
+use std::io::BufReader;
+use std::sync::Arc;
+
+use arrow_schema::{FieldRef, Fields};
+use bytes::Bytes;
+use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowGroups};
+use parquet::arrow::{ProjectionMask, parquet_to_arrow_field_levels};
+use parquet::column::page::{PageIterator, PageReader};
+use parquet::errors::Result;
+use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
+use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::serialized_reader::SerializedPageReader;
+use parquet::schema::types::{SchemaDescriptor, Type};
+
+use crate::input::{Cursor, Store};
+
+/// One flat column of some row groups.
+#[derive(Clone)]
+pub(super) struct Chunks {
+    pub store: Arc<Store>,
+    pub metadata: Arc<ParquetMetaData>,
+    /// The column's position among the leaves of the schema.
+    pub leaf: usize,
+    pub groups: std::ops::Range<usize>,
+}
+
+impl Chunks {
+    /// Decodes the column as `field`, in batches of at most `batch_rows`.
+    pub fn batches(&self, field: &FieldRef, batch_rows: usize) -> Result<ParquetRecordBatchReader> {
+        let column = self.metadata.file_metadata().schema_descr().column(self.leaf).self_type_ptr();
+        let alone = Type::group_type_builder("schema").with_fields(vec![column]).build()?;
+        let (schema, hint) = (SchemaDescriptor::new(alone.into()), Fields::from([field.clone()]));
+        let levels = parquet_to_arrow_field_levels(&schema, ProjectionMask::all(), Some(&hint))?;
+        let batch_rows = batch_rows.min(self.num_rows()).max(1);
+        ParquetRecordBatchReader::try_new_with_row_groups(&levels, self, batch_rows, None)
+    }
+}
+
+impl RowGroups for Chunks {
+    fn num_rows(&self) -> usize {
+        self.row_groups().map(|group| group.num_rows() as usize).sum()
+    }
+
+    fn column_chunks(&self, _: usize) -> Result<Box<dyn PageIterator>> {
+        Ok(Box::new(self.clone()))
+    }
+
+    fn row_groups(&self) -> Box<dyn Iterator<Item = &RowGroupMetaData> + '_> {
+        Box::new(self.metadata.row_groups()[self.groups.clone()].iter())
+    }
+
+    fn metadata(&self) -> &ParquetMetaData {
+        &self.metadata
+    }
+}
+
+impl Iterator for Chunks {
+    type Item = Result<Box<dyn PageReader>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let group = self.metadata.row_group(self.groups.next()?);
+        let (chunk, rows) = (group.column(self.leaf), group.num_rows() as usize);
+        let pages = SerializedPageReader::new(self.store.clone(), chunk, rows, None);
+        Some(pages.map(|pages| Box::new(pages) as Box<dyn PageReader>))
+    }
+}
+
+impl PageIterator for Chunks {}
+
+impl Length for Store {
+    fn len(&self) -> u64 {
+        self.size()
+    }
+}
+
+impl ChunkReader for Store {
+    type T = BufReader<Cursor>;
+
+    fn get_read(&self, start: u64) -> Result<Self::T> {
+        // Only page headers are read this way.
+        Ok(BufReader::with_capacity(512, self.cursor(start)))
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
+        Ok(self.bytes(start, length)?)
+    }
+}
