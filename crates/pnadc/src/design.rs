@@ -96,7 +96,8 @@ impl Design {
     /// weights compare with that projection, as [`Coverage::of`] does.
     ///
     /// # Errors
-    /// [`Error::NoDesign`] without strata or PSUs, and those of `coverage`.
+    /// [`Error::NoDesign`] without strata or PSUs, [`Error::CountedTwice`] where the weights
+    /// exceed the population, and those of `coverage`.
     pub fn linearised<E: From<Error>>(
         edition: Edition,
         columns: &[impl AsRef<str>],
@@ -109,8 +110,10 @@ impl Design {
         if !has(columns, &areas) {
             return Ok(Self::Uncalibrated);
         }
-        if coverage(areas)? != Coverage::Whole {
-            return Ok(Self::Extract);
+        match coverage(areas)? {
+            Coverage::Whole => {}
+            Coverage::Part => return Ok(Self::Extract),
+            Coverage::Excess => return Err(Error::CountedTwice { column: areas[1] }.into()),
         }
         // A whole state matches the projections of its areas, but not the country's by sex and age.
         let can_rake = [&sex_and_age[..], &HOUSEHOLD, &[design_weight]].map(|n| has(columns, n));

@@ -29,6 +29,12 @@ pub enum Error {
     NoDesign { column: &'static str },
 
     #[error(
+        "the weights exceed the population in {column}, so the data holds the same people twice; \
+         give each period once, with its Ano and Trimestre"
+    )]
+    CountedTwice { column: &'static str },
+
+    #[error(
         "{file} is not IBGE's dictionary: no row has a position, a width and a variable's name"
     )]
     NotDictionary { file: String },

@@ -2,15 +2,17 @@ use stat_types::Groups;
 
 /// Allows for weights that were rounded on export.
 const TOLERANCE: f64 = 1e-5;
+/// No rounding explains weights that exceed their population by this share.
+const CLEAR_EXCESS: f64 = 0.05;
 
 /// How the official weights compare with the population that they were calibrated to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Coverage {
     /// They sum to it in every post-stratum that has rows.
     Whole,
-    /// They fall short in some, or its population is not given: the rows are an extract.
+    /// They miss it in some, or its population is not given: the rows are an extract.
     Part,
-    /// They exceed it in some, so people are there more than once.
+    /// They clearly exceed it in some, so people are there more than once.
     Excess,
 }
 
@@ -26,7 +28,7 @@ impl Coverage {
         }
         let judge = |share: f64| match share - 1.0 {
             gap if gap.abs() <= TOLERANCE => Self::Whole,
-            gap if gap > 0.0 && gap.is_finite() => Self::Excess,
+            gap if gap > CLEAR_EXCESS && gap.is_finite() => Self::Excess,
             _ => Self::Part,
         };
         shares.into_iter().flatten().map(judge).max().unwrap_or(Self::Whole)

@@ -52,11 +52,7 @@ pub(crate) fn choose(
         && present(&columns, &areas) == areas
         && coverage(areas)? == Coverage::Excess
     {
-        return Err(Error::Data(format!(
-            "the weights exceed the population in `{}`, so the files hold the same people twice; \
-             give each period once, with its `Ano` and `Trimestre`",
-            areas[1]
-        )));
+        return Err(pnadc::Error::CountedTwice { column: areas[1] }.into());
     }
     let spans_periods = stack.as_ref().is_some_and(Stack::spans_periods);
     let design = match has_replicates && !spans_periods {
@@ -65,7 +61,8 @@ pub(crate) fn choose(
     };
     data.note(design.describe(edition));
     if has_replicates && spans_periods {
-        data.note("IBGE's replicates are not known to be coordinated between periods, so an estimate that spans periods does not use them".to_owned());
+        let reason = "IBGE's replicates are not known to be coordinated between periods";
+        data.note(format!("{reason}, so they are not used"));
     }
 
     let mut spec = spec_of(design, edition, &columns, common);

@@ -29,6 +29,7 @@ fn the_design_follows_the_columns_and_the_coverage() {
         Err(Error::NoDesign { column: "Estrato" })
     ));
     assert!(matches!(design("Estrato UPA V1027", Whole, Whole), Err(Error::NoWeight)));
+    assert!(matches!(design(RAKED, Excess, Whole), Err(Error::CountedTwice { .. })));
     assert!(matches!(design("V1028 V1032", Whole, Whole), Err(Error::MixedEditions)));
 }
 
