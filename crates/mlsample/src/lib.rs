@@ -1,1 +1,27 @@
-//! Splits, cross-validation, trees and random forests that respect the sample design.
+#![doc = include_str!("../README.md")]
+
+mod data;
+mod error;
+mod forest;
+mod grow;
+mod model;
+mod predictors;
+mod routes;
+mod sampling;
+mod threads;
+mod tree;
+mod validation;
+
+pub use data::{Dataset, DatasetBuilder, MAX_CLASSES, Response};
+pub use error::Error;
+pub use forest::{Confusion, Features, ForestFit, Importance, Mtry, OutOfBag, RandomForest, Score};
+pub use model::{Predictions, TreeModel, Unseen};
+pub use predictors::{Predictors, Variable};
+pub use regress;
+pub use routes::{Side, Step};
+pub use stat_types::{Estimate, Groups, Interval, Level, Progress, Seed};
+pub use tree::{Condition, DecisionTree, Prune, Subtree, Tree, TreeNode};
+pub use validation::{
+    CrossValidation, Fold, FoldScore, Folds, Learner, LeastSquares, Measure, Ridge, Scheme,
+    Splitter, Tuning, Validation,
+};

@@ -1,0 +1,344 @@
+//! Bagging and random forests.
+
+mod bag;
+mod features;
+mod fit;
+mod importance;
+mod out_of_bag;
+
+use std::ops::Range;
+
+use bag::{Bag, Bagger};
+use features::Subspace;
+pub use features::{Features, Score};
+pub use fit::ForestFit;
+pub use importance::Importance;
+use out_of_bag::Votes;
+pub use out_of_bag::{Confusion, OutOfBag};
+use stat_math::random::{FastStream, fast_stream};
+use stat_types::{Level, Progress, Seed};
+
+use crate::error::{check_share, check_within};
+use crate::grow::{Grower, Impurity, Layout, Ranks, Rules, size_limit};
+use crate::routes::Routes;
+use crate::{Dataset, Error, Fold, Learner, TreeModel, threads};
+
+const MAX_TREES: usize = 1_000_000;
+
+/// The settings of a random forest (Breiman, 2001), with the defaults of R's `ranger`.
+///
+/// Each tree grows on a bootstrap sample that follows the [`Dataset`]'s strata, clusters and
+/// weights, and splits by Gini's impurity or squared error.
+///
+/// ```
+/// use mlsample::{Dataset, Groups, Predictors, RandomForest};
+///
+/// let x: Vec<f64> = (0..200).map(f64::from).collect();
+/// let y = Groups::of(&x.iter().map(|&x| x >= 120.0).collect::<Vec<_>>());
+/// let data = Dataset::new(Predictors::new().numbers("x", &x), &y)?;
+///
+/// let (model, fit) = RandomForest::new().trees(100).seed(1).fit(&data)?;
+/// assert!(fit.out_of_bag().error().unwrap().value() <= 0.01);
+/// let new = Predictors::new().numbers("x", vec![10.0, 150.0]);
+/// assert_eq!(model.predict(&new)?.values(), [0.0, 1.0]);
+/// # Ok::<(), mlsample::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct RandomForest {
+    trees: usize,
+    mtry: Mtry,
+    min_split: Option<usize>,
+    min_leaf: usize,
+    max_depth: usize,
+    features: Features,
+    importance: Importance,
+    trace: bool,
+    level: Level,
+    seed: Option<Seed>,
+    progress: Progress,
+}
+
+/// How many of the p predictors each split chooses from. A `usize` converts to it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Mtry {
+    /// ⌊√p⌋ for classes and ⌊p/3⌋, at least 1, for numbers.
+    #[default]
+    Usual,
+    /// All of them, which is bagging.
+    All,
+    /// So many.
+    Count(usize),
+}
+
+impl From<usize> for Mtry {
+    fn from(count: usize) -> Self {
+        Self::Count(count)
+    }
+}
+
+impl Mtry {
+    /// The number itself, for this data.
+    pub fn count(self, data: &Dataset) -> usize {
+        let predictors = data.predictors().variables().len();
+        match self {
+            Self::Usual if data.classes().is_some() => predictors.isqrt(),
+            Self::Usual => (predictors / 3).max(1),
+            Self::All => predictors,
+            Self::Count(count) => count,
+        }
+    }
+}
+
+/// One tree, and what it says about the rows that it left out.
+struct Grown {
+    routes: Routes,
+    out: Vec<u32>,
+    leaves: Vec<u32>,
+    importance: Vec<f64>,
+    rng: FastStream,
+}
+
+impl Default for RandomForest {
+    fn default() -> Self {
+        Self {
+            trees: 500,
+            mtry: Mtry::Usual,
+            min_split: None,
+            min_leaf: 1,
+            max_depth: usize::MAX,
+            features: Features::Simple,
+            importance: Importance::Impurity,
+            trace: false,
+            level: Level::default(),
+            seed: None,
+            progress: Progress::default(),
+        }
+    }
+}
+
+impl RandomForest {
+    /// 500 trees, grown in full.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The number of trees, up to a million.
+    pub fn trees(self, trees: usize) -> Self {
+        Self { trees, ..self }
+    }
+
+    /// The number of candidates for each split.
+    pub fn mtry(self, mtry: impl Into<Mtry>) -> Self {
+        Self { mtry: mtry.into(), ..self }
+    }
+
+    /// The fewest draws in a node that is split: by default 2 for classes and 6 for numbers.
+    pub fn min_split(self, draws: usize) -> Self {
+        Self { min_split: Some(draws), ..self }
+    }
+
+    /// The fewest draws in a leaf: 1 by default.
+    pub fn min_leaf(self, min_leaf: usize) -> Self {
+        Self { min_leaf, ..self }
+    }
+
+    /// The most splits between the root and a leaf. There is no limit by default.
+    pub fn max_depth(self, max_depth: usize) -> Self {
+        Self { max_depth, ..self }
+    }
+
+    /// How candidates are drawn.
+    pub fn features(self, features: Features) -> Self {
+        Self { features, ..self }
+    }
+
+    /// How importance is measured.
+    pub fn importance(self, importance: Importance) -> Self {
+        Self { importance, ..self }
+    }
+
+    /// Also records the out-of-bag error as trees are added: [`OutOfBag::by_trees`].
+    pub fn trace(self) -> Self {
+        Self { trace: true, ..self }
+    }
+
+    /// The confidence level of the out-of-bag error's interval.
+    pub fn level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// Fixes the random draws. Without it, a seed is drawn and reported.
+    pub fn seed(self, seed: impl Into<Seed>) -> Self {
+        Self { seed: Some(seed.into()), ..self }
+    }
+
+    /// Reports each finished tree.
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Grows the forest.
+    ///
+    /// # Errors
+    /// If there are no predictors, or a setting is out of range.
+    pub fn fit(&self, data: &Dataset) -> Result<(TreeModel, ForestFit), Error> {
+        let mut trees = Vec::new();
+        let fit = self.grow(data, |tree| trees.push(tree))?;
+        Ok((TreeModel::fitted(data, trees), fit))
+    }
+
+    /// [`fit`](Self::fit) without keeping the trees, so that memory does not grow with their number.
+    ///
+    /// # Errors
+    /// The same.
+    pub fn assess(&self, data: &Dataset) -> Result<ForestFit, Error> {
+        self.grow(data, drop)
+    }
+
+    fn rules(&self, data: &Dataset) -> Result<Rules<'static>, Error> {
+        let classes = data.classes().map_or(0, <[_]>::len);
+        Ok(Rules {
+            impurity: if classes > 2 { Impurity::Gini } else { Impurity::Squares },
+            classes,
+            min_split: size_limit(
+                "min_split",
+                self.min_split.unwrap_or(if classes > 0 { 2 } else { 6 }),
+            )?,
+            min_leaf: size_limit("min_leaf", self.min_leaf)?,
+            max_depth: size_limit("max_depth", self.max_depth)? as usize,
+            weights: None,
+        })
+    }
+
+    fn grow(
+        &self,
+        data: &Dataset,
+        mut keep: impl FnMut(Routes) + Send,
+    ) -> Result<ForestFit, Error> {
+        let (rows, variables) = (data.rows(), data.predictors().variables());
+        let (rules, mtry) = (self.rules(data)?, self.mtry.count(data));
+        check_within("the number of trees", self.trees, 1..=MAX_TREES)?;
+        if let Features::Stratified { threshold: Some(threshold), .. } = self.features {
+            check_share("the threshold for strong predictors", threshold)?;
+        }
+        let layout =
+            if rows <= 1024 && variables.len() > 256 { Layout::Columns } else { Layout::Rows };
+        let ranks = Ranks::new(data.predictors(), layout)?;
+        check_within("mtry", mtry, 1..=variables.len())?;
+        let (bagger, seed) = (Bagger::new(data)?, self.seed.unwrap_or_else(Seed::random));
+
+        let task = self.progress.start("growing trees", self.trees as u64);
+        let (mut votes, mut importance) = (Votes::new(data), vec![0.0; variables.len()]);
+        let work = self.trees * rows * mtry;
+        let groves = groves(self.trees, threads::count(work));
+        threads::stream(
+            groves.len(),
+            work,
+            || {
+                (
+                    Grower::new(&ranks, rules),
+                    Subspace::new(&ranks, mtry, fast_stream(seed, 0)),
+                    Bag::default(),
+                )
+            },
+            |(grower, subspace, bag), grove| {
+                let grow = |index| {
+                    subspace.rng = fast_stream(seed, index as u64);
+                    bagger.draw(&mut subspace.rng, bag);
+                    let tree = self.grow_one(grower, subspace, bag, variables.len());
+                    task.advance(1);
+                    tree
+                };
+                let mut trees: Vec<Grown> = groves[grove].clone().map(grow).collect();
+                self.try_out_of_bag(data, &ranks.values, &mut trees);
+                trees
+            },
+            |trees| {
+                for tree in trees {
+                    votes.add(&tree.routes, &tree.out, &tree.leaves);
+                    if self.trace {
+                        votes.trace();
+                    }
+                    importance.iter_mut().zip(tree.importance).for_each(|(sum, own)| *sum += own);
+                    keep(tree.routes);
+                }
+            },
+        );
+        importance.iter_mut().for_each(|sum| *sum /= self.trees as f64);
+        let names = variables.iter().map(|variable| variable.name.clone()).collect();
+        Ok(ForestFit {
+            names,
+            importance,
+            out_of_bag: votes.finish(self.level),
+            trees: self.trees,
+            mtry,
+            seed,
+        })
+    }
+
+    fn grow_one(
+        &self,
+        grower: &mut Grower,
+        subspace: &mut Subspace,
+        bag: &mut Bag,
+        predictors: usize,
+    ) -> Grown {
+        let root = grower.root(&mut bag.draws);
+        subspace.begin(self.features, root, &bag.draws);
+        // Two classes are grown by their sum of squares, which is half of Gini's impurity.
+        let scale = if root.rules.classes == 2 { 2.0 } else { 1.0 };
+        let mut impurities = vec![0.0; 2 * bag.draws.len()];
+        let routes = grower.grow(&mut bag.draws, subspace, |index, node| {
+            impurities[index] = scale * node.impurity
+        });
+
+        let mut importance = vec![0.0; predictors];
+        if self.importance == Importance::Impurity {
+            importance::by_impurity(&routes, &impurities)
+                .for_each(|(predictor, gain)| importance[predictor] += gain);
+        }
+        Grown {
+            routes,
+            out: bag.out.clone(),
+            leaves: Vec::new(),
+            importance,
+            rng: subspace.rng.clone(),
+        }
+    }
+
+    /// Sends each tree's left-out rows down it. The trees take turns on one block of rows after
+    /// another, so that the predictors' values come from memory once for all of them.
+    fn try_out_of_bag(&self, data: &Dataset, columns: &[&[f64]], trees: &mut [Grown]) {
+        let block = ((1 << 16) / columns.len()).max(1024);
+        for end in (1..=data.rows().div_ceil(block)).map(|blocks| blocks * block) {
+            for Grown { routes, out, leaves, .. } in trees.iter_mut() {
+                let rows = &out[leaves.len()..out.partition_point(|&row| (row as usize) < end)];
+                leaves.extend(routes.leaves(columns, rows));
+            }
+        }
+        if self.importance == Importance::Permutation {
+            for Grown { routes, out, leaves, importance, rng } in trees {
+                importance::by_permutation(routes, data, (out, leaves), rng, importance);
+            }
+        }
+    }
+}
+
+/// Runs of up to eight trees that one thread grows in a row, equally many for each thread.
+fn groves(trees: usize, threads: usize) -> Vec<Range<usize>> {
+    let count = (trees.div_ceil(8 * threads) * threads).min(trees);
+    (0..count).map(|grove| grove * trees / count..(grove + 1) * trees / count).collect()
+}
+
+impl Learner for RandomForest {
+    /// Uses the fold's seed, and drops each tree once it has voted.
+    fn predict_held_out(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
+        let forest = Self { seed: Some(fold.seed), progress: Progress::default(), ..self.clone() };
+        let (columns, mut votes) = (data.predictors().columns(), Votes::new(data));
+        forest.grow(&data.select(fold.train), |tree| {
+            votes.add(&tree, fold.test, &tree.leaves(&columns, fold.test))
+        })?;
+        Ok(crate::predictors::pick(&votes.predictions().values(), fold.test))
+    }
+}

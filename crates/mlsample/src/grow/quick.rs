@@ -1,0 +1,303 @@
+//! The search of a forest: a few candidate predictors, sixteen at a time.
+//!
+//! A small node compares exact ranks. A large one adds its draws to histograms of up to 254 bins,
+//! which are spread afresh over the node's own range wherever it fills few of them.
+
+use fearless_simd::{Level, dispatch};
+
+use super::lanes::{Aligned, Best, Kernels, LANES, grown};
+use super::levels::{LevelSearch, Thoroughness};
+use super::ranks::BINS;
+use super::{Cut, Draw, Node, Order, Ranks, Scale, Zoom};
+
+/// A histogram of a finely ranked predictor is made again if fewer bins than this hold draws.
+const ZOOM_BELOW: u32 = 16;
+
+pub(crate) struct QuickSearch<'a> {
+    ranks: &'a Ranks<'a>,
+    level: Level,
+    kernels: Kernels,
+    levels: LevelSearch,
+    orders: Vec<Order>,
+    keys: Vec<Aligned<u32>>,
+}
+
+/// The best threshold in one lane.
+#[derive(Clone, Copy)]
+struct Found {
+    score: f32,
+    order: Order,
+    scale: Scale,
+    last: u32,
+}
+
+/// Calls a method with the least of 4, 8, 12 and 16 lanes that holds `$count`.
+macro_rules! in_lanes {
+    ($count:expr, $this:ident.$method:ident($($argument:expr),*)) => {
+        match $count {
+            0..=4 => $this.$method::<4>($($argument),*),
+            5..=8 => $this.$method::<8>($($argument),*),
+            9..=12 => $this.$method::<12>($($argument),*),
+            _ => $this.$method::<16>($($argument),*),
+        }
+    };
+}
+
+impl<'a> QuickSearch<'a> {
+    pub fn new(ranks: &'a Ranks<'a>) -> Self {
+        Self {
+            ranks,
+            level: Level::new(),
+            kernels: Kernels::default(),
+            levels: LevelSearch::new(Thoroughness::Discounted),
+            orders: Vec::new(),
+            keys: Vec::new(),
+        }
+    }
+
+    /// The best cut on one of the `candidates`; the earliest of them wins a tie.
+    pub fn best(&mut self, node: &Node, draws: &[Draw], candidates: &[u32]) -> Option<Cut> {
+        let mut leader =
+            Found { score: -1.0, order: Order::default(), scale: Scale::Ranks, last: 0 };
+        self.thresholds(node, draws, candidates, |found| {
+            leader = std::hint::select_unpredictable(found.score > leader.score, found, leader);
+        });
+        let Found { score, order, scale, last } = leader;
+        let mut best = (score >= 0.0).then_some(Cut::Ordered { order, scale, last });
+        let mut floor =
+            if score >= 0.0 { f64::from(score) * self.kernels.gain_per_score } else { -1.0 };
+        for &column in candidates {
+            if !is_ordered(self.ranks, column)
+                && let Some((gain, cut)) = self.levels.best(self.ranks, node, draws, column, floor)
+            {
+                (floor, best) = (gain, Some(cut));
+            }
+        }
+        best
+    }
+
+    /// Sets `gains[column]` to the gain of the best cut on each of `columns`.
+    pub fn gains(&mut self, node: &Node, draws: &[Draw], columns: &[u32], gains: &mut [f64]) {
+        gains.fill(0.0);
+        self.thresholds(node, draws, columns, |found| {
+            let gain = &mut gains[found.order.column as usize];
+            *gain = gain.max(found.score.into());
+        });
+        for &column in columns {
+            gains[column as usize] = if is_ordered(self.ranks, column) {
+                gains[column as usize] * self.kernels.gain_per_score
+            } else {
+                self.levels.best(self.ranks, node, draws, column, 0.0).map_or(0.0, |(gain, _)| gain)
+            };
+        }
+    }
+
+    /// Reports the best threshold of each ordered column, with missing values on either side.
+    #[inline]
+    fn thresholds(
+        &mut self,
+        node: &Node,
+        draws: &[Draw],
+        columns: &[u32],
+        mut report: impl FnMut(Found),
+    ) {
+        let mut orders = std::mem::take(&mut self.orders);
+        orders.clear();
+        for &column in columns.iter().filter(|&&column| is_ordered(self.ranks, column)) {
+            orders.push(Order { column, missing_last: false });
+            if self.ranks.columns[column as usize].has_missing {
+                orders.push(Order { column, missing_last: true });
+            }
+        }
+        if !orders.is_empty() {
+            self.kernels.prepare(node, draws);
+        }
+        for orders in orders.chunks(LANES) {
+            // Comparing all pairs costs the square of the draws, and a scan grows with the bins.
+            let distinct = |order: &Order| self.ranks.columns[order.column as usize].distinct;
+            let top = if draws.len() <= 8 {
+                BINS
+            } else {
+                orders.iter().map(distinct).fold(0, u32::max).min(BINS)
+            };
+            if draws.len().pow(2) <= top as usize * (8 + 2 * node.shares.len()) {
+                in_lanes!(orders.len(), self.gather(orders, draws));
+                let best = self.compare_all(node, draws);
+                for (lane, &order) in orders.iter().enumerate() {
+                    report(Found {
+                        score: best.score[lane],
+                        order,
+                        scale: Scale::Ranks,
+                        last: best.last[lane],
+                    });
+                }
+            } else {
+                self.search_bins(node, draws, orders, top, &mut report);
+            }
+        }
+        self.orders = orders;
+    }
+
+    fn search_bins(
+        &mut self,
+        node: &Node,
+        draws: &[Draw],
+        orders: &[Order],
+        top: u32,
+        report: &mut impl FnMut(Found),
+    ) {
+        in_lanes!(orders.len(), self.fill_bins(node, draws, orders));
+        let best = self.scan(node, orders, top);
+        let (mut coarse, mut zooms, mut count) =
+            ([Order::default(); LANES], [Zoom::default(); LANES], 0);
+        for (lane, &order) in orders.iter().enumerate() {
+            report(Found {
+                score: best.score[lane],
+                order,
+                scale: Scale::Bins,
+                last: order.key(best.last[lane]),
+            });
+            if best.occupied[lane] < ZOOM_BELOW
+                && let Some(zoom) = self.zoom(draws, order)
+            {
+                (coarse[count], zooms[count]) = (order, zoom);
+                count += 1;
+            }
+        }
+        if count > 0 {
+            let coarse = &coarse[..count];
+            in_lanes!(count, self.fill_zoomed(node, draws, coarse, &zooms));
+            let best = self.scan(node, coarse, BINS);
+            for (lane, &order) in coarse.iter().enumerate() {
+                let scale = Scale::Zoomed(zooms[lane]);
+                report(Found {
+                    score: best.score[lane],
+                    order,
+                    scale,
+                    last: order.key(best.last[lane]),
+                });
+            }
+        }
+    }
+
+    /// Finer bins for a column, unless its own are exact or the node holds one value of it.
+    fn zoom(&self, draws: &[Draw], order: Order) -> Option<Zoom> {
+        let column =
+            Some(&self.ranks.columns[order.column as usize]).filter(|column| column.is_binned())?;
+        let ranks = draws.iter().map(|draw| self.ranks.rank(column, draw.row));
+        // Less 1, a missing value wraps round and cannot be the least.
+        let (below, most) = ranks.fold((u32::MAX, 0), |(below, most), rank| {
+            (below.min(rank.wrapping_sub(1)), most.max(rank))
+        });
+        (below < most.saturating_sub(1)).then(|| Zoom::over(below + 1, most))
+    }
+
+    fn gather<const N: usize>(&mut self, orders: &[Order], draws: &[Draw]) {
+        let keys = grown(&mut self.keys, draws.len());
+        let ranks = self.ranks;
+        if ranks.fine.is_empty() {
+            Reader::<_, N>::new(ranks, &ranks.bins, orders).gather(draws, keys);
+        } else {
+            Reader::<_, N>::new(ranks, &ranks.fine, orders).gather(draws, keys);
+        }
+        for (lane, order) in orders.iter().enumerate().filter(|(_, order)| order.missing_last) {
+            keys.iter_mut().for_each(|key| key.0[lane] = order.key(key.0[lane]));
+        }
+    }
+
+    fn fill_bins<const N: usize>(&mut self, node: &Node, draws: &[Draw], orders: &[Order]) {
+        let reader = Reader::<_, N>::new(self.ranks, &self.ranks.bins, orders);
+        self.kernels.fill::<N, _>(
+            node,
+            draws,
+            #[inline(always)]
+            |row| reader.row(row),
+        );
+    }
+
+    fn fill_zoomed<const N: usize>(
+        &mut self,
+        node: &Node,
+        draws: &[Draw],
+        orders: &[Order],
+        zooms: &[Zoom; LANES],
+    ) {
+        let reader = Reader::<_, N>::new(self.ranks, &self.ranks.fine, orders);
+        self.kernels.fill::<N, _>(
+            node,
+            draws,
+            #[inline(always)]
+            |row| {
+                let rank = reader.row(row);
+                #[inline(always)]
+                move |lane: usize| zooms[lane].bin(rank(lane))
+            },
+        );
+    }
+
+    fn compare_all(&self, node: &Node, draws: &[Draw]) -> Best {
+        let keys = &self.keys[..draws.len()];
+        dispatch!(self.level, simd => self.kernels.compare_all(simd, node, draws, keys))
+    }
+
+    /// Scans filled histograms whose last bin is `top`.
+    fn scan(&mut self, node: &Node, orders: &[Order], top: u32) -> Best {
+        let top = top as usize + 1;
+        for (lane, _) in orders.iter().enumerate().filter(|(_, order)| order.missing_last) {
+            self.kernels.move_missing(node, lane, top);
+        }
+        dispatch!(self.level, simd => self.kernels.scan(simd, node, top))
+    }
+}
+
+/// Whether thresholds can make every cut of a column, as they can of a category with two levels.
+#[inline]
+fn is_ordered(ranks: &Ranks, column: u32) -> bool {
+    let column = &ranks.columns[column as usize];
+    !column.categorical || column.distinct <= 2
+}
+
+/// Reads rows' cells in `N` columns of a matrix.
+struct Reader<'a, T, const N: usize> {
+    matrix: &'a [T],
+    stride: usize,
+    /// The largest offset.
+    reach: usize,
+    offsets: [usize; N],
+}
+
+impl<'a, T: Copy, const N: usize> Reader<'a, T, N> {
+    /// Spare lanes repeat the last of `orders`.
+    #[inline(always)]
+    fn new(ranks: &Ranks, matrix: &'a [T], orders: &[Order]) -> Self {
+        let reach = ranks.columns[ranks.columns.len() - 1].offset;
+        let mut offsets = [0; N];
+        for (lane, offset) in offsets.iter_mut().enumerate() {
+            *offset = ranks.columns[orders[lane.min(orders.len() - 1)].column as usize].offset;
+            // Checked here once, so that the compiler need not check every cell.
+            assert!(*offset <= reach);
+        }
+        Self { matrix, stride: ranks.row_stride, reach, offsets }
+    }
+
+    /// A row's cell in each lane.
+    #[inline(always)]
+    fn row(&self, row: u32) -> impl Fn(usize) -> T {
+        let cells = &self.matrix[row as usize * self.stride..][..=self.reach];
+        #[inline(always)]
+        move |lane| cells[self.offsets[lane]]
+    }
+
+    #[inline(always)]
+    fn gather(&self, draws: &[Draw], keys: &mut [Aligned<u32>])
+    where
+        T: Into<u32>,
+    {
+        for (key, draw) in keys.iter_mut().zip(draws) {
+            let cell = self.row(draw.row);
+            for lane in 0..N {
+                key.0[lane] = cell(lane).into();
+            }
+        }
+    }
+}

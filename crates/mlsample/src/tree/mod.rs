@@ -1,0 +1,160 @@
+//! Single classification and regression trees.
+
+mod fitted;
+mod prune;
+
+pub use fitted::{Condition, Tree, TreeNode};
+pub use prune::{Prune, Subtree};
+use stat_types::{Progress, Seed};
+
+use crate::error::check_share;
+use crate::grow::{Draw, ExactSearch, Grower, Impurity, Layout, Ranks, Rules, size_limit};
+use crate::{Dataset, Error, Fold, Learner};
+
+/// The settings of a tree, with the defaults of R's `tree`.
+///
+/// Each split is the one that most lowers the deviance: the sum of squares for numbers, and
+/// −2 Σ nₖ ln pₖ for classes. Unlike in R, rows with missing predictors stay, and go to the side
+/// that suits them best.
+///
+/// ```
+/// use mlsample::{Dataset, DecisionTree, Predictors};
+///
+/// let x: Vec<f64> = (1..=20).map(f64::from).collect();
+/// let y: Vec<f64> = x.iter().map(|&x| if x > 12.0 { 5.0 } else { 1.0 }).collect();
+/// let tree = DecisionTree::new().fit(&Dataset::new(Predictors::new().numbers("x", &x), &y)?)?;
+/// assert_eq!((tree.leaves(), tree.deviance()), (2, 0.0));
+/// assert!(tree.to_string().contains("x > 12.5"));
+/// # Ok::<(), mlsample::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct DecisionTree {
+    min_split: usize,
+    min_leaf: usize,
+    min_gain: f64,
+    max_depth: usize,
+    prune: Option<Prune>,
+    seed: Option<Seed>,
+    progress: Progress,
+}
+
+impl Default for DecisionTree {
+    fn default() -> Self {
+        Self {
+            min_split: 10,
+            min_leaf: 5,
+            min_gain: 0.01,
+            max_depth: usize::MAX,
+            prune: None,
+            seed: None,
+            progress: Progress::default(),
+        }
+    }
+}
+
+impl DecisionTree {
+    /// The usual limits, and no pruning.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The fewest rows in a node that is split: 10 by default.
+    pub fn min_split(self, min_split: usize) -> Self {
+        Self { min_split, ..self }
+    }
+
+    /// The fewest rows in a leaf: 5 by default.
+    pub fn min_leaf(self, min_leaf: usize) -> Self {
+        Self { min_leaf, ..self }
+    }
+
+    /// The share of the root's deviance that a split must gain: 0.01 by default.
+    pub fn min_gain(self, min_gain: f64) -> Self {
+        Self { min_gain, ..self }
+    }
+
+    /// The most splits between the root and a leaf. There is no limit by default.
+    pub fn max_depth(self, max_depth: usize) -> Self {
+        Self { max_depth, ..self }
+    }
+
+    /// Cuts the grown tree back.
+    pub fn prune(self, prune: Prune) -> Self {
+        Self { prune: Some(prune), ..self }
+    }
+
+    /// Fixes the folds of pruning by cross-validation.
+    pub fn seed(self, seed: impl Into<Seed>) -> Self {
+        Self { seed: Some(seed.into()), ..self }
+    }
+
+    /// Reports each fold of pruning by cross-validation.
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Grows the tree, and prunes it if asked.
+    ///
+    /// # Errors
+    /// If there are no predictors, a setting is out of range, or the folds cannot be made.
+    pub fn fit(&self, data: &Dataset) -> Result<Tree, Error> {
+        let ranks = Ranks::new(data.predictors(), Layout::Columns)?;
+        let tree = self.grow(data, &ranks, 0..data.rows() as u32)?;
+        match &self.prune {
+            None => Ok(tree),
+            Some(Prune::ToLeaves(leaves)) => prune::to_leaves(&tree, *leaves),
+            Some(Prune::ByValidation(scheme)) => {
+                prune::by_validation(self, &tree, data, &ranks, scheme)
+            }
+        }
+    }
+
+    fn grow(
+        &self,
+        data: &Dataset,
+        ranks: &Ranks,
+        rows: impl Iterator<Item = u32>,
+    ) -> Result<Tree, Error> {
+        check_share("min_gain", self.min_gain)?;
+        let weighty = rows.filter(|&row| data.sampling.weight(row as usize) > 0.0);
+        let mut draws: Vec<Draw> =
+            weighty.map(|row| Draw { y: data.response()[row as usize], row, count: 1 }).collect();
+        if draws.is_empty() {
+            return Err(Error::ZeroWeights);
+        }
+        // With a mean weight of 1, deviances are on the scale of unweighted ones.
+        let weights: Option<Vec<f64>> = data.weights().map(|weights| {
+            let mean = draws.iter().map(|draw| weights[draw.row as usize]).sum::<f64>()
+                / draws.len() as f64;
+            weights.iter().map(|weight| weight / mean).collect()
+        });
+        let classes = data.classes().map_or(0, <[_]>::len);
+        let rules = Rules {
+            impurity: if classes > 0 { Impurity::Deviance } else { Impurity::Squares },
+            classes,
+            min_split: size_limit("min_split", self.min_split)?,
+            min_leaf: size_limit("min_leaf", self.min_leaf)?,
+            max_depth: size_limit("max_depth", self.max_depth)? as usize,
+            weights: weights.as_deref(),
+        };
+        let mut grower = Grower::new(ranks, rules);
+        let mut search =
+            ExactSearch { ranks, min_gain: self.min_gain * grower.root(&mut draws).impurity };
+        let mut summaries = Vec::new();
+        let routes = grower.grow(&mut draws, &mut search, |index, node| {
+            summaries.push((index, fitted::Summary::of(node)))
+        });
+        summaries.sort_unstable_by_key(|&(index, _)| index);
+        Ok(Tree::new(data, routes, summaries.into_iter().map(|(_, summary)| summary).collect()))
+    }
+}
+
+impl Learner for DecisionTree {
+    fn predict_held_out(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
+        let settings =
+            Self { seed: Some(fold.seed), progress: Progress::default(), ..self.clone() };
+        let tree = settings.fit(&data.select(fold.train))?;
+        Ok(tree.model().predict(&data.predictors().select(fold.test))?.values())
+    }
+}

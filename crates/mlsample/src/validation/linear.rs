@@ -1,0 +1,147 @@
+//! Linear models as learners. Held-out rows get weight 0, so no columns are copied.
+
+use regress::{Predictors, Regression, RidgePath};
+
+use crate::predictors::pick;
+use crate::{Dataset, Error, Fold, Learner};
+
+/// Least squares of a [`Dataset`]'s response on a model matrix with the same rows. The dataset's
+/// own predictors play no part, and may be empty.
+///
+/// A column that the training rows cannot estimate, such as a level seen only in the test rows,
+/// adds nothing to the prediction. Leave-one-out takes one fit: eᵢ/(1 − hᵢᵢ).
+#[derive(Debug, Clone, Copy)]
+pub struct LeastSquares<'a> {
+    x: &'a Predictors<'a>,
+}
+
+/// Ridge regression, as [`LeastSquares`] is least squares. Candidates on the same model matrix
+/// share one decomposition per fold.
+#[derive(Debug, Clone, Copy)]
+pub struct Ridge<'a> {
+    x: &'a Predictors<'a>,
+    penalty: f64,
+}
+
+impl<'a> LeastSquares<'a> {
+    /// The regression on these columns.
+    pub fn new(x: &'a Predictors<'a>) -> Self {
+        Self { x }
+    }
+
+    fn solve<T>(
+        &self,
+        data: &Dataset,
+        weights: Option<&[f64]>,
+        read: impl Fn(&regress::Solution) -> T,
+    ) -> Result<T, Error> {
+        let regression = Regression::new(self.x, numbers(data)?);
+        let regression = match weights {
+            Some(weights) => regression.weights(weights),
+            None => regression,
+        };
+        Ok(read(&regression.solve()?))
+    }
+}
+
+impl Learner for LeastSquares<'_> {
+    fn predict_held_out(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
+        self.solve(data, Some(&training_weights(data, fold)), |solution| {
+            pick(solution.linear_predictor(), fold.test)
+        })
+    }
+
+    fn leave_one_out(candidates: &[Self], data: &Dataset) -> Result<Option<Vec<Vec<f64>>>, Error> {
+        let each = |model: &Self| {
+            model
+                .solve(data, data.weights(), |solution| less_errors(data, solution.leave_one_out()))
+        };
+        candidates.iter().map(each).collect::<Result<_, _>>().map(Some)
+    }
+}
+
+impl<'a> Ridge<'a> {
+    /// The regression on these columns with penalty λ.
+    pub fn new(x: &'a Predictors<'a>, penalty: f64) -> Self {
+        Self { x, penalty }
+    }
+
+    /// `count` candidates, from one that hardly shrinks to one that leaves almost nothing.
+    ///
+    /// # Errors
+    /// If the regression cannot be fitted.
+    pub fn grid(x: &'a Predictors<'a>, data: &Dataset, count: usize) -> Result<Vec<Self>, Error> {
+        let penalties = path(x, data, data.weights())?.penalties(count);
+        Ok(penalties.into_iter().map(|penalty| Self { x, penalty }).collect())
+    }
+
+    /// The penalty λ.
+    pub fn penalty(&self) -> f64 {
+        self.penalty
+    }
+
+    fn on_paths(
+        candidates: &[Self],
+        data: &Dataset,
+        weights: Option<&[f64]>,
+        read: impl Fn(&RidgePath, &Self) -> Result<Vec<f64>, regress::Error>,
+    ) -> Result<Vec<Vec<f64>>, Error> {
+        let mut all = Vec::new();
+        for alike in candidates.chunk_by(|a, b| std::ptr::eq(a.x, b.x)) {
+            let path = path(alike[0].x, data, weights)?;
+            for candidate in alike {
+                all.push(read(&path, candidate)?);
+            }
+        }
+        Ok(all)
+    }
+}
+
+impl Learner for Ridge<'_> {
+    fn predict_held_out(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
+        Ok(Self::predict_each(&[*self], data, fold)?.concat())
+    }
+
+    fn predict_each(
+        candidates: &[Self],
+        data: &Dataset,
+        fold: &Fold,
+    ) -> Result<Vec<Vec<f64>>, Error> {
+        Self::on_paths(candidates, data, Some(&training_weights(data, fold)), |path, candidate| {
+            path.at(candidate.penalty)?.equation().predict(&candidate.x.select(fold.test))
+        })
+    }
+
+    fn leave_one_out(candidates: &[Self], data: &Dataset) -> Result<Option<Vec<Vec<f64>>>, Error> {
+        let read = |path: &RidgePath, candidate: &Self| {
+            Ok(less_errors(data, path.leave_one_out(candidate.penalty)?))
+        };
+        Self::on_paths(candidates, data, data.weights(), read).map(Some)
+    }
+}
+
+fn path<'a>(
+    x: &'a Predictors<'a>,
+    data: &'a Dataset,
+    weights: Option<&'a [f64]>,
+) -> Result<RidgePath<'a>, Error> {
+    let ridge = regress::Ridge::new(x, numbers(data)?);
+    Ok(weights.into_iter().fold(ridge, regress::Ridge::weights).path()?)
+}
+
+fn numbers<'a>(data: &'a Dataset) -> Result<&'a [f64], Error> {
+    match data.classes() {
+        None => Ok(data.response()),
+        Some(_) => Err(Error::ResponseKind { what: "a linear model", needs: "numbers" }),
+    }
+}
+
+fn training_weights(data: &Dataset, fold: &Fold) -> Vec<f64> {
+    let mut weights = vec![0.0; data.rows()];
+    fold.train.iter().for_each(|&row| weights[row as usize] = data.sampling.weight(row as usize));
+    weights
+}
+
+fn less_errors(data: &Dataset, errors: Vec<Option<f64>>) -> Vec<f64> {
+    data.response().iter().zip(errors).map(|(y, error)| y - error.unwrap_or(f64::NAN)).collect()
+}

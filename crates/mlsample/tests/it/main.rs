@@ -1,0 +1,8 @@
+//! Values called R's come from R 4.5.3 with tree 1.0-45, ranger 0.18.0 and survey 4.5.
+
+mod common;
+mod design;
+mod forest;
+mod model;
+mod tree;
+mod validation;
