@@ -94,6 +94,16 @@ impl Input {
         self.conditions.iter().try_fold(data, |data, condition| data.filter(condition))
     }
 
+    /// Refuses, before the work, to save where there is no folder or over one of the files.
+    pub fn check_target(&self, path: &std::path::Path) -> Result<()> {
+        let target = path.canonicalize().ok();
+        if target.is_some() && self.files.iter().any(|file| file.canonicalize().ok() == target) {
+            let message = format!("{} is the data; save under another name", path.display());
+            return Err(amostra::Error::Usage(message));
+        }
+        crate::output::check_folder(path)
+    }
+
     fn read_options(&self, context: &Context) -> ReadOptions {
         ReadOptions {
             layout: self.layout.clone(),

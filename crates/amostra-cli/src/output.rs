@@ -44,17 +44,7 @@ impl Output {
         if let Some(path) = &self.plot {
             plot::check_path(path).map_err(|error| Error::Usage(error.to_string()))?;
         }
-        for path in self.out.iter().chain(&self.plot) {
-            if let Some(folder) =
-                path.parent().filter(|folder| *folder != Path::new("") && !folder.is_dir())
-            {
-                let (path, folder) = (path.display(), folder.display());
-                return Err(Error::Usage(format!(
-                    "cannot write {path}: there is no folder {folder}"
-                )));
-            }
-        }
-        Ok(())
+        self.out.iter().chain(&self.plot).try_for_each(|path| check_folder(path))
     }
 
     /// Saves and prints the report. `out` is `--out`, unless the command has written it itself.
@@ -87,5 +77,16 @@ impl Output {
             Format::Table => write!(stdout, "{report}")?,
         }
         stdout.flush()
+    }
+}
+
+/// Refuses a path in a folder that does not exist.
+pub fn check_folder(path: &Path) -> Result<(), Error> {
+    match path.parent().filter(|folder| *folder != Path::new("") && !folder.is_dir()) {
+        Some(folder) => {
+            let (path, folder) = (path.display(), folder.display());
+            Err(Error::Usage(format!("cannot write {path}: there is no folder {folder}")))
+        }
+        None => Ok(()),
     }
 }

@@ -52,6 +52,9 @@ pub struct Model {
     /// Test that all coefficients of a term are zero; repeat it to test several terms together
     #[arg(long, value_name = "TERM")]
     test: Vec<String>,
+    /// Save the model for `predict`
+    #[arg(long, value_name = "MODEL")]
+    save: Option<std::path::PathBuf>,
     #[command(flatten)]
     by: By,
 }
@@ -118,7 +121,7 @@ impl Command {
             Self::Lm { model, ridge } => (model, Family::Gaussian, ridge),
             Self::Glm { model, family } => (model, family.into(), None),
         };
-        let Model { input, formula, weights, se, cluster, test, by } = model;
+        let Model { input, formula, weights, se, cluster, test, save, by } = model;
         let regression = Regression {
             formula,
             family,
@@ -129,6 +132,10 @@ impl Command {
             test,
         };
         let (data, options) = (input.open(context)?, by.options(context));
-        Ok(regression.run(&data, &options)?)
+        let Some(path) = save else { return Ok(regression.run(&data, &options)?) };
+        input.check_target(&path)?;
+        let (report, fitted) = regression.fit(&data, &options)?;
+        amostra::model::Model::of_regression(&data, fitted)?.save(path)?;
+        Ok(report)
     }
 }

@@ -9,10 +9,10 @@ use crate::{Error, Frame, Report, Result};
 /// A fitted `lm` or `glm`, as it is saved and as it predicts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FittedRegression {
-    pub(super) formula: FittedFormula,
-    pub(super) equation: Equation,
+    pub(crate) formula: FittedFormula,
+    pub(crate) equation: Equation,
     /// For a logistic model of categories: the reference, then the level that is modelled.
-    pub(super) classes: Option<[String; 2]>,
+    pub(crate) classes: Option<[String; 2]>,
 }
 
 impl FittedRegression {

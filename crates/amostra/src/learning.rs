@@ -1,1 +1,0 @@
-//! Splits, cross-validation, trees and forests.

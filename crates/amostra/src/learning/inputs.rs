@@ -1,0 +1,205 @@
+//! From a formula and a table to what `mlsample` takes, and back from its predictions.
+
+use mlsample::{Dataset, Groups, Predictions, Predictors, Response};
+use stat_formula::{Encoding, FittedFormula, MISSING_CODE, Numbers, Terms, Values};
+
+use crate::regression::inputs::{self, trace};
+use crate::{Column, Data, Error, Frame, Kind, Options, Result};
+
+/// The columns that say how the rows were sampled. A formula's `.` leaves them out.
+#[derive(Debug, Clone, Default)]
+pub struct Sampling {
+    /// Folds and bags are drawn within its groups.
+    pub strata: Option<String>,
+    /// The rows of each of its groups stay together.
+    pub cluster: Option<String>,
+    /// Sampling weights, for the fit and for its error.
+    pub weights: Option<String>,
+}
+
+impl Sampling {
+    pub(super) fn columns(&self) -> Vec<String> {
+        self.strata.iter().chain(&self.cluster).chain(&self.weights).cloned().collect()
+    }
+
+    /// Expands a formula, and reads its columns with these, the groups and `also`.
+    pub(super) fn read<'a>(
+        &self,
+        data: &'a Data,
+        formula: &str,
+        also: Option<&String>,
+        options: &Options,
+    ) -> Result<(Terms, Frame<'a>)> {
+        let named: Vec<String> =
+            self.columns().iter().chain(also).chain(&options.by).cloned().collect();
+        let terms = inputs::terms(data, formula, &named)?;
+        let frame = data.read(&[terms.columns(), named].concat())?;
+        Ok((terms, frame))
+    }
+
+    /// The strata and the clusters.
+    pub(super) fn groups(&self, frame: &Frame) -> Result<[Option<Groups>; 2]> {
+        let groups =
+            |name: &Option<String>| name.as_ref().map(|name| frame.identifiers(name)).transpose();
+        let (strata, clusters) = (groups(&self.strata)?, groups(&self.cluster)?);
+        if let (Some(strata), Some(clusters), Some(name)) = (&strata, &clusters, &self.cluster)
+            && clusters.cross(strata).is_ok_and(|(pairs, _)| pairs.count() > clusters.count())
+        {
+            frame.data().note(format!(
+                "some clusters of `{name}` span strata, and each is kept whole; if the numbering \
+                 starts again in each stratum, derive an identifier from both columns"
+            ));
+        }
+        Ok([strata, clusters])
+    }
+
+    pub(super) fn dataset<'a>(
+        &self,
+        frame: &Frame,
+        terms: &Terms,
+        x: Predictors<'a>,
+        y: Response<'a>,
+    ) -> Result<Dataset<'a>> {
+        let mut builder = Dataset::builder(x, y);
+        let [strata, clusters] = self.groups(frame)?;
+        if let Some(strata) = &strata {
+            builder = builder.strata(strata);
+        }
+        if let Some(clusters) = &clusters {
+            builder = builder.clusters(clusters);
+        }
+        if let Some(name) = &self.weights {
+            builder = builder.weights(&frame.weights(name)?);
+        }
+        builder.build().map_err(|error| fault(frame, terms.text(), error))
+    }
+
+    /// A line for a report's heading, unless the sample is a simple one.
+    pub(super) fn describe(&self) -> Option<String> {
+        let parts =
+            [("strata", &self.strata), ("clusters", &self.cluster), ("weights", &self.weights)];
+        let parts: Vec<String> = parts
+            .iter()
+            .filter_map(|(role, name)| Some(format!("{role} {}", name.as_ref()?)))
+            .collect();
+        (!parts.is_empty()).then(|| format!("Sample: {}", parts.join(", ")))
+    }
+}
+
+/// The error of `mlsample` on these rows, while it worked on `subject`.
+pub(super) fn fault(frame: &Frame, subject: &str, error: mlsample::Error) -> Error {
+    use mlsample::Error::{DividedCluster, ResponseKind, Setting};
+    match error {
+        Setting { .. } | ResponseKind { .. } => Error::Usage(error.to_string()),
+        DividedCluster { row, .. } => Error::Data(format!(
+            "{}: this row's cluster also lies in another fold; give each cluster one fold",
+            frame.locate(row)
+        )),
+        _ => frame.fault(&format!("`{subject}`"), error.row(), error),
+    }
+}
+
+/// The rows that have a response. Trees need no more than that.
+pub(super) fn with_response<'a>(frame: &Frame<'a>, terms: &Terms) -> Result<Frame<'a>> {
+    if terms.has_offset() || terms.has_interactions() {
+        return Err(Error::Usage(
+            "trees find interactions by themselves and take no offset; join the predictors with `+`".into(),
+        ));
+    }
+    let response = terms.response().evaluate(frame).map_err(|error| trace(frame, error))?;
+    let rows: Option<Vec<u32>> =
+        response.present().map(|present| present.set_indices_u32().collect());
+    if rows.as_ref().map_or(frame.len(), Vec::len) == 0 {
+        return Err(Error::Data(format!(
+            "no row has a value of the response, `{}`",
+            response.name()
+        )));
+    }
+    Ok(rows.map_or_else(|| frame.clone(), |rows| frame.take(&rows)))
+}
+
+/// A formula's response and plain variables, on rows that have the response.
+pub(super) struct TreeInputs {
+    pub formula: FittedFormula,
+    values: Vec<Values>,
+    response: Outcome,
+}
+
+enum Outcome {
+    Numbers(Numbers),
+    Classes(Groups),
+}
+
+impl TreeInputs {
+    pub fn new(frame: &Frame, terms: &Terms) -> Result<Self> {
+        let build = || {
+            let column = terms.response().evaluate(frame)?;
+            let response = if terms.response().is_factor()
+                || column.kind() == Kind::Boolean
+                || column.is_categorical()?
+            {
+                Outcome::Classes(column.factor().named_groups())
+            } else {
+                Outcome::Numbers(terms.response().numbers(frame)?)
+            };
+            let (formula, values) = terms.fit(frame)?;
+            Ok(Self { formula, values, response })
+        };
+        build().map_err(|error| trace(frame, error))
+    }
+
+    pub fn dataset(&self, frame: &Frame, sampling: &Sampling) -> Result<Dataset<'_>> {
+        let response = match &self.response {
+            Outcome::Numbers(numbers) => Response::Numbers(numbers),
+            Outcome::Classes(classes) => Response::Classes(classes),
+        };
+        sampling.dataset(
+            frame,
+            self.formula.terms(),
+            predictors(&self.formula, &self.values),
+            response,
+        )
+    }
+}
+
+/// The values of a formula's variables as predictors. Numbers are borrowed.
+pub(crate) fn predictors<'a>(formula: &FittedFormula, values: &'a [Values]) -> Predictors<'a> {
+    let variables = formula.terms().variables().iter().zip(formula.encodings()).zip(values);
+    variables.fold(Predictors::new(), |x, ((variable, encoding), values)| match values {
+        Values::Numbers { numbers, .. } => x.numbers(variable.name(), &numbers[..]),
+        Values::Codes { codes, .. } => {
+            let codes = codes.iter().map(|&code| (code != MISSING_CODE).then_some(code));
+            x.codes(
+                variable.name(),
+                codes,
+                Encoding::levels(encoding).iter().map(|level| &level.name),
+            )
+        }
+    })
+}
+
+/// Numbers, or class codes by their names, as a column. NaN is null.
+pub(super) fn response_column(name: &str, values: Vec<f64>, classes: Option<&[String]>) -> Column {
+    match classes {
+        None => Column::of_numbers(name, values),
+        Some(classes) => Column::of_texts(
+            name,
+            values.iter().map(|&code| (!code.is_nan()).then(|| &classes[code as usize])),
+        ),
+    }
+}
+
+/// `prediction`, and `p_LEVEL` for each class.
+pub(crate) fn prediction_columns(
+    predictions: &Predictions,
+    classes: Option<&[String]>,
+) -> Vec<Column> {
+    let probabilities = classes.unwrap_or_default().iter().enumerate();
+    let probabilities = probabilities.filter_map(|(code, class)| {
+        Some(Column::of_numbers(&format!("p_{class}"), predictions.probabilities(code)?))
+    });
+    [response_column("prediction", predictions.values(), classes)]
+        .into_iter()
+        .chain(probabilities)
+        .collect()
+}

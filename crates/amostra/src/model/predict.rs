@@ -1,0 +1,128 @@
+use mlsample::TreeModel;
+use stat_formula::{Derivation, FittedFormula, Values};
+
+use super::{Fitted, Model};
+use crate::figure::{Axis, Figure, Layer};
+use crate::learning::{prediction_columns, predictors};
+use crate::regression::inputs::trace;
+use crate::{Column, Data, Error, Frame, Kind, Options, Report, Result};
+
+/// Applies a [`Model`]: a row for each of the table's, with `prediction` and, for classes, `p_LEVEL`.
+///
+/// Columns and levels are matched by name.
+#[derive(Debug, Clone, Default)]
+pub struct Predict {
+    /// Columns of the table to put before the predictions, such as an identifier.
+    pub keep: Vec<String>,
+}
+
+impl Predict {
+    /// Adds the model's derived columns to `data`, and predicts.
+    ///
+    /// # Errors
+    /// A column that is absent, or a word where the model had numbers.
+    pub fn run(&self, model: &Model, data: Data, options: &Options) -> Result<Report> {
+        let data = with_derivations(data, &model.derivations)?;
+        let (terms, columns) =
+            (model.formula().terms(), model.formula().terms().predictor_columns());
+        if let Some(error) = columns.iter().find_map(|column| data.resolve(column).err()) {
+            return Err(lacking(error));
+        }
+        // A model without predictors still needs to know the number of rows.
+        let any = if columns.is_empty() {
+            data.names().into_iter().take(1).collect()
+        } else {
+            Vec::new()
+        };
+        let frame = data.read(&[columns, self.keep.clone(), any].concat())?;
+        let mut report = match &model.fitted {
+            Fitted::Regression(regression) => regression.predict(&frame)?,
+            Fitted::Trees(formula, trees) => from_trees(formula, trees, &frame)?,
+        };
+        if options.figure {
+            report.figure = Some(draw(&report.column("prediction")?, terms.response().name())?);
+        }
+        let mut columns = Column::all_of(&report.rows)?;
+        for name in self.keep.iter().rev() {
+            let kept = frame.column(name)?;
+            if columns.iter().any(|column| column.name() == kept.name()) {
+                return Err(Error::Usage(format!(
+                    "the result would have two columns named `{name}`; keep another"
+                )));
+            }
+            columns.insert(0, kept.clone());
+        }
+        report.rows = Column::into_batch(columns)?;
+        report.heading.push(format!("Predictions: {}", terms.text()));
+        report.summarise("n", frame.len());
+        Ok(report)
+    }
+}
+
+fn lacking(error: Error) -> Error {
+    Error::method("the table lacks a column that the model needs", error)
+}
+
+/// A column that the caller has derived already is not derived again: `x = x / 12` must act once.
+fn with_derivations(mut data: Data, derivations: &[String]) -> Result<Data> {
+    let derived: Vec<String> =
+        data.names().into_iter().filter(|name| !data.is_stored(name)).collect();
+    for text in derivations {
+        let Derivation { name, expr } = text.parse()?;
+        let absent = expr.columns().iter().find_map(|column| data.resolve(column).err());
+        let is_input = expr.columns().contains(&name);
+        if derived.contains(&name) || (absent.is_some() && !is_input && data.resolve(&name).is_ok())
+        {
+            data.note(format!("`{name}` is taken as given, in place of the model's {text}"));
+        } else {
+            data = absent.map_or_else(|| data.derive(text), |error| Err(lacking(error)))?;
+        }
+    }
+    Ok(data)
+}
+
+fn from_trees(formula: &FittedFormula, trees: &TreeModel, frame: &Frame) -> Result<Report> {
+    let values = formula.values(frame).map_err(|error| trace(frame, error))?;
+    let predictions = trees
+        .predict(&predictors(formula, &values))
+        .map_err(|error| frame.fault("the model", error.row(), error))?;
+    let mut report = Report::on(
+        frame.data(),
+        Column::into_batch(prediction_columns(&predictions, trees.classes()))?,
+    );
+    for (variable, values) in formula.terms().variables().iter().zip(&values) {
+        if let Values::Codes { unseen, .. } = values
+            && let Some((level, row)) = unseen.first()
+        {
+            report.notes.push(format!(
+                "`{}` has levels that the model has not seen, such as `{level}` ({}); they go the way of missing values",
+                variable.name(),
+                frame.locate(*row)
+            ));
+        }
+    }
+    let response = formula.terms().response();
+    if trees.classes().is_none() && response.expression().is_some() {
+        report.notes.push(format!("the predictions are of `{}`, on that scale", response.name()));
+    }
+    Ok(report)
+}
+
+/// How many rows got each class, or the distribution of the predicted numbers.
+fn draw(predictions: &Column, response: &str) -> Result<Figure> {
+    let label = format!("predicted {response}");
+    if predictions.kind() == Kind::Text {
+        let factor = predictions.factor();
+        let counts = factor.groups().sizes();
+        let bars = Layer::columns(
+            (0..counts.len()).map(|at| at as f64),
+            counts.iter().map(|&count| count as f64),
+        );
+        return Ok(Figure::new(Axis::categories(label, factor.level_names()), "rows").layer(bars));
+    }
+    let known: Vec<f64> =
+        predictions.numbers()?.iter().copied().filter(|value| !value.is_nan()).collect();
+    let shares = (1..=known.len()).map(|rank| rank as f64 / known.len() as f64);
+    Ok(Figure::new(label, Axis::new("share of rows at or below").with_zero())
+        .layer(Layer::line(stat_math::order::sorted(&known), shares)))
+}

@@ -1,0 +1,107 @@
+//! Saved models. The files in `tests/models` were fitted to `apistrat.csv` and written in the first
+//! format. They stand for those on users' disks: never write them again.
+
+use amostra::model::{Model, Predict};
+use amostra::{Data, Options, Report, Result};
+use rand::RngExt;
+
+const HEADER: usize = b"amostra model\n".len() + 8;
+
+/// Each file, a column, and its first two values for `apisrs.csv`. Those of the regressions and the
+/// tree are R 4.5.3's (`lm`, `glm`, tree 1.0-45); the forests' are what they gave when saved.
+const SAVED: [(&str, &str, [f64; 2]); 6] = [
+    ("lm-1", "prediction", [581.387698192, 835.404577549]),
+    ("logistic-1", "p_Yes", [0.299552911566, 0.784858035030]),
+    ("poisson-1", "prediction", [386.641962596, 407.168194251]),
+    ("tree-1", "prediction", [543.125, 832.666666667]),
+    ("forest-1", "p_H", [0.779166666667, 0.017714694394]),
+    ("binary-forest-1", "p_Yes", [0.357142857143, 0.928270042194]),
+];
+
+fn bytes(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/models/{name}.model", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn schools() -> arrow_array::RecordBatch {
+    let data =
+        Data::open(format!("{}/../../fixtures/apisrs.csv", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    data.read(&data.names()).unwrap().batch().unwrap().slice(0, 10)
+}
+
+fn predict(bytes: &[u8], schools: &arrow_array::RecordBatch) -> Result<Report> {
+    Predict::default().run(
+        &Model::from_bytes(bytes)?,
+        Data::from_batch(schools.clone()),
+        &Options::default(),
+    )
+}
+
+#[test]
+fn files_of_the_first_format_predict_as_they_did_and_save_unchanged() {
+    for (name, column, expected) in SAVED {
+        let bytes = bytes(name);
+        let found = predict(&bytes, &schools()).unwrap().numbers(column).unwrap();
+        assert!(
+            found
+                .iter()
+                .zip(expected)
+                .all(|(found, expected)| (found / expected - 1.0).abs() < 1e-8),
+            "{name}: {found:?}"
+        );
+        assert!(
+            Model::from_bytes(&bytes).unwrap().to_bytes().unwrap() == bytes,
+            "{name}: the format has changed"
+        );
+    }
+}
+
+#[test]
+fn any_cut_or_changed_byte_is_refused() {
+    for (name, ..) in SAVED {
+        let mut bytes = bytes(name);
+        for at in 0..bytes.len() {
+            assert!(Model::from_bytes(&bytes[..at]).is_err(), "{name} cut at {at}");
+            bytes[at] ^= 1 << (at % 8);
+            assert!(Model::from_bytes(&bytes).is_err(), "{name} changed at {at}");
+            bytes[at] ^= 1 << (at % 8);
+        }
+    }
+}
+
+#[test]
+fn a_newer_format_asks_for_an_update() {
+    let mut bytes = bytes("tree-1");
+    bytes[HEADER - 8] = 2;
+    assert!(
+        Model::from_bytes(&bytes).unwrap_err().to_string().contains("format 2, which is newer")
+    );
+}
+
+/// With the checksum mended, damage reaches the decoder, the checks behind it, and prediction.
+#[test]
+fn damage_under_a_valid_checksum_never_panics() {
+    let (mut rng, schools) = (stat_math::random::stream(1.into(), 0), schools());
+    for (name, ..) in SAVED {
+        let (original, mut refused) = (bytes(name), 0);
+        for _ in 0..1500 {
+            let mut bytes = original.clone();
+            for _ in 0..rng.random_range(1..3) {
+                let at = rng.random_range(HEADER..bytes.len());
+                match rng.random_range(0..6) {
+                    0 => drop(bytes.remove(at)),
+                    1 => drop(bytes.splice(at..at, [0xff; 4])),
+                    2 => bytes[at] = rng.random(),
+                    3 => bytes[at] = rng.random_range(b'0'..=b'9'),
+                    _ => bytes[at] ^= 1 << rng.random_range(0..3),
+                }
+            }
+            let checksum = crc32fast::hash(&bytes[HEADER..]).to_le_bytes();
+            bytes[HEADER - 4..HEADER].copy_from_slice(&checksum);
+            match predict(&bytes, &schools) {
+                Ok(report) => assert_eq!(report.rows.num_rows(), schools.num_rows()),
+                Err(_) => refused += 1,
+            }
+        }
+        assert!((1..1500).contains(&refused), "{name}: {refused} refused");
+    }
+}
