@@ -77,6 +77,18 @@ fn separator(text: &str) -> Result<u8, &'static str> {
 }
 
 impl Input {
+    /// Takes the formula that follows the files. As an argument of its own, it could not be parted
+    /// from them by options.
+    pub fn take_formula(&mut self) -> Result<String> {
+        let is_formula = |word: &PathBuf| word.to_string_lossy().contains('~') && !word.exists();
+        let formula = self.files.iter().rposition(is_formula).map(|at| self.files.remove(at));
+        let formula = formula.map(|formula| formula.to_string_lossy().into_owned());
+        formula.filter(|formula| formula != "~" && !self.files.is_empty()).ok_or_else(|| {
+            let usage = "give the files and then a formula in quotes, such as 'y ~ a + b'";
+            amostra::Error::Usage(usage.to_owned())
+        })
+    }
+
     /// Opens the files, with their derived columns and filter.
     pub fn open(&self, context: &Context) -> Result<Data> {
         self.open_as(false, context)

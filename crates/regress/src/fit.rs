@@ -1,5 +1,6 @@
 use std::fmt;
 
+use stat_math::distribution::chi_squared_upper;
 use stat_math::inference::critical_value;
 use stat_math::special::ln_gamma;
 use stat_types::{Estimate, Groups, Interval, Level, Significant};
@@ -11,6 +12,8 @@ use crate::regression::Problem;
 use crate::sandwich::{self, Sandwich};
 use crate::{Coefficients, Covariance, Error, Family, Matrix, Predictors, Solution, WaldTest};
 
+const OVERDISPERSION_LEVEL: f64 = 0.01;
+
 /// A fitted model with its uncertainty. It prints as a table of coefficients.
 #[derive(Debug, Clone)]
 pub struct Fit<'a> {
@@ -21,12 +24,13 @@ pub struct Fit<'a> {
     deviance: f64,
     null_deviance: f64,
     pearson: f64,
+    is_overdispersed: bool,
 }
 
 impl<'a> Fit<'a> {
     pub(crate) fn new(
         solution: Solution<'a>,
-        kind: Covariance,
+        kind: Option<Covariance>,
         clusters: Option<&Groups>,
         level: Level,
     ) -> Result<Self, Error> {
@@ -38,6 +42,15 @@ impl<'a> Fit<'a> {
         let pearson = if is_linear { deviance } else { total(Measure::Pearson) };
         let residual_df = (solution.n() - solution.rank()) as f64;
         let dispersion = pearson / residual_df;
+
+        let is_overdispersed = problem.family == Family::Poisson
+            && chi_squared_upper(pearson, residual_df) < OVERDISPERSION_LEVEL
+            && problem.has_likelihood();
+        let kind = kind.unwrap_or_else(|| {
+            let is_robust =
+                is_linear || clusters.is_some() || is_overdispersed || !problem.has_likelihood();
+            if is_robust { Covariance::Hc1 } else { Covariance::Classical }
+        });
 
         let mut df = if is_linear { residual_df } else { f64::INFINITY };
         let mut cluster_count = None;
@@ -72,6 +85,7 @@ impl<'a> Fit<'a> {
             solution,
             deviance,
             pearson,
+            is_overdispersed,
         })
     }
 
@@ -136,6 +150,12 @@ impl<'a> Fit<'a> {
         Some(self.pearson / self.spare_df()?)
     }
 
+    /// Whether unweighted counts vary more than a Poisson law allows, by Pearson's χ² at the 1%
+    /// level. Classical standard errors are then too small.
+    pub fn is_overdispersed(&self) -> bool {
+        self.is_overdispersed
+    }
+
     /// The root of the dispersion: the residual standard deviation of a linear model.
     pub fn sigma(&self) -> Option<f64> {
         self.dispersion().map(f64::sqrt)
@@ -149,10 +169,8 @@ impl<'a> Fit<'a> {
     /// Akaike's criterion, as R's `AIC`. `None` where there is no likelihood: with weights, or
     /// with a logistic or Poisson response that is not a whole number.
     pub fn aic(&self) -> Option<f64> {
-        let Problem { y, weights, family, .. } = self.solution.problem;
-        if weights.is_some()
-            || (family != Family::Gaussian && y.iter().any(|&y| y as i64 as f64 != y))
-        {
+        let Problem { y, family, .. } = self.solution.problem;
+        if !self.solution.problem.has_likelihood() {
             return None;
         }
         let n = self.n() as f64;

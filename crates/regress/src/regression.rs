@@ -82,7 +82,7 @@ impl<'a> Regression<'a> {
 
     /// How the standard errors are estimated. The default is [`Covariance::Hc1`], except for a
     /// logistic or Poisson model of whole numbers without weights or clusters, where it is
-    /// [`Covariance::Classical`].
+    /// [`Covariance::Classical`] unless the counts are [overdispersed](Fit::is_overdispersed).
     #[must_use]
     pub fn covariance(mut self, covariance: Covariance) -> Self {
         self.covariance = Some(covariance);
@@ -111,8 +111,7 @@ impl<'a> Regression<'a> {
         if let Some(clusters) = self.clusters {
             check_length("the list of clusters", self.problem.x.rows(), clusters.len())?;
         }
-        let covariance = self.covariance.unwrap_or_else(|| self.default_covariance());
-        Fit::new(self.solve()?, covariance, self.clusters, self.level)
+        Fit::new(self.solve()?, self.covariance, self.clusters, self.level)
     }
 
     /// The coefficients alone, for callers that resample or bring a variance of their own.
@@ -145,15 +144,6 @@ impl<'a> Regression<'a> {
         self.problem.check(self.signed_weights)?;
         check_length("the start", self.problem.x.names().len(), near.len())?;
         Ok(newton::solve(&self.problem, Start::Near(near))?.determined())
-    }
-
-    fn default_covariance(&self) -> Covariance {
-        let Problem { y, weights, family, .. } = self.problem;
-        let has_likelihood = family != Family::Gaussian
-            && weights.is_none()
-            && self.clusters.is_none()
-            && y.iter().all(|&y| y as i64 as f64 == y);
-        if has_likelihood { Covariance::Classical } else { Covariance::Hc1 }
     }
 }
 
@@ -204,6 +194,12 @@ impl Problem<'_> {
     #[inline(always)]
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    /// Whether the family's law could have produced the rows as they are.
+    pub fn has_likelihood(&self) -> bool {
+        let is_whole = |&y: &f64| y as i64 as f64 == y;
+        self.weights.is_none() && (self.family == Family::Gaussian || self.y.iter().all(is_whole))
     }
 
     /// A row's entry of W in XᵀWX.

@@ -1,5 +1,7 @@
 //! `amostra lm` and `amostra glm`.
 
+use std::path::PathBuf;
+
 use amostra::Report;
 use amostra::regression::{Covariance, Family, Penalty, Regression};
 use clap::{Args, Subcommand, ValueEnum};
@@ -10,6 +12,7 @@ use crate::input::{By, Input};
 #[derive(Subcommand)]
 pub enum Command {
     /// Linear or ridge regression, with robust standard errors
+    #[command(override_usage = "amostra lm [OPTIONS] <FILE>... <FORMULA>", long_about = with_formula("Linear or ridge regression"))]
     #[command(after_help = "Examples:
   amostra lm fixtures/mtcars.csv 'log(mpg) ~ wt + factor(cyl)' --test cyl
   amostra lm fixtures/apipop.csv 'api00 ~ meals * stype' --cluster dnum")]
@@ -21,9 +24,10 @@ pub enum Command {
         ridge: Option<Penalty>,
     },
     /// Logistic or Poisson regression
+    #[command(override_usage = "amostra glm [OPTIONS] --family <FAMILY> <FILE>... <FORMULA>", long_about = with_formula("Logistic or Poisson regression"))]
     #[command(after_help = "Examples:
   amostra glm fixtures/mtcars.csv 'am ~ hp + wt' --family binomial
-  amostra glm fixtures/apistrat.csv 'api_stu ~ stype + offset(log(enroll))' --family poisson --se hc1")]
+  amostra glm fixtures/apistrat.csv 'api_stu ~ stype + offset(log(enroll))' --family poisson")]
     Glm {
         #[command(flatten)]
         model: Model,
@@ -38,12 +42,10 @@ pub enum Command {
 pub struct Model {
     #[command(flatten)]
     input: Input,
-    /// Model in R's notation, such as 'log(wage) ~ age * sex + factor(state)'
-    formula: String,
     /// Column of weights
     #[arg(long, value_name = "W")]
     weights: Option<String>,
-    /// Standard errors [default: hc1, but classical for a glm without weights or clusters]
+    /// Standard errors [default: hc1, but classical for a glm without weights, clusters or overdispersion]
     #[arg(long, ignore_case = true)]
     se: Option<StandardErrors>,
     /// Column within whose groups errors may be correlated
@@ -54,7 +56,7 @@ pub struct Model {
     test: Vec<String>,
     /// Save the model for `predict`
     #[arg(long, value_name = "MODEL")]
-    save: Option<std::path::PathBuf>,
+    save: Option<PathBuf>,
     #[command(flatten)]
     by: By,
 }
@@ -108,6 +110,23 @@ impl From<StandardErrors> for Covariance {
     }
 }
 
+/// A command's long description, with the notation of formulas.
+pub fn with_formula(about: &str) -> String {
+    format!(
+        "{about}
+
+FORMULA is in R's notation, and in quotes:
+  y ~ a + b           terms; a text column is a factor
+  y ~ . - a           every other column but a
+  y ~ a:b, y ~ a*b    an interaction, without or with a + b
+  y ~ a - 1           no intercept
+  factor(a, ref=3)    numbers as categories, and the reference level
+  log(a), I(a^2)      any expression that --derive takes
+  offset(log(t))      a term whose coefficient is 1
+  `odd name`          a column with spaces or signs in its name"
+    )
+}
+
 fn penalty(text: &str) -> Result<Penalty, &'static str> {
     match text {
         "cv" => Ok(Penalty::LeaveOneOut),
@@ -121,7 +140,8 @@ impl Command {
             Self::Lm { model, ridge } => (model, Family::Gaussian, ridge),
             Self::Glm { model, family } => (model, family.into(), None),
         };
-        let Model { input, formula, weights, se, cluster, test, save, by } = model;
+        let Model { mut input, weights, se, cluster, test, save, by } = model;
+        let formula = input.take_formula()?;
         let regression = Regression {
             formula,
             family,

@@ -11,8 +11,6 @@ use crate::report::Part;
 
 /// Under this many clusters, HC0 and HC1 intervals are markedly too short.
 const FEW_CLUSTERS: usize = 30;
-/// Past this dispersion, classical Poisson errors are a fifth too small.
-const OVERDISPERSED: f64 = 1.5;
 
 pub(super) fn fit(
     settings: &Regression,
@@ -121,11 +119,14 @@ fn caveats(fit: &Fit, group: &Group) -> Vec<String> {
             "with only {clusters} clusters these intervals tend to be too short; --se hc3 is safer"
         ));
     }
-    if fit.family() == Family::Poisson
-        && fit.covariance() == Covariance::Classical
-        && let Some(dispersion) = fit.dispersion().filter(|&dispersion| dispersion > OVERDISPERSED)
-    {
-        notes.push(format!("the counts vary {dispersion:.1} times as much as a Poisson law allows, so classical standard errors are too small; use --se hc1"));
+    if let Some(dispersion) = fit.dispersion().filter(|_| fit.is_overdispersed()) {
+        let outcome = match fit.covariance() {
+            Covariance::Classical => "classical standard errors are too small",
+            _ => "the standard errors are robust ones",
+        };
+        notes.push(format!(
+            "the counts vary {dispersion:.2} times as much as a Poisson law allows, so {outcome}"
+        ));
     }
     if let Some(term) = is_uncorrected.then(|| term_with_lone_row(group)).flatten() {
         notes.push(format!("a level of `{term}` has a single row, whose variance robust standard errors miss; --se hc3 shows which coefficients rest on it"));

@@ -199,6 +199,17 @@ impl Regression {
 impl Group<'_> {
     /// An error of `regress` on these rows.
     fn fault(&self, error: regress::Error) -> Error {
+        let widest = self.inputs.matrix.terms().iter().max_by_key(|term| term.columns.len());
+        if let regress::Error::TooFewRows { rows, columns, .. } = error
+            && let Some(term) = widest.filter(|term| term.columns.len() > 1)
+        {
+            return Error::Data(format!(
+                "the model has more terms than rows: {columns} coefficients for {rows} rows, {} of \
+                 them for `{}`; leave it out, or merge its levels",
+                term.columns.len(),
+                term.name
+            ));
+        }
         self.frame.fault(&format!("`{}`", self.inputs.formula.terms().text()), error.row(), error)
     }
 }

@@ -20,7 +20,7 @@ const REPLICATES: usize = 500;
 #[group(skip)]
 pub struct SurveyInput {
     #[command(flatten)]
-    input: Input,
+    pub input: Input,
 
     /// Use IBGE's own design for these PNAD Contínua files
     #[arg(long, help_heading = "Design")]

@@ -13,8 +13,6 @@ use crate::commands::regression::FamilyName;
 pub struct Glm {
     #[command(flatten)]
     analysis: Analysis,
-    /// Model in R's notation, such as 'log(income) ~ age + sex'
-    formula: String,
     /// Law of the response
     #[arg(long, default_value = "gaussian")]
     family: FamilyName,
@@ -25,7 +23,8 @@ pub struct Glm {
 
 impl Glm {
     pub fn run(self, context: &Context) -> amostra::Result<Report> {
-        let Self { analysis: Analysis { by, between, input }, formula, family, test } = self;
+        let Self { analysis: Analysis { by, between, mut input }, family, test } = self;
+        let formula = input.input.take_formula()?;
         let (data, design) = input.open(context)?;
         let glm =
             SurveyGlm { design, formula, family: family.into(), between: between.between(), test };

@@ -118,6 +118,8 @@ pub enum SurveyCommand {
         analysis: Analysis,
     },
     /// Linear, logistic or Poisson regression, with joint tests
+    #[command(override_usage = "amostra survey glm [OPTIONS] <FILE>... <FORMULA>")]
+    #[command(long_about = super::regression::with_formula("Regression under a survey design"))]
     #[command(after_help = "Example:
   amostra survey glm fixtures/apistrat.csv 'api00 ~ meals + stype' --test stype --weights pw --strata stype")]
     Glm(glm::Glm),
