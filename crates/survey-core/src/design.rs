@@ -195,6 +195,14 @@ impl<'a> DesignBuilder<'a> {
         self
     }
 
+    /// The PSUs were drawn without replacement with unequal probabilities, and the first
+    /// [`fpc`](Self::fpc) holds each one's. Linearised variances are then Hájek's approximation;
+    /// made replicates correct a stratum by its least probability, which errs on the safe side.
+    pub fn pps(mut self) -> Self {
+        self.stages.is_pps = true;
+        self
+    }
+
     /// What to do with a stratum that holds one PSU.
     pub fn lonely_psu(self, lonely: LonelyPsu) -> Self {
         Self { lonely, ..self }

@@ -40,6 +40,17 @@ pub enum Error {
         /// Its weight.
         value: f64,
     },
+    /// A PSU's probability that is out of range, or differs between its rows.
+    #[error(
+        "the probability at row {} is {}; a PSU has one, above 0 and at most 1",
+        row + 1, shown(*value)
+    )]
+    Probability {
+        /// The row, from 0.
+        row: usize,
+        /// Its probability.
+        value: f64,
+    },
     /// No row has any weight.
     #[error("every weight is zero")]
     NoWeight,
@@ -210,6 +221,7 @@ impl Error {
         match self {
             Self::Weight { row, .. }
             | Self::Value { row, .. }
+            | Self::Probability { row, .. }
             | Self::Population { row, .. }
             | Self::PopulationVaries { row, .. }
             | Self::NegativeCalibration { row, .. }

@@ -88,7 +88,16 @@ impl<'a> RowMaker<'a> {
                 _ => self.hidden_psu(&side.quantity).then_some(Note::OnePsu),
             };
             let limits = unknown(a).or(unknown(b)).map_or(Limits::Wald, Limits::Unknown);
-            Ok(Outcome { df_used: a.df_used.max(b.df_used), ..Outcome::new(quantity, limits) })
+            let slope = if contrast == Contrast::Ratio { quantity.value } else { 1.0 };
+            let side = |outcome: &Outcome, slope: f64, df: Option<f64>| {
+                let df = outcome.limits.df(df? - outcome.df_used).max(1.0);
+                Some((slope * slope * self.metric.variance(&outcome.quantity), df))
+            };
+            let welch =
+                side(a, 1.0, dfs[0]).zip(side(b, slope, dfs[1])).map(|(a, b)| welch_df([a, b]));
+            let beyond_welch = df.zip(welch).map_or(0.0, |(df, welch)| df - welch);
+            let df_used = a.df_used.max(b.df_used).max(beyond_welch);
+            Ok(Outcome { df_used, ..Outcome::new(quantity, limits) })
         };
         let draft = |term: usize| {
             let outcome = compare(term);
@@ -134,7 +143,7 @@ impl<'a> RowMaker<'a> {
         if row.note.is_none() {
             estimate = estimate.with_std_error(variance.sqrt());
             row.quantity = Some(quantity.clone());
-            match df.map(|df| df - df_used) {
+            match df.map(|df| limits.df(df - df_used)) {
                 Some(df) if df > 0.0 => estimate = estimate.with_df(df),
                 Some(_) => row.note = Some(Note::NoDegreesOfFreedom),
                 None => row.note = Some(Note::OnePsu),
@@ -157,6 +166,7 @@ impl<'a> RowMaker<'a> {
                 korn_graubard(value, row.n as f64 * ratio.min(1.0).powi(2), self.scope.level)
             }
             Limits::Share => logit(value, t(df) * error),
+            Limits::Skewed(shape) => shape.interval(value, error, t(df)),
             Limits::Given(interval) => interval,
             Limits::Wald | Limits::Unknown(_) => Interval::around(value, t(df) * error),
         }));
@@ -177,6 +187,14 @@ fn term_of<'a>(
         Ok(terms) if terms[term].quantity.value.is_nan() => Err(Note::Aliased),
         Ok(terms) => Ok(&terms[term]),
     }
+}
+
+/// Welch's degrees of freedom for a sum of variances, each with its own, rounded down.
+/// A small group's variance is known poorly, however many PSUs the other has.
+fn welch_df(parts: [(f64, f64); 2]) -> f64 {
+    let total = parts[0].0 + parts[1].0;
+    let inverse: f64 = parts.iter().map(|(variance, df)| (variance / total).powi(2) / df).sum();
+    if inverse > 0.0 { (1.0 / inverse + 1e-9).floor() } else { f64::INFINITY }
 }
 
 /// The interval that is `share ± margin` on the scale of log odds.

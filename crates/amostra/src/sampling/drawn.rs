@@ -66,12 +66,6 @@ impl Draw {
     fn add_design(&self, columns: &mut Columns, drawn: &Frame, sample: &Sample) -> String {
         columns.add(Column::of_numbers("prob", sample.probabilities().to_vec()));
         let weight = columns.add(Column::of_numbers("weight", sample.weights().to_vec()));
-        let strata = match sample.splits_strata() {
-            true => vec![
-                columns.add_numbered("design_stratum", sample.strata().codes().iter().copied()),
-            ],
-            false => self.strata.clone(),
-        };
         let mut clusters: Vec<String> = self.cluster.iter().cloned().collect();
         if self.cluster.is_some() && self.selection() == Selection::WithReplacement {
             clusters =
@@ -85,13 +79,15 @@ impl Draw {
                 ),
             );
         }
-        let fpc: Vec<String> = (["fpc", "fpc2"].iter().zip(sample.populations()))
-            .map(|(name, counts)| columns.add(Column::of_numbers(name, counts.clone())))
-            .collect();
+        let fpc: Vec<String> = ([if sample.is_pps() { "psu_prob" } else { "fpc" }, "fpc2"]
+            .iter()
+            .zip(sample.populations()))
+        .map(|(name, counts)| columns.add(Column::of_numbers(name, counts.clone())))
+        .collect();
         let lonely = if sample.has_lonely_psu() { vec!["adjust".to_owned()] } else { Vec::new() };
         let options = [
             ("weights", vec![weight]),
-            ("strata", strata),
+            ("strata", self.strata.clone()),
             ("cluster", clusters),
             ("fpc", fpc),
             ("lonely", lonely),
@@ -104,7 +100,7 @@ impl Draw {
                 false => format!("--{option} {}", shlex::try_quote(&names).unwrap_or_default()),
             }
         });
-        written.collect::<Vec<_>>().join(" ")
+        written.chain(sample.is_pps().then(|| "--pps".to_owned())).collect::<Vec<_>>().join(" ")
     }
 
     fn heading(&self) -> String {

@@ -78,6 +78,9 @@ impl DesignSpec {
         }
         builder = clusters.iter().fold(builder, |builder, ids| builder.clusters(ids));
         builder = populations.iter().fold(builder, |builder, counts| builder.fpc(counts));
+        if self.pps {
+            builder = builder.pps();
+        }
         if let Some((classes, responded)) = &response {
             builder = builder.nonresponse(classes, responded);
         }

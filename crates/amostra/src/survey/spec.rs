@@ -17,6 +17,8 @@ pub struct DesignSpec {
     pub clusters: Vec<String>,
     /// The population counts at each stage.
     pub fpc: Vec<String>,
+    /// Whether the first of `fpc` holds the PSUs' unequal probabilities instead.
+    pub pps: bool,
     /// What to do with a stratum that holds one PSU; to fail, unless set.
     pub lonely: Option<LonelyPsu>,
     /// The adjustment for non-response, made before calibration.

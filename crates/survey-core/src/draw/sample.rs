@@ -29,7 +29,7 @@ pub struct Sample {
     populations: Vec<Vec<f64>>,
     rotation_groups: Option<Vec<u32>>,
     certain: usize,
-    splits_strata: bool,
+    is_pps: bool,
     has_lonely_psu: bool,
 }
 
@@ -42,9 +42,6 @@ impl Sample {
     ) -> Self {
         let replaces = plans.iter().any(Stratum::replaces);
         let is_certain = |hit: &Hit| hit.probability == 1.0 && !replaces;
-        let part = |hit: &Hit| 2 * hit.stratum as usize + usize::from(is_certain(hit));
-        let mut counts = vec![0_usize; 2 * plans.len()];
-        hits.iter().for_each(|hit| counts[part(hit)] += 1);
 
         let mut drawn: Vec<(u32, u32)> = (0..)
             .zip(hits)
@@ -59,9 +56,10 @@ impl Sample {
         let has_fpc = !replaces && subsampled().all(|hit| hit.rows.len() > 1);
         let mut populations = Vec::new();
         if has_fpc {
-            let population = |hit: &Hit| match is_certain(hit) {
-                true => counts[part(hit)] as f64,
-                false => plans[hit.stratum as usize].population,
+            let population = |hit: &Hit| {
+                plans[hit.stratum as usize]
+                    .population()
+                    .map_or(hit.probability, |units| units as f64)
             };
             populations.push(each().map(population).collect());
             if subsampled().next().is_some() {
@@ -69,22 +67,25 @@ impl Sample {
             }
         }
         let share = |hit: &Hit| hit.rows.len() as f64 / hit.population as f64;
-        let is_lonely = |hit: &Hit| counts[part(hit)] == 1 && !(has_fpc && is_certain(hit));
-        let parts = each().map(|hit| part(hit) as u64);
+        let mut random = vec![0; plans.len()];
+        for hit in hits.iter().filter(|hit| !(has_fpc && is_certain(hit))) {
+            random[hit.stratum as usize] += 1;
+        }
+        let strata = each().map(|hit| hit.stratum).collect();
         let psus = drawn.iter().map(|&(_, index)| index).collect();
         let probabilities: Vec<f64> = each().map(|hit| hit.probability * share(hit)).collect();
         Self {
             rows: drawn.iter().map(|&(row, _)| row).collect(),
             weights: probabilities.iter().map(|probability| 1.0 / probability).collect(),
             probabilities,
-            strata: Groups::from_bounded_keys(parts, counts.len() as u64).0,
+            strata: Groups::from_codes(strata, plans.len()).expect("each stratum has a plan"),
             psus: Groups::from_codes(psus, hits.len()).expect("each code is the index of a hit"),
             populations,
             rotation_groups: groups
                 .map(|groups| drawn.iter().map(|d| groups[d.1 as usize]).collect()),
-            certain: counts.iter().skip(1).step_by(2).sum(),
-            splits_strata: counts.chunks(2).any(|parts| !parts.contains(&0)),
-            has_lonely_psu: hits.iter().any(is_lonely),
+            certain: hits.iter().filter(|hit| is_certain(hit)).count(),
+            is_pps: has_fpc && plans.iter().any(|plan| plan.population().is_none()),
+            has_lonely_psu: random.contains(&1),
         }
     }
 
@@ -111,15 +112,15 @@ impl Sample {
         &self.weights
     }
 
-    /// The strata for the variance: those of the frame, with the certain units of each set apart.
+    /// The stratum of each row.
     pub fn strata(&self) -> &Groups {
         &self.strata
     }
 
-    /// Whether some stratum has both certain and uncertain units, so that
-    /// [`strata`](Self::strata) differ from the frame's.
-    pub fn splits_strata(&self) -> bool {
-        self.splits_strata
+    /// Whether the first of the [`populations`](Self::populations) holds the units' probabilities,
+    /// as [`DesignBuilder::pps`] takes them.
+    pub fn is_pps(&self) -> bool {
+        self.is_pps
     }
 
     /// The selection that brought each row. A PSU drawn twice counts as two.
@@ -164,6 +165,9 @@ impl Sample {
         let mut builder = Design::builder(&self.weights).strata(&self.strata);
         if self.psus.count() < self.rows.len() {
             builder = builder.clusters(&self.psus);
+        }
+        if self.is_pps {
+            builder = builder.pps();
         }
         let builder = self.populations.iter().fold(builder, |builder, counts| builder.fpc(counts));
         builder.lonely_psu(LonelyPsu::Adjust)

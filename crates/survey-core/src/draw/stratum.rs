@@ -18,24 +18,16 @@ pub(super) struct Stratum {
     /// How many of the `n` are left to chance, and among how many units.
     draws: usize,
     candidates: usize,
-    /// The population of which the uncertain units are a sample, for the finite population
-    /// correction. With unequal probabilities it is the size that a simple random sample would
-    /// need to give every unit the least of them, which never understates the variance by much.
-    pub population: f64,
     /// The odds of each candidate in Pareto sampling, where they have been made exact.
     odds: Option<Vec<f64>>,
 }
 
 impl Stratum {
     pub fn new(units: &Units<'_>, n: usize, selection: Selection) -> Self {
-        let (candidates, population) = (units.len(), units.len() as f64);
-        let rate = n as f64 / population;
-        let equal = Self { selection, n, rate, draws: n, candidates, population, odds: None };
-        match selection {
-            Selection::Simple | Selection::Systematic => equal,
-            Selection::WithReplacement => Self { population: f64::INFINITY, ..equal },
-            Selection::Pps | Selection::Pareto => equal.by_size(units),
-        }
+        let candidates = units.len();
+        let rate = n as f64 / candidates as f64;
+        let equal = Self { selection, n, rate, draws: n, candidates, odds: None };
+        if selection.uses_sizes() { equal.by_size(units) } else { equal }
     }
 
     /// Takes for certain the units whose probability would reach 1, and spreads the rest again.
@@ -53,7 +45,6 @@ impl Stratum {
             }
             (self.draws, self.candidates) = (self.n.saturating_sub(certain), candidates);
             if known_certain == Some(certain) || self.draws == 0 {
-                self.population = (total / least).max(self.draws as f64);
                 break;
             }
             (known_certain, self.rate) = (Some(certain), self.draws as f64 / total);
@@ -71,6 +62,11 @@ impl Stratum {
 
     pub fn n(&self) -> usize {
         self.n
+    }
+
+    /// The number of units, if they have equal probabilities.
+    pub fn population(&self) -> Option<usize> {
+        (!self.selection.uses_sizes()).then_some(self.candidates)
     }
 
     pub fn replaces(&self) -> bool {

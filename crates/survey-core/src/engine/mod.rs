@@ -7,6 +7,7 @@
 mod cells;
 mod quantity;
 mod residuals;
+mod shape;
 mod sums;
 
 use rayon::prelude::*;
@@ -15,6 +16,7 @@ pub(crate) use cells::{Cells, Support};
 use quantity::Scores;
 pub(crate) use quantity::{Metric, Quantity};
 pub(crate) use residuals::Residuals;
+pub(crate) use shape::Shape;
 pub(crate) use sums::{Per, Summed, Sums};
 
 use crate::design::Variance;

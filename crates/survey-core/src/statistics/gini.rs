@@ -6,8 +6,11 @@ use crate::{Design, Error, Estimator, Fit, Note, Query};
 
 impl Design {
     /// The Gini index, Σᵢ Σⱼ wᵢwⱼ |yᵢ − yⱼ| / (2 · Σw · Σwy).
+    ///
+    /// Top incomes sway it, so its interval is Hall's, which allows for skewness, on
+    /// Satterthwaite's degrees of freedom.
     pub fn gini<'a>(&'a self, y: &'a [f64]) -> Query<'a> {
-        self.custom(Gini(y))
+        self.skewed(Gini(y), (0.0, 1.0))
     }
 }
 

@@ -14,7 +14,7 @@ use stat_types::{Interval, Level};
 pub use quantile::QuantileInterval;
 pub use table::RaoScott;
 
-use crate::engine::{Cells, Quantity, Summed, Sums, Support};
+use crate::engine::{Cells, Quantity, Shape, Summed, Sums, Support};
 use crate::{Design, Error, Note};
 
 pub(crate) trait Statistic: Sync {
@@ -84,9 +84,18 @@ pub(crate) enum Limits {
     Wald,
     /// Those of a proportion.
     Share,
+    /// Those of a statistic that a few large values can sway.
+    Skewed(Shape),
     Given(Interval),
     /// It has neither an interval nor a standard error.
     Unknown(Note),
+}
+
+impl Limits {
+    /// The degrees of freedom of the interval, in a domain that has `df`.
+    pub fn df(&self, df: f64) -> f64 {
+        if let Self::Skewed(shape) = self { df.min(shape.df) } else { df }
+    }
 }
 
 fn not_missing(values: &[f64]) -> Vec<bool> {

@@ -141,7 +141,7 @@ fn the_design_of_a_draw_estimates_its_true_variance() {
         assert!((ratio - 1.0).abs() < 0.05, "{ratio}");
     }
     let with_certain_psus = variance_ratio(staged(6).selection(Pareto).take(3), &y);
-    assert!((0.95..1.15).contains(&with_certain_psus), "{with_certain_psus}");
+    assert!((0.9..1.1).contains(&with_certain_psus), "{with_certain_psus}");
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod draw;
 mod edges;
 mod faults;
 mod glm;
+mod intervals;
 mod invariance;
 mod plan;
 mod reference;

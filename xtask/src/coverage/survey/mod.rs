@@ -7,8 +7,8 @@ use em_sim::{FastStream, Record};
 use rand::RngExt;
 use survey_core::Selection::{Pareto, Pps, Systematic, WithReplacement};
 use survey_core::{
-    Allocation, Calibration, Contrast, Design, Groups, QuantileInterval, ReplicateKind, Replicates,
-    Sample, Sampler, SamplerBuilder,
+    Allocation, Calibration, Contrast, Design, Glm, Groups, QuantileInterval, ReplicateKind,
+    Replicates, Sample, Sampler, SamplerBuilder,
 };
 
 use super::{Case, Table};
@@ -58,6 +58,11 @@ fn schools(table: &mut Table) -> Result<()> {
     add(
         case("Pareto by size, n = 400"),
         by_type.selection(Pareto).sizes(&schools.sizes),
+        Linearised,
+    )?;
+    add(
+        case("a quarter of all by size, some certain"),
+        draw(1_500).selection(Pareto).sizes(&schools.sizes),
         Linearised,
     )?;
     add(case("post-stratified, n = 400"), draw(400), PostStratified)?;
@@ -205,6 +210,7 @@ fn estimate(
 ) -> Result<()> {
     let Variables { y, x, common, rare, domain, .. } = variables;
     let [rest, part] = truth.domain_means;
+    let predictors = regress::Predictors::new(x.len()).numeric("x", x);
     let in_part: Vec<bool> = domain.codes().iter().map(|&code| code == 1).collect();
     let (targets, queries): (Vec<_>, Vec<_>) = [
         (("total", truth.total), design.total(y)),
@@ -221,11 +227,12 @@ fn estimate(
         ),
         (("Gini", truth.gini), design.gini(y)),
         (("poverty gap", truth.poverty_gap), design.poverty(y, truth.line, 1.0)),
+        (("regression slope", truth.slope), design.glm(Glm::new(&predictors, y))),
     ]
     .into_iter()
     .unzip();
     for ((name, truth), estimates) in targets.into_iter().zip(design.estimate_all(queries)?) {
-        record.add(name, truth, estimates.rows().first().and_then(survey_core::Row::estimate));
+        record.add(name, truth, estimates.rows().last().and_then(survey_core::Row::estimate));
     }
     Ok(())
 }

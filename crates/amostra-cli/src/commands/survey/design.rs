@@ -42,6 +42,10 @@ pub struct SurveyInput {
     #[arg(long, value_name = "N1[,N2]", value_delimiter = ',', help_heading = "Design")]
     fpc: Vec<String>,
 
+    /// The PSUs have unequal probabilities, which the first --fpc column holds
+    #[arg(long, requires = "fpc", help_heading = "Design")]
+    pps: bool,
+
     /// What to do with a stratum that has one PSU [default: fail]
     #[arg(long, value_name = "RULE", help_heading = "Design")]
     lonely: Option<Lonely>,
@@ -192,6 +196,7 @@ impl SurveyInput {
             strata: self.strata,
             clusters: self.cluster,
             fpc: self.fpc,
+            pps: self.pps,
             lonely: self.lonely.map(|lonely| match lonely {
                 Lonely::Fail => LonelyPsu::Fail,
                 Lonely::Adjust => LonelyPsu::Adjust,

@@ -2,6 +2,7 @@
 
 mod design;
 mod glm;
+mod sampling;
 
 use amostra::Report;
 use amostra::survey::{QuantileInterval, Statistic, Survey};
@@ -127,6 +128,8 @@ pub enum SurveyCommand {
     #[command(after_help = "Example:
   amostra survey weights fixtures/apistrat.csv --margin stype=fpc --out weighted.csv")]
     Weights(SurveyInput),
+    #[command(flatten)]
+    Sampling(sampling::Command),
 }
 
 #[derive(Args)]
@@ -202,6 +205,7 @@ impl Command {
                 analysis.run(Statistic::Table { rows, columns: cols }, Some(deff), context)
             }
             Glm(glm) => glm.run(context),
+            Sampling(command) => command.run(context),
             Weights(input) => {
                 let (data, design) = input.open(context)?;
                 amostra::survey::Weights::new(design).run(&data, &context.options)

@@ -4,6 +4,8 @@
 //! one for their sum, every variance is Σ coefficient · value² over the slots, and every
 //! covariance the matching product. A domain fills only the slots that it touches.
 
+mod unequal;
+
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -32,6 +34,8 @@ pub(crate) struct Stage {
     pub strata: Vec<Stratum>,
     /// What [`LonelyPsu::Average`] multiplies the variance by.
     pub inflation: f64,
+    /// Each unit's probability, where they differ within a stratum.
+    chances: Option<Vec<f64>>,
     first_slot: usize,
     /// The sum of the scales of the strata under [`LonelyPsu::Adjust`].
     adjusted_scale: f64,
@@ -40,7 +44,7 @@ pub(crate) struct Stage {
 #[derive(Debug, Clone)]
 pub(crate) struct Stratum {
     pub units: Range<usize>,
-    /// The share of its population that was sampled.
+    /// The share of its population that was sampled; with unequal probabilities, the least.
     pub fraction: f64,
     /// The product of the fractions of the earlier stages.
     pub reach: f64,
@@ -60,6 +64,8 @@ pub(crate) struct Description<'a> {
     pub strata: Option<&'a Groups>,
     pub clusters: Vec<&'a Groups>,
     pub populations: Vec<&'a [f64]>,
+    /// Whether the first of `populations` holds probabilities.
+    pub is_pps: bool,
 }
 
 impl Description<'_> {
@@ -83,7 +89,7 @@ impl Description<'_> {
 
 impl Stages {
     pub fn new(rows: usize, description: &Description, lonely: LonelyPsu) -> Result<Self, Error> {
-        let Description { strata, clusters, populations } = description;
+        let Description { strata, clusters, populations, .. } = description;
         for groups in strata.iter().chain(clusters) {
             check_length("strata or cluster ids", rows, groups.len())?;
         }
@@ -94,19 +100,22 @@ impl Stages {
             check_length("stages of population counts", clusters.len() + 1, populations.len())?;
         }
 
+        let parted = description.certain_apart()?;
         let mut stages: Vec<Stage> = Vec::new();
         let mut coefficients = Vec::new();
         for index in 0..description.depth() {
             let above = stages.last();
-            let parents = above.map(|stage| &stage.units).or(*strata);
+            let parents = above.map(|stage| &stage.units).or(parted.as_ref()).or(*strata);
             let mut stage = Stage::nest(rows, parents, clusters.get(index).copied())?;
             if let Some(above) = above {
-                for (stratum, &parent) in stage.strata.iter_mut().zip(&above.stratum_of_unit) {
-                    let parent = &above.strata[parent as usize];
-                    stratum.reach = parent.reach * parent.fraction;
+                for (parent, stratum) in stage.strata.iter_mut().enumerate() {
+                    stratum.reach = above.probability(parent);
                 }
             }
-            stage.set_fractions(description, index)?;
+            match description.probabilities().filter(|_| index == 0) {
+                Some(probabilities) => stage.set_chances(probabilities)?,
+                None => stage.set_fractions(description, index)?,
+            }
             stage.set_scales(description, index, lonely)?;
             stage.add_slots(&mut coefficients);
             stages.push(stage);
@@ -127,14 +136,10 @@ impl Stages {
         (0..self.first().units.len()).map(move |at| order.map_or(at, |order| order[at] as usize))
     }
 
-    /// The inverse of each row's chance of selection, where every stage is a simple random sample.
+    /// The inverse of each row's chance of selection, as the population counts imply it.
     pub fn implied_weights(&self) -> Vec<f64> {
         let last = &self.stages[self.stages.len() - 1];
-        let weight = |&unit: &u32| {
-            let stratum = &last.strata[last.stratum_of_unit[unit as usize] as usize];
-            1.0 / (stratum.reach * stratum.fraction)
-        };
-        last.units.codes().iter().map(weight).collect()
+        last.units.codes().iter().map(|&unit| 1.0 / last.probability(unit as usize)).collect()
     }
 
     /// The slots of the total of `terms`, which belong to `rows`, given in the order of the units.
@@ -176,7 +181,15 @@ impl Stage {
             strata.push(Stratum { units, fraction: 0.0, reach: 1.0, scale: 0.0 });
         }
         let (inflation, first_slot, adjusted_scale) = (1.0, 0, 0.0);
-        Ok(Self { units, stratum_of_unit, strata, inflation, first_slot, adjusted_scale })
+        Ok(Self {
+            units,
+            stratum_of_unit,
+            strata,
+            inflation,
+            chances: None,
+            first_slot,
+            adjusted_scale,
+        })
     }
 
     pub fn stratum_of_row(&self, row: usize) -> usize {
@@ -247,8 +260,8 @@ impl Stage {
     fn add_slots(&mut self, coefficients: &mut Vec<f64>) {
         self.first_slot = coefficients.len();
         for Stratum { units, scale, .. } in &self.strata {
-            coefficients.extend(units.clone().map(|_| scale));
-            coefficients.push(-scale / units.len() as f64);
+            coefficients.extend(units.clone().map(|unit| scale * self.tilt(unit)));
+            coefficients.push(-scale / self.total_tilt(units));
         }
         if self.adjusted_scale > 0.0 {
             coefficients.extend([-1.0 / self.adjusted_scale, self.adjusted_scale]);
@@ -290,7 +303,9 @@ impl Stage {
             // Centring a full stratum changes no variance and saves the digits that the
             // difference of squares would lose. In one with gaps, little cancels.
             let centred = units.len() > 1 && run.len() == units.len();
-            let centre = if centred { sum / units.len() as f64 } else { 0.0 };
+            let tilted = |at: usize| self.tilt(totals.indices[at] as usize) * totals.values[at];
+            let sum = if self.chances.is_some() { run.clone().map(tilted).sum() } else { sum };
+            let centre = if centred { sum / self.total_tilt(units) } else { 0.0 };
             for at in run {
                 slots.push(slot(totals.indices[at] as usize), totals.values[at] - centre);
             }
