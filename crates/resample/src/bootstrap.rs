@@ -170,7 +170,14 @@ impl Bootstrap {
         let acceleration = plan.acceleration(&estimator.without_each(&plan, Need::Skewness));
         let symmetric = statistic.scale() == Scale::Fisher;
         let observed = Observed { offset, value, acceleration, scale, symmetric, calibration };
-        Resampled::new(observed, &estimator.replicates(&plan, &runner, studentise), run)
+        let mut result =
+            Resampled::new(observed, &estimator.replicates(&plan, &runner, studentise), run)?;
+        if let Some(p) = statistic.probability() {
+            let sizes = self.scheme.between.as_ref().map(Groups::sizes);
+            let rows = sizes.into_iter().flatten().fold(plan.rows, usize::min) as f64;
+            result.beyond = libm::pow(p, rows) + libm::pow(1.0 - p, rows);
+        }
+        Ok(result)
     }
 
     /// Checks the number of resamples for a statistic of `width` values, and settles the defaults.

@@ -121,6 +121,11 @@ pub enum Error {
         /// How many there are.
         found: usize,
     },
+    /// A quantile that more likely than not lies beyond all the values, where no resample reaches.
+    #[error(
+        "the quantile more likely than not lies beyond all the values; an interval needs a larger sample"
+    )]
+    BeyondTheData,
     /// A block length that leaves nothing to resample.
     #[error(
         "the block length is {length}; it must be at least 1 and less than the {rows} values of \
@@ -158,6 +163,9 @@ pub enum Error {
     /// A coefficient whose predictor the earlier ones already span.
     #[error("the term is collinear with earlier ones")]
     Collinear,
+    /// A coefficient that a single row determines, such as that of a level with one row.
+    #[error("the term rests on a single row, whose error only the residual scheme can estimate")]
+    RestsOnOneRow,
     /// A regression too large to spell out.
     #[error("{rows} rows by {columns} coefficients is too large; the limit is 200 million cells")]
     TooManyCells {

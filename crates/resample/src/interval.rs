@@ -180,11 +180,15 @@ impl Resampled {
     /// limits.
     ///
     /// # Errors
-    /// A level outside (0, 1), [`Error::TooFewResamples`] for it, or [`Error::NotStudentised`].
+    /// A level outside (0, 1), [`Error::TooFewResamples`] for it, [`Error::NotStudentised`], or
+    /// [`Error::BeyondTheData`].
     pub fn limits(&self, method: Method, level: impl Into<f64>) -> Result<Limits, Error> {
         let level = Level::new(level.into())?;
-        let replicates: Vec<f64> = self.defined().collect();
+        let replicates = self.to_defined();
         check_enough(method, level, replicates.len())?;
+        if self.beyond > 0.5 {
+            return Err(Error::BeyondTheData);
+        }
         let mut at_extreme = false;
         let mut limits = match method {
             Method::Normal => self.normal(&replicates, level),
@@ -198,8 +202,14 @@ impl Resampled {
         Ok(Limits { interval: Interval::new(lower, upper), lower_error, upper_error, at_extreme })
     }
 
+    fn to_defined(&self) -> Vec<f64> {
+        let mut values = Vec::with_capacity(self.replicates().len());
+        self.defined().for_each(|value| values.push(value));
+        values
+    }
+
     fn percentile(&self, level: Level, map: impl Fn(f64) -> f64) -> [Limit; 2] {
-        let quantiles = Quantiles(sorted(&self.defined().collect::<Vec<_>>()));
+        let quantiles = Quantiles(sorted(&self.to_defined()));
         [level.tail(), 1.0 - level.tail()].map(|p| quantiles.limit(p, &map))
     }
 
@@ -255,8 +265,8 @@ impl Resampled {
         let (Some(pivots), Some(std_error)) = (&self.pivots, self.calibration.std_error) else {
             return Err(Error::NotStudentised(Method::T));
         };
-        if std_error * UNBOUNDED < self.std_error {
-            // The formula sees no error, as in the variance of half zeros and half ones.
+        if std_error * UNBOUNDED < self.std_error || !std_error.is_finite() {
+            // The formula overflows, or sees no error, as in the variance of half 0s and half 1s.
             return Ok(self.percentile(level, |q| q));
         }
         let unit = std_error * self.scale.slope(self.value);

@@ -20,6 +20,8 @@ pub struct Resampled {
     pub(crate) calibration: Calibration,
     /// The studentised replicates, if the run made them.
     pub(crate) pivots: Option<Pivots>,
+    /// For a quantile, the chance that its true value lies beyond all the values of the sample.
+    pub(crate) beyond: f64,
     replicates: Vec<Option<f64>>,
     run: Run,
 }
@@ -54,7 +56,9 @@ impl Resampled {
     ) -> Result<Self, Error> {
         let Observed { offset, value, acceleration, mut scale, symmetric, calibration } = observed;
         let defined = || replicates.iter().filter(|replicate| replicate.value.is_finite());
-        let errors: Vec<f64> = defined().map(|replicate| replicate.value - value).collect();
+        let mut errors: Vec<f64> =
+            replicates.iter().map(|replicate| replicate.value - value).collect();
+        errors.retain(|error| error.is_finite());
         let resamples = replicates.len();
         if errors.len() < resamples.div_ceil(2).max(2) {
             return Err(Error::MostlyUndefined { undefined: resamples - errors.len(), resamples });
@@ -72,6 +76,7 @@ impl Resampled {
             acceleration,
             scale,
             calibration,
+            beyond: 0.0,
             pivots: studentised.then(|| Pivots::new(value, defined(), scale, symmetric)),
             replicates: replicates.iter().map(shown).collect(),
             run,
@@ -138,6 +143,13 @@ impl Resampled {
         self.acceleration
     }
 
+    /// For a quantile p of n rows, the chance pⁿ + (1 − p)ⁿ that its true value lies beyond all of
+    /// them. No resample reaches there, so an interval misses about that often at least. Zero for
+    /// other statistics.
+    pub fn chance_beyond_data(&self) -> f64 {
+        self.beyond
+    }
+
     /// The seed, with which the run can be repeated.
     pub fn seed(&self) -> Seed {
         self.run.seed
@@ -152,7 +164,8 @@ impl Resampled {
 /// The standard deviation, in any units whose squares would overflow or vanish too.
 pub(crate) fn std_dev(mut values: Vec<f64>) -> f64 {
     let largest = values.iter().fold(f64::MIN_POSITIVE, |largest, value| value.abs().max(largest));
-    values.iter_mut().for_each(|value| *value /= largest);
+    let factor = 1.0 / largest;
+    values.iter_mut().for_each(|value| *value *= factor);
     stat_math::vector::variance(&values).sqrt() * largest
 }
 

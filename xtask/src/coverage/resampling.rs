@@ -183,8 +183,9 @@ fn record_jackknife(record: &mut Record, jackknife: Jackknife, values: &[f64], t
 }
 
 fn heaps_and_shares(table: &mut Table) {
+    let sigma = 0.8;
     // Each step of 50 lies within one heap.
-    let share_below = |income: f64| normal_cdf((income / skewed(0.0, SIGMA)).ln() / SIGMA);
+    let share_below = |income: f64| normal_cdf((income / skewed(0.0, sigma)).ln() / sigma);
     let steps = (0..4_000).map(|step| 50.0 * f64::from(step));
     let mean: f64 =
         steps.map(|low| heaped(low + 25.0) * (share_below(low + 50.0) - share_below(low))).sum();
@@ -192,11 +193,11 @@ fn heaps_and_shares(table: &mut Table) {
     let heaps =
         case("Heaped, n = 200").conservative("median", on_heap).conservative("quantile", on_heap);
     table.add(heaps, |rng, record| {
-        let x: Vec<f64> = incomes(normals(200, rng), SIGMA).into_iter().map(heaped).collect();
+        let x: Vec<f64> = incomes(normals(200, rng), sigma).into_iter().map(heaped).collect();
         let bootstrap = start(rng);
         measure(record, &bootstrap, &[&x], (Statistic::Mean, mean), ALL);
         for (statistic, others) in [(Statistic::Median, ALL), (Statistic::Quantile(0.9), ALL)] {
-            let truth = heaped(of_incomes(statistic, SIGMA).1);
+            let truth = heaped(of_incomes(statistic, sigma).1);
             measure(record, &bootstrap, &[&x], (statistic, truth), others);
         }
     });

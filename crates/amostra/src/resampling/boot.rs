@@ -210,7 +210,7 @@ impl Boot {
             )
         });
         let strata = self.strata.as_ref().map(|strata| format!(" within strata of {strata}"));
-        let words: String = clusters.into_iter().chain(strata).collect();
+        let words: String = strata.into_iter().chain(clusters).collect();
         (!words.is_empty()).then(|| format!("Resampled{words}"))
     }
 }

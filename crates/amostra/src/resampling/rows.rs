@@ -42,6 +42,13 @@ pub(super) fn add(part: &mut Part, term: &str, boot: &Resampled, n: usize, level
              interval is a single point"
         ));
     }
+    if (2.0 * level.tail()..=0.5).contains(&boot.chance_beyond_data()) {
+        part.note(format!(
+            "in so small a sample {term} lies beyond all the values {:.0}% of the time, so the \
+             interval covers less than {level}",
+            100.0 * boot.chance_beyond_data()
+        ));
+    }
     if boot.undefined() > 0 {
         let (undefined, all) = (boot.undefined(), boot.replicates().len());
         part.note(format!(

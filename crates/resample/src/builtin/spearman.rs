@@ -24,6 +24,8 @@ pub(super) struct Spearman {
 struct Levels {
     of_row: Vec<u32>,
     count: usize,
+    /// The rows in ascending order.
+    order: Vec<u32>,
 }
 
 #[derive(Default)]
@@ -36,30 +38,34 @@ pub(super) struct Buffers {
 
 impl Levels {
     fn new(values: &[f64]) -> Self {
-        let mut levels = Self { of_row: vec![0; values.len()], count: 0 };
-        let mut previous = f64::NAN;
-        for row in ascending_rows(values) {
-            levels.count += usize::from(values[row as usize] != previous);
-            levels.of_row[row as usize] = levels.count as u32 - 1;
+        let order = ascending_rows(values);
+        let (mut of_row, mut count, mut previous) = (vec![0; values.len()], 0, f64::NAN);
+        for &row in &order {
+            count += usize::from(values[row as usize] != previous);
+            of_row[row as usize] = count as u32 - 1;
             previous = values[row as usize];
         }
-        levels
+        Self { of_row, count, order }
     }
 
     /// Replaces each row's value by the sum of the values of lower rows less that of higher ones.
     #[inline]
     fn balance(&self, values: &mut [f64], by_level: &mut Vec<f64>) {
+        let mut below = -0.5 * stat_math::vector::sum(values);
+        let mut pass = |slot: &mut f64| {
+            let own = *slot;
+            *slot = 2.0 * below + own;
+            below += own;
+        };
+        if self.count == values.len() {
+            return self.order.iter().for_each(|&row| pass(&mut values[row as usize]));
+        }
         by_level.clear();
         by_level.resize(self.count, 0.0);
         for (&level, value) in self.of_row.iter().zip(&*values) {
             by_level[level as usize] += value;
         }
-        let mut below = -0.5 * stat_math::vector::sum(by_level);
-        for slot in by_level.iter_mut() {
-            let own = *slot;
-            *slot = 2.0 * below + own;
-            below += own;
-        }
+        by_level.iter_mut().for_each(pass);
         for (&level, value) in self.of_row.iter().zip(values) {
             *value = by_level[level as usize];
         }

@@ -93,6 +93,9 @@ impl Bootstrap {
         let coefficient = |value: &Option<f64>| {
             let found = value.and_then(|value| Some((value, kept.next()?)));
             let (offset, (j, (calibration, acceleration))) = found.ok_or(Error::Collinear)?;
+            if scheme != RegressionScheme::Residual && model.rests_on_one_row(j) {
+                return Err(Error::RestsOnOneRow);
+            }
             let own: Vec<Replicate> =
                 replicates.iter().copied().skip(j).step_by(model.rank()).collect();
             let observed = Observed {

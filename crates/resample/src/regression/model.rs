@@ -1,7 +1,7 @@
 use regress::Solution;
 use stat_math::vector::dot;
 
-use crate::kernels::combine;
+use crate::kernels::{combination, combine};
 use crate::scheme::Plan;
 
 /// A fitted regression in the plan's row order, on orthonormal predictors.
@@ -10,7 +10,7 @@ use crate::scheme::Plan;
 /// predictors are, and only its change from the sample's fit is solved for.
 pub(super) struct Model {
     pub basis: Vec<Vec<f64>>,
-    /// Row j turns a step along the basis into the change of coefficient j.
+    /// Row j turns a step along the basis into the change of coefficient j. It is zero past j.
     pub loadings: Vec<Vec<f64>>,
     pub residuals: Vec<f64>,
     pub leverages: Vec<f64>,
@@ -70,6 +70,16 @@ impl Model {
             .zip(&self.leverages)
             .map(|(&a, &h)| a * undo_leverage(h))
             .collect()
+    }
+
+    /// Whether coefficient `j` depends on a row that the model fits exactly, whatever its response.
+    /// Such a row has no residual to show its error.
+    pub fn rests_on_one_row(&self, j: usize) -> bool {
+        let sensitivity = |row: usize| combination(&self.basis, &self.loadings[j], row);
+        let least = 1e-12 * dot(&self.loadings[j], &self.loadings[j]);
+        (0..self.rows()).any(|row| {
+            undo_leverage(self.leverages[row]) == 0.0 && sensitivity(row).powi(2) > least
+        })
     }
 
     /// Sets `left` to `errors` less their fit, which is `step` along the basis.

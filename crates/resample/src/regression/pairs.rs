@@ -5,34 +5,39 @@ use stat_math::vector::{dot, sum_of};
 use stat_math::vectorised;
 
 use super::Outcome;
-use super::model::Model;
+use super::model::{Model, undo_leverage};
 use crate::builtin::Replicate;
 use crate::draws::Generator;
-use crate::kernels::combine;
 use crate::runner::Runner;
 use crate::scheme::{Draw, Plan};
 
 /// Rows taken at a time, so that all their products come from the nearest cache.
-const TILE: usize = 512;
+const TILE: usize = 256;
 
 pub(super) fn resample(model: &Model, plan: &Plan, runner: &Runner, studentise: bool) -> Outcome {
     let rank = model.rank();
     let replicates = runner.run(model.rows() * rank, rank, || {
         let (mut draw, mut refit) = (Draw::new(plan), Refit::new(model));
+        let mut sandwich = studentise.then(|| Sandwich::new(model));
         move |generator: &mut Generator, results: &mut [Replicate]| {
             for results in results.chunks_mut(rank) {
                 draw.redraw(generator);
-                let equations = refit.solve(draw.count_rows(), results);
-                if studentise {
-                    refit.set_variances(&equations, &draw, results);
+                let counts = draw.count_rows();
+                let equations = refit.solve(counts, results);
+                if let Some(sandwich) = &mut sandwich {
+                    sandwich.set_influence(model, &equations, &refit.step, counts);
+                    for (result, influence) in results.iter_mut().zip(&sandwich.influence) {
+                        result.variance = draw.variance(influence);
+                    }
                 }
             }
         }
     });
     let summary = |j| {
         let deletions = model.deletion_sensitivity(j).into_iter().zip(&model.residuals);
-        let without: Vec<f64> = deletions.map(|(a, e)| -a * e).collect();
-        (plan.calibrate(Some(&model.influence(j))), plan.acceleration(&plan.unit_sums(&without)))
+        let influence: Vec<f64> = deletions.map(|(a, e)| a * e).collect();
+        // Without a unit, the coefficient falls by its influence.
+        (plan.calibrate(Some(&influence)), -plan.acceleration(&plan.unit_sums(&influence)))
     };
     (replicates, (0..rank).map(summary).collect())
 }
@@ -42,23 +47,17 @@ struct Refit<'a> {
     gram: Matrix,
     /// From the sample's fit to the resample's, along the basis.
     step: Vec<f64>,
-    direction: Vec<f64>,
     weighted: Vec<f64>,
-    residuals: Vec<f64>,
-    influence: Vec<f64>,
 }
 
 impl<'a> Refit<'a> {
     fn new(model: &'a Model) -> Self {
-        let (rank, rows) = (model.rank(), model.rows());
+        let rank = model.rank();
         Self {
             model,
             gram: Matrix::zeros(rank, rank),
             step: vec![0.0; rank],
-            direction: vec![0.0; rank],
             weighted: vec![0.0; TILE],
-            residuals: vec![0.0; rows],
-            influence: vec![0.0; rows],
         }
     }
 
@@ -92,22 +91,72 @@ impl<'a> Refit<'a> {
         }
         equations
     }
+}
 
-    /// Sets each coefficient's sandwich variance in the resample.
-    fn set_variances(&mut self, equations: &Cholesky, draw: &Draw, results: &mut [Replicate]) {
-        let model = self.model;
-        model.subtract_fit(&model.residuals, &self.step, &mut self.residuals);
-        for (result, loading) in results.iter_mut().zip(&model.loadings) {
-            self.direction.copy_from_slice(loading);
-            equations.solve_in_place(&mut self.direction);
-            combine(&model.basis, &self.direction, &mut self.influence);
-            self.influence.iter_mut().zip(&self.residuals).for_each(|(a, e)| *a *= e);
-            result.variance = draw.variance(&self.influence);
+/// Each coefficient's influence values in a resample, over 1 − leverage (HC3), which keeps the t
+/// interval honest where a few rows weigh heavily.
+struct Sandwich {
+    influence: Vec<Vec<f64>>,
+    inverse: Matrix,
+    /// A tile of the basis times the inverse, then of the leverages and of the residuals.
+    solved: Vec<[f64; TILE]>,
+}
+
+impl Sandwich {
+    fn new(model: &Model) -> Self {
+        let rank = model.rank();
+        let influence = vec![vec![0.0; model.rows()]; rank];
+        Self { influence, inverse: Matrix::zeros(rank, rank), solved: vec![[0.0; TILE]; rank + 2] }
+    }
+
+    fn set_influence(&mut self, model: &Model, equations: &Cholesky, step: &[f64], counts: &[u8]) {
+        for k in 0..model.rank() {
+            let row = self.inverse.row_mut(k);
+            row.fill(0.0);
+            row[k] = 1.0;
+            equations.solve_in_place(row);
         }
+        fill_influence(self, model, step, counts);
+    }
+}
+
+/// Sets `out` to Σ factorₖ · columnₖ, from row `start` on.
+#[inline(always)]
+fn combine_tile(columns: &[impl AsRef<[f64]>], start: usize, factors: &[f64], out: &mut [f64]) {
+    let mut terms = columns.iter().map(|column| &column.as_ref()[start..]).zip(factors);
+    if let Some((column, factor)) = terms.next() {
+        out.iter_mut().zip(column).for_each(|(out, value)| *out = factor * value);
+    }
+    for (column, factor) in terms {
+        out.iter_mut().zip(column).for_each(|(out, value)| *out += factor * value);
     }
 }
 
 vectorised! {
+    fn fill_influence(sandwich: &mut Sandwich, model: &Model, step: &[f64], counts: &[u8]) {
+        let Some((solved, [leverages, residuals])) = sandwich.solved.split_last_chunk_mut() else { return };
+        for (tile, counts) in counts.chunks(TILE).enumerate() {
+            let (start, rows) = (tile * TILE, counts.len());
+            let (leverages, residuals) = (&mut leverages[..rows], &mut residuals[..rows]);
+            leverages.fill(0.0);
+            for (k, (solved, column)) in solved.iter_mut().zip(&model.basis).enumerate() {
+                combine_tile(&model.basis, start, sandwich.inverse.row(k), &mut solved[..rows]);
+                let products = solved.iter().zip(&column[start..]);
+                leverages.iter_mut().zip(products).for_each(|(h, (a, b))| *h += a * b);
+            }
+            combine_tile(&model.basis, start, step, residuals);
+            let each_row = model.residuals[start..].iter().zip(counts).zip(&*leverages);
+            for (residual, ((own, &count), &h)) in residuals.iter_mut().zip(each_row) {
+                *residual = (own - *residual) * undo_leverage(if count == 0 { 0.0 } else { h });
+            }
+            for (j, influence) in sandwich.influence.iter_mut().enumerate() {
+                let influence = &mut influence[start..start + rows];
+                combine_tile(solved, 0, &model.loadings[j][..=j], influence);
+                influence.iter_mut().zip(&*residuals).for_each(|(a, e)| *a *= e);
+            }
+        }
+    }
+
     /// The lower triangle of QᵀWQ, and QᵀWe, for the basis Q, the counts W and the residuals e.
     fn normal_equations(model: &Model, counts: &[u8], weighted: &mut [f64], gram: &mut Matrix, right: &mut [f64]) {
         gram.values_mut().fill(0.0);

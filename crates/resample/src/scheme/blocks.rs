@@ -47,7 +47,7 @@ pub(super) fn choose(series: &[f64], blocks: Blocks) -> usize {
     let centre = mean(series);
     let centred: Vec<f64> = series.iter().map(|value| value - centre).collect();
     let squares = dot(&centred, &centred);
-    if squares == 0.0 {
+    if !squares.is_normal() {
         return 1;
     }
     let correlation =

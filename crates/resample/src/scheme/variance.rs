@@ -164,7 +164,7 @@ fn squares_about_mean(values: &[f64]) -> f64 {
 }
 
 fn root_of_ratio(above: f64, below: f64) -> f64 {
-    if above > 0.0 && below > 0.0 { (above / below).sqrt() } else { 1.0 }
+    Some((above / below).sqrt()).filter(|root| root.is_normal()).unwrap_or(1.0)
 }
 
 impl Stratum {

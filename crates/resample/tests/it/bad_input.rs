@@ -106,6 +106,27 @@ fn a_vanishing_closed_form_error_gives_no_point_interval() {
 }
 
 #[test]
+fn a_quantile_past_the_end_of_the_data_has_no_interval() {
+    let boot = start().run(&X, Statistic::Quantile(0.9)).unwrap();
+    assert_near(boot.chance_beyond_data(), 0.531_442, 1e-12, "0.9⁶ + 0.1⁶");
+    assert_eq!(boot.interval(Method::Bca, 0.95), Err(Error::BeyondTheData));
+    assert!(start().run(&X[..2], Statistic::Median).unwrap().interval(Method::Bca, 0.95).is_ok());
+}
+
+#[test]
+fn values_whose_squares_overflow_get_finite_limits() {
+    for bootstrap in [start(), start().blocks(Blocks::Circular)] {
+        let boot = bootstrap.run(&X.map(|x| x * 1e200), Statistic::Mean).unwrap();
+        for method in Method::ALL {
+            assert!(
+                (1e200..1e202).contains(&boot.interval(method, 0.95).unwrap().width()),
+                "{method}"
+            );
+        }
+    }
+}
+
+#[test]
 fn an_outlier_does_not_blur_the_resamples_that_miss_it() {
     let x = [1.0, 2.0, 3.0, 4.0, 1e12];
     let variances: Vec<f64> =

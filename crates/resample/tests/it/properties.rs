@@ -106,7 +106,8 @@ proptest! {
             let fits = [RegressionScheme::Pairs, RegressionScheme::Residual, RegressionScheme::Wild]
                 .map(|scheme| bootstrap.run_regression(&predictors, &y, scheme));
             let coefficients = fits.iter().flatten().flat_map(|fit| fit.coefficients());
-            for boot in built_in.iter().chain(coefficients).flatten() {
+            let results = built_in.iter().chain(coefficients).flatten();
+            for boot in results.filter(|boot| boot.chance_beyond_data() <= 0.5) {
                 for method in Method::ALL {
                     let limits = boot.limits(method, 0.95).unwrap();
                     let numbers = [limits.interval.width(), limits.lower_error, limits.upper_error, boot.std_error(), boot.bias()];

@@ -34,16 +34,19 @@ fn standard_errors() {
     }
 }
 
-/// A line's pairs bootstrap, studentised by hand with the sandwich.
+/// A line's pairs bootstrap, studentised by hand with the HC3 sandwich.
 #[test]
 fn the_t_interval_of_pairs_is_the_symmetric_one() {
     let (wt, mpg) = (column("mtcars", "wt"), column("mtcars", "mpg"));
     let slope = |rows: &mut [usize]| {
         let (x, y): (Vec<f64>, Vec<f64>) = rows.iter().map(|&row| (wt[row], mpg[row])).unzip();
         let (slope, x_mean, y_mean) = (covariance(&x, &y) / covariance(&x, &x), mean(&x), mean(&y));
-        let score =
-            |(x, y): (&f64, &f64)| ((x - x_mean) * (y - y_mean - slope * (x - x_mean))).powi(2);
-        (slope, x.iter().zip(&y).map(score).sum::<f64>().sqrt() / covariance(&x, &x))
+        let squares = 31.0 * covariance(&x, &x);
+        let score = |(x, y): (&f64, &f64)| {
+            let leverage = 1.0 / 32.0 + (x - x_mean).powi(2) / squares;
+            ((x - x_mean) * (y - y_mean - slope * (x - x_mean)) / (1.0 - leverage)).powi(2)
+        };
+        (slope, x.iter().zip(&y).map(score).sum::<f64>().sqrt() / squares)
     };
     let mut rows: Vec<usize> = (0..32).collect();
     let (value, error) = slope(&mut rows);
@@ -60,7 +63,7 @@ fn the_t_interval_of_pairs_is_the_symmetric_one() {
 
 #[test]
 fn a_missed_level_leaves_only_its_own_coefficient_undefined() {
-    // One car has 6 carburettors and one has 8.
+    // Three cars have 3 carburettors, one has 6 and one has 8.
     let (carb, (x, y)) = (groups(&column("mtcars", "carb")), cars());
     let x = x
         .factor("carb", &carb)
@@ -68,8 +71,9 @@ fn a_missed_level_leaves_only_its_own_coefficient_undefined() {
     let fit =
         Bootstrap::new(2_000).seed(1).run_regression(&x, &y, RegressionScheme::Pairs).unwrap();
     assert_eq!(fit.get("wt").unwrap().undefined(), 0);
-    let missed = fit.get("carb[8]").unwrap().undefined() as f64 / 2_000.0;
-    assert_near(missed, (31.0_f64 / 32.0).powi(32), 0.04, "share");
+    let missed = fit.get("carb[3]").unwrap().undefined() as f64 / 2_000.0;
+    assert_near(missed, (29.0_f64 / 32.0).powi(32), 0.015, "share");
+    assert!(matches!(fit.coefficients()[7], Err(Error::RestsOnOneRow)));
     assert!(matches!(fit.coefficients().last(), Some(Err(Error::Collinear))));
 }
 
