@@ -62,9 +62,11 @@ impl Frame<'_> {
     }
 
     /// The pixel of a value along [`X`] or [`Y`]. Numbers rise upwards, and names run downwards.
+    /// A value past the range stops at the edge.
     pub fn pixel(&self, along: usize, value: f64) -> f64 {
         let span = &self.spans[along];
         let share = span.share(value);
+        let share = if share.is_finite() { share.clamp(0.0, 1.0) } else { share };
         let share = if along == Y && span.categories().is_none() { 1.0 - share } else { share };
         self.corners[0][along] + share * self.length(along)
     }

@@ -23,6 +23,8 @@ pub struct Painter<'a> {
     panels: usize,
     /// The legend's ranks of the series that stand side by side at a category, in order.
     neighbours: Vec<usize>,
+    /// The most intervals in one layer, which sets the size of all.
+    most_intervals: usize,
 }
 
 fn dots_in(layer: &Layer) -> usize {
@@ -62,7 +64,12 @@ impl<'a> Painter<'a> {
         neighbours.retain(|_| collide);
         neighbours.sort_unstable();
         let dots = panels.iter().flat_map(|panel| &panel.layers).map(dots_in).sum();
-        Self { legend, dots, panels: panels.len(), neighbours }
+        let intervals = panels
+            .iter()
+            .flat_map(|panel| &panel.layers)
+            .filter(|layer| matches!(layer.mark, Mark::Intervals(_)));
+        let most_intervals = intervals.map(dots_in).max().unwrap_or(0);
+        Self { legend, dots, panels: panels.len(), neighbours, most_intervals }
     }
 
     /// How many series share the room at one category.
@@ -78,7 +85,7 @@ impl<'a> Painter<'a> {
             let mut dots = Vec::new();
             for layer in layers {
                 let along = if layer.flipped { Y } else { X };
-                let (shift, room) = self.seat(layer, frame.spans[along].categories().is_some());
+                let (shift, room) = self.seat(layer, frame, along);
                 let look = self.legend.look(layer);
                 Brush { painter: self, canvas, frame, dots: &mut dots, look, along, shift, room }
                     .draw(layer)?;
@@ -93,13 +100,16 @@ impl<'a> Painter<'a> {
     }
 
     /// How far a layer stands from the middle of a category, and its share of the room there.
-    fn seat(&self, layer: &Layer, has_categories: bool) -> (f64, f64) {
-        let rank = self.legend.rank(layer).filter(|_| has_categories);
+    fn seat(&self, layer: &Layer, frame: &Frame, along: usize) -> (f64, f64) {
+        let rank = self.legend.rank(layer).filter(|_| frame.spans[along].categories().is_some());
         let Some(index) = rank.and_then(|rank| self.neighbours.binary_search(&rank).ok()) else {
             return (0.0, 1.0);
         };
         let room = 1.0 / self.neighbours.len() as f64;
-        (0.76 * ((index as f64 + 0.5) * room - 0.5), room)
+        // Whiskers need little room, and stay close to their category's name.
+        let widest = if self.most_intervals > 0 { 14.0 / room } else { f64::INFINITY };
+        let spread = (widest * frame.spans[along].units() / frame.length(along)).min(0.76);
+        (spread * ((index as f64 + 0.5) * room - 0.5), room)
     }
 }
 
@@ -257,7 +267,8 @@ impl Brush<'_, '_> {
             self.points(&estimates);
             return Ok(());
         }
-        let spacing = self.frame.length(self.along) * self.room / intervals.len() as f64;
+        let spacing =
+            self.frame.length(self.along) * self.room / self.painter.most_intervals as f64;
         let radius = (spacing / 3.0).clamp(1.8, 3.4);
         let stroke = Stroke::solid(self.look.colour, radius * 0.45);
         for &[x, estimate, low, high] in intervals {

@@ -36,6 +36,9 @@ pub fn svg(figure: &Figure) -> Result<String> {
     if shown.len() < figure.panels.len() {
         caption.push(format!("The first {} of {} panels.", shown.len(), figure.panels.len()));
     }
+    if grid.cells.iter().flat_map(|cell| &cell.spans).any(|span| span.cuts_intervals) {
+        caption.push("The widest intervals are cut at the edge.".to_owned());
+    }
     let top = MARGIN + height_of(&title, LARGE);
     let bottom = top + grid_height.max(legend_height + grid.above);
     let size = [width + 2.0 * MARGIN, bottom + height_of(&caption, SMALL) + MARGIN];

@@ -12,6 +12,8 @@ pub const Y: usize = 1;
 
 /// The share of the range left free at each end.
 const MARGIN: f64 = 0.04;
+/// With fewer intervals than this, all are shown whole.
+const FEWEST_TO_CUT: usize = 20;
 
 /// An axis with its range.
 #[derive(Clone)]
@@ -22,18 +24,36 @@ pub struct Span<'a> {
     high: f64,
     /// Whether the data are all whole numbers, as years are.
     whole: bool,
+    /// Whether some intervals reach past the range.
+    pub cuts_intervals: bool,
 }
 
 impl<'a> Span<'a> {
     /// The range that shows these layers along [`X`] or [`Y`].
     pub fn of<'l>(axis: &'a Axis, along: usize, layers: impl Iterator<Item = &'l Layer>) -> Self {
-        let mut span = Self { axis, low: f64::INFINITY, high: f64::NEG_INFINITY, whole: true };
-        let mut has_bars = false;
+        let mut span = Self {
+            axis,
+            low: f64::INFINITY,
+            high: f64::NEG_INFINITY,
+            whole: true,
+            cuts_intervals: false,
+        };
+        let (mut has_bars, mut intervals) = (false, Vec::new());
         for layer in layers {
             let coordinate = along ^ usize::from(layer.flipped);
             has_bars |= coordinate == Y && matches!(layer.mark, Mark::Bars(_));
             for_each_value(&layer.mark, coordinate, |value| span.include(value));
+            match &layer.mark {
+                Mark::Band(rows) if coordinate == Y => {
+                    intervals.extend(rows.iter().map(|r| [r[1], r[2]]))
+                }
+                Mark::Intervals(rows) if coordinate == Y => {
+                    intervals.extend(rows.iter().map(|r| [r[2], r[3]]))
+                }
+                _ => {}
+            }
         }
+        span.include_intervals(&intervals);
         if axis.with_zero || has_bars {
             span.include(0.0);
         }
@@ -58,6 +78,29 @@ impl<'a> Span<'a> {
         if position.is_finite() {
             (self.low, self.high) = (self.low.min(position), self.high.max(position));
             self.whole = self.whole && value.fract() == 0.0;
+        }
+    }
+
+    /// Widens the range to hold intervals, but not the few far wider than the others: those of tiny
+    /// groups would flatten all the rest.
+    fn include_intervals(&mut self, intervals: &[[f64; 2]]) {
+        let widths =
+            intervals.iter().map(|&[low, high]| (self.position(high) - self.position(low)).abs());
+        let mut widths: Vec<f64> = widths.filter(|width| width.is_finite()).collect();
+        let mut reach = [f64::NEG_INFINITY, f64::INFINITY];
+        if widths.len() >= FEWEST_TO_CUT && self.low < self.high {
+            let rank = widths.len() * 9 / 10;
+            let usual = *widths.select_nth_unstable_by(rank, f64::total_cmp).1;
+            let room = usual.max(self.units() / 10.0);
+            reach = [self.low - room, self.high + room];
+        }
+        for &limit in intervals.as_flattened() {
+            let position = self.position(limit);
+            if position.is_finite() && !(reach[0]..=reach[1]).contains(&position) {
+                self.cuts_intervals = true;
+            } else {
+                self.include(limit);
+            }
         }
     }
 
@@ -104,14 +147,14 @@ impl<'a> Span<'a> {
                 let named = names.iter().enumerate().step_by(every);
                 named.map(|(index, name)| (index as f64, name.clone())).collect()
             }
-            _ if along == Y => numbers((pixels / 38.0).clamp(4.0, 9.0) as usize),
+            _ if along == Y => numbers((pixels / 26.0).clamp(5.0, 9.0) as usize),
             _ => {
                 let fits = |ticks: &Vec<Tick>| {
                     let room = font::widest(ticks.iter().map(|tick| &tick.1), SMALL) + 12.0;
                     let gap = |pair: &[Tick]| self.share(pair[1].0) - self.share(pair[0].0);
                     ticks.windows(2).all(|pair| gap(pair) * pixels >= room)
                 };
-                let most = (pixels / 50.0).clamp(5.0, 10.0) as usize;
+                let most = (pixels / 40.0).clamp(6.0, 10.0) as usize;
                 (2..=most).rev().map(numbers).find(fits).unwrap_or_else(|| numbers(2))
             }
         }
@@ -129,7 +172,7 @@ fn padded(low: f64, high: f64) -> [f64; 2] {
     [(low - margin).max(f64::MIN), (high + margin).min(f64::MAX)]
 }
 
-/// Visits the values that a mark has along its own [`X`] or [`Y`].
+/// Visits the values that a mark has along its own [`X`] or [`Y`], apart from intervals' limits.
 fn for_each_value(mark: &Mark, along: usize, mut visit: impl FnMut(f64)) {
     fn visit_rows<const N: usize>(rows: &[[f64; N]], at: &[usize], mut visit: impl FnMut(f64)) {
         rows.iter().for_each(|row| at.iter().for_each(|&index| visit(row[index])));
@@ -140,9 +183,9 @@ fn for_each_value(mark: &Mark, along: usize, mut visit: impl FnMut(f64)) {
             let drawn = rows.iter().filter(|[x, y]| x.is_finite() && y.is_finite());
             drawn.for_each(|row| visit(row[along]));
         }
-        Mark::Band(rows) => visit_rows(rows, pick(&[0], &[1, 2]), visit),
+        Mark::Band(rows) => visit_rows(rows, pick(&[0], &[]), visit),
         Mark::Bars(rows) => visit_rows(rows, pick(&[0, 1], &[2]), visit),
-        Mark::Intervals(rows) => visit_rows(rows, pick(&[0], &[1, 2, 3]), visit),
+        Mark::Intervals(rows) => visit_rows(rows, pick(&[0], &[1]), visit),
         Mark::Segments(rows) => visit_rows(rows, pick(&[0, 2], &[1, 3]), visit),
         Mark::Boxes(boxes) if along == X => {
             boxes.iter().flat_map(|(x, _)| [x - 0.5, x + 0.5]).for_each(visit);

@@ -65,6 +65,16 @@ fn what_is_left_out_is_counted() {
 }
 
 #[test]
+fn one_huge_interval_does_not_flatten_the_others() {
+    let x = || (0..30).map(f64::from);
+    let limits = |sign: f64| x().map(move |x| x + sign * if x == 7.0 { 1e4 } else { 1.0 });
+    let intervals = Layer::intervals(x(), x(), limits(-1.0), limits(1.0));
+    let texts = texts(&Figure::new("x", "y").layer(intervals));
+    assert!(texts.iter().any(|text| text.contains("cut at the edge")));
+    assert!(texts.iter().filter_map(|text| text.parse::<f64>().ok()).all(|tick| tick <= 30.0));
+}
+
+#[test]
 fn a_deep_tree_shows_its_top() {
     let node = |index: usize| TreeNode {
         parent: index.checked_sub(1).map(|before| before / 2 * 2),
