@@ -176,3 +176,12 @@ fn faults_name_their_cause() {
     );
     folder.fails("survey mean fixtures/mtcars.csv --pnadc -y mpg", 1, &["V1028"]);
 }
+
+#[test]
+fn a_series_is_plotted_as_a_line_for_each_group() {
+    let folder = Folder::new();
+    folder.text(&format!("survey mean {BOTH} --pnadc -y VD4020 --by V2007,Periodo --plot p.svg"));
+    let svg = folder.read("p.svg");
+    assert_eq!(svg.matches(r#"stroke-width="19""#).count(), 2, "{svg}");
+    assert!(["2024Q1", "2024Q2", "Homem", "Mulher"].iter().all(|name| svg.contains(name)));
+}
