@@ -25,6 +25,8 @@ pub struct Painter<'a> {
     neighbours: Vec<usize>,
     /// The most intervals in one layer, which sets the size of all.
     most_intervals: usize,
+    /// Whether there are neither bars nor boxes.
+    only_whiskers: bool,
 }
 
 fn dots_in(layer: &Layer) -> usize {
@@ -63,13 +65,14 @@ impl<'a> Painter<'a> {
         }
         neighbours.retain(|_| collide);
         neighbours.sort_unstable();
-        let dots = panels.iter().flat_map(|panel| &panel.layers).map(dots_in).sum();
-        let intervals = panels
-            .iter()
-            .flat_map(|panel| &panel.layers)
-            .filter(|layer| matches!(layer.mark, Mark::Intervals(_)));
+
+        let layers = || panels.iter().flat_map(|panel| &panel.layers);
+        let dots = layers().map(dots_in).sum();
+        let intervals = layers().filter(|layer| matches!(layer.mark, Mark::Intervals(_)));
         let most_intervals = intervals.map(dots_in).max().unwrap_or(0);
-        Self { legend, dots, panels: panels.len(), neighbours, most_intervals }
+        let only_whiskers =
+            !layers().any(|layer| matches!(layer.mark, Mark::Bars(_) | Mark::Boxes(_)));
+        Self { legend, dots, panels: panels.len(), neighbours, most_intervals, only_whiskers }
     }
 
     /// How many series share the room at one category.
@@ -107,8 +110,8 @@ impl<'a> Painter<'a> {
         };
         let room = 1.0 / self.neighbours.len() as f64;
         // Whiskers need little room, and stay close to their category's name.
-        let widest = if self.most_intervals > 0 { 14.0 / room } else { f64::INFINITY };
-        let spread = (widest * frame.spans[along].units() / frame.length(along)).min(0.76);
+        let widest = if self.only_whiskers { 14.0 / room } else { f64::INFINITY };
+        let spread = (widest * frame.spans[along].units() / frame.length(along)).min(0.8);
         (spread * ((index as f64 + 0.5) * room - 0.5), room)
     }
 }
