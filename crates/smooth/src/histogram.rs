@@ -65,9 +65,13 @@ impl Sample<'_> {
     /// If there would be over a million bins, or ties leave a bin without width.
     pub fn histogram(&self, bins: Bins) -> Result<Histogram, Error> {
         let edges = Edges::new(self, bins)?;
-        let (low, high) = edges.limits(0);
-        if low == high {
-            return Err(Error::NotPositive { what: "width of the first bin", value: 0.0 });
+        let mut limits = (0..edges.count()).map(|bin| edges.limits(bin));
+        if let Some((low, high)) = limits.find(|(low, high)| high - low < f64::MIN_POSITIVE) {
+            return Err(Error::BelowPrecision {
+                what: "bin width",
+                value: high - low,
+                size: high.abs(),
+            });
         }
         let part = |rows| {
             let mut counts = vec![0.0; edges.count()];

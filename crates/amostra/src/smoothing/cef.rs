@@ -54,6 +54,9 @@ impl Cef {
             None => self.in_cells(&frame, start, options)?,
         };
         report.summarise("dropped", frame.dropped());
+        if weights.is_some() {
+            report.notes.push("the standard errors take rows as independent; `survey mean` also knows strata and clusters".to_owned());
+        }
         Ok(report)
     }
 
@@ -109,12 +112,13 @@ impl Cef {
         let mut report =
             summarised(Report::on(frame.data(), rows.finish(Some(&keys))?), &means, &keys);
         report.heading.push(format!("{}; {bins}, closed on the right", self.title()));
+        let widest = widest_bar(&means);
         let panel = |group: &GroupMeans| {
             let ends = [group.cells[0].x_mean, group.cells[group.cells.len() - 1].x_mean];
             let line = group.line.map(|line| {
                 Layer::line(ends, ends.map(|x| line.at(x))).series("least-squares line")
             });
-            let means = intervals(group, |cell| cell.x_mean).series("mean in a bin");
+            let means = intervals(group, widest, |cell| cell.x_mean).series("mean in a bin");
             Panel::new(keys.label(group.group)).layer(means).layers(line)
         };
         report.figure = options.figure.then(|| {
@@ -156,7 +160,7 @@ impl Cef {
             let axes = Figure::new(self.y.as_str(), Axis::categories(self.x.join(", "), names));
             let panel = |group: &GroupMeans| {
                 Panel::new(keys.label(group.group))
-                    .layer(intervals(group, |cell| cell.code as f64).flip())
+                    .layer(intervals(group, f64::INFINITY, |cell| cell.code as f64).flip())
             };
             self.figure(axes, options).panels(means.groups().iter().map(panel))
         });
@@ -164,7 +168,10 @@ impl Cef {
     }
 
     fn figure(&self, axes: Figure, options: &Options) -> Figure {
-        axes.title(self.title()).caption(format!("Bars are {} intervals.", options.level))
+        axes.title(self.title()).caption(format!(
+            "Bars are {} intervals; a mean without one rests on very few rows.",
+            options.level
+        ))
     }
 }
 
@@ -209,11 +216,19 @@ fn summarised(mut report: Report, means: &Means, keys: &Keys) -> Report {
     report
 }
 
-fn intervals(group: &GroupMeans, place: fn(&smooth::Cell) -> f64) -> Layer {
+/// The interval of a bin of two or three rows can be so wide that it flattens all else.
+fn widest_bar(means: &Means) -> f64 {
+    let values = || means.cells().map(|cell| cell.mean.value());
+    let mut widths: Vec<f64> =
+        means.cells().filter_map(|cell| cell.mean.interval()).map(Interval::width).collect();
+    let range = values().fold(f64::MIN, f64::max) - values().fold(f64::MAX, f64::min);
+    range.max(3.0 * stat_math::order::quantile(&mut widths, 0.5))
+}
+
+fn intervals(group: &GroupMeans, widest: f64, place: fn(&smooth::Cell) -> f64) -> Layer {
     let cells = || group.cells.iter();
-    let limit = |side: fn(Interval) -> f64| {
-        cells().map(move |cell| cell.mean.interval().map_or(f64::NAN, side))
-    };
+    let bars = || cells().map(|cell| cell.mean.interval().filter(|bar| bar.width() <= widest));
+    let limit = |side: fn(Interval) -> f64| bars().map(move |bar| bar.map_or(f64::NAN, side));
     Layer::intervals(
         cells().map(place),
         cells().map(|cell| cell.mean.value()),

@@ -197,7 +197,7 @@ impl Smooth {
             note("the fit is null where no data is in reach of the kernel");
         }
         if self.output == Output::Fit && curve.lowered() > 0 {
-            note("the fit has a lower degree where too few distinct values of x are in reach");
+            note("the fit has a lower degree where the data is too sparse for this one");
         }
     }
 

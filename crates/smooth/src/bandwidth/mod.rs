@@ -11,7 +11,7 @@ use std::str::FromStr;
 use pairs::Term;
 
 use crate::error::{check_positive, parse_name};
-use crate::sample::Extent;
+use crate::sample::{Extent, Spread};
 use crate::{Error, Sample};
 
 /// A way to choose the bandwidth of a density from the sample.
@@ -152,14 +152,15 @@ impl Sample<'_> {
     /// # Errors
     /// The same.
     pub fn bandwidth_as(&self, rule: Rule, convention: Convention) -> Result<f64, Error> {
-        let (spread, n) = (self.spread("bandwidth")?, self.effective_size());
-        let scale = spread.robust(1.349);
+        let is_formula = matches!(rule, Rule::Nrd0 | Rule::Nrd) || convention == Convention::R;
+        let spread = if is_formula { self.spread("bandwidth") } else { self.rough_spread() }?;
+        let (scale, n) = (spread.robust(1.349), self.effective_size());
         let cross_validated = |term| {
             let (widest, typical) = (oversmoothed(spread.sd, n), oversmoothed(scale, n));
             cross_validation::largest_minimum(self, term, widest, typical)
         };
         let found = match rule {
-            Rule::Nrd0 => Some(0.9 * spread.robust(1.34) * n.powf(-0.2)),
+            Rule::Nrd0 => Some(silverman(spread, n)),
             Rule::Nrd => Some(1.06 * spread.robust(1.34) * n.powf(-0.2)),
             _ if convention == Convention::R => like_r::bandwidth(self, spread, rule),
             Rule::Sj => sheather_jones::largest_root(self, scale, 0.0),
@@ -182,15 +183,16 @@ impl Sample<'_> {
             Bandwidth::Rule(rule) => by_rule(rule),
             Bandwidth::CrossValidated => by_rule(Rule::Ucv),
             Bandwidth::Auto => {
-                let floor = self.bandwidth(Rule::Nrd0)? / 10.0;
-                let root = match convention {
+                let spread = self.rough_spread()?;
+                let floor = silverman(spread, self.effective_size()) / 10.0;
+                let usable = match convention {
                     Convention::Accurate => {
-                        let scale = self.spread("bandwidth")?.robust(1.349);
-                        sheather_jones::largest_root(self, scale, floor)
+                        sheather_jones::largest_root(self, spread.robust(1.349), floor)
                     }
-                    Convention::R => self.bandwidth_as(Rule::Sj, convention).ok(),
+                    Convention::R => {
+                        self.bandwidth_as(Rule::Sj, convention).ok().filter(|&h| h >= floor)
+                    }
                 };
-                let usable = root.filter(|&h| h >= floor || convention == Convention::Accurate);
                 usable.map_or_else(|| by_rule(Rule::Nrd0), |h| Ok((h, Some(Rule::Sj))))
             }
         }
@@ -208,6 +210,10 @@ pub(crate) fn check_bandwidth(bandwidth: f64, extent: Extent) -> Result<f64, Err
         });
     }
     Ok(bandwidth)
+}
+
+fn silverman(spread: Spread, n: f64) -> f64 {
+    0.9 * spread.robust(1.34) * n.powf(-0.2)
 }
 
 /// Terrell's bound: no density with this standard deviation is best served by a wider kernel.

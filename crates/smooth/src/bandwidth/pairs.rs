@@ -69,11 +69,11 @@ impl PairSums {
 
     /// Several times faster, and good enough to bracket a solution.
     pub fn rough(sample: &Sample<'_>, least_bandwidth: f64) -> Self {
-        Self::over(sample, sample.nodes(least_bandwidth / 1.5))
+        Self::over(sample, sample.nodes(least_bandwidth / 2.0))
     }
 
     pub fn over(sample: &Sample<'_>, nodes: Arc<Nodes>) -> Self {
-        let tolerance = if nodes.len() <= 512 { 1e-9 } else { 2e-5 };
+        let tolerance = if nodes.len() <= 512 { 1e-9 } else { 1e-4 };
         Self { nodes, scale: sample.weight_scale(), n: sample.effective_size(), tolerance }
     }
 

@@ -87,12 +87,17 @@ pub(super) fn largest_root(sample: &Sample<'_>, scale: f64, floor: f64) -> Optio
             return None;
         }
         if next >= h {
-            let sums = PairSums::new(sample, pilot(h));
-            let gap = |h| equation.optimal(sums.sum(Term::Fourth, pilot(h)), pilot(h)) - h;
-            let root = |low, high| solve::root(gap, low, high, sums.tolerance * h);
-            // The finer sums can move the root just out of the bracket.
-            let found = root(h, above).or_else(|| root(LEAST_STEP * h, above / LEAST_STEP));
-            return found.or(Some(next));
+            let rough = PairSums::rough(sample, pilot(h));
+            let gap = |sums: &PairSums, h| {
+                equation.optimal(sums.sum(Term::Fourth, pilot(h)), pilot(h)) - h
+            };
+            // One resolution for the whole bracket can move the root just out of it.
+            let root = solve::root(|h| gap(&rough, h), h, above / LEAST_STEP, rough.tolerance * h);
+            let (root, step) = (root.unwrap_or(next), 1e-2 * h);
+            // A step of Newton's carries the root over to the finer sums.
+            let slope = (gap(&rough, root + step) - gap(&rough, root)) / step;
+            let correction = -gap(&PairSums::new(sample, pilot(root)), root) / slope;
+            return Some(if correction.abs() < 5.0 * step { root + correction } else { root });
         }
         let only_ties =
             h < suspect && on_heaps() && (share(sample.tied_pairs()) - 1.0).abs() < ONLY_TIES;

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use stat_math::order::quantile;
 use stat_math::{blocks, vectorised};
 
 use super::{Moments, Node, Nodes, sorted_pairs};
@@ -66,10 +67,9 @@ impl Table {
         let probe = rows.probe(PROBE);
         let per_point = (rows.len() / PROBE) as f64;
         // Where there are cuts, cells are narrowed so that few of them hold one.
-        let spacing = |quarter: usize| probe[PROBE / 4 * quarter][0];
-        let crowded = cuts.iter().filter(|&&cut| (spacing(1)..spacing(3)).contains(&cut)).count();
-        let narrowed = (spacing(3) - spacing(1)) / (64 * crowded).min(rows.len() / 64) as f64;
-        let width = width.min(narrowed);
+        let mut spacings: Vec<f64> =
+            cuts.windows(4).map(|four| (four[3] - four[0]) / 3.0).collect();
+        let width = width.min(quantile(&mut spacings, 0.5) / 32.0);
         let width = if width > 0.0 { width } else { return None };
 
         // Kadane's search for the run of probe points with the largest gain.
@@ -133,7 +133,8 @@ impl Tally {
 
 vectorised! {
     fn add_chunk(table: &Table, x: &[f64], weights: &[f64], weighted: bool, tally: &mut Tally) {
-        const STEP: usize = 128;
+        // Short steps let the reading of one overlap the adding of the one before.
+ const STEP: usize = 32;
         let (per_width, last) = (table.width.recip(), (table.cells - 1) as f64);
         let mut indices = [0_u32; STEP];
         let mut terms = [Cell::default(); STEP];

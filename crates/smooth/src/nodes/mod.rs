@@ -18,9 +18,11 @@ pub(crate) use sort::sorted_pairs;
 use stat_math::blocks;
 
 /// Rows that one thread condenses at a time.
-const BLOCK: usize = 1 << 17;
+const BLOCK: usize = 1 << 15;
 /// Leaving one row out of a cell with fewer rows, and no neighbours, needs the rows themselves.
 const WELL_FILLED: f64 = 16.0;
+/// A smaller variance within a cell, in squared widths, may be rounding alone.
+const ONE_PLACE: f64 = 1e-10;
 
 /// One row from each of `count` equal stretches of `len` rows, at a scrambled place so that no
 /// period in the data can fool it.
@@ -150,7 +152,13 @@ impl<const Y: bool> Nodes<Y> {
     }
 
     fn append(mut self, later: Self) -> Self {
-        (0..later.len()).for_each(|index| self.push(later.get(index)));
+        // Only the first node can be tied with an earlier one.
+        self.push(later.get(0));
+        let columns = [&mut self.x, &mut self.mass, &mut self.y, &mut self.scatter];
+        for (column, more) in columns.into_iter().zip([later.x, later.mass, later.y, later.scatter])
+        {
+            column.extend_from_slice(more.get(1..).unwrap_or_default());
+        }
         self
     }
 }
@@ -162,7 +170,8 @@ fn tied<const Y: bool>(rows: Range<usize>, node: &impl Fn(usize) -> Node) -> Nod
     if rows.len() == 1 {
         return first;
     }
-    let Moments { powers: [mass, ..], y, yy, .. } = Moments::of::<Y>(rows.map(node), first, 1.0);
+    let Moments { powers: [mass, ..], y: [y, ..], yy: [yy, _], .. } =
+        Moments::of::<Y>(rows.map(node), first, 1.0);
     Node { x: first.x, mass, y: first.y + y / mass, scatter: (yy - y * y / mass).max(0.0) }
 }
 
@@ -173,9 +182,9 @@ struct Moments {
     unit: f64,
     /// Σ mass·uᵏ for k from 0 to 3.
     powers: [f64; 4],
-    y: f64,
-    uy: f64,
-    yy: f64,
+    /// Σ mass·y·uᵏ, and Σ mass·y²·uᵏ with the scatter included.
+    y: [f64; 3],
+    yy: [f64; 2],
 }
 
 impl Moments {
@@ -189,39 +198,47 @@ impl Moments {
             sums.powers.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
             if Y {
                 let y = y - origin.y;
-                sums.y += mass * y;
-                sums.uy += mass * u * y;
-                sums.yy += mass * y * y + scatter;
+                let square = mass * y * y + scatter;
+                sums.y.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term * y);
+                sums.yy = [sums.yy[0] + square, sums.yy[1] + square * u];
             }
         }
         sums
     }
 
     /// The cell's quadrature nodes, which rounding may not push out of `cell`. Their responses
-    /// lie on the cell's least-squares line, and they share the scatter around it.
+    /// lie on the cell's least-squares line, and they share the scatter around it so as to keep
+    /// its centre.
     #[inline]
     fn nodes(self, cell: Range<f64>) -> impl Iterator<Item = Node> {
-        let [mass, first, second, third] = self.powers;
-        let mean = first / mass;
-        let variance = second / mass - mean * mean;
-        let (places, slope) = if variance > 1e-10 {
-            let skew = third / mass - mean * (3.0 * variance + mean * mean);
-            let half = skew / (2.0 * variance);
-            let far = half + (half * half + variance).sqrt().copysign(half);
-            let near = -variance / far;
-            let (low, high) = (far.min(near), far.max(near));
-            let slope = (self.uy - self.y * mean) / (mass * variance);
-            ([(low, high / (high - low)), (high, -low / (high - low))], slope)
-        } else {
-            ([(0.0, 1.0), (0.0, 0.0)], 0.0)
-        };
-        let explained = self.y * self.y / mass + slope * slope * variance * mass;
-        let scatter = (self.yy - explained).max(0.0);
-        places.into_iter().filter(|&(_, share)| share > 0.0).map(move |(offset, share)| Node {
-            x: (self.origin.x + (mean + offset) * self.unit).clamp(cell.start, cell.end),
+        let Self { origin, unit, powers: [mass, u, uu, uuu], y: [y, uy, uuy], yy: [yy, uyy] } =
+            self;
+        let mean = u / mass;
+        let variance = uu / mass - mean * mean;
+        let slope = if variance > ONE_PLACE { (uy - y * mean) / (mass * variance) } else { 0.0 };
+        let intercept = y / mass - slope * mean;
+        let scatter = (yy - intercept * y - slope * uy).max(0.0);
+        let node = |place: f64, share: f64, scatter_share: f64| Node {
+            x: (origin.x + place * unit).clamp(cell.start, cell.end),
             mass: mass * share,
-            y: self.origin.y + (self.y / mass + slope * offset),
-            scatter: scatter * share,
-        })
+            y: origin.y + (intercept + slope * place),
+            scatter: scatter * scatter_share,
+        };
+        if variance <= ONE_PLACE {
+            return [Some(node(mean, 1.0, 1.0)), None].into_iter().flatten();
+        }
+        // The nodes are the roots of the cell's orthogonal polynomial of degree 2.
+        let half = (uuu / mass - mean * (3.0 * variance + mean * mean)) / (2.0 * variance);
+        let far = half + (half * half + variance).sqrt().copysign(half);
+        let near = -variance / far;
+        let (low, high) = (mean + far.min(near), mean + far.max(near));
+        let scatter_moment = uyy - 2.0 * (intercept * uy + slope * uuy)
+            + intercept * (intercept * u + 2.0 * slope * uu)
+            + slope * slope * uuu;
+        let centre = if scatter > 0.0 { scatter_moment / scatter } else { mean };
+        let [share, of_scatter] =
+            [mean, centre].map(|at| ((at - low) / (high - low)).clamp(0.0, 1.0));
+        let nodes = [node(low, 1.0 - share, 1.0 - of_scatter), node(high, share, of_scatter)];
+        nodes.map(|node| (node.mass > 0.0).then_some(node)).into_iter().flatten()
     }
 }

@@ -5,13 +5,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Nodes;
 
-/// Below the base, one level in so many is made from the rows, and the others from it.
-const STRIDE: i32 = 2;
 /// The level that merges ties and nothing else.
 const EXACT: i32 = i32::MIN;
 
-/// Level k has cells of width `base`·2ᵏ. How a level is made never depends on which others were
-/// asked for before, so neither do results.
+/// Level k has cells of width `base`·2ᵏ. Levels up to 0 are made from the rows and the others
+/// from the level below, so results never depend on which were asked for before.
 #[derive(Debug, Default)]
 pub(crate) struct Pyramid<const Y: bool> {
     levels: Mutex<BTreeMap<i32, Arc<Nodes<Y>>>>,
@@ -33,7 +31,7 @@ impl<const Y: bool> Pyramid<Y> {
         }
         let nodes = Arc::new(match level {
             EXACT => from_rows(0.0),
-            ..=0 if level % STRIDE == 0 => from_rows(base * 2_f64.powi(level)),
+            ..=0 => from_rows(base * 2_f64.powi(level)),
             _ => self.level(base, level - 1, from_rows).coarsened(base * 2_f64.powi(level)),
         });
         levels().insert(level, Arc::clone(&nodes));

@@ -4,6 +4,8 @@
 //! distribution. Within a bucket the values are nearly uniform, so each can be put almost in its
 //! place by interpolation. Ties end in the same order on any number of threads.
 
+use std::hint::select_unpredictable;
+
 use rayon::prelude::*;
 use stat_math::order::key;
 
@@ -11,6 +13,7 @@ type Pair = [f64; 2];
 
 const BUCKETS: usize = 256;
 const PROBE_PER_BUCKET: usize = 8;
+const BATCH: usize = 8;
 /// Rows that one thread deals at a time; no more than this are sorted without threads.
 const BLOCK: usize = 1 << 16;
 /// Insertion sort is quadratic in the rows that share a slot.
@@ -30,9 +33,12 @@ pub(crate) fn sorted_pairs(len: usize, pair: impl Fn(usize) -> Pair + Sync) -> V
     let mut buckets = vec![0_u8; len];
     let count_block = |(block, buckets): (usize, &mut [u8])| {
         let mut counts = [0; BUCKETS];
-        for (row, bucket) in (block * BLOCK..).zip(buckets) {
-            *bucket = bucket_of(pair(row)[0], &splitters);
-            counts[usize::from(*bucket)] += 1;
+        for (start, buckets) in (block * BLOCK..).step_by(BATCH).zip(buckets.chunks_mut(BATCH)) {
+            let x = std::array::from_fn(|offset| pair((start + offset).min(len - 1))[0]);
+            for (bucket, found) in buckets.iter_mut().zip(buckets_of(x, &splitters)) {
+                *bucket = found as u8;
+                counts[found % BUCKETS] += 1;
+            }
         }
         counts
     };
@@ -66,14 +72,18 @@ pub(crate) fn sorted_pairs(len: usize, pair: impl Fn(usize) -> Pair + Sync) -> V
     pairs
 }
 
-/// The last bucket whose splitter is not above `x`, or the first, found without branches.
+/// The last bucket whose splitter is not above each value, or else the first. The searches run
+/// side by side and without branches, so that they overlap.
 #[inline]
-fn bucket_of(x: f64, splitters: &[f64; BUCKETS]) -> u8 {
-    let mut bucket = 0_u8;
-    for bit in (0..u8::BITS).rev() {
-        bucket |= u8::from(splitters[usize::from(bucket | 1 << bit)] <= x) << bit;
+fn buckets_of(x: [f64; BATCH], splitters: &[f64; BUCKETS]) -> [usize; BATCH] {
+    let mut buckets = [0; BATCH];
+    for bit in (0..BUCKETS.ilog2()).rev() {
+        for (bucket, x) in buckets.iter_mut().zip(x) {
+            let next = (*bucket + (1 << bit)) % BUCKETS;
+            *bucket = select_unpredictable(splitters[next] <= x, next, *bucket);
+        }
     }
-    bucket
+    buckets
 }
 
 fn sort_by_comparing(pairs: &mut [Pair]) {

@@ -77,6 +77,7 @@ impl Curve {
     }
 
     /// The number of places fitted with a lower degree, for want of distinct values in reach.
+    /// Above 400 rows, so is a place where the fit would be over twice as noisy as one row.
     pub fn lowered(&self) -> usize {
         self.lowered
     }

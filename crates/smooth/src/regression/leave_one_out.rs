@@ -9,7 +9,7 @@ use crate::kernel::Shape;
 use crate::nodes::Nodes;
 
 /// Nodes that one thread takes at a time.
-const BLOCK: usize = 2048;
+const BLOCK: usize = 1024;
 
 /// A smoother, applied to nodes that have lost one row at a time.
 #[derive(Clone, Copy)]

@@ -10,7 +10,7 @@ mod smoother;
 
 pub use curve::{Curve, Score};
 pub use pairs::Pairs;
-use smoother::{Accuracy, Smoother};
+use smoother::Smoother;
 use stat_types::Level;
 
 use crate::bandwidth::check_bandwidth;
@@ -162,12 +162,8 @@ impl<'a> RegressionBuilder<'a> {
             (_, None) => search::best_bandwidth(smoother).ok_or(Error::NothingInReach),
             (_, Some(candidates)) => {
                 check_count("candidates", candidates.len(), 1, MOST_CANDIDATES)?;
-                let score =
-                    |&h: &f64| Ok(smoother.score(check_bandwidth(h, extent)?, h, Accuracy::Final));
-                let scores = candidates.iter().map(score).collect::<Result<Vec<_>, Error>>()?;
-                let usable = scores.iter().filter(|score| score.mse.is_finite());
-                let best = usable.min_by(|a, b| a.mse.total_cmp(&b.mse));
-                Ok((best.ok_or(Error::NothingInReach)?.bandwidth, scores))
+                candidates.iter().try_for_each(|&h| check_bandwidth(h, extent).map(drop))?;
+                search::best_candidate(smoother, candidates).ok_or(Error::NothingInReach)
             }
         }
     }

@@ -45,7 +45,7 @@ impl<'a> Pairs<'a> {
             std::iter::successors(Some(extent.min), next).take(ALWAYS_EXACT + 1).collect();
         let iqr = sorted[x.len() * 3 / 4][0] - sorted[x.len() / 4][0];
         let base =
-            if iqr > 0.0 { iqr } else { extent.range() } * (64.0 / x.len() as f64).min(1.0 / 256.0);
+            if iqr > 0.0 { iqr } else { extent.range() } * (x.len() as f64).powf(-0.2) / 80.0;
         Ok(Self { x, extent, y_range, sorted, distinct, base, pyramid: Pyramid::default() })
     }
 

@@ -5,7 +5,8 @@
 
 use stat_math::solve;
 
-use super::{Accuracy, Score, Smoother};
+use super::Score;
+use super::smoother::{Accuracy, Smoother};
 
 /// Beyond this multiple of the range of x, a fit no longer differs from one polynomial.
 const WIDEST: f64 = 8.0;
@@ -34,10 +35,31 @@ pub(super) fn best_bandwidth(smoother: &Smoother<'_>) -> Option<(f64, Vec<Score>
     let limits = [scan[scan.len() - 1].bandwidth, scan[0].bandwidth];
     let refined = dips.iter().take(MOST_DIPS).map(|&dip| match dip {
         0 => smoother.score(limits[1], limits[1], Accuracy::Fine),
-        _ => refine(smoother, scan[dip].bandwidth, step, limits, if exact { 1e-7 } else { 2e-3 }),
+        _ => refine(smoother, scan[dip].bandwidth, step, limits, if exact { 1e-7 } else { 1e-3 }),
     });
     let best = refined.min_by(|a, b| a.mse.total_cmp(&b.mse))?;
     Some((best.bandwidth, scan.into_iter().rev().collect()))
+}
+
+/// The first of the candidates with the least error, and the errors of all.
+pub(super) fn best_candidate(
+    smoother: &Smoother<'_>,
+    candidates: &[f64],
+) -> Option<(f64, Vec<Score>)> {
+    let least = |scores: &mut dyn Iterator<Item = Score>| {
+        Some(
+            scores
+                .filter(|score| score.mse.is_finite())
+                .min_by(|a, b| a.mse.total_cmp(&b.mse))?
+                .bandwidth,
+        )
+    };
+    let scores: Vec<Score> =
+        candidates.iter().map(|&h| smoother.score(h, h, Accuracy::Fine)).collect();
+    let best = least(&mut scores.iter().copied())?;
+    // Close rivals meet again on the same nodes, whose error then favours none of them.
+    let rivals = candidates.iter().filter(|&&h| (h / best).ln().abs() < 0.2);
+    Some((least(&mut rivals.map(|&h| smoother.score(h, best, Accuracy::Fine)))?, scores))
 }
 
 /// The widest bandwidth that the search tries.

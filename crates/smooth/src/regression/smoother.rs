@@ -1,9 +1,10 @@
 //! A kernel and a degree on one data set, at any bandwidth.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use stat_math::inference::wald;
-use stat_math::vectorised;
+use stat_math::{blocks, vectorised};
 use stat_types::{Estimate, Level};
 
 use super::leave_one_out::{Errors, LeaveOneOut};
@@ -20,8 +21,8 @@ const KSMOOTH_SD: f64 = 0.370_650_6;
 const EXACT_ROWS: usize = 4096;
 /// The same for its leave-one-out error, whose cost is quadratic.
 const EXACT_ERROR_ROWS: usize = 1024;
-/// A fit with a greater variance, over that of one response, rests on rounding errors.
-const SINGULAR: f64 = 1e16;
+/// Up to this many rows, a fit keeps its degree however far it extrapolates.
+const UNGUARDED_ROWS: usize = 400;
 
 /// How closely the nodes follow the rows.
 #[derive(Debug, Clone, Copy)]
@@ -30,8 +31,6 @@ pub(super) enum Accuracy {
     Coarse,
     /// Enough to place a minimum within 0.5%.
     Fine,
-    /// Enough for the reported error.
-    Final,
 }
 
 pub(super) struct Smoother<'a> {
@@ -60,11 +59,21 @@ impl Smoother<'_> {
         }
     }
 
+    /// The variance of a fit, over that of one response, beyond which it takes a lower degree.
+    ///
+    /// A large sample has a long tail, where a few wild extrapolations would outweigh all other
+    /// rows in the leave-one-out error. In a small one, only a fit to rounding errors is refused.
+    fn most_variance(&self) -> f64 {
+        if self.pairs.n() <= UNGUARDED_ROWS { 1e16 } else { 4.0 }
+    }
+
     pub fn nodes(&self, bandwidth: f64, accuracy: Accuracy) -> Arc<Nodes<true>> {
+        let sd = bandwidth * self.sd_per_unit();
         let by_accuracy = match accuracy {
             Accuracy::Coarse => 1.0,
-            Accuracy::Fine => 3.0,
-            Accuracy::Final => 8.0,
+            // The errors of few cells do not average out.
+            Accuracy::Fine if self.pairs.nodes(sd).len() < 250 => 6.0,
+            Accuracy::Fine => 4.0,
         };
         // Corners in the kernel, and the small bias of a parabola, call for narrower cells.
         let by_kernel: f64 = match self.kernel {
@@ -74,7 +83,7 @@ impl Smoother<'_> {
             Kernel::Rectangular => 8.0,
         };
         let cells_per_sd = by_accuracy * by_kernel.max(self.degree as f64);
-        self.pairs.nodes(bandwidth * self.sd_per_unit() / cells_per_sd)
+        self.pairs.nodes(sd / cells_per_sd)
     }
 
     fn leave_one_out<'n>(
@@ -86,15 +95,14 @@ impl Smoother<'_> {
         let tail = match accuracy {
             _ if self.pairs.is_small() => 12.0,
             Accuracy::Coarse => 5.0,
-            Accuracy::Fine | Accuracy::Final => 6.0,
+            Accuracy::Fine => 6.0,
         };
         LeaveOneOut {
             nodes,
             shape: self.shape(bandwidth),
             degree: self.degree,
             tail,
-            // In a long tail a few wild extrapolations would outweigh every other row.
-            most_variance: if self.pairs.n() <= 400 { SINGULAR } else { 4.0 },
+            most_variance: self.most_variance(),
             skips: self.convention == Convention::R,
         }
     }
@@ -123,33 +131,37 @@ impl Smoother<'_> {
         let noise_nodes = if pairs.n() <= EXACT_ERROR_ROWS {
             pairs.nodes(0.0)
         } else {
-            self.nodes(bandwidth, Accuracy::Final)
+            self.nodes(bandwidth, Accuracy::Fine)
         };
         let (errors, variances) =
-            self.leave_one_out(&noise_nodes, bandwidth, Accuracy::Final).errors_and_variances();
+            self.leave_one_out(&noise_nodes, bandwidth, Accuracy::Fine).errors_and_variances();
         let nodes = if pairs.n() <= EXACT_ROWS || pairs.is_small() {
             pairs.nodes(0.0)
         } else if shape.radius.is_infinite() {
-            pairs.nodes(shape.sd / 16.0)
+            pairs.nodes(shape.sd / 8.0)
         } else {
             let width = shape.sd.min(pairs.extent.range() / 16.0) / 16.0;
             Arc::new(pairs.cut(width, &shape.corners(&x)))
         };
 
-        let (mut scratch, mut lowered) = (Scratch::default(), 0);
-        let estimate = |&place: &f64| {
-            let fit = self.fit_at(&nodes, &shape, place, &mut scratch)?;
-            lowered += usize::from(fit.degree < self.degree);
-            let (noise, df) = noise_at(&noise_nodes, &variances, &shape, place);
-            let std_error = (noise * fit.variance).sqrt();
-            let known = std_error.is_finite() && df >= 1.0;
-            Some(if known {
-                wald(fit.value, std_error, df, level)
-            } else {
-                Estimate::new(fit.value)
-            })
+        let part = |places: Range<usize>| {
+            let (mut scratch, mut lowered) = (Scratch::default(), 0);
+            let estimate = |&place: &f64| {
+                let fit = self.fit_at(&nodes, &shape, place, &mut scratch)?;
+                lowered += usize::from(fit.degree < self.degree);
+                let (noise, df) = noise_at(&noise_nodes, &variances, &shape, place);
+                let std_error = (noise * fit.variance).sqrt();
+                Some(if std_error.is_finite() {
+                    wald(fit.value, std_error, df, level)
+                } else {
+                    Estimate::new(fit.value)
+                })
+            };
+            let fits: Vec<_> = x[places].iter().map(estimate).collect();
+            (fits, lowered)
         };
-        let fits = x.iter().map(estimate).collect();
+        let (fits, lowered) =
+            blocks::reduce(x.len(), 1024, part, |a, b| ([a.0, b.0].concat(), a.1 + b.1));
         let (score, skipped) = (self.mean(errors, bandwidth), errors.skipped.round() as usize);
         let (kernel, scores) = (self.kernel, Vec::new());
         Curve { x, fits, kernel, score, scores, skipped, lowered, is_global: false }
@@ -167,7 +179,7 @@ impl Smoother<'_> {
             return None;
         }
         let window = nodes.within(centre, window_radius(shape, distance, 12.0));
-        let (degree, most_variance) = (self.degree, SINGULAR);
+        let (degree, most_variance) = (self.degree, self.most_variance());
         let request = Request { centre, window, nearest, left_out: None, degree, most_variance };
         local::fit(nodes, shape, &request, scratch)
     }

@@ -15,6 +15,8 @@ use crate::nodes::{Nodes, Pyramid, bin};
 
 /// Up to this many rows, every sum runs over the rows themselves.
 const ALWAYS_EXACT: usize = 512;
+/// Up to this many rows, another pass over them costs little.
+const FEW_ROWS: usize = 1 << 20;
 
 /// The values of one variable, with or without weights, checked once.
 ///
@@ -43,6 +45,8 @@ pub struct Sample<'a> {
     pub(crate) total_weight: f64,
     effective_size: f64,
     spread: OnceLock<Spread>,
+    rough_spread: OnceLock<Spread>,
+    base_width: OnceLock<f64>,
     tied_pairs: OnceLock<f64>,
     chance_of_tie: OnceLock<f64>,
     pyramid: Pyramid<false>,
@@ -63,6 +67,8 @@ impl<'a> Sample<'a> {
             total_weight: x.len() as f64,
             effective_size: x.len() as f64,
             spread: OnceLock::new(),
+            rough_spread: OnceLock::new(),
+            base_width: OnceLock::new(),
             tied_pairs: OnceLock::new(),
             chance_of_tie: OnceLock::new(),
             pyramid: Pyramid::default(),
@@ -113,21 +119,46 @@ impl<'a> Sample<'a> {
         self.effective_size / self.total_weight
     }
 
-    /// The spread, from which the data is to suggest `what`.
-    pub(crate) fn spread(&self, what: &'static str) -> Result<Spread, Error> {
+    /// Checks that the data has a spread, from which it is to suggest `what`.
+    fn check_spread(&self, what: &'static str) -> Result<(), Error> {
         if self.extent.range() < f64::MIN_POSITIVE {
             return Err(Error::Constant { what, value: self.extent.min });
         }
         let rows_that_count = if self.effective_size > 1.0 + 1e-9 { 2 } else { 1 };
-        check_rows("a spread", 2, rows_that_count)?;
-        let compute =
-            || Spread::of(self.rows(), self.extent, self.total_weight, self.effective_size);
-        Ok(cached(&self.spread, compute))
+        check_rows("a spread", 2, rows_that_count)
+    }
+
+    fn spread_of(&self, rows: Rows<'_>) -> Spread {
+        Spread::of(rows, self.extent, self.total_weight, self.effective_size)
+    }
+
+    pub(crate) fn spread(&self, what: &'static str) -> Result<Spread, Error> {
+        self.check_spread(what)?;
+        Ok(cached(&self.spread, || self.spread_of(self.rows())))
+    }
+
+    /// The spread with its IQR within about 0.1%, from nodes that a selector needs anyway.
+    pub(crate) fn rough_spread(&self) -> Result<Spread, Error> {
+        self.check_spread("bandwidth")?;
+        if self.n() > FEW_ROWS {
+            let spread = cached(&self.rough_spread, || {
+                let nodes = self.nodes(self.base_width());
+                self.spread_of(Rows { x: &nodes.x, weights: Some(&nodes.mass) })
+            });
+            if spread.iqr > 400.0 * self.base_width() {
+                return Ok(spread);
+            }
+        }
+        self.spread("bandwidth")
     }
 
     /// The scaled weight of the ordered pairs of equal values, each row with itself included.
     pub(crate) fn tied_pairs(&self) -> f64 {
-        cached(&self.tied_pairs, || self.rows().tied_weight(self.weight_scale()))
+        let scale = self.weight_scale();
+        cached(&self.tied_pairs, || match self.distinct_values() {
+            Some(nodes) => rows::scaled_squares(&nodes.mass, scale),
+            None => self.rows().tied_weight(scale),
+        })
     }
 
     /// A quick estimate of [`tied_pairs`](Self::tied_pairs).
@@ -143,15 +174,32 @@ impl<'a> Sample<'a> {
 
     /// The sample in cells no wider than `width`.
     pub(crate) fn nodes(&self, width: f64) -> Arc<Nodes> {
-        let from_rows = |width| bin(self.rows(), width, &[]);
-        match self.spread("bandwidth") {
-            // The base serves bandwidths down to about a seventh of Silverman's.
-            Ok(spread) if self.n() > ALWAYS_EXACT => {
-                let base = spread.robust(1.349) * self.effective_size.powf(-0.2) / 64.0;
-                self.pyramid.get(base, width, &from_rows)
-            }
-            _ => self.pyramid.get(1.0, 0.0, &from_rows),
+        if self.n() <= ALWAYS_EXACT || width == 0.0 {
+            return self.level(0.0);
         }
+        let known = if width < self.base_width() { self.distinct_values() } else { None };
+        known.unwrap_or_else(|| self.level(width))
+    }
+
+    fn level(&self, width: f64) -> Arc<Nodes> {
+        self.pyramid.get(self.base_width(), width, &|width| bin(self.rows(), width, &[]))
+    }
+
+    /// The base level, if no cell of it holds two values; then no finer one can show more.
+    fn distinct_values(&self) -> Option<Arc<Nodes>> {
+        let width = self.base_width();
+        Some(self.level(width)).filter(|nodes| nodes.x.windows(2).all(|x| x[1] - x[0] > width))
+    }
+
+    /// Cells this wide serve bandwidths down to about a fifth of Silverman's.
+    fn base_width(&self) -> f64 {
+        cached(&self.base_width, || {
+            let probe = self.rows().probe(ALWAYS_EXACT);
+            let span = |tail: usize| probe[probe.len() - 1 - tail][0] - probe[tail][0];
+            let mut spans = [4, 16, 64].map(|parts| span(probe.len() / parts)).into_iter();
+            let scale = spans.find(|&span| span > 0.0).unwrap_or(self.extent.range());
+            scale * (self.n() as f64).powf(-0.2) / 24.0
+        })
     }
 }
 

@@ -61,6 +61,25 @@ fn ties_do_not_drag_cross_validation_to_zero() {
 }
 
 #[test]
+fn a_large_sample_agrees_with_its_tally() {
+    // Rounded values let the direct sums run over a few thousand distinct ones.
+    for (shape, n, steps) in [
+        (Shape::Outlier, 1_500_000, 256.0),
+        (Shape::Bimodal, 100_000, 8.0),
+        (Shape::ManyZeros, 100_000, 512.0),
+    ] {
+        let x: Vec<f64> = shape.sample(n, 9).iter().map(|x| (x * steps).round() / steps).collect();
+        let (right_side, plug_in) = direct::sheather_jones(&x);
+        assert_close(bandwidth(&x, Rule::SjDpi).unwrap(), plug_in, 1e-3, shape);
+        let h = bandwidth(&x, Rule::Sj).unwrap();
+        assert!(
+            right_side(0.999 * h) > 0.999 * h && right_side(1.001 * h) < 1.001 * h,
+            "{shape:?}"
+        );
+    }
+}
+
+#[test]
 fn quartiles_of_a_large_sample_are_exact() {
     for shape in Shape::ALL {
         let x = shape.sample(150_001, 3);

@@ -1,5 +1,6 @@
 //! Fixtures, R's values and simulated samples.
 
+use proptest::prelude::ProptestConfig;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use stat_math::random::stream;
@@ -70,4 +71,9 @@ impl Shape {
 
 pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
 }

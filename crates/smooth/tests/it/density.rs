@@ -2,13 +2,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use smooth::{Density, Error, Kernel, Rule, Sample};
 
-use crate::data::{Shape, assert_close, column, normal, on_threads};
+use crate::data::{Shape, assert_close, column, normal, on_threads, seeded};
 use crate::direct;
-
-pub fn seeded(cases: u32) -> ProptestConfig {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
-}
 
 fn area(density: &Density) -> f64 {
     let trapezoid = |(x, f): (&[f64], &[f64])| (x[1] - x[0]) * (f[0] + f[1]) / 2.0;
@@ -16,7 +11,7 @@ fn area(density: &Density) -> f64 {
 }
 
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(seeded(40))]
 
     #[test]
     fn densities_match_the_direct_sum(

@@ -33,35 +33,48 @@ pub fn scale(x: &[f64], iqr_per_sd: f64) -> f64 {
 }
 
 /// Σ term(δ) over the pairs i < j, with δ their squared distance in bandwidths.
-fn over_pairs(x: &[f64], h: f64, term: impl Fn(f64) -> f64) -> f64 {
-    let deltas = (0..x.len()).flat_map(|i| (0..i).map(move |j| ((x[i] - x[j]) / h).powi(2)));
-    deltas.filter(|&delta| delta < 200.0).map(term).sum()
+fn over_pairs(tally: &[(f64, f64)], h: f64, term: impl Fn(f64) -> f64) -> f64 {
+    let mut sum = 0.0;
+    for (i, &(x, count)) in tally.iter().enumerate() {
+        sum += count * (count - 1.0) / 2.0 * term(0.0);
+        for (other, others) in tally[i + 1..].iter().take_while(|other| other.0 - x < 14.0 * h) {
+            sum += count * others * term(((other - x) / h).powi(2));
+        }
+    }
+    sum
+}
+
+/// The distinct values in ascending order, with their counts.
+fn tally(x: &[f64]) -> Vec<(f64, f64)> {
+    sorted(x).chunk_by(|a, b| a == b).map(|tie| (tie[0], tie.len() as f64)).collect()
 }
 
 /// The right side of Sheather and Jones's equation as a function of h, and their plug-in.
 pub fn sheather_jones(x: &[f64]) -> (impl Fn(f64) -> f64, f64) {
     let (n, s) = (x.len() as f64, scale(x, 1.349));
+    let tally = tally(x);
     let functional = move |g: f64, order: i32, hermite: fn(f64) -> f64| {
-        let sum = 2.0 * over_pairs(x, g, |d| hermite(d) * (-d / 2.0).exp()) + n * hermite(0.0);
+        let sum = 2.0 * over_pairs(&tally, g, |d| hermite(d) * (-d / 2.0).exp()) + n * hermite(0.0);
         sum / (TAU.sqrt() * n * (n - 1.0) * g.powi(order + 1))
     };
-    let second = move |g| functional(g, 4, |d| d * d - 6.0 * d + 3.0);
     let b = 1.23 * s * n.powf(-1.0 / 9.0);
     let third = -functional(b, 6, |d| d * d * d - 15.0 * d * d + 45.0 * d - 15.0);
-    let best = move |g| (2.0 * PI.sqrt() * n * second(g)).powf(-0.2);
+    let second = move |g| functional(g, 4, |d| d * d - 6.0 * d + 3.0);
     let alpha = 1.357 * (second(1.24 * s * n.powf(-1.0 / 7.0)) / third).powf(1.0 / 7.0);
-    (move |h: f64| best(alpha * h.powf(5.0 / 7.0)), best((2.394 / (n * third)).powf(1.0 / 7.0)))
+    let best = move |g| (2.0 * PI.sqrt() * n * second(g)).powf(-0.2);
+    let plug_in = best((2.394 / (n * third)).powf(1.0 / 7.0));
+    (move |h: f64| best(alpha * h.powf(5.0 / 7.0)), plug_in)
 }
 
 pub fn ucv(x: &[f64], h: f64) -> f64 {
     let n = x.len() as f64;
-    let sum = over_pairs(x, h, |d| (-d / 4.0).exp() - 8_f64.sqrt() * (-d / 2.0).exp());
+    let sum = over_pairs(&tally(x), h, |d| (-d / 4.0).exp() - 8_f64.sqrt() * (-d / 2.0).exp());
     (0.5 + sum / n) / (n * h * PI.sqrt())
 }
 
 pub fn bcv(x: &[f64], h: f64) -> f64 {
     let n = x.len() as f64;
-    let sum = over_pairs(x, h, |d| (-d / 4.0).exp() * (d * d - 12.0 * d + 12.0));
+    let sum = over_pairs(&tally(x), h, |d| (-d / 4.0).exp() * (d * d - 12.0 * d + 12.0));
     (1.0 + sum / (32.0 * n)) / (2.0 * n * h * PI.sqrt())
 }
 
@@ -73,7 +86,9 @@ pub fn local_fit(
     skip: Option<usize>,
 ) -> f64 {
     let (mut s, mut t) = ([0.0; 5], [0.0; 3]);
-    for row in (0..x.len()).filter(|&row| Some(row) != skip && (x[row] - at).abs() < 30.0 * h) {
+    for row in (0..x.len()).filter(|&row| {
+        Some(row) != skip && (x[row] - at).abs() < if x.len() < 500 { 30.0 } else { 7.0 } * h
+    }) {
         let u = (x[row] - at) / h;
         let mut term = kernel(shape, u);
         for k in 0..5 {

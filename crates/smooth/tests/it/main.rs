@@ -5,4 +5,5 @@ mod bins;
 mod data;
 mod density;
 mod direct;
+mod odd_input;
 mod regression;

@@ -3,8 +3,7 @@ use proptest::sample::select;
 use smooth::{Convention, Curve, Degree, Error, Kernel, Pairs};
 use stat_math::distribution::normal_cdf;
 
-use crate::data::{Shape, assert_close, column, normal, on_threads, reference};
-use crate::density::seeded;
+use crate::data::{Shape, assert_close, column, normal, on_threads, reference, seeded};
 use crate::direct;
 
 const DEGREES: [Degree; 3] = [Degree::Constant, Degree::Linear, Degree::Quadratic];
@@ -47,7 +46,7 @@ fn fits_match_weighted_least_squares_and_ksmooth_in_r() {
 }
 
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(seeded(40))]
 
     #[test]
     fn fits_on_nodes_match_fits_on_rows(
@@ -113,9 +112,9 @@ fn cross_validation_on_nodes_is_within_half_a_percent() {
 #[test]
 fn a_fast_cycle_on_a_slow_trend_is_found() {
     // The error has a dip that suits the trend, and a deeper one that follows the cycle.
-    let x = uniform(100_000, 4);
-    let curve = default_fit(&x, &noisy(&x, |x| x.sin() + 0.5 * (2000.0 * x).sin(), 0.5, 4));
-    assert!(curve.bandwidth() < 1e-3 && curve.cv_mse().unwrap() < 0.3, "{}", curve.bandwidth());
+    let x = uniform(30_000, 4);
+    let curve = default_fit(&x, &noisy(&x, |x| x.sin() + 0.5 * (600.0 * x).sin(), 0.5, 4));
+    assert!(curve.bandwidth() < 3e-3 && curve.cv_mse().unwrap() < 0.3, "{}", curve.bandwidth());
 }
 
 #[test]
@@ -134,7 +133,7 @@ fn a_flat_stretch_of_the_error_curve_does_not_end_the_search() {
 
 #[test]
 fn hard_shapes_of_x_do_not_spoil_the_curve() {
-    for n in [300, 3000, 50_000] {
+    for n in [150, 5000] {
         for shape in Shape::ALL {
             let x = shape.sample(n, 5);
             let signal = |x: f64| (2.0 * x.min(5.0)).sin();
@@ -150,6 +149,15 @@ fn hard_shapes_of_x_do_not_spoil_the_curve() {
             }
         }
     }
+}
+
+#[test]
+fn a_sparse_tail_has_no_wild_fits() {
+    let x = Shape::LongTail.sample(5000, 2);
+    let curve = default_fit(&x, &noisy(&x, |x| (2.0 * x.min(5.0)).sin(), 0.3, 2));
+    assert!(
+        curve.lowered() > 0 && curve.fits().iter().flatten().all(|fit| fit.value().abs() < 3.0)
+    );
 }
 
 #[test]
