@@ -3,6 +3,8 @@ use super::{Axis, Figure, Layer, Mark};
 /// A larger tree cannot be read on one page, so only its top is drawn.
 const MOST_LEAVES: usize = 16;
 const MOST_LEVELS: usize = 10;
+/// In units of the tallest label, which leaves room for the text on an edge.
+const LEVEL_HEIGHT: f64 = 1.75;
 
 /// One box of a tree diagram; see [`Figure::tree`].
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -37,7 +39,7 @@ impl Figure {
             if let Some(parent) = node.parent.filter(|&parent| parent < index) {
                 let [from_x, from_y] = place_of[parent];
                 edges.extend([[from_x, from_y, x, from_y], [x, from_y, x, y]]);
-                conditions.push(([x, y + 0.9], vec![node.edge.clone()]));
+                conditions.push(([x, y + LEVEL_HEIGHT / 2.0], vec![node.edge.clone()]));
             }
             let layer = Layer::from(Mark::Labels(vec![([x, y], node.lines.clone())]));
             boxes.push(Layer { series: Some(node.series.clone()), ..layer });
@@ -82,8 +84,9 @@ fn place(
     next_leaf: &mut f64,
     placed: &mut Vec<(usize, [f64; 2])>,
 ) -> f64 {
-    let below =
-        children[node].iter().map(|&child| place(child, y - 1.6, children, next_leaf, placed));
+    let below = children[node]
+        .iter()
+        .map(|&child| place(child, y - LEVEL_HEIGHT, children, next_leaf, placed));
     let x = match below.collect::<Vec<f64>>()[..] {
         [] => std::mem::replace(next_leaf, *next_leaf + 1.0),
         [only] => only,
