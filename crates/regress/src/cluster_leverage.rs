@@ -23,7 +23,7 @@ pub(crate) fn corrected_scores(solution: &Solution, clusters: &Groups, power: f6
     let members = clusters.members();
     let size = solution.values().len();
     let context = Context {
-        whitening: solution.optimum.curvature.inverse_lower(),
+        whitening: solution.optimum.curvature.inverse_lower().transposed(),
         linear: solution.linear_predictor(),
         residuals: solution.residuals(),
         solution,
@@ -52,7 +52,7 @@ pub(crate) fn corrected_scores(solution: &Solution, clusters: &Groups, power: f6
 
 struct Context<'a> {
     solution: &'a Solution<'a>,
-    /// L⁻¹ for XᵀWX = L Lᵀ, so that H = Z Zᵀ with Z = W^(1/2) X L⁻ᵀ.
+    /// L⁻ᵀ for XᵀWX = L Lᵀ, so that H = Z Zᵀ with Z = W^(1/2) X L⁻ᵀ.
     whitening: Matrix,
     linear: &'a [f64],
     residuals: &'a [f64],
@@ -118,25 +118,12 @@ impl Context<'_> {
 
     /// X L⁻ᵀ for some rows.
     fn whitened(&self, rows: &[u32]) -> Matrix {
-        let mut x = Matrix::zeros(rows.len(), self.whitening.rows());
-        for (at, &row) in rows.iter().enumerate() {
-            let out = x.row_mut(at);
-            self.solution
-                .optimum
-                .basis
-                .columns
-                .for_each_in_row(row as usize, |j, value| out[j] = value);
-        }
-        x.times_transposed(&self.whitening)
+        let columns = &self.solution.optimum.basis.columns;
+        columns.rows_times(rows.iter().map(|&row| row as usize), &self.whitening)
     }
 
     /// L⁻ᵀ times a vector.
     fn unwhitened(&self, vector: &[f64]) -> Vec<f64> {
-        let mut out = vec![0.0; vector.len()];
-        vector
-            .iter()
-            .enumerate()
-            .for_each(|(k, &part)| add_scaled(part, self.whitening.row(k), &mut out));
-        out
+        (0..vector.len()).map(|j| dot(self.whitening.row(j), vector)).collect()
     }
 }

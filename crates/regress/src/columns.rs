@@ -207,6 +207,20 @@ impl<'a> Columns<'a> {
         }
     }
 
+    /// Some rows times a matrix that has a row for each column. Zeros cost nothing.
+    pub fn rows_times(
+        &self,
+        rows: impl ExactSizeIterator<Item = usize>,
+        matrix: &Matrix,
+    ) -> Matrix {
+        let mut product = Matrix::zeros(rows.len(), matrix.columns());
+        for (at, row) in rows.enumerate() {
+            let out = product.row_mut(at);
+            self.for_each_in_row(row, |index, value| add_scaled(value, matrix.row(index), out));
+        }
+        product
+    }
+
     /// Some rows in full, transposed: row j of the result is column j.
     pub fn spell_out(&self, rows: Range<usize>) -> Matrix {
         let mut out = Matrix::zeros(self.count, rows.len());

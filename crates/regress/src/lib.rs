@@ -15,6 +15,7 @@ mod kernels;
 pub mod logs;
 mod matrix;
 mod newton;
+mod patterns;
 mod predictors;
 mod regression;
 mod ridge;

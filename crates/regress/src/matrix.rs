@@ -2,7 +2,7 @@ use std::ops::{Index, IndexMut};
 
 use rayon::prelude::*;
 
-use crate::kernels::{Shape, Vectors, add_products};
+use crate::kernels::{Shape, Vectors, add_combination, add_products};
 
 /// A dense matrix, stored row by row and indexed by `(row, column)`.
 #[derive(Debug, Clone, PartialEq)]
@@ -84,6 +84,15 @@ impl Matrix {
             product.values.chunks_mut(cells).enumerate().for_each(band);
         } else {
             product.values.par_chunks_mut(cells).enumerate().for_each(band);
+        }
+        product
+    }
+
+    /// The plain product, which is quick where `other` has a few long rows.
+    pub(crate) fn times(&self, other: &Self) -> Self {
+        let mut product = Self::zeros(self.rows, other.columns);
+        for row in 0..self.rows {
+            add_combination(other.vectors(), self.row(row), product.row_mut(row));
         }
         product
     }

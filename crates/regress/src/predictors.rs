@@ -5,6 +5,7 @@ use stat_types::Groups;
 use crate::Error;
 use crate::columns::{Columns, Factor};
 use crate::error::{check_finite, check_length};
+use crate::patterns::Patterns;
 
 /// The right-hand side of a model: named columns, in the order of their coefficients.
 ///
@@ -28,8 +29,17 @@ pub struct Predictors<'a> {
 
 #[derive(Debug, Clone)]
 enum Term<'a> {
-    Numeric { index: usize, values: Cow<'a, [f64]> },
-    Factor { indices: Vec<Option<usize>>, codes: Cow<'a, [u32]>, values: Option<Cow<'a, [f64]>> },
+    Numeric {
+        index: usize,
+        values: Cow<'a, [f64]>,
+    },
+    Factor {
+        indices: Vec<Option<usize>>,
+        codes: Cow<'a, [u32]>,
+        values: Option<Cow<'a, [f64]>>,
+        /// No code is larger. Found once, since every fit and prediction checks it.
+        largest: u32,
+    },
 }
 
 impl<'a> Predictors<'a> {
@@ -78,7 +88,9 @@ impl<'a> Predictors<'a> {
             self.names.len() - 1
         };
         let indices = names.into_iter().map(|name| name.map(&mut add)).collect();
-        self.terms.push(Term::Factor { indices, codes: codes.into(), values: times });
+        let codes = codes.into();
+        let largest = codes.iter().fold(0, |largest, &code| code.max(largest));
+        self.terms.push(Term::Factor { indices, codes, values: times, largest });
         self
     }
 
@@ -109,7 +121,8 @@ impl<'a> Predictors<'a> {
             Term::Numeric { index, values } => {
                 Term::Numeric { index: *index, values: pick(values, rows) }
             }
-            Term::Factor { indices, codes, values } => Term::Factor {
+            Term::Factor { indices, codes, values, largest } => Term::Factor {
+                largest: *largest,
                 indices: indices.clone(),
                 codes: pick(codes, rows),
                 values: values.as_ref().map(|values| pick(values, rows)),
@@ -149,16 +162,39 @@ impl<'a> Predictors<'a> {
         Ok(complete)
     }
 
+    /// Groups the rows that are equal in every column, unless numbers of many values make that
+    /// pointless. The rows of a group can be fitted as one, with their total weight and their
+    /// weighted mean response, to the same coefficients.
+    ///
+    /// # Errors
+    /// If the columns differ in length, or a code has no level.
+    pub fn patterns(&self) -> Result<Option<Groups>, Error> {
+        self.check_shape()?;
+        let mut patterns = Patterns::new(self.rows);
+        // Numbers come first, since they give up soonest.
+        let numbers = self
+            .terms
+            .iter()
+            .filter_map(Term::numbers)
+            .all(|values| patterns.split_by_numbers(values));
+        let all = numbers
+            && self.terms.iter().all(|term| match term {
+                Term::Factor { indices, codes, .. } => patterns.split(codes, indices.len()),
+                Term::Numeric { .. } => true,
+            });
+        Ok(all.then(|| patterns.finish()))
+    }
+
     /// Checks lengths and codes. Values are checked through the sums that they enter.
     pub(crate) fn check_shape(&self) -> Result<(), Error> {
         for term in &self.terms {
             if let Some(values) = term.numbers() {
                 check_length(&self.describe(term), self.rows, values.len())?;
             }
-            if let Term::Factor { indices, codes, .. } = term {
+            if let Term::Factor { indices, codes, largest, .. } = term {
                 check_length(&self.describe(term), self.rows, codes.len())?;
                 let levels = indices.len();
-                if codes.iter().copied().max().is_some_and(|code| code as usize >= levels)
+                if *largest as usize >= levels
                     && let Some(row) = codes.iter().position(|&code| code as usize >= levels)
                 {
                     return Err(Error::Code { row, code: codes[row], levels });
@@ -193,7 +229,7 @@ impl<'a> Predictors<'a> {
         for term in &self.terms {
             match term {
                 Term::Numeric { index, values } => columns.push_numbers(*index, values[..].into()),
-                Term::Factor { indices, codes, values } => {
+                Term::Factor { indices, codes, values, .. } => {
                     let (indices, values) = (indices.clone(), values.as_deref());
                     columns.push_factor(Factor { codes, indices, values });
                 }

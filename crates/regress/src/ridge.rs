@@ -6,14 +6,15 @@ use stat_math::vector::{dot, sum_of};
 use stat_types::{Significant, write_table};
 
 use crate::basis::Basis;
-use crate::columns::Columns;
 use crate::cross_products::{Chunk, cross_products};
 use crate::eigen::{eigen_by_rows, symmetric_eigen};
 use crate::family::Measure;
-use crate::kernels::{BLOCK, add_combination, add_scaled, chunks, multiply};
+use crate::kernels::{BLOCK, add_scaled, chunks, multiply};
 use crate::regression::Problem;
 use crate::solution::FULL_LEVERAGE;
 use crate::{Equation, Error, Family, MAX_COLUMNS, Matrix, Predictors};
+
+const FEW_COLUMNS: usize = 48;
 
 /// Ridge regression: minimises Σ w·e² + λ‖β‖², with the intercept free.
 ///
@@ -162,24 +163,33 @@ impl RidgePath<'_> {
     /// # Errors
     /// [`Error::TooFewRows`] if there is only one row.
     pub fn best(&self) -> Result<RidgeFit, Error> {
-        let least = |penalties: &[f64]| {
-            let errors = self.leave_one_out_mse(penalties)?.into_iter().enumerate();
-            let best =
-                errors.filter_map(|(at, mse)| Some((at, mse?))).min_by(|a, b| a.1.total_cmp(&b.1));
-            let names = self.problem.x.names();
-            let (rows, columns, term) = (self.rows, names.len(), names[names.len() - 1].clone());
-            best.map(|(at, _)| at).ok_or(Error::TooFewRows { rows, columns, term })
+        let coarse = self.penalties(28);
+        let (at, _) = self.least_error(&coarse)?;
+        let fine =
+            geometric(coarse[at.saturating_sub(1)], coarse[(at + 1).min(coarse.len() - 1)], 12);
+        let (at, errors) = self.least_error(&fine)?;
+        // The vertex of the parabola through the best three, in steps of the grid.
+        let shift = match errors.get(at.wrapping_sub(1)..at + 2) {
+            Some(&[Some(a), Some(b), Some(c)]) if a + c > 2.0 * b => {
+                (a - c) / (2.0 * (a + c - 2.0 * b))
+            }
+            _ => 0.0,
         };
-        let mut penalties = self.penalties(33);
-        for _ in 0..2 {
-            let at = least(&penalties)?;
-            penalties = geometric(
-                penalties[at.saturating_sub(1)],
-                penalties[(at + 1).min(penalties.len() - 1)],
-                17,
-            );
-        }
-        self.at(penalties[least(&penalties)?])
+        self.at(fine[at] * (fine[1] / fine[0]).powf(shift))
+    }
+
+    /// The position of the penalty with the least leave-one-out error, and all the errors.
+    fn least_error(&self, penalties: &[f64]) -> Result<(usize, Vec<Option<f64>>), Error> {
+        let errors = self.leave_one_out_mse(penalties)?;
+        let known = errors.iter().enumerate().filter_map(|(at, mse)| Some((at, (*mse)?)));
+        let names = self.problem.x.names();
+        let (rows, columns, term) = (self.rows, names.len(), names[names.len() - 1].clone());
+        let (at, _) = known.min_by(|a, b| a.1.total_cmp(&b.1)).ok_or(Error::TooFewRows {
+            rows,
+            columns,
+            term,
+        })?;
+        Ok((at, errors))
     }
 
     /// `count` penalties in ascending order and equal ratios, from one that hardly shrinks any
@@ -286,21 +296,28 @@ impl RidgePath<'_> {
         mut take: impl FnMut(usize, &[f64], &[f64]),
     ) {
         let mean_leverage = f64::from(self.problem.x.has_intercept()) / self.rows as f64;
-        let mut factors = self.products.clone();
+        let size = self.products.len();
+        let shrinkages = Matrix::from_fn(shrinkages.len(), size, |at, k| shrinkages[at][k]);
+        let slopes = Matrix::from_fn(shrinkages.rows(), size, |at, k| {
+            shrinkages[(at, k)] * self.products[k]
+        });
+        let loadings =
+            (self.components.columns() > FEW_COLUMNS).then(|| self.components.transposed());
         for rows in chunks(rows) {
-            let scores = component_scores(&self.basis.columns, &self.components, rows.clone());
-            let mut squares = scores.clone();
-            multiply(scores.values(), scores.values(), squares.values_mut());
+            let columns = &self.basis.columns;
+            // Vectors run along the components where those are many, and else along the rows.
+            let (mut fitted, forms) = if let Some(loadings) = &loadings {
+                let scores = columns.rows_times(rows.clone(), loadings);
+                (slopes.times_transposed(&scores), shrinkages.times_transposed(&squared(&scores)))
+            } else {
+                let scores = self.components.times(&columns.spell_out(rows.clone()));
+                (slopes.times(&scores), shrinkages.times(&squared(&scores)))
+            };
             let weights: Vec<f64> = rows.clone().map(|row| self.weight(row)).collect();
-            let (mut errors, mut forms) = (weights.clone(), weights.clone());
-            for (at, shrinkage) in shrinkages.iter().enumerate() {
-                multiply(shrinkage, &self.products, &mut factors);
-                errors.fill(self.mean_response);
-                forms.fill(mean_leverage);
-                add_combination(scores.vectors(), &factors, &mut errors);
-                add_combination(squares.vectors(), shrinkage, &mut forms);
-                left_out(&self.problem.y[rows.clone()], &weights, &forms, &mut errors);
-                take(at, &weights, &errors);
+            let y: Vec<f64> = self.problem.y[rows].iter().map(|y| y - self.mean_response).collect();
+            for at in 0..slopes.rows() {
+                left_out(&y, &weights, mean_leverage, forms.row(at), fitted.row_mut(at));
+                take(at, &weights, fitted.row(at));
             }
         }
     }
@@ -354,24 +371,17 @@ impl RidgePath<'_> {
     }
 }
 
-/// Each component's value in some rows, a row per component.
-fn component_scores(columns: &Columns, components: &Matrix, rows: Range<usize>) -> Matrix {
-    let values = columns.spell_out(rows.clone());
-    if columns.count > 64 {
-        return components.times_transposed(&values.transposed());
-    }
-    let mut scores = Matrix::zeros(components.rows(), rows.len());
-    for k in 0..components.rows() {
-        add_combination(values.vectors(), components.row(k), scores.row_mut(k));
-    }
-    scores
+fn squared(matrix: &Matrix) -> Matrix {
+    let mut squares = Matrix::zeros(matrix.rows(), matrix.columns());
+    multiply(matrix.values(), matrix.values(), squares.values_mut());
+    squares
 }
 
 stat_math::vectorised! {
     /// Turns fitted values into leave-one-out errors, or NaN where the leverage is 1.
-    fn left_out(y: &[f64], weights: &[f64], forms: &[f64], fitted: &mut [f64]) {
+    fn left_out(y: &[f64], weights: &[f64], base: f64, forms: &[f64], fitted: &mut [f64]) {
         for ((fitted, y), (weight, form)) in fitted.iter_mut().zip(y).zip(weights.iter().zip(forms)) {
-            let leverage = weight * form;
+            let leverage = weight * (base + form);
             *fitted = if leverage < FULL_LEVERAGE { (y - *fitted) / (1.0 - leverage) } else { f64::NAN };
         }
     }

@@ -89,7 +89,10 @@ fn clusters(table: &mut Table) {
     let uneven = |count: usize| (0..count).map(|cluster| 2 + (cluster % 10).pow(2) / 2).collect();
     let cases = [
         (case("100 clusters of 8"), vec![8; 100]),
-        (case("100 clusters of 2 to 42"), uneven(100)),
+        (
+            case("100 clusters of 2 to 42").excuse("default", "a few large clusters dominate"),
+            uneven(100),
+        ),
         (case("10 clusters of 2 to 42").excuse("", "few clusters"), uneven(10)),
     ];
     for (case, sizes) in cases {

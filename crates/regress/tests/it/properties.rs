@@ -168,3 +168,26 @@ fn threads_do_not_change_a_bit() {
     };
     assert_eq!(on(1), on(3));
 }
+
+#[test]
+fn patterns_are_the_distinct_rows() {
+    let mut draws = Draws::new(1);
+    let ages: Vec<f64> =
+        draws.uniform(3000, 0.0, 9.0).iter().map(|age| age.floor() / 2.0).collect();
+    let (towns, sexes) = (draws.groups(3000, 40), draws.groups(3000, 2));
+    // The repeats add no pattern, but push the keys past a table's size.
+    let x = Predictors::new(3000)
+        .factor("a", &towns)
+        .numeric("age", &ages)
+        .factor("b", &towns)
+        .factor("c", &sexes)
+        .factor("d", &towns);
+    let patterns = x.patterns().unwrap().unwrap();
+    let keys = (0..3000).map(|row| (ages[row].to_bits(), towns.codes()[row], sexes.codes()[row]));
+    let expected = Groups::from_keys(keys).0;
+    assert_eq!(
+        [patterns.count(), patterns.cross(&expected).unwrap().0.count()],
+        [expected.count(); 2]
+    );
+    assert_eq!(x.numeric("income", draws.uniform(3000, 0.0, 1.0)).patterns(), Ok(None));
+}

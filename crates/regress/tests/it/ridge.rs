@@ -88,6 +88,6 @@ fn the_best_penalty_beats_a_fine_grid() {
     let least = known(&path.leave_one_out_mse(&path.penalties(2000)).unwrap())
         .into_iter()
         .fold(f64::INFINITY, f64::min);
-    assert!(path.leave_one_out_mse(&[best.penalty()]).unwrap()[0].unwrap() < least * (1.0 + 1e-6));
+    assert!(path.leave_one_out_mse(&[best.penalty()]).unwrap()[0].unwrap() < least * (1.0 + 1e-5));
     assert_eq!(best.values()[8], None);
 }

@@ -271,17 +271,14 @@ impl Stage {
     fn unit_totals(&self, rows: &[u32], terms: &[f64]) -> Sparse {
         let codes = self.units.codes();
         let mut totals = Sparse::default();
-        let Some(&first) = rows.first() else { return totals };
-        let (mut current, mut sum) = (codes[first as usize], 0.0);
-        for (&row, term) in rows.iter().zip(terms) {
-            let unit = codes[row as usize];
-            if unit != current {
-                totals.push(current as usize, sum);
-                (current, sum) = (unit, 0.0);
+        let mut pairs = rows.iter().map(|&row| codes[row as usize]).zip(terms).peekable();
+        // A loop per unit keeps its sum in a register.
+        while let Some((unit, &(mut sum))) = pairs.next() {
+            while let Some((_, term)) = pairs.next_if(|&(next, _)| next == unit) {
+                sum += term;
             }
-            sum += term;
+            totals.push(unit as usize, sum);
         }
-        totals.push(current as usize, sum);
         totals
     }
 

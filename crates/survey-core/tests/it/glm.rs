@@ -127,3 +127,27 @@ fn a_domain_withholds_only_what_it_cannot_estimate() {
     let error = design.glm(Glm::new(&x, &score).family(Family::Binomial)).estimate().unwrap_err();
     assert_eq!(error.row(), Some(0));
 }
+
+/// Rows with an offset are never merged, so an offset of zero gives the fit row by row.
+#[test]
+fn merging_equal_rows_changes_nothing() {
+    for name in NAMES.into_iter().chain(["bootstrap", "bootstrap_raked"]) {
+        let (table, design) = named(name);
+        let (stype, zeros) = (table.groups("stype"), vec![0.0; design.rows()]);
+        let band: Vec<f64> =
+            table.numbers("meals").iter().map(|meals| (meals / 30.0).floor()).collect();
+        let share: Vec<f64> = table.numbers("api00").iter().map(|score| score / 1000.0).collect();
+        let halves = Groups::of(&(0..design.rows()).map(|row| row % 2).collect::<Vec<_>>());
+        let x = Predictors::new(design.rows()).numeric("band", &band).factor("stype", &stype);
+        assert!(x.patterns().unwrap().unwrap().count() <= 12);
+        for family in [Family::Gaussian, Family::Binomial, Family::Poisson] {
+            let model = Glm::new(&x, &share).family(family);
+            let [merged, plain] = [model, model.offset(&zeros)]
+                .map(|model| design.glm(model).by(&halves).estimate().unwrap());
+            for (merged, plain) in merged.rows().iter().zip(plain.rows()) {
+                assert_close(merged.value(), plain.value().unwrap(), 1e-8, name);
+                assert_close(merged.std_error(), plain.std_error().unwrap(), 1e-6, name);
+            }
+        }
+    }
+}

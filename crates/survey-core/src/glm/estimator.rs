@@ -1,0 +1,270 @@
+//! A regression as an [`Estimator`].
+//!
+//! Survey predictors are mostly categories and ages, so many rows are alike. Such rows are merged
+//! and fitted once, which leaves one sum over the rows as the whole cost of a replicate.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use regress::{Equation, Family, Groups, Matrix, Predictors, Regression};
+
+use super::{Glm, UNUSED};
+use crate::engine::gather;
+use crate::{Design, Error, Estimator, Fit, Note};
+
+/// Merging pays from this many rows to a pattern.
+const ROWS_PER_PATTERN: usize = 3;
+
+pub(super) struct GlmEstimator<'a> {
+    design: &'a Design,
+    model: Glm<'a>,
+    /// Each design row's place in the model's columns.
+    places: Result<Vec<u32>, Error>,
+    patterns: Option<Patterns>,
+    /// Whether each column is collinear in the whole sample; found only if a domain has such one.
+    overall: OnceLock<Vec<bool>>,
+}
+
+/// The distinct rows of the predictors, and which of them each row is.
+struct Patterns {
+    distinct: Predictors<'static>,
+    of_place: Groups,
+}
+
+/// The data of one domain.
+enum Part<'a> {
+    Rows { x: Cow<'a, Predictors<'a>>, y: Cow<'a, [f64]>, offset: Option<Cow<'a, [f64]>> },
+    Merged { distinct: &'a Predictors<'a>, patterns: Vec<u32>, y: Vec<f64> },
+}
+
+impl Patterns {
+    fn of(model: &Glm) -> Option<Self> {
+        model.offset.is_none().then_some(())?;
+        let of_place = model.x.patterns().ok()??;
+        (ROWS_PER_PATTERN * of_place.count() <= of_place.len()).then_some(())?;
+        let mut examples = vec![0; of_place.count()];
+        of_place
+            .codes()
+            .iter()
+            .zip(0..)
+            .for_each(|(&pattern, place)| examples[pattern as usize] = place);
+        let distinct = model.x.select(&examples);
+        // A pattern with a missing value could not be fitted, even without weight.
+        (!distinct.complete().ok()?.contains(&false)).then_some(Self { distinct, of_place })
+    }
+}
+
+impl Part<'_> {
+    fn x(&self) -> &Predictors<'_> {
+        match self {
+            Self::Rows { x, .. } => x,
+            Self::Merged { distinct, .. } => distinct,
+        }
+    }
+
+    /// Hands `solve` the regression under the rows' weights.
+    fn with_regression<T>(
+        &self,
+        family: Family,
+        weights: &[f64],
+        solve: impl FnOnce(Regression) -> T,
+    ) -> T {
+        match self {
+            Self::Rows { x, y, offset } => {
+                let regression = Regression::new(x, y).family(family).signed_weights(weights);
+                solve(offset.as_deref().into_iter().fold(regression, Regression::offset))
+            }
+            Self::Merged { distinct, patterns, y } => {
+                let mut sums = vec![[0.0; 2]; distinct.rows()];
+                for ((&pattern, y), weight) in patterns.iter().zip(y).zip(weights) {
+                    let [total, weighted] = &mut sums[pattern as usize];
+                    (*total, *weighted) = (*total + weight, *weighted + weight * y);
+                }
+                let mean = |&[total, weighted]: &[f64; 2]| {
+                    (total, if total == 0.0 { 0.0 } else { weighted / total })
+                };
+                let (totals, means): (Vec<f64>, Vec<f64>) = sums.iter().map(mean).unzip();
+                solve(Regression::new(distinct, &means).family(family).weights(&totals))
+            }
+        }
+    }
+}
+
+impl<'a> GlmEstimator<'a> {
+    pub fn new(design: &'a Design, model: Glm<'a>) -> Self {
+        let (places, patterns) = (|| model.places(design.rows()), || Patterns::of(&model));
+        let (places, patterns) = if design.rows() < 1 << 15 {
+            (places(), patterns())
+        } else {
+            rayon::join(places, patterns)
+        };
+        Self { design, model, places, patterns, overall: OnceLock::new() }
+    }
+
+    fn places_of<'r>(&'r self, rows: &'r [u32]) -> impl Iterator<Item = u32> + 'r {
+        let all = self.places.as_deref().unwrap_or_default();
+        rows.iter().map(|&row| all[row as usize])
+    }
+
+    fn unmerged(&self, rows: &[u32]) -> Part<'a> {
+        let Glm { x, y, offset, .. } = self.model;
+        if rows.len() == y.len() && self.places_of(rows).is_sorted() {
+            return Part::Rows { x: Cow::Borrowed(x), y: y.into(), offset: offset.map(Into::into) };
+        }
+        let places: Vec<u32> = self.places_of(rows).collect();
+        let pick = |values: &[f64]| Cow::Owned(gather(values, &places));
+        Part::Rows { x: Cow::Owned(x.select(&places)), y: pick(y), offset: offset.map(pick) }
+    }
+
+    fn merged(&self, rows: &[u32]) -> Option<Part<'_>> {
+        let Patterns { distinct, of_place } = self.patterns.as_ref()?;
+        let codes = of_place.codes();
+        (ROWS_PER_PATTERN * distinct.rows() <= rows.len()).then(|| Part::Merged {
+            distinct,
+            patterns: self.places_of(rows).map(|place| codes[place as usize]).collect(),
+            y: self.places_of(rows).map(|place| self.model.y[place as usize]).collect(),
+        })
+    }
+
+    fn fit_part<'s>(
+        &'s self,
+        part: Part<'s>,
+        rows: &[u32],
+        weights: &[f64],
+    ) -> Result<GlmFit<'s>, regress::Error> {
+        let (values, coefficients, bread, means) =
+            part.with_regression(self.model.family, weights, |regression| {
+                let solution = regression.solve()?;
+                let mut values = with_nan(solution.values());
+                for collinear in solution.collinear() {
+                    if !collinear.with.is_empty() && !self.is_collinear_overall(collinear.column) {
+                        collinear.with.iter().for_each(|&column| values[column] = f64::NAN);
+                    }
+                }
+                Ok::<_, regress::Error>((
+                    values,
+                    solution.values().to_vec(),
+                    solution.unscaled_covariance(),
+                    solution.fitted(),
+                ))
+            })?;
+        Ok(GlmFit {
+            estimator: self,
+            rows: rows.to_vec(),
+            part,
+            values,
+            coefficients,
+            bread,
+            means,
+        })
+    }
+
+    fn is_collinear_overall(&self, column: usize) -> bool {
+        if let Some(overall) = self.overall.get() {
+            return overall[column];
+        }
+        // Computed outside the cell, since a thread that waits there may be asked to fill it.
+        let rows: Vec<u32> =
+            (0..self.design.rows() as u32).filter(|&row| self.uses(row as usize)).collect();
+        let weights = gather(&self.design.weights, &rows);
+        let overall =
+            self.unmerged(&rows).with_regression(Family::Gaussian, &weights, |regression| {
+                match regression.solve() {
+                    Ok(solution) => solution.values().iter().map(Option::is_none).collect(),
+                    Err(_) => vec![false; self.model.x.names().len()],
+                }
+            });
+        self.overall.get_or_init(|| overall)[column]
+    }
+}
+
+impl Estimator for GlmEstimator<'_> {
+    fn check(&self, _rows: usize) -> Result<(), Error> {
+        self.places.as_ref().map(drop).map_err(Error::clone)
+    }
+
+    fn terms(&self) -> Vec<String> {
+        self.model.x.names().to_vec()
+    }
+
+    fn uses(&self, row: usize) -> bool {
+        self.places.as_ref().is_ok_and(|places| places[row] != UNUSED)
+    }
+
+    fn fit(&self, rows: &[u32], weights: Vec<f64>) -> Result<Box<dyn Fit + '_>, Note> {
+        // A failure is left to the rows themselves, so that its message counts rows.
+        let merged = self.merged(rows).and_then(|part| self.fit_part(part, rows, &weights).ok());
+        let fit = merged.map_or_else(|| self.fit_part(self.unmerged(rows), rows, &weights), Ok);
+        Ok(Box::new(fit.map_err(|error| Note::Other(error.to_string()))?))
+    }
+
+    fn df(&self, domain_df: f64, fit: &dyn Fit) -> f64 {
+        let estimated = fit.values().iter().filter(|value| !value.is_nan()).count();
+        domain_df + 1.0 - estimated.max(1) as f64
+    }
+}
+
+struct GlmFit<'a> {
+    estimator: &'a GlmEstimator<'a>,
+    rows: Vec<u32>,
+    part: Part<'a>,
+    values: Vec<f64>,
+    /// All that were fitted, those that `values` withholds included.
+    coefficients: Vec<Option<f64>>,
+    /// (XᵀWX)⁻¹.
+    bread: Matrix,
+    /// The fitted mean of each row of the part's predictors.
+    means: Vec<f64>,
+}
+
+impl Fit for GlmFit<'_> {
+    fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// (XᵀWX)⁻¹·x·(y − μ).
+    fn influence(&self, term: usize, out: &mut [f64]) {
+        let row = Equation::new(
+            Family::Gaussian,
+            self.bread.row(term).iter().copied().map(Some).collect(),
+        );
+        let Ok(products) = row.linear_predictor(self.part.x()) else { return out.fill(f64::NAN) };
+        let influence = |at: usize, y: f64| products[at] * (y - self.means[at]);
+        match &self.part {
+            Part::Rows { y, .. } => {
+                out.iter_mut()
+                    .zip(&**y)
+                    .enumerate()
+                    .for_each(|(at, (out, &y))| *out = influence(at, y));
+            }
+            Part::Merged { patterns, y, .. } => {
+                out.iter_mut()
+                    .zip(y)
+                    .zip(patterns)
+                    .for_each(|((out, &y), &at)| *out = influence(at as usize, y));
+            }
+        }
+    }
+
+    fn refit(&self, weights: &[f64]) -> Option<Vec<f64>> {
+        let family = self.estimator.model.family;
+        let solve = |part: &Part| {
+            part.with_regression(family, weights, |regression| {
+                regression.solve_near(&self.coefficients)
+            })
+        };
+        let values = match (solve(&self.part), &self.part) {
+            // Negative weights can leave a pattern without a proper mean.
+            (
+                Err(regress::Error::NegativeWeight { .. } | regress::Error::Response { .. }),
+                Part::Merged { .. },
+            ) => solve(&self.estimator.unmerged(&self.rows)),
+            (values, _) => values,
+        };
+        Some(with_nan(&values.ok()?))
+    }
+}
+
+fn with_nan(values: &[Option<f64>]) -> Vec<f64> {
+    values.iter().map(|value| value.unwrap_or(f64::NAN)).collect()
+}
