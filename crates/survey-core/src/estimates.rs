@@ -67,6 +67,13 @@ impl Estimates {
             self.metric.covariance(quantity(a)?, quantity(b)?)
         })
     }
+
+    /// The covariance matrix of the estimates in some rows, row after row; `None` unless all have
+    /// a standard error. R's `vcov`.
+    pub fn covariances(&self, rows: impl IntoIterator<Item = usize>) -> Option<Vec<f64>> {
+        let quantity = |row: usize| self.rows.get(row)?.quantity.as_ref();
+        Some(self.metric.covariances(&rows.into_iter().map(quantity).collect::<Option<Vec<_>>>()?))
+    }
 }
 
 impl fmt::Display for Estimates {

@@ -80,16 +80,19 @@ impl SparseRows {
     }
 
     /// The matrix of `rows` rows that has these columns.
-    pub fn from_columns(columns: &[Sparse], rows: usize) -> Self {
+    pub fn from_columns<'a>(
+        columns: impl Iterator<Item = &'a Sparse> + Clone,
+        rows: usize,
+    ) -> Self {
         let mut starts = vec![0; rows + 1];
-        for &row in columns.iter().flat_map(|column| &column.indices) {
+        for &row in columns.clone().flat_map(|column| &column.indices) {
             starts[row as usize + 1] += 1;
         }
         (0..rows).for_each(|row| starts[row + 1] += starts[row]);
         let mut next = starts.clone();
         let mut entries =
             Sparse { indices: vec![0; starts[rows]], values: vec![0.0; starts[rows]] };
-        for (index, column) in columns.iter().enumerate() {
+        for (index, column) in columns.enumerate() {
             for (row, value) in column.iter() {
                 entries.indices[next[row]] = index as u32;
                 entries.values[next[row]] = value;

@@ -90,7 +90,13 @@ impl DesignSpec {
             }
             builder = builder.replicates(replicates.centre(self.centre));
         }
-        builder = builder.calibrate(calibration(self, frame)?).progress(options.progress.clone());
+        let has_weight = |row: usize| {
+            weights.as_ref().is_none_or(|weights| weights[row] > 0.0)
+                && response.as_ref().is_none_or(|(_, responded)| responded[row])
+        };
+        builder = builder
+            .calibrate(calibration(self, frame, &has_weight)?)
+            .progress(options.progress.clone());
         builder.build().map_err(|error| self.explain(frame, error))
     }
 

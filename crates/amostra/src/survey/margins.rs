@@ -9,9 +9,14 @@ use survey_core::Calibration;
 
 use super::build::complete_keys;
 use super::{DesignSpec, Totals};
-use crate::{Data, Error, Frame, Result};
+use crate::{Data, Error, Frame, Keys, Result};
 
-pub(super) fn calibration(spec: &DesignSpec, frame: &Frame) -> Result<Calibration> {
+/// `has_weight` is false for rows, such as non-respondents, whose levels may be unknown.
+pub(super) fn calibration(
+    spec: &DesignSpec,
+    frame: &Frame,
+    has_weight: &dyn Fn(usize) -> bool,
+) -> Result<Calibration> {
     let within = |names: &[String]| {
         let outer = spec.calibrate_within.iter().filter(|name| !names.contains(name));
         outer.chain(names).cloned().collect::<Vec<_>>()
@@ -19,10 +24,14 @@ pub(super) fn calibration(spec: &DesignSpec, frame: &Frame) -> Result<Calibratio
     let mut calibration = Calibration::new().distance(spec.calibration.unwrap_or_default());
     for margin in &spec.margins {
         let names = within(&margin.columns);
-        let levels = complete_keys(frame, &names)?.named_groups();
+        let keys = weighted_keys(frame, &names, has_weight)?;
+        let levels = keys.named_groups();
+        // Nobody in the population has an unknown level.
+        let unknown = |level: usize| keys.columns().iter().any(|key| key.text(level).is_none());
+        let totals = (0..levels.count()).map(|level| unknown(level).then_some(0.0)).collect();
         let (levels, totals) = match &margin.totals {
-            Totals::Column(name) => (levels.clone(), from_column(frame, &levels, name)?),
-            Totals::File(path) => from_file(frame, &names, &levels, path)?,
+            Totals::Column(name) => (levels.clone(), from_column(frame, &levels, totals, name)?),
+            Totals::File(path) => from_file(frame, &names, &levels, totals, path)?,
         };
         calibration =
             calibration.margin(format!("`{}`", margin.columns.join(",")), &levels, &totals);
@@ -31,41 +40,61 @@ pub(super) fn calibration(spec: &DesignSpec, frame: &Frame) -> Result<Calibratio
         calibration = calibration.bounds(lower, upper);
     }
     if !spec.equal_within.is_empty() {
-        calibration =
-            calibration.equal_within(complete_keys(frame, &within(&spec.equal_within))?.groups());
+        let households = weighted_keys(frame, &within(&spec.equal_within), has_weight)?;
+        calibration = calibration.equal_within(households.groups());
     }
     Ok(calibration)
 }
 
-fn from_column(frame: &Frame, levels: &Groups, name: &str) -> Result<Vec<f64>> {
-    let counts = frame.column(name)?.numbers().map_err(|error| frame.trace(error))?;
-    let mut totals = vec![f64::NAN; levels.count()];
-    for (row, (&level, &count)) in levels.codes().iter().zip(counts.iter()).enumerate() {
-        let total = &mut totals[level as usize];
-        if *total == count {
-            continue;
-        }
-        let level = levels.label(level as usize);
-        if !(count > 0.0 && count.is_finite()) {
+fn weighted_keys(
+    frame: &Frame,
+    names: &[String],
+    has_weight: &dyn Fn(usize) -> bool,
+) -> Result<Keys> {
+    for name in names {
+        let missing = frame.column(name)?.present().map(|present| !present);
+        if let Some(row) = missing.and_then(|rows| rows.set_indices().find(|&row| has_weight(row)))
+        {
             return Err(frame.bad_value(
                 name,
                 row,
-                &format!("level {level} needs a positive total"),
+                "calibration needs it in every row that has a weight",
             ));
-        } else if !total.is_nan() {
-            let problem = format!("level {level} has the total {total} in an earlier row");
-            return Err(frame.bad_value(name, row, &problem));
         }
-        *total = count;
     }
-    Ok(totals)
+    frame.keys(names)
 }
 
-/// The totals of a file, and the levels with those that only the file has added at the end.
+/// Fills in `totals` from a column. A level that gets none is left to `survey-core` to refuse.
+fn from_column(
+    frame: &Frame,
+    levels: &Groups,
+    mut totals: Vec<Option<f64>>,
+    name: &str,
+) -> Result<Vec<f64>> {
+    let counts = frame.numbers(name)?;
+    for (row, (&level, &count)) in levels.codes().iter().zip(counts.iter()).enumerate() {
+        match totals[level as usize] {
+            _ if count.is_nan() => {}
+            None if count > 0.0 => totals[level as usize] = Some(count),
+            None => return Err(frame.bad_value(name, row, "a total must be positive")),
+            Some(total) if total == count || total == 0.0 => {}
+            Some(total) => {
+                let level = levels.label(level as usize);
+                let problem = format!("level {level} has the total {total} in an earlier row");
+                return Err(frame.bad_value(name, row, &problem));
+            }
+        }
+    }
+    Ok(totals.into_iter().map(|total| total.unwrap_or(f64::NAN)).collect())
+}
+
+/// Fills in `totals` from a file. Levels that only the file has are added at the end.
 fn from_file(
     frame: &Frame,
     names: &[String],
     levels: &Groups,
+    mut totals: Vec<Option<f64>>,
     path: &Path,
 ) -> Result<(Groups, Vec<f64>)> {
     let file = Data::open(path)?;
@@ -86,7 +115,6 @@ fn from_file(
         factors.iter().zip(&key_names).map(matched).collect::<Result<_>>()?;
 
     let mut labels: Vec<String> = (0..levels.count()).map(|level| levels.label(level)).collect();
-    let mut totals = vec![None; levels.count()];
     for (row, &count) in counts.iter().enumerate() {
         if count.is_nan() || count < 0.0 {
             return Err(table.bad_value(
@@ -110,7 +138,8 @@ fn from_file(
     if let Some(level) = totals.iter().position(Option::is_none) {
         let (path, level, margin) = (path.display(), &labels[level], names.join(","));
         return Err(Error::Data(format!(
-            "{path} has no total for level {level} of `{margin}`; it needs a header and a row for every level"
+            "{path} has no total for level {level} of `{margin}`; \
+             it needs a header and a row for every level"
         )));
     }
     let levels = Groups::from_codes(levels.codes().to_vec(), labels.len())

@@ -1,7 +1,9 @@
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::map_parts;
 use crate::Centre;
-use crate::sparse::Sparse;
+use crate::sparse::{Sparse, SparseRows};
 use crate::stages::Stages;
 
 /// A variance below this share of the terms that cancel in it is rounding error.
@@ -36,9 +38,12 @@ pub(super) struct Scores {
 
 impl Scores {
     fn covariance(&self, other: &Self, coefficients: &[f64]) -> f64 {
-        self.slots.dot(&other.slots, |slot| coefficients[slot])
-            + self.slopes.dot(&other.duals, |_| 1.0)
-            + other.slopes.dot(&self.duals, |_| 1.0)
+        self.slots.dot(&other.slots, |slot| coefficients[slot]) + self.adjustment(other)
+    }
+
+    /// What the residuals add to the covariance of the slots.
+    fn adjustment(&self, other: &Self) -> f64 {
+        self.slopes.dot(&other.duals, |_| 1.0) + other.slopes.dot(&self.duals, |_| 1.0)
     }
 
     fn plus(&self, factor: f64, other: &Self) -> Self {
@@ -66,7 +71,7 @@ impl Quantity {
             variance += square;
             magnitude += square.abs();
         }
-        variance += 2.0 * scores.slopes.dot(&scores.duals, |_| 1.0);
+        variance += scores.adjustment(&scores);
         let normed = Arc::new(Normed { scores, variance, magnitude });
         Self { value, error: SamplingError::Linear(vec![(1.0, normed)]) }
     }
@@ -169,6 +174,50 @@ impl Metric {
             }
             _ => unreachable!("both quantities come from one design"),
         }
+    }
+
+    /// The covariances of many quantities, row after row. Going by slot visits only the pairs that
+    /// share one, which for the cells of a table are few.
+    pub fn covariances(&self, all: &[&Quantity]) -> Vec<f64> {
+        let mut distinct: Vec<&Scores> = Vec::new();
+        let mut places = HashMap::new();
+        let mut combinations: Vec<Vec<(f64, usize)>> = Vec::new();
+        for quantity in all {
+            let SamplingError::Linear(terms) = &quantity.error else {
+                let row =
+                    |a: usize| all.iter().map(|b| self.covariance(all[a], b)).collect::<Vec<_>>();
+                return map_parts(all.len(), all.len().pow(2) * self.coefficients.len(), row)
+                    .concat();
+            };
+            let mut combination = Vec::new();
+            for (factor, term) in terms {
+                let place = *places.entry(Arc::as_ptr(term)).or_insert(distinct.len());
+                distinct.extend((place == distinct.len()).then_some(&term.scores));
+                combination.push((*factor, place));
+            }
+            combinations.push(combination);
+        }
+        let products = self.products(&distinct);
+        let covariance = |a: &[(f64, usize)], b: &[(f64, usize)]| -> f64 {
+            let pairs = a.iter().flat_map(|a| b.iter().map(move |b| (a, b)));
+            pairs.map(|(a, b)| a.0 * b.0 * products[a.1][b.1]).sum()
+        };
+        combinations.iter().flat_map(|a| combinations.iter().map(|b| covariance(a, b))).collect()
+    }
+
+    fn products(&self, all: &[&Scores]) -> Vec<Vec<f64>> {
+        let slots = all.iter().map(|scores| &scores.slots);
+        let work = slots.clone().map(Sparse::len).sum();
+        let by_slot = SparseRows::from_columns(slots, self.coefficients.len());
+        map_parts(all.len(), work, |a| {
+            let mut row: Vec<f64> = all.iter().map(|b| all[a].adjustment(b)).collect();
+            for (slot, total) in all[a].slots.iter() {
+                by_slot
+                    .row(slot)
+                    .for_each(|(b, other)| row[b] += self.coefficients[slot] * total * other);
+            }
+            row
+        })
     }
 
     fn of_scores(&self, a: &Arc<Normed>, b: &Arc<Normed>) -> f64 {

@@ -69,7 +69,7 @@ impl Residuals {
         let slots = |column: usize| stages.slots(&columns[column].indices, &columns[column].values);
         let columns = map_parts(count, units.len(), slots);
 
-        let by_slot = SparseRows::from_columns(&columns, stages.coefficients.len());
+        let by_slot = SparseRows::from_columns(columns.iter(), stages.coefficients.len());
         let (mut narrow, mut wide_slots) = (SparseRows::new(), Vec::new());
         for (slot, coefficient) in stages.coefficients.iter().enumerate() {
             let is_wide = by_slot.row(slot).count() > WIDE;
@@ -78,7 +78,7 @@ impl Residuals {
         }
         let wide: Vec<Sparse> =
             wide_slots.iter().map(|&slot| by_slot.row(slot).collect()).collect();
-        let wide = SparseRows::from_columns(&wide, count);
+        let wide = SparseRows::from_columns(wide.iter(), count);
 
         let (mut covariance, mut sums) = (SparseRows::new(), Accumulator::new(count));
         for column in &columns {
@@ -129,7 +129,7 @@ impl Classes {
             }
             by_class.push(sums.take());
         }
-        let margins = SparseRows::from_columns(&by_class, first_column);
+        let margins = SparseRows::from_columns(by_class.iter(), first_column);
         Self { classes: classes.clone(), first_column, shares, margins }
     }
 }

@@ -71,24 +71,22 @@ impl Estimates {
             cells.iter().map(|&c| (share(c) - expected(c)).powi(2) / expected(c)).sum();
         let inverse: Vec<f64> =
             cells.iter().map(|&c| if share(c) > 0.0 { 1.0 / share(c) } else { 0.0 }).collect();
-        let work = cells.len() * cells.len() * lead.n().min(1_000);
-        let lower = map_parts(cells.len(), work, |a| -> Vec<f64> {
-            let covariance = |b: usize| self.covariance(first + cells[a], first + cells[b]);
-            (0..=a).map(|b| inverse[a] * inverse[b] * covariance(b).unwrap_or(f64::NAN)).collect()
-        });
-        let (trace, squares) = design_effects(&inverse, &lower, columns);
+        let no_variance = || no_test("the shares have no variance");
+        let covariances =
+            self.covariances(cells.iter().map(|cell| first + cell)).ok_or_else(no_variance)?;
+        let (trace, squares) = design_effects(&inverse, &covariances, columns);
         let (statistic, ndf) = (pearson / trace, trace * trace / squares);
         if !(trace > 0.0 && statistic.is_finite() && ndf.is_finite()) {
-            return Err(no_test("the shares have no variance"));
+            return Err(no_variance());
         }
         Ok(RaoScott { statistic, ndf, ddf: ndf * df, p_value: f_upper(statistic, ndf, ndf * df) })
     }
 }
 
 /// The traces of Δ and Δ², where Δ = (C′D⁻¹C)⁻¹ · C′D⁻¹VD⁻¹C holds the generalised design effects
-/// over n. `inverse` is the diagonal of D⁻¹, `lower` the lower triangle of D⁻¹VD⁻¹, and C spans
+/// over n. `inverse` is the diagonal of D⁻¹, `covariances` is V, and C spans
 /// the interactions: each inner cell against the first row and column.
-fn design_effects(inverse: &[f64], lower: &[Vec<f64>], columns: usize) -> (f64, f64) {
+fn design_effects(inverse: &[f64], covariances: &[f64], columns: usize) -> (f64, f64) {
     type Interaction = [(usize, f64); 4];
     let contrasts: Vec<Interaction> = (columns..inverse.len())
         .filter(|cell| cell % columns > 0)
@@ -104,7 +102,7 @@ fn design_effects(inverse: &[f64], lower: &[Vec<f64>], columns: usize) -> (f64, 
     };
     let simple = project(&|a, b| if a == b { inverse[a] } else { 0.0 });
     let simple = Cholesky::new(&Matrix::from_fn(size, size, |j, k| simple[j * size + k]));
-    let complex = project(&|a, b| lower[a.max(b)][a.min(b)]);
+    let complex = project(&|a, b| inverse[a] * inverse[b] * covariances[a * inverse.len() + b]);
     let effects = map_parts(size, size.pow(3), |j| simple.solve(&complex[j * size..][..size]));
     let pairs = (0..size).flat_map(|j| (0..size).map(move |k| (j, k)));
     let squares = pairs.map(|(j, k)| effects[j][k] * effects[k][j]).sum();

@@ -10,6 +10,8 @@ use crate::sparse::SparseRows;
 
 /// The share by which a total may be missed.
 const TOLERANCE: f64 = 1e-11;
+/// The same, once no step gains anything: sums over millions of cells are no more exact.
+const ROUNDING: f64 = 1e-8;
 const MAX_ITERATIONS: usize = 100;
 const MAX_HALVINGS: usize = 60;
 /// The slope given to a cell at a bound, where the true one is zero. It lets a level whose cells
@@ -112,7 +114,11 @@ impl Problem<'_> {
             if miss.0 <= TOLERANCE {
                 return Ok((point, iteration));
             }
-            let Some(next) = self.step(&point, miss.0) else { break };
+            let next = match self.step(&point, miss.0) {
+                Some(next) if miss.0 > ROUNDING || self.worst_miss(&next).0 < miss.0 / 2.0 => next,
+                _ if miss.0 <= ROUNDING => return Ok((point, iteration)),
+                _ => break,
+            };
             best = if miss.0 < best.0 { miss } else { best };
             point = next;
         }

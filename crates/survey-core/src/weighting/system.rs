@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use regress::Cholesky;
+use stat_math::order::key;
 use stat_types::Groups;
 
 use super::Calibration;
@@ -81,7 +82,10 @@ impl System {
 
         let roots = linked_levels(&shares, levels.len());
         let mut order: Vec<usize> = (0..levels.len()).collect();
-        order.sort_by_key(|&level| roots[level]);
+        // The last level of each further margin follows from the others, and so inherits their
+        // rounding errors. Only a large one can bear them.
+        let total = |level: usize| key(margins[levels[level].0].totals[levels[level].1]);
+        order.sort_by_key(|&level| (roots[level], total(level)));
         let mut column_of = vec![0; levels.len()];
         order.iter().enumerate().for_each(|(column, &level)| column_of[level] = column);
         let mut blocks: Vec<Block> = Vec::new();

@@ -74,6 +74,13 @@ fn domains_filters_and_contrasts_agree_for_every_estimator_and_design() {
 
                 let covariance = |i, j| by.covariance(i, j).expect(&what);
                 let variance = covariance(a, a) + covariance(b, b) - 2.0 * covariance(a, b);
+                let matrix = by.covariances([a, b]).expect(&what);
+                assert_close(
+                    Some(matrix[0] + matrix[3] - matrix[1] - matrix[2]),
+                    variance,
+                    1e-7,
+                    &what,
+                );
                 let gap = &difference.rows()[a];
                 assert_eq!(gap.value(), Some(x - y), "{what}");
                 assert_close(gap.std_error(), variance.sqrt(), 1e-7, &what);

@@ -117,3 +117,20 @@ fn stacked_samples_are_calibrated_each_to_its_own_totals() {
         assert_close(Some(both.weights()[alone.rows() + row]), 2.0 * weight, 1e-9, "second");
     }
 }
+
+/// The margins' sums agree only to rounding, which one row in a billion people cannot absorb.
+#[test]
+fn a_tiny_level_beside_huge_ones_is_met() {
+    let rows = 0..3000_u32;
+    let weight = |row: u32| if row == 0 { 0.7 } else { 1e6 / f64::from(1 + row % 7) };
+    let weights: Vec<f64> = rows.clone().map(weight).collect();
+    let sex = Groups::of(&rows.clone().map(|row| row % 2).collect::<Vec<_>>());
+    let age = Groups::of(&rows.map(|row| if row == 0 { 111 } else { row % 3 }).collect::<Vec<_>>());
+    let calibration = Calibration::new().margin("sex", &sex, &[6e8 + 0.3, 5e8 + 0.6]).margin(
+        "age",
+        &age,
+        &[4e8, 4e8, 3e8, 0.9],
+    );
+    let design = Design::builder(&weights).calibrate(calibration).build().unwrap();
+    assert_close(Some(design.weights()[0]), 0.9, 1e-10, "the one aged 111");
+}
