@@ -70,9 +70,9 @@ fn missing_values_are_left_out_by_variable_and_a_missing_key_is_a_group() {
         format!("{} {} {} {} {}", row["g"], row["term"], row["level"], row["estimate"], row["n"])
     };
     let lines: Vec<String> = report["rows"].as_array().unwrap().iter().map(shown).collect();
-    assert_eq!(lines[..2], [r#""a" "y" null 2.0 2"#, r#""a" "kind" "x" 1.0 1"#]);
+    assert_eq!(lines[..2], [r#""a" "y" null 2 2"#, r#""a" "kind" "x" 1 1"#]);
     assert_eq!(lines[3..5], [r#""b" "y" null null 0"#, r#""b" "kind" "x" 0.5 2"#]);
-    assert_eq!(lines[6], r#"null "y" null 6.0 2"#);
+    assert_eq!(lines[6], r#"null "y" null 6 2"#);
     assert_eq!(report["summary"]["dropped"], 3);
 }
 

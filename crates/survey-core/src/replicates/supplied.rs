@@ -93,8 +93,8 @@ impl Supplied {
         let (_, rank) = self.ranks(terms.cells.rows());
         let mut entries = vec![Entry::default(); terms.pairs.len()];
         for cell in 0..terms.cells.count() {
-            for at in terms.cells.span(cell) {
-                let sum = ((first + cell) * lanes + (at & (lanes - 1))) as u32;
+            for (at, lane) in terms.cells.span(cell).zip((0..lanes).cycle()) {
+                let sum = ((first + cell) * lanes + lane) as u32;
                 let row = terms.cells.rows()[at];
                 entries[rank[row as usize] as usize] = Entry { row, sum, pair: terms.pairs[at] };
             }
