@@ -110,6 +110,11 @@ pub enum Error {
         Shown(column)
     )]
     WrongLayout { file: String, layout: String, column: String, start: usize, longest: usize },
+    #[error(
+        "the layout {layout} does not fit {file}: it is for lines of up to {expected} characters \
+         (lrecl), but one has {found}"
+    )]
+    LongerThanLayout { file: String, layout: String, found: usize, expected: usize },
     #[error("{place}: {problem}; a layout lists its fields as `@start name [$]width.[decimals]`")]
     BadLayout { place: String, problem: String },
     #[error("{place}: more than {limit} {what}, which is the limit")]

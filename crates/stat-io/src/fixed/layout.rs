@@ -23,6 +23,7 @@ const MAX_DECIMALS: u32 = 22;
 pub struct Layout {
     name: String,
     fields: Vec<LayoutField>,
+    record_len: Option<usize>,
 }
 
 /// One field of a [`Layout`].
@@ -66,7 +67,13 @@ impl Layout {
         let mut words = Words { rest: &program, line: 1 };
         let mut fields = Vec::new();
         let mut names = foldhash::HashSet::default();
+        let mut record_len = None;
         while let Some(word) = words.next() {
+            if let Some((_, len)) =
+                word.split_once('=').filter(|w| w.0.eq_ignore_ascii_case("lrecl"))
+            {
+                record_len = len.parse().ok();
+            }
             let Some(position) = word.strip_prefix('@') else { continue };
             let place = format!("{name}, line {}", words.line);
             let field = words.field(position).and_then(|field| {
@@ -81,7 +88,13 @@ impl Layout {
         if fields.is_empty() {
             return Err(Error::BadLayout { place: name.into(), problem: "no fields".into() });
         }
-        Ok(Self { name: name.into(), fields })
+        Ok(Self { name: name.into(), fields, record_len })
+    }
+
+    /// The longest record that the program expects, if it says so with `lrecl=`.
+    pub(super) fn longest_record(&self) -> Option<usize> {
+        let ends = self.fields.iter().map(|field| field.start + field.width);
+        self.record_len.map(|stated| ends.fold(stated, usize::max))
     }
 
     /// The name of the layout's file.

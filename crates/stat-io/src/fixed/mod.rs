@@ -35,6 +35,12 @@ impl FixedWidth {
             lengths.next().filter(|&first| lengths.all(|len| len == first))
         };
         let usual_len = common(<[u8]>::len).or_else(|| common(format::letters));
+        let lines = format::lines(&head, text.newline);
+        let found = lines.map(|line| head[line].trim_ascii_end().len()).max().unwrap_or(0);
+        if let Some(expected) = layout.longest_record().filter(|&expected| found > expected) {
+            let (file, layout) = (text.file().into(), layout.name().into());
+            return Err(Error::LongerThanLayout { file, layout, found, expected });
+        }
         let heading = |field: &LayoutField| Heading {
             name: field.name.clone(),
             stored_as: Some(if field.is_code { text_type() } else { DataType::Float64 }),

@@ -35,6 +35,7 @@ fn fields_follow_the_layout() {
 #[test]
 fn a_misfit_names_its_cause() {
     assert_refused(try_read("01001250027\n02001250027\n"), &["layout", "in.sas", "`job`", "12"]);
+    assert_refused(try_read(&"01001250027A".repeat(2)), &["layout", "up to 20", "has 24"]);
     let letter = try_read("01001250027A\n0100x250027A\n");
     assert_refused(letter, &["data.txt, line 2", "`00x250`", "`w`", "layout"]);
     assert_refused(try_read("01001250027A\né1001250027A\n"), &["line 2", "Latin-1"]);
