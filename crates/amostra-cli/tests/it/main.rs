@@ -4,6 +4,7 @@ mod common;
 mod docs;
 mod em;
 mod files;
+mod invariance;
 mod learning;
 mod pnadc;
 mod raw_plot;

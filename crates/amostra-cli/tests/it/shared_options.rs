@@ -1,1 +1,94 @@
 //! The options and behaviour that every command shares.
+
+use std::io::Read;
+use std::process::{Command, Stdio};
+
+use crate::common::{Folder, assert_close, root};
+
+const MEAN: &str = "survey mean fixtures/apistrat.csv -y api00";
+
+#[test]
+fn arguments_come_from_files_as_windows_saves_them() {
+    let folder = Folder::new()
+        .with("design", "\u{feff}--weights pw --strata stype # as drawn\r\n@more\r\n")
+        .with("more", b"--fpc fpc --derive 'm\xe9dia = api00'");
+    // R survey: svymean(~api00, dstrat)
+    let report = folder.json("survey mean fixtures/apistrat.csv -y média @design");
+    assert_close(&report["rows"][0]["std_error"], 9.408940802785, 1e-10);
+}
+
+#[test]
+fn a_bad_argument_file_is_a_wrong_call() {
+    let folder = Folder::new().with("loop", "@loop").with("open", "--where 'x");
+    folder.fails(&format!("{MEAN} @loop"), 2, &["name itself"]);
+    folder.fails(&format!("{MEAN} @open"), 2, &["open", "quote"]);
+    folder.fails(&format!("{MEAN} @absent"), 2, &["absent"]);
+}
+
+#[test]
+fn a_failed_run_leaves_existing_files_alone() {
+    let folder = Folder::new().with("s.csv", "y\n1\n2\nthree\n").with("out.csv", "kept");
+    folder.fails("survey mean s.csv -y y --out out.csv", 1, &["s.csv, line 4", "three"]);
+    folder.fails("columns s.csv --out out.csv --plot p.svg", 2, &["no plot"]);
+    assert_eq!(folder.read("out.csv"), "kept");
+    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 2);
+}
+
+#[test]
+fn a_result_never_replaces_its_own_data() {
+    let folder = Folder::new().with("s.csv", "y\n1\n2\n4\n");
+    for command in ["survey mean s.csv -y y", "boot s.csv -y y --stat mean", "split s.csv"] {
+        folder.fails(&format!("{command} --out ./s.csv"), 2, &["s.csv"]);
+    }
+    assert_eq!(folder.read("s.csv"), "y\n1\n2\n4\n");
+}
+
+#[test]
+fn wrong_calls_end_with_status_2() {
+    let folder = Folder::new();
+    folder.fails(&format!("{MEAN} --level 95"), 2, &["between 0 and 1"]);
+    folder.fails(&format!("{MEAN} --by stipe"), 2, &["stipe", "stype"]);
+    folder.fails(&format!("{MEAN} --out result.doc"), 2, &[".csv"]);
+    folder.fails(&format!("{MEAN} --out nowhere/result.csv"), 2, &["no folder nowhere"]);
+    folder.fails(&format!("{MEAN} --where '{}1{}'", "(".repeat(99), ")".repeat(99)), 2, &["64"]);
+}
+
+#[test]
+fn a_saved_report_holds_what_was_printed() {
+    let folder = Folder::new();
+    let printed = folder.json(&format!("{MEAN} --by stype --out r.json"));
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&folder.read("r.json")).unwrap(), printed);
+    let csv = folder.text(&format!("{MEAN} --by stype --format csv --out r.parquet"));
+    assert_eq!(folder.text("convert r.parquet --format csv"), csv);
+}
+
+#[test]
+fn text_from_the_data_stays_text() {
+    let folder = Folder::new().with("s.csv", "g,y\n=1+1,1\n=1+1,2\n\u{1b}[2J<b>,3\n\u{1b}[2J<b>,5\n");
+    let command = "survey mean s.csv -y y --by g";
+    assert!(!folder.text(&format!("{command} --plot p.svg")).contains('\u{1b}'));
+    assert!(!folder.read("p.svg").contains("<b>") && !folder.read("p.svg").contains('\u{1b}'));
+    let csv = folder.text(&format!("{command} --format csv"));
+    assert!(csv.contains("=1+1") && !csv.contains("\n=") && !csv.contains("\n\"="), "{csv}");
+}
+
+#[test]
+fn a_closed_pipe_ends_the_program_quietly() {
+    for format in ["table", "csv", "json"] {
+        let mut child = Command::new(env!("CARGO_BIN_EXE_amostra"))
+            .args(["split", "fixtures/apipop.csv", "--seed", "1", "--format", format])
+            .current_dir(root())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{format}: {output:?}");
+    }
+}
+
+#[test]
+fn completions_know_the_commands() {
+    assert!(Folder::new().text("completions bash").contains("jackknife"));
+}
