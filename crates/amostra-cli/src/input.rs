@@ -96,6 +96,7 @@ impl Input {
 
     /// [`open`](Self::open), for files that `is_pnadc` or IBGE's documentation says are IBGE's.
     pub fn open_as(&self, is_pnadc: bool, context: &Context) -> Result<Data> {
+        context.out.iter().try_for_each(|path| self.check_target(path))?;
         let (pnadc, options) = (self.pnadc.settings(), self.read_options(context));
         let data = if is_pnadc || pnadc != Pnadc::default() {
             pnadc.open(&self.files, &options)?

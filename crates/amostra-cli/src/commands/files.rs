@@ -40,7 +40,8 @@ impl Command {
         Ok(match self {
             Self::Columns { input, matching } => Columns { matching }.run(&input.open(context)?)?,
             Self::Convert { input, columns } => {
-                Convert { columns, out: context.out.take() }.run(&input.open(context)?)?
+                let data = input.open(context)?;
+                Convert { columns, out: context.out.take() }.run(&data)?
             }
         })
     }
