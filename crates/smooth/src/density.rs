@@ -154,13 +154,13 @@ impl<'a> DensityBuilder<'a> {
         let shape = self.kernel.scaled(h);
         // A gaussian underflows at 38 bandwidths, and is lost beside the error of the nodes at 9.
         let reach = shape.radius.min(if sample.n() <= EXACT_ROWS { 38.0 } else { 9.0 } * h);
+        let centres = || x.iter().flat_map(|&x| self.images(x, reach)).collect::<Vec<_>>();
         let nodes = if sample.n() <= EXACT_ROWS {
             sample.nodes(0.0)
         } else if self.kernel == Kernel::Gaussian {
-            sample.nodes(h / 3.0)
+            sample.nodes_near(&centres(), reach, h / 3.0)
         } else {
-            let centres: Vec<f64> = x.iter().flat_map(|&x| self.images(x, reach)).collect();
-            Arc::new(bin(sample.rows(), h / 8.0, &shape.corners(&centres)))
+            Arc::new(bin(sample.rows(), h / 8.0, &shape.corners(&centres())))
         };
         let at = |&x: &f64| {
             let sums = self.images(x, reach).map(|image| kernel_sum(&nodes, shape, image, reach));

@@ -73,7 +73,7 @@ pub(super) fn largest_root(sample: &Sample<'_>, scale: f64, floor: f64) -> Optio
     while optimal(above) >= above {
         above *= 2.0;
     }
-    let suspect = 0.1 * scale * n.powf(-0.2);
+
     let mut h = optimal(above).min(LEAST_STEP * above);
     let mut steps_on_ties = 0;
     while h > 0.0 {
@@ -99,8 +99,7 @@ pub(super) fn largest_root(sample: &Sample<'_>, scale: f64, floor: f64) -> Optio
             let correction = -gap(&PairSums::new(sample, pilot(root)), root) / slope;
             return Some(if correction.abs() < 5.0 * step { root + correction } else { root });
         }
-        let only_ties =
-            h < suspect && on_heaps() && (share(sample.tied_pairs()) - 1.0).abs() < ONLY_TIES;
+        let only_ties = on_heaps() && (share(sample.tied_pairs()) - 1.0).abs() < ONLY_TIES;
         steps_on_ties = if only_ties { steps_on_ties + 1 } else { 0 };
         if steps_on_ties == 2 {
             // With a constant pair sum the right side is c·h^(5/7).

@@ -77,9 +77,13 @@ fn scan(smoother: &Smoother<'_>, step: f64) -> Vec<Score> {
     let mut h = widest(smoother);
     while h >= narrowest {
         let score = smoother.score(h, h, Accuracy::Coarse);
+        let is_flat = scan.last().is_some_and(|last| (last.mse / score.mse - 1.0).abs() < 1e-5);
         scan.push(score);
         if score.mse < best.mse {
             best = score;
+        }
+        if score.mse <= smoother.negligible_error() {
+            break;
         }
         let is_dear = || !pairs.is_small() && smoother.nodes(h, Accuracy::Coarse).len() >= CHEAP;
         if h < best.bandwidth / 2.5 && is_dear() {
@@ -93,7 +97,9 @@ fn scan(smoother: &Smoother<'_>, step: f64) -> Vec<Score> {
                 break;
             }
         }
-        h /= step;
+        // Between the scale of the bulk and that of a far outlier, nothing happens.
+        let cells = |width: f64| pairs.cells(width * smoother.sd_per_unit()).len();
+        h /= if is_flat && cells(h) == cells(h / 32.0) { 4.0 } else { step };
     }
     scan
 }

@@ -113,8 +113,12 @@ impl Smoother<'_> {
         let nodes = self.nodes(around, accuracy);
         let Score { mse, .. } =
             self.mean(self.leave_one_out(&nodes, bandwidth, accuracy).errors(), bandwidth);
-        // An exact fit leaves only rounding, which should favour no bandwidth.
-        Score { bandwidth, mse: mse.max((1e-8 * self.pairs.y_range).powi(2)) }
+        Score { bandwidth, mse: mse.max(self.negligible_error()) }
+    }
+
+    /// Fits within a millionth of the range of y count as equally good, and the widest wins.
+    pub fn negligible_error(&self) -> f64 {
+        (1e-6 * self.pairs.y_range).powi(2)
     }
 
     fn mean(&self, errors: Errors, bandwidth: f64) -> Score {

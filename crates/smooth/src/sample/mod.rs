@@ -181,6 +181,16 @@ impl<'a> Sample<'a> {
         known.unwrap_or_else(|| self.level(width))
     }
 
+    /// [`nodes`](Self::nodes) that need only be right within `reach` of `places`.
+    pub(crate) fn nodes_near(&self, places: &[f64], reach: f64, width: f64) -> Arc<Nodes> {
+        if width > self.base_width() / 16.0 || self.distinct_values().is_some() {
+            return self.nodes(width);
+        }
+        // Kernels this narrow leave most rows untouched.
+        let (x, weights) = self.rows().near(places, reach);
+        Arc::new(bin(Rows { x: &x, weights: weights.as_deref() }, width, &[]))
+    }
+
     fn level(&self, width: f64) -> Arc<Nodes> {
         self.pyramid.get(self.base_width(), width, &|width| bin(self.rows(), width, &[]))
     }

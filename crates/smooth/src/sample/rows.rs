@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use stat_math::order::{from_key, key};
+use stat_math::order::{from_key, key, sorted};
 use stat_math::vector::{dot, sum_of};
 use stat_math::{blocks, vectorised};
 
@@ -51,6 +51,35 @@ impl<'a> Rows<'a> {
     pub fn probe(self, size: usize) -> Vec<[f64; 2]> {
         let probe: Vec<_> = self.pairs(scattered_rows(self.len(), size.min(self.len()))).collect();
         sorted_pairs(probe.len(), |index| probe[index])
+    }
+
+    /// The values and weights of the rows within `reach` of one of `places`, and of a few others.
+    pub fn near(self, places: &[f64], reach: f64) -> (Vec<f64>, Option<Vec<f64>>) {
+        const SLOTS: usize = 1 << 19;
+        let places = sorted(places);
+        let low = places.first().map_or(0.0, |first| first - 2.0 * reach);
+        let per_slot = SLOTS as f64 / (places.last().map_or(1.0, |last| last + 2.0 * reach) - low);
+        let slot = |x: f64| (((x - low) * per_slot) as usize).min(SLOTS);
+        let (mut wanted, mut marked) = (vec![false; SLOTS + 1], 0);
+        for place in places {
+            let end = slot(place + reach) + 1;
+            wanted[slot(place - reach).max(marked)..end].fill(true);
+            marked = end;
+        }
+        let part = |range: Range<usize>| {
+            vec![
+                range
+                    .filter(|&row| wanted[slot(self.x[row])])
+                    .map(|row| row as u32)
+                    .collect::<Vec<_>>(),
+            ]
+        };
+        let kept = blocks::reduce(self.len(), BLOCK, part, |mut earlier, later| {
+            earlier.extend(later);
+            earlier
+        });
+        let take = |all: &[f64]| kept.iter().flatten().map(|&row| all[row as usize]).collect();
+        (take(self.x), self.weights.map(take))
     }
 
     /// The chance that two different rows of a probe, drawn by weight, have the same value.

@@ -36,6 +36,22 @@ proptest! {
 }
 
 #[test]
+fn a_very_narrow_kernel_matches_the_direct_sum() {
+    let (x, h) = (Shape::ManyZeros.sample(50_000, 2), 1e-4);
+    let weights: Vec<f64> = normal(x.len(), 3).iter().map(|z| z.exp()).collect();
+    let sample = Sample::weighted(&x, &weights).unwrap();
+    for at in [&[0.0, 2e-4, 0.5, 0.5003, 1.0][..], &[0.25], &[-1e9, 0.1]] {
+        let density = sample.density().bandwidth(h).bounds(0.0, 9.0).at(at).estimate().unwrap();
+        for (&at, &found) in at.iter().zip(density.values()) {
+            let plain = |at| direct::density(&x, &weights, Kernel::Gaussian, h, at);
+            assert_close(found, plain(at) + plain(-at), 1e-3, at);
+        }
+    }
+    let outside = sample.density().bandwidth(h).bounds(0.0, 9.0).at(&[-1.0]).estimate().unwrap();
+    assert_eq!(outside.values(), [0.0]);
+}
+
+#[test]
 fn every_kernel_has_area_1_and_the_bandwidth_as_its_standard_deviation() {
     for kernel in Kernel::ALL {
         let at: Vec<f64> = (-20_000..=20_000).map(|i| f64::from(i) / 1000.0).collect();
