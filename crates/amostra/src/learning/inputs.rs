@@ -39,9 +39,10 @@ impl Sampling {
 
     /// The strata and the clusters.
     pub(super) fn groups(&self, frame: &Frame) -> Result<[Option<Groups>; 2]> {
-        let groups =
-            |name: &Option<String>| name.as_ref().map(|name| frame.identifiers(name)).transpose();
-        let (strata, clusters) = (groups(&self.strata)?, groups(&self.cluster)?);
+        // Strata only balance the draws, so rows without one can form their own.
+        let strata =
+            self.strata.as_ref().map(|name| frame.column(name).map(Column::groups)).transpose()?;
+        let clusters = self.cluster.as_ref().map(|name| frame.identifiers(name)).transpose()?;
         if let (Some(strata), Some(clusters), Some(name)) = (&strata, &clusters, &self.cluster)
             && clusters.cross(strata).is_ok_and(|(pairs, _)| pairs.count() > clusters.count())
         {

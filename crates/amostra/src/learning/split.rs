@@ -26,7 +26,7 @@ impl Split {
     /// Makes the split. The summary has the number of rows in `train` and in `test`.
     ///
     /// # Errors
-    /// A share that leaves a set empty, a missing stratum or cluster, or a column named `set`.
+    /// A share that leaves a set empty, a missing cluster, or a column named `set`.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
         let names = data.names();
         if names.iter().any(|name| name == "set") {

@@ -312,6 +312,13 @@ impl RandomForest {
     fn try_out_of_bag(&self, data: &Dataset, columns: &[&[f64]], trees: &mut [Grown]) {
         let block = ((1 << 16) / columns.len()).max(1024);
         for end in (1..=data.rows().div_ceil(block)).map(|blocks| blocks * block) {
+            // Memory is much faster in order than at random, unless few of its lines are needed.
+            if columns.len() <= 32 * trees.len() {
+                for column in columns {
+                    let lines = column[end - block..end.min(column.len())].iter().step_by(8);
+                    std::hint::black_box(lines.fold(0, |any, value| any | value.to_bits()));
+                }
+            }
             for Grown { routes, out, leaves, .. } in trees.iter_mut() {
                 let rows = &out[leaves.len()..out.partition_point(|&row| (row as usize) < end)];
                 leaves.extend(routes.leaves(columns, rows));

@@ -1,6 +1,7 @@
 //! Carrying out a cut: making it exact, and moving the draws to its two sides.
 
 use super::exact::{entry, sweep};
+use super::lanes::grown;
 use super::{Draw, Node, Order, Ranks, Scale};
 use crate::Side;
 
@@ -17,6 +18,7 @@ pub(super) struct Division {
 pub(super) struct Divider {
     keys: Vec<u32>,
     spare: Vec<Draw>,
+    found: Vec<u32>,
     border: Vec<u64>,
     tally: Vec<f64>,
     goes_right: Vec<bool>,
@@ -116,19 +118,26 @@ impl Divider {
         // A search never ends the left side with an empty bin. Keys fit 16 bits, which vectorise.
         let gap = self.keys.iter().map(|key| key.wrapping_sub(last + 1) as i16 & i16::MAX).min();
         let (low, high) = (last, last + 1 + gap.unwrap_or(0) as u32);
+        // Finding the draws first lets the cache misses of their ranks overlap.
+        let (found, mut len) = (grown(&mut self.found, draws.len()), 0);
+        for (index, &key) in self.keys.iter().enumerate() {
+            found[len] = index as u32;
+            len += usize::from(key.wrapping_sub(low) <= high - low);
+        }
+        let found = found[..len].iter().map(|&index| index as usize);
         self.border.clear();
-        for (index, (&key, draw)) in self.keys.iter().zip(draws).enumerate() {
-            if key.wrapping_sub(low) <= high - low {
-                self.border.push(entry(order.key(ranks.rank(column, draw.row)), index));
-            }
+        if len == 2 {
+            self.border.extend(found.map(|index| entry(self.keys[index], index)));
+        } else {
+            self.border.extend(
+                found.map(|index| entry(order.key(ranks.rank(column, draws[index].row)), index)),
+            );
         }
         self.border.sort_unstable();
         let index = |entry: u64| entry as u32 as usize;
         let mut size = self.border.partition_point(|&entry| self.keys[index(entry)] == low);
         if self.border.len() > 2 {
-            self.tally.clear();
-            self.tally.resize(node.tally_len(), 0.0);
-            node.add_where(&mut self.tally, draws, self.keys.iter().map(|&key| key < low));
+            node.tally_below(draws, &self.keys, low, &mut self.tally);
             size = sweep(node, draws, &self.border, &mut self.tally, -1.0)
                 .map_or(size, |(_, size)| size);
             for (position, &entry) in self.border.iter().enumerate() {
@@ -142,10 +151,7 @@ impl Divider {
     /// Returns how many they are, without and with repeats.
     #[inline]
     fn partition(&mut self, last: u32, draws: &mut [Draw]) -> (usize, u32) {
-        if self.spare.len() < draws.len() {
-            self.spare.resize(draws.len(), Draw::default());
-        }
-        let (keys, spare) = (&self.keys[..draws.len()], &mut self.spare[..draws.len()]);
+        let (keys, spare) = (&self.keys[..draws.len()], grown(&mut self.spare, draws.len()));
         let (mut size, mut count) = (0, 0);
         for (index, &key) in keys.iter().enumerate() {
             // Writing to both sides costs less than a branch that cannot be predicted.

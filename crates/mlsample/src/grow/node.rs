@@ -167,31 +167,29 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// Adds the chosen ones of all the node's draws, without a branch on the choice.
-    #[inline]
-    pub fn add_where(
-        &self,
-        tally: &mut [f64],
-        draws: &[Draw],
-        mut chosen: impl Iterator<Item = bool>,
-    ) {
-        let numbers = self.rules.impurity == Impurity::Squares;
-        let mut start = 0;
-        for (position, &end) in
-            self.class_ends.iter().chain(numbers.then_some(&draws.len())).enumerate()
-        {
-            let (mut count, mut weight, mut sum) = (0, 0.0, 0.0);
-            for (draw, chosen) in draws[start..end].iter().zip(&mut chosen) {
-                let draw = Draw { count: draw.count * u32::from(chosen), ..*draw };
-                count += draw.count;
-                weight += self.weight_of(&draw);
-                sum += self.weight_of(&draw) * (draw.y - self.mean);
+    /// Tallies those of the node's draws whose key is below `limit`, without a branch on the keys.
+    /// Only forests need this, so rows have no weight but their count.
+    pub fn tally_below(&self, draws: &[Draw], keys: &[u32], limit: u32, tally: &mut Vec<f64>) {
+        debug_assert!(self.rules.weights.is_none());
+        let counted = |(draw, &key): (&Draw, &u32)| draw.count * u32::from(key < limit);
+        tally.clear();
+        tally.resize(SUMS, 0.0);
+        let (mut count, mut start) = (0, 0);
+        if self.rules.impurity == Impurity::Squares {
+            let mut sum = 0.0;
+            for (draw, key) in draws.iter().zip(keys) {
+                count += counted((draw, key));
+                sum += f64::from(counted((draw, key))) * (draw.y - self.mean);
             }
-            tally[COUNT] += f64::from(count);
-            tally[WEIGHT] += weight;
-            tally[SUMS + position] += if numbers { sum } else { weight };
+            tally.push(sum);
+        }
+        for &end in &self.class_ends {
+            let in_class: u32 = draws[start..end].iter().zip(&keys[start..end]).map(counted).sum();
+            tally.push(in_class.into());
+            count += in_class;
             start = end;
         }
+        tally[..SUMS].fill(count.into());
     }
 
     /// How far a tally's sums lie from what its weight alone would give, squared.

@@ -15,6 +15,8 @@ const ZOOM_BELOW: u32 = 16;
 
 pub(crate) struct QuickSearch<'a> {
     ranks: &'a Ranks<'a>,
+    /// Whether some column needs the search of levels.
+    has_levels: bool,
     level: Level,
     kernels: Kernels,
     levels: LevelSearch,
@@ -22,13 +24,26 @@ pub(crate) struct QuickSearch<'a> {
     keys: Vec<Aligned<u32>>,
 }
 
-/// The best threshold in one lane.
-#[derive(Clone, Copy)]
-struct Found {
-    score: f32,
-    order: Order,
-    scale: Scale,
-    last: u32,
+/// The best threshold of each of up to sixteen orders.
+struct Found<'a> {
+    orders: &'a [Order],
+    best: &'a Best,
+    /// A scale for each lane, or one for all.
+    scales: &'a [Scale],
+}
+
+impl Found<'_> {
+    fn scores(&self) -> &[f32] {
+        &self.best.score[..self.orders.len()]
+    }
+
+    fn cut(&self, lane: usize) -> Cut {
+        let (order, last) = (self.orders[lane], self.best.last[lane]);
+        match self.scales[lane.min(self.scales.len() - 1)] {
+            Scale::Ranks => Cut::Ordered { order, scale: Scale::Ranks, last },
+            scale => Cut::Ordered { order, scale, last: order.key(last) },
+        }
+    }
 }
 
 /// Calls a method with the least of 4, 8, 12 and 16 lanes that holds `$count`.
@@ -47,6 +62,7 @@ impl<'a> QuickSearch<'a> {
     pub fn new(ranks: &'a Ranks<'a>) -> Self {
         Self {
             ranks,
+            has_levels: (0..ranks.columns.len() as u32).any(|column| !is_ordered(ranks, column)),
             level: Level::new(),
             kernels: Kernels::default(),
             levels: LevelSearch::new(Thoroughness::Discounted),
@@ -57,13 +73,21 @@ impl<'a> QuickSearch<'a> {
 
     /// The best cut on one of the `candidates`; the earliest of them wins a tie.
     pub fn best(&mut self, node: &Node, draws: &[Draw], candidates: &[u32]) -> Option<Cut> {
-        let mut leader =
-            Found { score: -1.0, order: Order::default(), scale: Scale::Ranks, last: 0 };
+        let (mut score, mut best) = (-1.0, None);
         self.thresholds(node, draws, candidates, |found| {
-            leader = std::hint::select_unpredictable(found.score > leader.score, found, leader);
+            // The bits of scores that are not negative order as the scores do.
+            let lanes = found.scores().iter().zip(0..);
+            let ranked = lanes.map(|(score, lane)| {
+                i64::from(score.to_bits() as i32) << 32 | (LANES as i64 - lane)
+            });
+            let lane = LANES - ranked.fold(i64::MIN, i64::max) as u32 as usize;
+            if found.scores()[lane] > score {
+                (score, best) = (found.scores()[lane], Some(found.cut(lane)));
+            }
         });
-        let Found { score, order, scale, last } = leader;
-        let mut best = (score >= 0.0).then_some(Cut::Ordered { order, scale, last });
+        if !self.has_levels {
+            return best;
+        }
         let mut floor =
             if score >= 0.0 { f64::from(score) * self.kernels.gain_per_score } else { -1.0 };
         for &column in candidates {
@@ -80,8 +104,10 @@ impl<'a> QuickSearch<'a> {
     pub fn gains(&mut self, node: &Node, draws: &[Draw], columns: &[u32], gains: &mut [f64]) {
         gains.fill(0.0);
         self.thresholds(node, draws, columns, |found| {
-            let gain = &mut gains[found.order.column as usize];
-            *gain = gain.max(found.score.into());
+            for (order, &score) in found.orders.iter().zip(found.scores()) {
+                let gain = &mut gains[order.column as usize];
+                *gain = gain.max(score.into());
+            }
         });
         for &column in columns {
             gains[column as usize] = if is_ordered(self.ranks, column) {
@@ -122,15 +148,11 @@ impl<'a> QuickSearch<'a> {
             };
             if draws.len().pow(2) <= top as usize * (8 + 2 * node.shares.len()) {
                 in_lanes!(orders.len(), self.gather(orders, draws));
-                let best = self.compare_all(node, draws);
-                for (lane, &order) in orders.iter().enumerate() {
-                    report(Found {
-                        score: best.score[lane],
-                        order,
-                        scale: Scale::Ranks,
-                        last: best.last[lane],
-                    });
-                }
+                report(Found {
+                    orders,
+                    best: &self.compare_all(node, draws),
+                    scales: &[Scale::Ranks],
+                });
             } else {
                 self.search_bins(node, draws, orders, top, &mut report);
             }
@@ -148,35 +170,19 @@ impl<'a> QuickSearch<'a> {
     ) {
         in_lanes!(orders.len(), self.fill_bins(node, draws, orders));
         let best = self.scan(node, orders, top);
-        let (mut coarse, mut zooms, mut count) =
-            ([Order::default(); LANES], [Zoom::default(); LANES], 0);
-        for (lane, &order) in orders.iter().enumerate() {
+        report(Found { orders, best: &best, scales: &[Scale::Bins] });
+        let sparse =
+            orders.iter().zip(best.occupied).filter(|&(_, occupied)| occupied < ZOOM_BELOW);
+        let (coarse, zooms): (Vec<Order>, Vec<Zoom>) =
+            sparse.filter_map(|(&order, _)| Some((order, self.zoom(draws, order)?))).unzip();
+        if !coarse.is_empty() {
+            in_lanes!(coarse.len(), self.fill_zoomed(node, draws, &coarse, &zooms));
+            let scales: Vec<Scale> = zooms.into_iter().map(Scale::Zoomed).collect();
             report(Found {
-                score: best.score[lane],
-                order,
-                scale: Scale::Bins,
-                last: order.key(best.last[lane]),
+                orders: &coarse,
+                best: &self.scan(node, &coarse, BINS),
+                scales: &scales,
             });
-            if best.occupied[lane] < ZOOM_BELOW
-                && let Some(zoom) = self.zoom(draws, order)
-            {
-                (coarse[count], zooms[count]) = (order, zoom);
-                count += 1;
-            }
-        }
-        if count > 0 {
-            let coarse = &coarse[..count];
-            in_lanes!(count, self.fill_zoomed(node, draws, coarse, &zooms));
-            let best = self.scan(node, coarse, BINS);
-            for (lane, &order) in coarse.iter().enumerate() {
-                let scale = Scale::Zoomed(zooms[lane]);
-                report(Found {
-                    score: best.score[lane],
-                    order,
-                    scale,
-                    last: order.key(best.last[lane]),
-                });
-            }
         }
     }
 
@@ -220,9 +226,11 @@ impl<'a> QuickSearch<'a> {
         node: &Node,
         draws: &[Draw],
         orders: &[Order],
-        zooms: &[Zoom; LANES],
+        zooms: &[Zoom],
     ) {
         let reader = Reader::<_, N>::new(self.ranks, &self.ranks.fine, orders);
+        let zooms: &[Zoom; N] =
+            &std::array::from_fn(|lane| zooms.get(lane).copied().unwrap_or_default());
         self.kernels.fill::<N, _>(
             node,
             draws,
