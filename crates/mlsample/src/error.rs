@@ -15,7 +15,7 @@ pub enum Error {
         found: usize,
     },
     /// Too few rows or clusters, or more than a model can index.
-    #[error("the number of {units} is {found}; it must be at least 2 and below 2^31")]
+    #[error("the number of {units} is {found}; {}", if *found < 2 { "at least 2 are needed" } else { "the limit is 2^31 - 1" })]
     Size {
         /// `"rows"` or `"clusters"`.
         units: &'static str,

@@ -11,6 +11,7 @@ use amostra::{Error, Report, Result};
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::Context;
+use super::regression::with_formula;
 use crate::input::{By, Input};
 
 #[derive(Subcommand)]
@@ -25,16 +26,22 @@ pub enum Command {
         after_help = "Examples:\n  amostra cv fixtures/mtcars.csv 'mpg ~ wt + hp' --model lm --folds loo\n  \
                             amostra cv fixtures/mtcars.csv 'mpg ~ wt + hp + disp' --model forest --tune mtry=1,2,3"
     )]
+    #[command(override_usage = "amostra cv [OPTIONS] --model <MODEL> <FILE>... <FORMULA>")]
+    #[command(long_about = with_formula("Measure a model's error on held-out rows, or tune its settings"))]
     Cv(CvArgs),
     /// Grow a classification or regression tree
     #[command(
         after_help = "Example:\n  amostra tree fixtures/apistrat.csv 'api00 ~ meals + ell + stype' --prune cv --plot tree.svg"
     )]
+    #[command(override_usage = "amostra tree [OPTIONS] <FILE>... <FORMULA>")]
+    #[command(long_about = with_plain_formula("Grow a classification or regression tree"))]
     Tree(TreeArgs),
     /// Grow a random forest, with its out-of-bag error and the importance of its predictors
     #[command(
         after_help = "Example:\n  amostra forest fixtures/apiclus1.csv 'api00 ~ meals + ell + stype' --cluster dnum --save api.model"
     )]
+    #[command(override_usage = "amostra forest [OPTIONS] <FILE>... <FORMULA>")]
+    #[command(long_about = with_plain_formula("Grow a random forest"))]
     Forest(ForestArgs),
     /// Apply a model saved by lm, glm, tree or forest to a table
     #[command(
@@ -65,8 +72,6 @@ pub struct SplitArgs {
 struct Problem {
     #[command(flatten)]
     input: Input,
-    /// 'RESPONSE ~ A + B', or 'RESPONSE ~ .' for all other columns
-    formula: String,
     /// Draw folds and bags within the groups of this column
     #[arg(long, value_name = "COLUMN", help_heading = "Sample")]
     strata: Option<String>,
@@ -230,6 +235,15 @@ enum ImportanceName {
     Permutation,
 }
 
+fn with_plain_formula(about: &str) -> String {
+    format!(
+        "{about}
+
+FORMULA is 'y ~ a + b', or 'y ~ . - c' for every other column but c. A response of text, a
+condition or factor(y) is classes. Predictors may be text, and may have missing values."
+    )
+}
+
 /// Reads either a `word` or a count.
 fn word_or_count<T>(
     text: &str,
@@ -337,7 +351,8 @@ impl CvArgs {
             "--min-split, --min-leaf and --max-depth need --model tree or forest",
         )?;
 
-        let (problem, scheme) = (self.problem, self.holdout.map(Scheme::Holdout).or(self.folds));
+        let (mut problem, scheme) =
+            (self.problem, self.holdout.map(Scheme::Holdout).or(self.folds));
         let learner = match self.model {
             ModelName::Lm => Learner::Lm,
             ModelName::Ridge => Learner::Ridge,
@@ -347,7 +362,7 @@ impl CvArgs {
         let mut cv = Cv {
             sampling: problem.sampling(),
             tune: self.tune,
-            ..Cv::new(problem.formula, learner)
+            ..Cv::new(problem.input.take_formula()?, learner)
         };
         cv.folds =
             self.fold_column.map(Folds::Column).or(scheme.map(Folds::Scheme)).unwrap_or(cv.folds);
@@ -368,11 +383,11 @@ impl CvArgs {
 
 impl TreeArgs {
     fn run(self, context: &Context) -> Result<Report> {
-        let Self { problem, settings, save } = self;
+        let Self { mut problem, settings, save } = self;
         let tree = Tree {
             sampling: problem.sampling(),
             settings: settings.build(&problem.sizes),
-            formula: problem.formula,
+            formula: problem.input.take_formula()?,
         };
         let (data, options) = (problem.input.open(context)?, problem.by.options(context));
         let Some(path) = save else { return tree.run(&data, &options) };
@@ -384,12 +399,16 @@ impl TreeArgs {
 
 impl ForestArgs {
     fn run(self, context: &Context) -> Result<Report> {
-        let Self { problem, settings, importance, save, predictions } = self;
+        let Self { mut problem, settings, importance, save, predictions } = self;
         let settings = settings.build(&problem.sizes)?.importance(match importance {
             ImportanceName::Impurity => Importance::Impurity,
             ImportanceName::Permutation => Importance::Permutation,
         });
-        let forest = Forest { sampling: problem.sampling(), settings, formula: problem.formula };
+        let forest = Forest {
+            sampling: problem.sampling(),
+            settings,
+            formula: problem.input.take_formula()?,
+        };
         let (data, options) = (problem.input.open(context)?, problem.by.options(context));
         if save.is_none() && predictions.is_none() {
             return forest.run(&data, &options);

@@ -128,7 +128,7 @@ fn a_saved_model_matches_columns_and_levels_by_name() {
     for command in ["forest s.csv 'y ~ .' --mtry all --trees 20", "tree s.csv 'y ~ .'"] {
         folder.text(&format!("{command} --save model"));
         let predicted = folder.json("predict model new.csv --keep id");
-        assert_eq!(predicted["rows"][0], json!({"id": "a", "prediction": 20.0}));
+        assert_eq!(predicted["rows"][0], json!({"id": "a", "prediction": 20}));
         assert_eq!(predicted["rows"][1]["prediction"], predicted["rows"][2]["prediction"]);
         assert!(predicted["notes"][0].as_str().unwrap().contains("pink"));
         folder.fails("predict model few.csv", 1, &["lacks", "colour"]);

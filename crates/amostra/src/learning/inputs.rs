@@ -141,7 +141,11 @@ impl TreeInputs {
             {
                 Outcome::Classes(column.factor().named_groups())
             } else {
-                Outcome::Numbers(terms.response().numbers(frame)?)
+                let (numbers, name) = (terms.response().numbers(frame)?, terms.response().name());
+                if numbers.iter().all(|&y| y == 0.0 || y == 1.0) {
+                    frame.data().note(format!("`{name}` is 0 or 1, and is taken as numbers; for classes, write factor({name})"));
+                }
+                Outcome::Numbers(numbers)
             };
             let (formula, values) = terms.fit(frame)?;
             Ok(Self { formula, values, response })

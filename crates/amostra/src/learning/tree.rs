@@ -80,7 +80,12 @@ impl Tree {
             report.summarise("seed", seed);
         }
         let outlines = trees.iter().map(|(label, (_, tree))| {
-            Ok(format!("{label}\n{}", outline(tree)?).trim_start().to_owned())
+            let group = if options.by.is_empty() {
+                String::new()
+            } else {
+                format!("{}: {label}\n", options.by.join(", "))
+            };
+            Ok(group + &outline(tree)?)
         });
         report.body = Some(outlines.collect::<Result<Vec<_>>>()?.join("\n"));
         if options.by.is_empty() && !first.subtrees().is_empty() {

@@ -7,6 +7,9 @@ use crate::threads;
 /// Gains that differ by less than this share differ by rounding alone, and the first one wins.
 const TIE: f64 = 1e-11;
 
+/// The most levels that R's `tree` takes. With more, a column could win by chance alone.
+const MOST_PLAIN_LEVELS: u32 = 32;
+
 pub(crate) struct ExactSearch<'a> {
     pub ranks: &'a Ranks<'a>,
     /// The gain that a cut must exceed.
@@ -21,14 +24,12 @@ impl Search for ExactSearch<'_> {
         let floor = self.min_gain.max(TIE * node.impurity);
         let columns = self.ranks.columns.len();
         let cuts = threads::map(columns, columns * draws.len(), |column| {
-            if self.ranks.columns[column].categorical {
-                LevelSearch::new(Thoroughness::Exact).best(
-                    self.ranks,
-                    node,
-                    draws,
-                    column as u32,
-                    floor,
-                )
+            let facts = &self.ranks.columns[column];
+            if facts.categorical {
+                let many = facts.distinct > MOST_PLAIN_LEVELS;
+                let thoroughness =
+                    if many { Thoroughness::Discounted } else { Thoroughness::Exact };
+                LevelSearch::new(thoroughness).best(self.ranks, node, draws, column as u32, floor)
             } else {
                 self.best_threshold(node, draws, column as u32, floor)
             }

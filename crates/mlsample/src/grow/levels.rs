@@ -5,16 +5,16 @@
 //! class shares (Coppersmith, Hong and Hosking, 1999). Missing values count as one more level.
 
 use super::node::{COUNT, SUMS, WEIGHT};
-use super::{Cut, Draw, Node, Ranks};
+use super::{Cut, Draw, Impurity, Node, Ranks};
 
 /// Up to this many levels, an exact search with several classes tries every division.
 const ALL_SUBSETS_UP_TO: usize = 12;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Thoroughness {
-    /// For a single tree: gains as they are.
+    /// Gains as they are.
     Exact,
-    /// For a forest: gains less what many levels achieve by chance.
+    /// Gains less what many levels achieve by chance.
     Discounted,
 }
 
@@ -92,9 +92,9 @@ impl LevelSearch {
                 node.squared_excess(tally) / tally[WEIGHT]
             };
             let between: f64 = self.present.iter().map(explained).sum();
-            discount = reliability(between, node.impurity, levels, rows);
+            discount = reliability(between, node.squares(), levels, rows);
             // No division explains more than the levels do one by one.
-            if between * discount <= floor {
+            if node.rules.impurity != Impurity::Deviance && between * discount <= floor {
                 return None;
             }
         } else if node.shares.len() > 2 && levels <= ALL_SUBSETS_UP_TO {

@@ -129,6 +129,17 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The sum of squares of the response, or of its classes' indicators.
+    #[inline]
+    pub fn squares(&self) -> f64 {
+        match self.rules.impurity {
+            Impurity::Deviance => {
+                self.shares.iter().map(|(_, share)| self.weight * share * (1.0 - share)).sum()
+            }
+            _ => self.impurity,
+        }
+    }
+
     #[inline]
     pub fn can_split(&self, depth: usize) -> bool {
         let Rules { min_split, min_leaf, max_depth, .. } = self.rules;

@@ -80,18 +80,16 @@ impl<'a> Ridge<'a> {
         self.penalty
     }
 
+    /// Reads the predictions of each run of candidates that share a model matrix.
     fn on_paths(
         candidates: &[Self],
         data: &Dataset,
         weights: Option<&[f64]>,
-        read: impl Fn(&RidgePath, &Self) -> Result<Vec<f64>, regress::Error>,
+        read: impl Fn(&RidgePath, &[Self]) -> Result<Vec<Vec<f64>>, regress::Error>,
     ) -> Result<Vec<Vec<f64>>, Error> {
         let mut all = Vec::new();
         for alike in candidates.chunk_by(|a, b| std::ptr::eq(a.x, b.x)) {
-            let path = path(alike[0].x, data, weights)?;
-            for candidate in alike {
-                all.push(read(&path, candidate)?);
-            }
+            all.extend(read(&path(alike[0].x, data, weights)?, alike)?);
         }
         Ok(all)
     }
@@ -107,14 +105,19 @@ impl Learner for Ridge<'_> {
         data: &Dataset,
         fold: &Fold,
     ) -> Result<Vec<Vec<f64>>, Error> {
-        Self::on_paths(candidates, data, Some(&training_weights(data, fold)), |path, candidate| {
-            path.at(candidate.penalty)?.equation().predict(&candidate.x.select(fold.test))
+        let weights = training_weights(data, fold);
+        Self::on_paths(candidates, data, Some(&weights), |path, alike| {
+            let x = alike[0].x.select(fold.test);
+            alike.iter().map(|ridge| path.at(ridge.penalty)?.equation().predict(&x)).collect()
         })
     }
 
     fn leave_one_out(candidates: &[Self], data: &Dataset) -> Result<Option<Vec<Vec<f64>>>, Error> {
-        let read = |path: &RidgePath, candidate: &Self| {
-            Ok(less_errors(data, path.leave_one_out(candidate.penalty)?))
+        let read = |path: &RidgePath, alike: &[Self]| {
+            alike
+                .iter()
+                .map(|ridge| Ok(less_errors(data, path.leave_one_out(ridge.penalty)?)))
+                .collect()
         };
         Self::on_paths(candidates, data, data.weights(), read).map(Some)
     }

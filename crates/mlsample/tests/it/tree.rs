@@ -179,3 +179,22 @@ fn thresholds_separate_neighbouring_and_extreme_values() {
         );
     }
 }
+
+#[test]
+fn a_column_of_names_does_not_take_over() {
+    let mut rng = rng(3);
+    let x = uniform(300, &mut rng);
+    let y: Vec<f64> = x.iter().map(|x| x + rng.random::<f64>()).collect();
+    let (classes, x) =
+        (groups(y.iter().map(|&y| y > 1.0)), single(&x).categories("name", &groups(0..300)));
+    for data in [Dataset::new(x.clone(), &y), Dataset::new(x, &classes)] {
+        let tree = DecisionTree::new().fit(&data.unwrap()).unwrap();
+        assert!(tree.leaves() > 1);
+        assert!(
+            tree.nodes()
+                .iter()
+                .flat_map(|node| &node.condition)
+                .all(|condition| condition.predictor() == "x")
+        );
+    }
+}
