@@ -97,30 +97,31 @@ impl TreeModel {
         let (rows, classes) = (predictors.rows(), self.classes.as_ref().map(Vec::len));
         let width = width(classes);
 
-        // A block's values stay in cache while every tree in turn passes over them.
-        let block = ((1 << 17) / columns.len()).clamp(256, 1 << 14).min(rows.div_ceil(8).max(256));
+        // Each tree in turn passes over a block of rows, which is large so that its nodes are reused.
+        let work = rows * self.trees.len();
+        let most = ((1 << 19) / columns.len()).max(64);
+        let block =
+            rows.div_ceil(rows.div_ceil(most).max(1).next_multiple_of(threads::count(work))).max(1);
         let mut means = vec![0.0; rows * width];
         let blocks = means.chunks_mut(block * width).enumerate().collect();
-        threads::for_each(
-            blocks,
-            rows * self.trees.len(),
-            |(index, totals): (usize, &mut [f64])| {
-                let mut nodes = vec![0; totals.len() / width];
-                let mut values = Vec::with_capacity(nodes.len() * columns.len());
-                for row in (index * block..).take(nodes.len()) {
-                    values.extend(columns.iter().map(|column| column[row]));
+        threads::for_each(blocks, work, |(index, totals): (usize, &mut [f64])| {
+            let mut nodes = vec![0; totals.len() / width];
+            let mut values = Vec::with_capacity(nodes.len() * columns.len());
+            for row in (index * block..).take(nodes.len()) {
+                values.extend(columns.iter().map(|column| column[row]));
+            }
+            let (stride, complete) = (columns.len(), !stat_math::vector::sum(&values).is_nan());
+            for tree in &self.trees {
+                nodes.fill(0);
+                tree.route(&mut nodes, complete, |case, predictor| {
+                    values[case * stride + predictor]
+                });
+                for (&leaf, totals) in nodes.iter().zip(totals.chunks_exact_mut(width)) {
+                    tree.add_leaf(leaf, totals);
                 }
-                let stride = columns.len();
-                for tree in &self.trees {
-                    nodes.fill(0);
-                    tree.route(&mut nodes, |case, predictor| values[case * stride + predictor]);
-                    for (&leaf, totals) in nodes.iter().zip(totals.chunks_exact_mut(width)) {
-                        tree.add_leaf(leaf, totals);
-                    }
-                }
-                totals.iter_mut().for_each(|total| *total /= self.trees.len() as f64);
-            },
-        );
+            }
+            totals.iter_mut().for_each(|total| *total /= self.trees.len() as f64);
+        });
         Ok(Predictions { means, classes, unseen })
     }
 

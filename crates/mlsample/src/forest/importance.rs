@@ -81,7 +81,7 @@ pub(super) fn by_permutation(
             }
         }
         if detours.len() >= 1024 || position + 1 == out.len() {
-            routes.route(&mut nodes, |case, predictor| {
+            routes.route(&mut nodes, false, |case, predictor| {
                 let detour = &detours[case];
                 let own = columns[predictor][detour.row];
                 std::hint::select_unpredictable(predictor == detour.predictor, detour.value, own)

@@ -251,7 +251,7 @@ impl RandomForest {
                     tree
                 };
                 let mut trees: Vec<Grown> = groves[grove].clone().map(grow).collect();
-                self.try_out_of_bag(data, &ranks.values, &mut trees);
+                self.try_out_of_bag(data, &ranks, &mut trees);
                 trees
             },
             |trees| {
@@ -309,7 +309,9 @@ impl RandomForest {
 
     /// Sends each tree's left-out rows down it. The trees take turns on one block of rows after
     /// another, so that the predictors' values come from memory once for all of them.
-    fn try_out_of_bag(&self, data: &Dataset, columns: &[&[f64]], trees: &mut [Grown]) {
+    fn try_out_of_bag(&self, data: &Dataset, ranks: &Ranks, trees: &mut [Grown]) {
+        let (columns, complete) =
+            (&ranks.values, !ranks.columns.iter().any(|column| column.has_missing));
         let block = ((1 << 16) / columns.len()).max(1024);
         for end in (1..=data.rows().div_ceil(block)).map(|blocks| blocks * block) {
             // Memory is much faster in order than at random, unless few of its lines are needed.
@@ -321,7 +323,7 @@ impl RandomForest {
             }
             for Grown { routes, out, leaves, .. } in trees.iter_mut() {
                 let rows = &out[leaves.len()..out.partition_point(|&row| (row as usize) < end)];
-                leaves.extend(routes.leaves(columns, rows));
+                leaves.extend(routes.leaves(columns, complete, rows));
             }
         }
         if self.importance == Importance::Permutation {
@@ -344,7 +346,7 @@ impl Learner for RandomForest {
         let forest = Self { seed: Some(fold.seed), progress: Progress::default(), ..self.clone() };
         let (columns, mut votes) = (data.predictors().columns(), Votes::new(data));
         forest.grow(&data.select(fold.train), |tree| {
-            votes.add(&tree, fold.test, &tree.leaves(&columns, fold.test))
+            votes.add(&tree, fold.test, &tree.leaves(&columns, false, fold.test))
         })?;
         Ok(crate::predictors::pick(&votes.predictions().values(), fold.test))
     }

@@ -66,11 +66,9 @@ impl<'a> Ranks<'a> {
         .into_iter()
         .unzip();
 
-        // In 32.32 fixed point, so that ranks 1 to `distinct` fill bins 1 to `BINS` evenly.
-        let step = |column: &Column| (u64::from(BINS) << 32) / u64::from(column.distinct.max(BINS));
-        let steps: Vec<u64> = columns.iter().map(step).collect();
+        let tables = threads::map(width, cells, |column| bin_table(columns[column].distinct));
         let bins = arrange(&ranks, layout, |column, rank| {
-            (u64::from(rank) * steps[column]).div_ceil(1 << 32) as u8
+            tables[column].get(rank as usize).copied().unwrap_or(rank as u8)
         });
         let needs_fine = columns.iter().any(Column::is_binned);
         let fine = if needs_fine { arrange(&ranks, layout, |_, rank| rank) } else { Vec::new() };
@@ -90,6 +88,34 @@ impl<'a> Ranks<'a> {
             self.bin(column, row)
         }
     }
+}
+
+/// The bin of each rank; empty if bins are ranks.
+///
+/// Bins narrow towards both ends, down to single values. Cuts that take off a few extreme rows
+/// are common in an exact search, and a forest without them is less accurate.
+fn bin_table(distinct: u32) -> Vec<u8> {
+    if distinct <= BINS {
+        return Vec::new();
+    }
+    // A bin in a tail is a twelfth as wide as all the bins beyond it.
+    const TAIL_SHARE: usize = 12;
+    const LEAST_EVEN_BINS: usize = 64;
+    let (mut tail, mut covered) = (Vec::new(), 0);
+    let (mut middle, mut bins) = (distinct as usize, BINS as usize);
+    while let width = 1 + covered / TAIL_SHARE
+        && width * bins < middle
+        && bins > LEAST_EVEN_BINS
+    {
+        tail.push(width);
+        (covered, middle, bins) = (covered + width, middle - 2 * width, bins - 2);
+    }
+    let even = (0..bins).map(|bin| (bin + 1) * middle / bins - bin * middle / bins);
+    let widths =
+        [1].into_iter().chain(tail.iter().copied()).chain(even).chain(tail.iter().rev().copied());
+    let mut table = Vec::with_capacity(distinct as usize + 1);
+    widths.zip(0..=u8::MAX).for_each(|(width, bin)| table.resize(table.len() + width, bin));
+    table
 }
 
 fn code_ranks(codes: &[f64]) -> Vec<u32> {
@@ -151,6 +177,19 @@ fn arrange<T: Copy + Default + Send>(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn bins_cover_every_rank_in_order_and_end_in_single_values() {
+        for distinct in [255, 256, 300, 1000, 54_321, 3_000_000] {
+            let table = bin_table(distinct);
+            assert_eq!(table.len(), distinct as usize + 1);
+            assert!(table.windows(2).all(|pair| (pair[0]..=pair[0] + 1).contains(&pair[1])));
+            assert_eq!(
+                (&table[..4], &table[table.len() - 3..]),
+                (&[0, 1, 2, 3][..], &[252, 253, 254][..])
+            );
+        }
+    }
 
     #[test]
     fn ranks_tell_neighbouring_floats_apart_and_join_the_two_zeros() {
