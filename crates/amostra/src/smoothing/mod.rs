@@ -56,7 +56,7 @@ fn read<'a>(
 
 /// A method's error on the rows of `frame`, while it worked on `column`.
 fn fault(frame: &Frame, column: &str, error: smooth::Error) -> Error {
-    use smooth::Error::{Bounds, Count, KernelNotInR, NotPositive, Point, Value};
+    use smooth::Error::{Bounds, Count, KernelNotInR, NotPositive, OutOfBounds, Point, Value};
     if let Value { what: "x", .. } = error
         && let Err(named) = frame.numbers(column)
     {
@@ -65,6 +65,9 @@ fn fault(frame: &Frame, column: &str, error: smooth::Error) -> Error {
     match error {
         Bounds { .. } | Count { .. } | KernelNotInR | NotPositive { .. } | Point { .. } => {
             Error::Usage(error.to_string())
+        }
+        OutOfBounds { row, lower, upper, .. } => {
+            frame.bad_value(column, row, &format!("that is outside the bounds {lower} and {upper}"))
         }
         _ => frame.fault(&format!("column `{column}`"), error.row(), error),
     }

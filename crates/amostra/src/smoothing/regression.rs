@@ -197,7 +197,7 @@ impl Smooth {
             note("the fit is null where no data is in reach of the kernel");
         }
         if self.output == Output::Fit && curve.lowered() > 0 {
-            note("the fit has a lower degree where the data is too sparse for this one");
+            note("the fit drops to a lower degree where the data is sparse");
         }
     }
 
@@ -220,10 +220,9 @@ impl Smooth {
             let mut panel =
                 Panel::new(label).layer(Layer::points(view.mask(&group.x), &group.y[..]).muted());
             for (&setting, curve) in settings.iter().zip(&group.curves) {
-                let fits = curve
-                    .fits()
-                    .iter()
-                    .map(|fit| fit.filter(|fit| (floor..=ceiling).contains(&fit.value())));
+                let fits = curve.x().iter().zip(curve.fits()).map(|(&x, fit)| {
+                    fit.filter(|fit| view.shows(x) && (floor..=ceiling).contains(&fit.value()))
+                });
                 let each = |value: fn(Estimate) -> Option<f64>| {
                     fits.clone().map(move |fit| {
                         fit.and_then(value).map_or(f64::NAN, |y| y.max(floor).min(ceiling))

@@ -27,9 +27,15 @@ pub(super) fn best_bandwidth(smoother: &Smoother<'_>) -> Option<(f64, Vec<Score>
     let mut dips: Vec<usize> = (0..scan.len()).filter(is_dip).collect();
     dips.sort_by(|&a, &b| error(a).total_cmp(&error(b)));
     let least = Some(error(*dips.first()?)).filter(|least| least.is_finite())?;
+    if error(0) <= least * (1.0 + 1e-12) {
+        // The other dips are rounding.
+        dips = vec![0];
+    }
     // A dip is no deeper between the steps than its walls are high.
     dips.retain(|&i| {
-        2.0 * error(i) - error(i.wrapping_sub(1)).max(error(i + 1)) <= least || error(i) == least
+        2.0 * error(i) - error(i.wrapping_sub(1)).max(error(i + 1)) <= least
+            || error(i) == least
+            || i == 0
     });
 
     let limits = [scan[scan.len() - 1].bandwidth, scan[0].bandwidth];
