@@ -1,5 +1,5 @@
 //! Times a study and a mixture fit.
-#![expect(missing_docs, reason = "criterion's macros declare undocumented functions")]
+#![allow(missing_docs, reason = "criterion's macros declare undocumented functions")]
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use em_sim::{Family, FastStream, LatentModel, LatentStudy, Mixture};

@@ -1,5 +1,5 @@
 //! Growing and applying trees on Friedman's first test function, with noise columns.
-#![expect(missing_docs, reason = "criterion's macros make undocumented functions")]
+#![allow(missing_docs, reason = "criterion's macros make undocumented functions")]
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use mlsample::{Dataset, DecisionTree, Groups, Predictors, RandomForest};

@@ -22,7 +22,11 @@ const EXACT: [(&str, &str, i32); 17] = [
     ("survey glm s.csv 'y ~ x + g' DESIGN", "std_error", 1),
     ("lm s.csv 'y ~ x * g' --weights w --cluster psu", "std_error", 1),
     ("lm s.csv 'y ~ x + g' --ridge 3", "estimate", 1),
-    ("glm s.csv 'I(g = \"first\") ~ x' --derive \"first = 'a'\" --family binomial --weights w", "std_error", 0),
+    (
+        "glm s.csv 'I(g = \"first\") ~ x' --derive \"first = 'a'\" --family binomial --weights w",
+        "std_error",
+        0,
+    ),
     ("jackknife s.csv -y y --stat sd", "std_error", 1),
     ("bandwidth s.csv -x y", "bandwidth", 1),
     ("histogram s.csv -x y --weights w", "density", -1),
@@ -54,7 +58,12 @@ struct Person {
 /// The same people twice, the second time shuffled.
 fn people() -> impl Strategy<Value = (Vec<Person>, Vec<Person>)> {
     prop::collection::vec((1.0..9.0, 0.0..10.0, 1.0..20.0), 72..150).prop_flat_map(|draws| {
-        let person = |(place, (weight, x, noise)): (usize, (f64, f64, f64))| Person { place, weight, x, y: x + noise };
+        let person = |(place, (weight, x, noise)): (usize, (f64, f64, f64))| Person {
+            place,
+            weight,
+            x,
+            y: x + noise,
+        };
         let people: Vec<Person> = draws.into_iter().enumerate().map(person).collect();
         (Just(people.clone()), Just(people).prop_shuffle())
     })
@@ -65,7 +74,8 @@ fn folder_of(people: &[Person], weight_scale: f64, unit: f64) -> Folder {
         let (stratum, psu, group) = (place % 3, place % 18, ["a", "b"][usize::from(place % 5 < 2)]);
         format!("{stratum},{psu},{group},{},{x},{:e}\n", weight * weight_scale, y * unit)
     };
-    Folder::new().with("s.csv", format!("h,psu,g,w,x,y\n{}", String::from_iter(people.iter().map(line))))
+    Folder::new()
+        .with("s.csv", format!("h,psu,g,w,x,y\n{}", String::from_iter(people.iter().map(line))))
 }
 
 fn rows(folder: &Folder, command: &str) -> Vec<Value> {

@@ -65,8 +65,9 @@ fn groups_that_cannot_be_resampled_get_a_note_and_the_rest_are_saved() {
 
 #[test]
 fn a_regression_keeps_its_other_terms_when_one_is_collinear_or_rare() {
-    let report = Folder::new()
-        .json("boot fixtures/mtcars.csv --formula 'mpg ~ wt + I(2 * wt) + I(carb >= 6)' --reps 999");
+    let report = Folder::new().json(
+        "boot fixtures/mtcars.csv --formula 'mpg ~ wt + I(2 * wt) + I(carb >= 6)' --reps 999",
+    );
     let rows = &report["rows"];
     assert!(rows[1]["conf_low"].as_f64().unwrap() < rows[1]["estimate"].as_f64().unwrap());
     assert!(rows[2]["note"].as_str().unwrap().contains("collinear"));

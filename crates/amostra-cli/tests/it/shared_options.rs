@@ -64,7 +64,8 @@ fn a_saved_report_holds_what_was_printed() {
 
 #[test]
 fn text_from_the_data_stays_text() {
-    let folder = Folder::new().with("s.csv", "g,y\n=1+1,1\n=1+1,2\n\u{1b}[2J<b>,3\n\u{1b}[2J<b>,5\n");
+    let folder =
+        Folder::new().with("s.csv", "g,y\n=1+1,1\n=1+1,2\n\u{1b}[2J<b>,3\n\u{1b}[2J<b>,5\n");
     let command = "survey mean s.csv -y y --by g";
     assert!(!folder.text(&format!("{command} --plot p.svg")).contains('\u{1b}'));
     assert!(!folder.read("p.svg").contains("<b>") && !folder.read("p.svg").contains('\u{1b}'));
