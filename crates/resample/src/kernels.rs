@@ -149,18 +149,29 @@ pub(crate) fn combination(columns: &[impl AsRef<[f64]>], factors: &[f64], row: u
 
 /// Sets `out` to Σ factorₖ · columnₖ.
 pub(crate) fn combine(columns: &[Vec<f64>], factors: &[f64], out: &mut [f64]) {
-    dispatch!(Level::new(), simd => combine_with(simd, columns, factors, out));
+    combine_from(columns, 0, factors, out);
+}
+
+/// [`combine`] for the rows from `start` on.
+pub(crate) fn combine_from(columns: &[Vec<f64>], start: usize, factors: &[f64], out: &mut [f64]) {
+    dispatch!(Level::new(), simd => combine_with(simd, columns, start, factors, out));
 }
 
 #[inline(always)]
-fn combine_with<S: Simd>(simd: S, columns: &[Vec<f64>], factors: &[f64], out: &mut [f64]) {
+fn combine_with<S: Simd>(
+    simd: S,
+    columns: &[Vec<f64>],
+    start: usize,
+    factors: &[f64],
+    out: &mut [f64],
+) {
     const STRIDE: usize = 4 * LANES;
     let (chunks, rest) = out.as_chunks_mut::<STRIDE>();
     for (index, chunk) in chunks.iter_mut().enumerate() {
         let mut sums = [f64x8::splat(simd, 0.0); STRIDE / LANES];
         for (column, &factor) in columns.iter().zip(factors) {
             for (sum, values) in
-                sums.iter_mut().zip(column.as_chunks::<STRIDE>().0[index].as_chunks().0)
+                sums.iter_mut().zip(column[start + index * STRIDE..][..STRIDE].as_chunks().0)
             {
                 *sum += f64x8::load_array_ref(simd, values) * factor;
             }
@@ -172,7 +183,7 @@ fn combine_with<S: Simd>(simd: S, columns: &[Vec<f64>], factors: &[f64], out: &m
     rest.fill(0.0);
     for (column, factor) in columns.iter().zip(factors) {
         rest.iter_mut()
-            .zip(&column[chunks.len() * STRIDE..])
+            .zip(&column[start + chunks.len() * STRIDE..])
             .for_each(|(out, value)| *out += factor * value);
     }
 }

@@ -49,10 +49,8 @@ fn groups_that_cannot_be_resampled_get_a_note_and_the_rest_are_saved() {
     let report =
         folder.json("boot s.csv -y y --by g --reps 99 --save-replicates r.csv --plot p.svg");
     assert!(report["rows"][0]["estimate"].is_null());
-    assert_eq!(
-        (&report["rows"][1]["conf_low"], &report["rows"][1]["conf_high"]),
-        (&5.0.into(), &5.0.into())
-    );
+    assert_close(&report["rows"][1]["conf_low"], 5.0, 0.0);
+    assert_close(&report["rows"][1]["conf_high"], 5.0, 0.0);
     assert!(report["notes"][0].as_str().unwrap().contains("single point"));
 
     let saved = folder.read("r.csv");

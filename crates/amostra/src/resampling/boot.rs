@@ -173,9 +173,8 @@ impl Boot {
                 "the series closes up over the {dropped} row(s) with missing values"
             ));
         }
-        if options.figure {
-            report.figure = Some(figures::distributions(&what, &results, options.level)?);
-        }
+        report.figure =
+            options.figure.then(|| figures::distributions(&what, &results, options.level));
         if let Some(path) = &self.save_replicates {
             let lengths =
                 results.iter().map(|(label, terms)| (label.as_str(), terms.len() * self.reps));

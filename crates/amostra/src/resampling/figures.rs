@@ -5,8 +5,8 @@ use smooth::{Bins, Sample};
 use stat_math::order::{quantile_of_sorted, sorted};
 
 use super::boot::ByTerm;
+use crate::Level;
 use crate::figure::{Axis, Figure, Layer, Panel};
-use crate::{Error, Level, Result};
 
 const BINS: usize = 60;
 
@@ -15,48 +15,49 @@ const BINS: usize = 60;
 const HIDDEN_TAIL: f64 = 0.0005;
 
 /// A histogram of the replicates for each group and term, with the intervals under it.
-pub(super) fn distributions(
-    title: &str,
-    results: &[(String, ByTerm)],
-    level: Level,
-) -> Result<Figure> {
+pub(super) fn distributions(title: &str, results: &[(String, ByTerm)], level: Level) -> Figure {
     let mut panels = Vec::new();
     for (group, terms) in results {
         for (term, boot) in terms {
             let names = [group.as_str(), if terms.len() > 1 { term } else { "" }];
             let names: Vec<&str> = names.into_iter().filter(|name| !name.is_empty()).collect();
-            panels.push(Panel::new(names.join(": ")).layers(distribution(boot, level)?));
+            panels.push(Panel::new(names.join(": ")).layers(distribution(boot, level)));
         }
     }
     let x = match results.first().map(|(_, terms)| terms.as_slice()) {
         Some([(term, _)]) => Axis::new(term),
         _ => Axis::new("coefficient"),
     };
-    Ok(Figure::new(x.free(), Axis::new("resamples").free())
+    Figure::new(x.free(), Axis::new("resamples").free())
         .title(title)
         .legend(format!("{level} interval"))
         .caption("The dashed line is the estimate from the sample.")
-        .panels(panels))
+        .panels(panels)
 }
 
-fn distribution(boot: &Resampled, level: Level) -> Result<Vec<Layer>> {
+/// The layer of the replicates, and its height.
+fn histogram(boot: &Resampled) -> (Layer, f64) {
     let all = sorted(&boot.defined().collect::<Vec<_>>());
     let range = quantile_of_sorted(&all, HIDDEN_TAIL)..=quantile_of_sorted(&all, 1.0 - HIDDEN_TAIL);
     let shown: Vec<f64> = all.iter().copied().filter(|value| range.contains(value)).collect();
-    let shown = if shown.len() < 2 { all } else { shown };
-    let histogram = (Sample::new(&shown).and_then(|sample| sample.histogram(Bins::Count(BINS))))
-        .map_err(|error| Error::method("the plot of the replicates", error))?;
-    let bars = histogram.bars();
-    let tallest = bars.iter().map(|bar| bar.count).fold(0.0, f64::max);
-    let mut layers = vec![
-        Layer::bars(
-            bars.iter().map(|bar| bar.low),
-            bars.iter().map(|bar| bar.high),
-            bars.iter().map(|bar| bar.count),
-        )
-        .muted(),
-        Layer::vertical_rule(boot.value()).dashed(),
-    ];
+    let Ok(histogram) = Sample::new(&shown).and_then(|sample| sample.histogram(Bins::Count(BINS)))
+    else {
+        // Replicates that are all alike give no bins.
+        let (value, count) = (*range.start(), all.len() as f64);
+        return (Layer::segments([value], [0.0], [value], [count]), count);
+    };
+    let bars = || histogram.bars().iter();
+    let layer = Layer::bars(
+        bars().map(|bar| bar.low),
+        bars().map(|bar| bar.high),
+        bars().map(|bar| bar.count),
+    );
+    (layer, bars().map(|bar| bar.count).fold(0.0, f64::max))
+}
+
+fn distribution(boot: &Resampled, level: Level) -> Vec<Layer> {
+    let (replicates, tallest) = histogram(boot);
+    let mut layers = vec![replicates.muted(), Layer::vertical_rule(boot.value()).dashed()];
     for (&method, line) in boot.methods().iter().zip(1..) {
         if let Ok(interval) = boot.interval(method, level) {
             let height = tallest * (1.0 + 0.06 * f64::from(line));
@@ -65,7 +66,7 @@ fn distribution(boot: &Resampled, level: Level) -> Result<Vec<Layer>> {
             layers.push(layer.flip().series(method.to_string()));
         }
     }
-    Ok(layers)
+    layers
 }
 
 /// Each unit's influence, in order.

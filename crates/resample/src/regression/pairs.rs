@@ -8,6 +8,7 @@ use super::Outcome;
 use super::model::{Model, undo_leverage};
 use crate::builtin::Replicate;
 use crate::draws::Generator;
+use crate::kernels::combine_from;
 use crate::runner::Runner;
 use crate::scheme::{Draw, Plan};
 
@@ -99,14 +100,18 @@ struct Sandwich {
     influence: Vec<Vec<f64>>,
     inverse: Matrix,
     /// A tile of the basis times the inverse, then of the leverages and of the residuals.
-    solved: Vec<[f64; TILE]>,
+    solved: Vec<Vec<f64>>,
 }
 
 impl Sandwich {
     fn new(model: &Model) -> Self {
         let rank = model.rank();
         let influence = vec![vec![0.0; model.rows()]; rank];
-        Self { influence, inverse: Matrix::zeros(rank, rank), solved: vec![[0.0; TILE]; rank + 2] }
+        Self {
+            influence,
+            inverse: Matrix::zeros(rank, rank),
+            solved: vec![vec![0.0; TILE]; rank + 2],
+        }
     }
 
     fn set_influence(&mut self, model: &Model, equations: &Cholesky, step: &[f64], counts: &[u8]) {
@@ -120,18 +125,6 @@ impl Sandwich {
     }
 }
 
-/// Sets `out` to Σ factorₖ · columnₖ, from row `start` on.
-#[inline(always)]
-fn combine_tile(columns: &[impl AsRef<[f64]>], start: usize, factors: &[f64], out: &mut [f64]) {
-    let mut terms = columns.iter().map(|column| &column.as_ref()[start..]).zip(factors);
-    if let Some((column, factor)) = terms.next() {
-        out.iter_mut().zip(column).for_each(|(out, value)| *out = factor * value);
-    }
-    for (column, factor) in terms {
-        out.iter_mut().zip(column).for_each(|(out, value)| *out += factor * value);
-    }
-}
-
 vectorised! {
     fn fill_influence(sandwich: &mut Sandwich, model: &Model, step: &[f64], counts: &[u8]) {
         let Some((solved, [leverages, residuals])) = sandwich.solved.split_last_chunk_mut() else { return };
@@ -140,18 +133,18 @@ vectorised! {
             let (leverages, residuals) = (&mut leverages[..rows], &mut residuals[..rows]);
             leverages.fill(0.0);
             for (k, (solved, column)) in solved.iter_mut().zip(&model.basis).enumerate() {
-                combine_tile(&model.basis, start, sandwich.inverse.row(k), &mut solved[..rows]);
+                combine_from(&model.basis, start, sandwich.inverse.row(k), &mut solved[..rows]);
                 let products = solved.iter().zip(&column[start..]);
                 leverages.iter_mut().zip(products).for_each(|(h, (a, b))| *h += a * b);
             }
-            combine_tile(&model.basis, start, step, residuals);
+            combine_from(&model.basis, start, step, residuals);
             let each_row = model.residuals[start..].iter().zip(counts).zip(&*leverages);
             for (residual, ((own, &count), &h)) in residuals.iter_mut().zip(each_row) {
                 *residual = (own - *residual) * undo_leverage(if count == 0 { 0.0 } else { h });
             }
             for (j, influence) in sandwich.influence.iter_mut().enumerate() {
                 let influence = &mut influence[start..start + rows];
-                combine_tile(solved, 0, &model.loadings[j][..=j], influence);
+                combine_from(solved, 0, &model.loadings[j][..=j], influence);
                 influence.iter_mut().zip(&*residuals).for_each(|(a, e)| *a *= e);
             }
         }
