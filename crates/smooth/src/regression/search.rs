@@ -7,6 +7,7 @@ use stat_math::solve;
 
 use super::Score;
 use super::smoother::{Accuracy, Smoother};
+use crate::{Convention, Kernel};
 
 /// Beyond this multiple of the range of x, a fit no longer differs from one polynomial.
 const WIDEST: f64 = 8.0;
@@ -41,7 +42,9 @@ pub(super) fn best_bandwidth(smoother: &Smoother<'_>) -> Option<(f64, Vec<Score>
     let limits = [scan[scan.len() - 1].bandwidth, scan[0].bandwidth];
     let refined = dips.iter().take(MOST_DIPS).map(|&dip| match dip {
         0 => smoother.score(limits[1], limits[1], Accuracy::Fine),
-        _ => refine(smoother, scan[dip].bandwidth, step, limits, if exact { 1e-7 } else { 1e-3 }),
+        _ if exact => refine(smoother, scan[dip].bandwidth, step, limits, 1e-7),
+        _ => by_parabola(smoother, scan[dip].bandwidth, step)
+            .unwrap_or_else(|| refine(smoother, scan[dip].bandwidth, step, limits, 1e-3)),
     });
     let best = refined.min_by(|a, b| a.mse.total_cmp(&b.mse))?;
     Some((best.bandwidth, scan.into_iter().rev().collect()))
@@ -108,6 +111,25 @@ fn scan(smoother: &Smoother<'_>, step: f64) -> Vec<Score> {
         h /= if is_flat && cells(h) == cells(h / 32.0) { 4.0 } else { step };
     }
     scan
+}
+
+/// The local minimum near `h` from only three errors on fine nodes, around the one that coarse
+/// nodes show. `None` unless the error is smooth and the two agree.
+fn by_parabola(smoother: &Smoother<'_>, h: f64, step: f64) -> Option<Score> {
+    const SPACING: f64 = 0.02;
+    if smoother.kernel != Kernel::Gaussian || smoother.convention != Convention::Accurate {
+        return None;
+    }
+    let coarse = |shift: f64| smoother.score(h * shift.exp(), h / 2.0, Accuracy::Coarse).mse;
+    let centre = h * solve::minimum(coarse, -step.ln(), step.ln(), SPACING / 2.0).0.exp();
+    let fine = |shift: f64| smoother.score(centre * shift.exp(), centre, Accuracy::Fine).mse;
+    let [below, middle, above] = [-SPACING, 0.0, SPACING].map(fine);
+    let (slope, curvature) = ((above - below) / 2.0, above + below - 2.0 * middle);
+    let vertex = -slope / curvature;
+    (curvature > 0.0 && vertex.abs() <= 1.0).then(|| Score {
+        bandwidth: centre * (vertex * SPACING).exp(),
+        mse: middle + slope * vertex / 2.0,
+    })
 }
 
 /// The local minimum near `h`, following it if the finer nodes show it to lie further on.
