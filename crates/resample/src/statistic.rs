@@ -44,12 +44,14 @@ impl Statistic {
         }
     }
 
-    /// The interval that a run gives unless asked for another: t for functions of means, where it
-    /// covers better than BCa on skewed data, and BCa for statistics of order and rank.
+    /// The interval that a run gives unless asked for another: BCa, or t where BCa covers too
+    /// little on skewed data.
     pub fn default_interval(self) -> Method {
         match self {
-            Self::Median | Self::Quantile(_) | Self::Trimmed(_) | Self::Spearman => Method::Bca,
-            _ => Method::T,
+            Self::Mean | Self::Variance | Self::StdDev | Self::Correlation | Self::Ratio => {
+                Method::T
+            }
+            _ => Method::Bca,
         }
     }
 

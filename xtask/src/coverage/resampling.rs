@@ -139,7 +139,7 @@ fn independent(table: &mut Table) {
                 (Statistic::Median, others),
                 (Statistic::Quantile(0.9), DEFAULT),
                 (Statistic::Trimmed(0.1), DEFAULT),
-                (Statistic::GeometricMean, DEFAULT),
+                (Statistic::GeometricMean, &[Method::T]),
                 (Statistic::Variance, &[Method::Bca]),
                 (Statistic::Ratio, &[Method::Bca]),
                 (Statistic::Correlation, if others.is_empty() { &[Method::Bca] } else { others }),
@@ -151,11 +151,11 @@ fn independent(table: &mut Table) {
     }
     table.add(case("Skewed, n = 2,000"), |rng, record| {
         let x = incomes(normals(2_000, rng), SIGMA);
-        measure(record, &start(rng), &[&x], of_incomes(Statistic::StdDev, SIGMA), DEFAULT);
+        measure(record, &start(rng), &[&x], of_incomes(Statistic::StdDev, SIGMA), &[Method::Bca]);
     });
     table.add(case("Normal, n = 100"), |rng, record| {
         let x = normals(100, rng);
-        measure(record, &start(rng), &[&x], (Statistic::Variance, 1.0), DEFAULT);
+        measure(record, &start(rng), &[&x], (Statistic::Variance, 1.0), &[Method::Bca]);
         let fitted = rand_distr::Normal::new(
             stat_math::vector::mean(&x),
             stat_math::vector::variance(&x).sqrt(),

@@ -47,8 +47,8 @@ pub struct BootArgs {
     #[arg(long, value_name = "N", default_value = "9999")]
     reps: usize,
 
-    /// Any of t, bca, percentile, basic and normal [default: bca for median, quantile, trimmed and
-    /// spearman, else t]
+    /// Any of t, bca, percentile, basic and normal [default: t for mean, var, sd, cor, ratio and
+    /// formulas, else bca]
     #[arg(long, value_name = "METHODS", value_delimiter = ',')]
     interval: Vec<Method>,
 
