@@ -122,6 +122,9 @@ pub enum Error {
     /// Clusters together with the classical covariance.
     #[error("classical standard errors cannot be clustered; choose one of HC0 to HC3")]
     NotClustered,
+    /// Leave-one-out errors from a single row.
+    #[error("there is only one row, so none can be left out to choose the penalty")]
+    OneRow,
     /// A ridge penalty that is negative or not finite.
     #[error("the ridge penalty is {0}; it must be zero or more")]
     Penalty(f64),

@@ -161,7 +161,7 @@ impl RidgePath<'_> {
     /// [`penalties`](Self::penalties), refined between its neighbours.
     ///
     /// # Errors
-    /// [`Error::TooFewRows`] if there is only one row.
+    /// [`Error::OneRow`] if no row can be left out.
     pub fn best(&self) -> Result<RidgeFit, Error> {
         let coarse = self.penalties(28);
         let (at, _) = self.least_error(&coarse)?;
@@ -182,13 +182,7 @@ impl RidgePath<'_> {
     fn least_error(&self, penalties: &[f64]) -> Result<(usize, Vec<Option<f64>>), Error> {
         let errors = self.leave_one_out_mse(penalties)?;
         let known = errors.iter().enumerate().filter_map(|(at, mse)| Some((at, (*mse)?)));
-        let names = self.problem.x.names();
-        let (rows, columns, term) = (self.rows, names.len(), names[names.len() - 1].clone());
-        let (at, _) = known.min_by(|a, b| a.1.total_cmp(&b.1)).ok_or(Error::TooFewRows {
-            rows,
-            columns,
-            term,
-        })?;
+        let (at, _) = known.min_by(|a, b| a.1.total_cmp(&b.1)).ok_or(Error::OneRow)?;
         Ok((at, errors))
     }
 

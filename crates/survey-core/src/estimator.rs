@@ -42,6 +42,11 @@ pub trait Fit: Send + Sync {
 
     /// The values under other weights for the same rows, or `None` if there are none.
     fn refit(&self, weights: &[f64]) -> Option<Vec<f64>>;
+
+    /// Why the variance that the design found for a term means nothing, if it does not.
+    fn objection(&self, _term: usize, _variance: f64) -> Option<Note> {
+        None
+    }
 }
 
 /// Why an estimate, its standard error or its interval is absent.

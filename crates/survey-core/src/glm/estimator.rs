@@ -62,6 +62,19 @@ impl Part<'_> {
         }
     }
 
+    /// The mean of weight·(y − μ)².
+    fn dispersion(&self, means: &[f64], weights: &[f64]) -> f64 {
+        let square =
+            |((y, weight), at): ((&f64, &f64), usize)| weight.abs() * (y - means[at]).powi(2);
+        let sum: f64 = match self {
+            Self::Rows { y, .. } => y.iter().zip(weights).zip(0..).map(square).sum(),
+            Self::Merged { patterns, y, .. } => {
+                y.iter().zip(weights).zip(patterns.iter().map(|&at| at as usize)).map(square).sum()
+            }
+        };
+        sum / weights.len() as f64
+    }
+
     /// Hands `solve` the regression under the rows' weights.
     fn with_regression<T>(
         &self,
@@ -149,6 +162,7 @@ impl<'a> GlmEstimator<'a> {
                 ))
             })?;
         Ok(GlmFit {
+            dispersion: part.dispersion(&means, weights),
             estimator: self,
             rows: rows.to_vec(),
             part,
@@ -215,6 +229,8 @@ struct GlmFit<'a> {
     bread: Matrix,
     /// The fitted mean of each row of the part's predictors.
     means: Vec<f64>,
+    /// Times the bread, roughly the variances under independent rows.
+    dispersion: f64,
 }
 
 impl Fit for GlmFit<'_> {
@@ -244,6 +260,27 @@ impl Fit for GlmFit<'_> {
                     .for_each(|((out, &y), &at)| *out = influence(at as usize, y));
             }
         }
+    }
+
+    /// The fit forces the influence of, say, one PSU's own intercept to cancel within that PSU.
+    /// Such a zero is ignorance, unlike that of a census.
+    fn objection(&self, term: usize, variance: f64) -> Option<Note> {
+        let independent = self.dispersion * self.bread[(term, term)];
+        // Calibration can leave a little variance, so any small one is looked into.
+        (variance < independent / 2.0).then_some(())?;
+        let design = self.estimator.design;
+        let mut influence = vec![0.0; self.rows.len()];
+        self.influence(term, &mut influence);
+        let (units, mut parts) = (design.stages.last().units.codes(), influence.into_iter());
+        let square = |rows: &[u32]| {
+            let weighted =
+                rows.iter().zip(&mut parts).map(|(&row, part)| design.weights[row as usize] * part);
+            weighted.sum::<f64>().powi(2)
+        };
+        let squares: f64 =
+            self.rows.chunk_by(|&a, &b| units[a as usize] == units[b as usize]).map(square).sum();
+        (squares < 1e-12 * independent)
+            .then(|| Note::Other("no standard error: it rests on single sampling units".into()))
     }
 
     fn refit(&self, weights: &[f64]) -> Option<Vec<f64>> {

@@ -130,6 +130,11 @@ impl Stages {
         &self.stages[0]
     }
 
+    /// The stage of the smallest units.
+    pub fn last(&self) -> &Stage {
+        &self.stages[self.stages.len() - 1]
+    }
+
     /// Every row, in the order of the units.
     pub fn ordered_rows(&self) -> impl Iterator<Item = usize> {
         let order = self.order.as_deref();
@@ -138,7 +143,7 @@ impl Stages {
 
     /// The inverse of each row's chance of selection, as the population counts imply it.
     pub fn implied_weights(&self) -> Vec<f64> {
-        let last = &self.stages[self.stages.len() - 1];
+        let last = self.last();
         last.units.codes().iter().map(|&unit| 1.0 / last.probability(unit as usize)).collect()
     }
 

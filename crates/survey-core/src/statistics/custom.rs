@@ -43,10 +43,13 @@ impl<E: Estimator> Statistic for Custom<E> {
             let (fit, quantities) = fitted?;
             let df = scope.supports[cell].df(design);
             let df_used = df.map_or(0.0, |df| df - self.estimator.df(df, &*fit));
+            let metric = design.metric();
             let outcome = |(term, quantity)| {
                 let shape = |bounds| design.shape(&*fit, term, scope.cells.of(cell), bounds);
                 let limits =
                     self.skewed_within.and_then(shape).map_or(Limits::Wald, Limits::Skewed);
+                let objection = fit.objection(term, metric.variance(&quantity));
+                let limits = objection.map_or(limits, Limits::Unknown);
                 Outcome { df_used, ..Outcome::new(quantity, limits) }
             };
             Ok(quantities.into_iter().enumerate().map(outcome).collect())

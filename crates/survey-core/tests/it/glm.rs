@@ -151,3 +151,25 @@ fn merging_equal_rows_changes_nothing() {
         }
     }
 }
+
+#[test]
+fn one_unit_gives_no_standard_error_but_a_census_gives_zero() {
+    for name in ["clustered", "post_stratified", "jackknife"] {
+        let (table, design) = named(name);
+        let (score, districts) = (table.numbers("api00"), table.groups("dnum"));
+        let alone = Groups::from_keys(districts.codes().iter().map(|&code| code == 3)).0;
+        let x = Predictors::without_intercept(design.rows()).factor("alone", &alone);
+        let fit = design.glm(Glm::new(&x, &score)).estimate().unwrap();
+        assert_eq!(
+            [0, 1].map(|term| fit.rows()[term].std_error().is_some()),
+            [true, false],
+            "{name}"
+        );
+    }
+    let (census, x) =
+        (Design::builder(&[1.0; 3]).fpc(&[3.0; 3]).build().unwrap(), Predictors::new(3));
+    assert_eq!(
+        census.glm(Glm::new(&x, &[1.0, 2.0, 6.0])).estimate().unwrap().std_error(),
+        Some(0.0)
+    );
+}
