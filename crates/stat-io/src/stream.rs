@@ -19,8 +19,7 @@ pub struct Piece<'a> {
 
 impl Source {
     /// Announces that [`Source::stream`] will follow the next [`Source::read`]. A compressed file
-    /// is then inflated once: the read sets these columns aside in a temporary file, unless
-    /// inflating again is the quicker way.
+    /// is then inflated once: the read sets these columns aside in a temporary file.
     pub fn expect_stream(&self, columns: &[&str]) {
         // The stream itself reports a column that is not there.
         for (file, own) in self.files.iter().zip(self.choose(columns).unwrap_or_default()) {

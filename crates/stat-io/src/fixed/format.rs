@@ -146,6 +146,19 @@ impl Format for Positioned {
         self.parse(&mut at, spans, self.layout.fields()[column].decimals, |_| column, out).map(Some)
     }
 
+    fn repeats(
+        &self,
+        block: &Block,
+        records: &Records,
+        columns: &[usize],
+    ) -> impl Fn(usize, usize) -> bool {
+        let extents = columns.iter().map(|&column| extent(&self.layout.fields()[column]));
+        let whole =
+            extents.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default();
+        let cells = move |row: usize| &block.text[span(&records.rows[row], whole.clone())];
+        move |a, b| cells(a) == cells(b)
+    }
+
     fn matrix(
         &self,
         mut at: Located,

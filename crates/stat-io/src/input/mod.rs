@@ -95,8 +95,9 @@ impl Input {
         (matches!(self.packing, Packing::Plain) && self.transcode.is_none()).then_some(&self.store)
     }
 
-    pub fn packed_size(&self) -> Option<u64> {
-        (!matches!(self.packing, Packing::Plain)).then(|| self.store.size())
+    /// Whether the bytes have to be inflated.
+    pub fn is_packed(&self) -> bool {
+        !matches!(self.packing, Packing::Plain)
     }
 
     /// Lends a reader of the bytes from their start, with a guess at how many there are.

@@ -68,15 +68,8 @@ impl Text {
         &self.input.file
     }
 
-    /// Whether inflating the file again would take longer than writing this many bytes of each
-    /// row to a temporary file and reading them back.
-    pub fn is_worth_spooling(&self, row_bytes: usize) -> bool {
-        /// Inflating a byte takes about as long as spooling this many.
-        const INFLATION_COST: u64 = 12;
-        let rows = || self.input.with_reader(|_, size| Ok(size / self.line_bytes.max(1) as u64));
-        self.input.packed_size().is_some_and(|packed| {
-            rows().is_ok_and(|rows| rows.saturating_mul(row_bytes as u64) < packed * INFLATION_COST)
-        })
+    pub fn is_packed(&self) -> bool {
+        self.input.is_packed()
     }
 
     pub fn plain_size(&self) -> Option<u64> {

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod encoding;
+mod matrix;
 pub(crate) mod number;
 pub(crate) mod plain_numbers;
 mod scanner;

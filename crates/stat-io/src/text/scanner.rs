@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use super::blocks::{Block, Cut, Text};
+use super::matrix::Matrix;
 use super::plain_numbers::Batch;
 use super::spool::Spool;
 use crate::column::check_rows;
@@ -53,6 +54,11 @@ pub(crate) trait Format: Sync {
 
     /// Parses one column, with NaN for missing values. `None` if it has to be read as text.
     fn numbers(&self, at: Located, column: usize, out: &mut [f64]) -> Result<Option<Numbers>>;
+
+    /// A quick test of whether two records spell all of `columns` alike. It may miss some that do.
+    fn repeats(&self, _: &Block, _: &Records, _columns: &[usize]) -> impl Fn(usize, usize) -> bool {
+        |_, _| false
+    }
 
     /// Parses several columns of the given rows into `out`, row by row.
     fn matrix(&self, at: Located, columns: &[usize], rows: &[usize], out: &mut [f64])
@@ -195,9 +201,7 @@ impl<F: Format> Scanner<F> {
     ) -> Flow {
         let given_up: Vec<_> = plans.iter().map(|_| AtomicBool::new(false)).collect();
         let to_spool = lock(&self.to_spool).clone();
-        let spools = !to_spool.is_empty()
-            && self.spool.get().is_none()
-            && self.text.is_worth_spooling(size_of::<f64>() * to_spool.len());
+        let spools = !to_spool.is_empty() && self.spool.get().is_none() && self.text.is_packed();
         // Whatever keeps the spool from being made, the stream reads the file and meets it there.
         let mut spool = spools.then(|| Spool::new(to_spool.clone()).ok()).flatten();
         let spooling = AtomicBool::new(spool.is_some());
@@ -212,9 +216,8 @@ impl<F: Format> Scanner<F> {
             });
             let cells = cells.collect::<Result<Vec<_>>>()?;
             let (rows, bytes) = (at.records.rows.len(), at.block.text.len());
-            let set_aside = spooling
-                .load(Relaxed)
-                .then(|| self.matrix(at, &to_spool, &(0..rows).collect::<Vec<_>>()).ok());
+            let set_aside =
+                spooling.load(Relaxed).then(|| self.matrix(at, &to_spool, |_| true).ok());
             Ok((rows, bytes, cells, set_aside.flatten()))
         };
         let start = |rows| plans.iter().map(|&plan| Cells::empty(plan, rows)).collect::<Vec<_>>();
@@ -265,10 +268,23 @@ impl<F: Format> Scanner<F> {
         Ok(Cells::Text(codes, dictionary))
     }
 
-    fn matrix(&self, at: Located, columns: &[usize], rows: &[usize]) -> Result<Vec<f64>> {
-        let mut values = vec![0.0; rows.len() * columns.len()];
-        self.format.matrix(at, columns, rows, &mut values)?;
-        Ok(values)
+    fn matrix(
+        &self,
+        at: Located,
+        columns: &[usize],
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Result<Matrix> {
+        let (mut distinct, mut rows) = (Vec::new(), Vec::new());
+        let repeats = self.format.repeats(at.block, at.records, columns);
+        for row in (0..at.records.rows.len()).filter(|&row| is_wanted(row)) {
+            if !distinct.last().is_some_and(|&last| repeats(last, row)) {
+                distinct.push(row);
+            }
+            rows.push((row as u32, distinct.len() as u32 - 1));
+        }
+        let mut values = vec![0.0; distinct.len() * columns.len()];
+        self.format.matrix(at, columns, &distinct, &mut values)?;
+        Ok(Matrix { values, rows })
     }
 
     pub fn expect_stream(&self, columns: &[usize]) {
@@ -282,23 +298,17 @@ impl<F: Format> Scanner<F> {
         sink: &mut RowSink,
     ) -> Result<()> {
         let first_rows = self.first_rows()?;
+        let is_wanted = |row: usize| wanted.is_none_or(|wanted| wanted.get(row) == Some(&true));
         if let Some(spool) = self.spool.get().filter(|spool| spool.columns == columns) {
-            return spool.replay(self.text.file(), sink);
+            return spool.replay(self.text.file(), is_wanted, sink);
         }
         let changed = || Error::damaged(self.text.file(), "it changed while it was being read");
         let work = |at: Located| {
             let first = *first_rows.get(at.block.index).ok_or_else(changed)?;
-            let is_wanted = |row: &usize| wanted.is_none_or(|w| w.get(first + row) == Some(&true));
-            let rows: Vec<usize> = (0..at.records.rows.len()).filter(is_wanted).collect();
-            Ok((first, self.matrix(at, columns, &rows)?, rows))
+            Ok((first, self.matrix(at, columns, |row| is_wanted(first + row))?))
         };
-        let flow = self.pass(work, |(first, mut values, rows)| {
-            let mut done = 0;
-            for run in rows.chunk_by(|row, next| row + 1 == *next) {
-                let len = run.len() * columns.len();
-                sink(first + run[0], &mut values[done..done + len]);
-                done += len;
-            }
+        let flow = self.pass(work, |(first, mut block)| {
+            block.deliver(first, columns.len(), sink);
             GO_ON
         })?;
         if flow.is_break() { Err(changed()) } else { Ok(()) }

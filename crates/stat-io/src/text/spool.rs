@@ -3,47 +3,64 @@
 use std::fs::File;
 use std::io::{self, Write};
 
+use super::matrix::Matrix;
 use crate::input::Store;
 use crate::pipeline::{GO_ON, in_order};
 use crate::table::RowSink;
 
-const BLOCK_BYTES: usize = 512 << 10;
-
-/// Some columns of a file, row by row, in a temporary file that has no name.
+/// Some columns of a file, block by block, in a temporary file that has no name.
 pub(super) struct Spool {
     pub columns: Vec<usize>,
     file: File,
+    /// The number of values and of rows in each block.
+    blocks: Vec<(usize, usize)>,
 }
 
 impl Spool {
     pub fn new(columns: Vec<usize>) -> io::Result<Self> {
-        Ok(Self { columns, file: tempfile::tempfile()? })
+        Ok(Self { columns, file: tempfile::tempfile()?, blocks: Vec::new() })
     }
 
-    pub fn append(&mut self, values: &[f64]) -> io::Result<()> {
-        self.file.write_all(bytemuck::cast_slice(values))
+    /// Adds the next block, with all its rows.
+    pub fn append(&mut self, block: &Matrix) -> io::Result<()> {
+        self.blocks.push((block.values.len(), block.rows.len()));
+        let slots: Vec<u32> = block.rows.iter().map(|&(_, slot)| slot).collect();
+        self.file.write_all(bytemuck::cast_slice(&block.values))?;
+        self.file.write_all(bytemuck::cast_slice(&slots))
     }
 
-    pub fn replay(&self, file: &str, sink: &mut RowSink) -> crate::error::Result<()> {
+    pub fn replay(
+        &self,
+        file: &str,
+        is_wanted: impl Fn(usize) -> bool + Sync,
+        sink: &mut RowSink,
+    ) -> crate::error::Result<()> {
         let lost =
             |cause| crate::Error::Open { file: format!("a temporary copy of {file}"), cause };
         let store = self.file.try_clone().and_then(Store::of).map_err(lost)?;
-        let row_bytes = size_of::<f64>() * self.columns.len();
-        let rows = (store.size() / row_bytes as u64) as usize;
-        let step = BLOCK_BYTES.div_ceil(row_bytes);
-        let mut starts = (0..rows).step_by(step);
-        let read = |(): &mut (), first: usize| {
-            let mut values = vec![0.0; step.min(rows - first) * self.columns.len()];
-            let bytes = bytemuck::cast_slice_mut(&mut values);
-            store.read_at(first as u64 * row_bytes as u64, bytes).map_err(lost)?;
-            Ok((first, values))
+        let mut blocks = self.blocks.iter().scan((0, 0), |(offset, first), &(values, rows)| {
+            let block = (*offset, *first, values, rows);
+            *offset += (values * size_of::<f64>() + rows * size_of::<u32>()) as u64;
+            *first += rows;
+            Some(block)
+        });
+        let read = |(): &mut (), (offset, first, values, rows): (u64, usize, usize, usize)| {
+            let (mut values, mut slots) = (vec![0.0; values], vec![0_u32; rows]);
+            let read =
+                store.read_at(offset, bytemuck::cast_slice_mut(&mut values)).map_err(lost)?;
+            store
+                .read_at(offset + read as u64, bytemuck::cast_slice_mut(&mut slots))
+                .map_err(lost)?;
+            let rows =
+                (0..).zip(slots).filter(|&(row, _)| is_wanted(first + row as usize)).collect();
+            Ok((first, Matrix { values, rows }))
         };
         // One thread reads while the other folds.
-        let threads = if rows > step { rayon::current_num_threads().min(2) } else { 1 };
-        let fold = |(first, mut values): (usize, Vec<f64>)| {
-            sink(first, &mut values);
+        let threads = rayon::current_num_threads().min(self.blocks.len()).min(2);
+        let fold = |(first, mut block): (usize, Matrix)| {
+            block.deliver(first, self.columns.len(), sink);
             GO_ON
         };
-        in_order(threads, |_| Ok(starts.next()), read, fold).map(drop)
+        in_order(threads, |_| Ok(blocks.next()), read, fold).map(drop)
     }
 }

@@ -74,3 +74,25 @@ fn members_are_listed_and_read() {
     assert_eq!(outer.read("d/inner.zip").unwrap(), inner);
     assert_refused(outer.read("t.csv"), &["docs.zip", "`t.csv`"]);
 }
+
+#[test]
+fn repeated_rows_stream_like_any_others() {
+    // Households of three share their weights, but for one member in seven.
+    let weights =
+        |row: usize| [row / 3 % 1000, if row.is_multiple_of(7) { 0 } else { row / 3 % 77 }];
+    let line = |row| format!("{row:06}{:03}{:02}\n", weights(row)[0], weights(row)[1]);
+    let text: String = (0..400_000).map(line).collect();
+    let wanted: Vec<bool> = (0..400_000).map(|row| row % 5 != 1).collect();
+    let folder = Folder::new();
+    let layout = folder.file("in.sas", "input\n@1 id 6.\n@7 w1 3.\n@10 w2 2.\n;");
+    let options = ReadOptions { layout: Some(layout), ..ReadOptions::default() };
+    for bytes in [gzip(text.as_bytes()), text.into_bytes()] {
+        let source = folder.open("s.txt", &bytes, &options);
+        source.expect_stream(&["w1", "w2"]);
+        source.read(&["id"]).unwrap();
+        let found = streamed(&source, &["w1", "w2"], Some(&wanted)).unwrap();
+        for (at, row) in (0..wanted.len()).filter(|&row| wanted[row]).enumerate() {
+            assert_eq!([found[0][at], found[1][at]], weights(row).map(|weight| weight as f64));
+        }
+    }
+}
