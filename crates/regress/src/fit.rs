@@ -47,8 +47,7 @@ impl<'a> Fit<'a> {
             && chi_squared_upper(pearson, residual_df) < OVERDISPERSION_LEVEL
             && problem.has_likelihood();
         let kind = kind.unwrap_or_else(|| {
-            let is_robust =
-                is_linear || clusters.is_some() || is_overdispersed || !problem.has_likelihood();
+            let is_robust = is_linear || clusters.is_some() || !problem.has_likelihood();
             if is_robust { Covariance::Hc1 } else { Covariance::Classical }
         });
 

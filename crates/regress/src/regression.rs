@@ -82,7 +82,7 @@ impl<'a> Regression<'a> {
 
     /// How the standard errors are estimated. The default is [`Covariance::Hc1`], except for a
     /// logistic or Poisson model of whole numbers without weights or clusters, where it is
-    /// [`Covariance::Classical`] unless the counts are [overdispersed](Fit::is_overdispersed).
+    /// [`Covariance::Classical`]. Choose a robust one for [overdispersed](Fit::is_overdispersed) counts.
     #[must_use]
     pub fn covariance(mut self, covariance: Covariance) -> Self {
         self.covariance = Some(covariance);

@@ -127,8 +127,8 @@ fn logistic(table: &mut Table) {
 
 fn counts(table: &mut Table) {
     let case = |label: &str| Case::new(format!("Poisson: {label}"), SAMPLES);
-    let overdispersed =
-        case("overdispersed counts, n = 500").excuse("classical", "assumes Poisson variance");
+    let overdispersed = case("overdispersed counts, n = 500")
+        .excuse("default", "the model is wrong; a note points to HC1");
     for (case, n, mixing) in
         [(case("n = 300"), 300, None), (overdispersed, 500, Gamma::new(2.0, 0.5).ok())]
     {
@@ -140,11 +140,7 @@ fn counts(table: &mut Table) {
             };
             let y: Vec<f64> = x.iter().map(count).collect();
             let predictors = Predictors::new(n).numeric("x", &x);
-            record_slope(
-                record,
-                &Regression::new(&predictors, &y).family(Family::Poisson),
-                &[Classical, Hc1],
-            );
+            record_slope(record, &Regression::new(&predictors, &y).family(Family::Poisson), &[Hc1]);
         });
     }
 }

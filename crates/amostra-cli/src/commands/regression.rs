@@ -45,7 +45,7 @@ pub struct Model {
     /// Column of weights
     #[arg(long, value_name = "W")]
     weights: Option<String>,
-    /// Standard errors [default: hc1, but classical for a glm without weights, clusters or overdispersion]
+    /// Standard errors [default: hc1, but classical for a glm without weights or clusters]
     #[arg(long, ignore_case = true)]
     se: Option<StandardErrors>,
     /// Column within whose groups errors may be correlated

@@ -121,7 +121,7 @@ fn caveats(fit: &Fit, group: &Group) -> Vec<String> {
     }
     if let Some(dispersion) = fit.dispersion().filter(|_| fit.is_overdispersed()) {
         let outcome = match fit.covariance() {
-            Covariance::Classical => "classical standard errors are too small",
+            Covariance::Classical => "classical standard errors are too small; use --se hc1",
             _ => "the standard errors are robust ones",
         };
         notes.push(format!(
