@@ -22,7 +22,8 @@ pub fn expand(arguments: impl DoubleEndedIterator<Item = OsString>) -> Result<Ve
             return Err(fault(&format!("more than {MOST_FILES} are named; does it name itself?")));
         }
         let bytes = std::fs::read(path).map_err(|error| fault(&error.to_string()))?;
-        let text = amostra::io::decode_text(&bytes).replace("\r\n", "\n");
+        // Lines pasted from a shell may end in a backslash, which `shlex` would take for a word.
+        let text = amostra::io::decode_text(&bytes).replace("\r\n", "\n").replace("\\\n", "");
         let words = shlex::split(&text).ok_or_else(|| fault("a quote is never closed"))?;
         pending.extend(words.into_iter().rev().map(OsString::from));
     }

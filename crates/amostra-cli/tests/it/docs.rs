@@ -15,7 +15,7 @@ fn commands_of(page: &str) -> Vec<(String, Vec<&str>)> {
             match (line.strip_prefix("$ "), commands.last_mut()) {
                 (Some(command), _) => commands.push((command.to_owned(), Vec::new())),
                 (None, Some((command, _))) if command.ends_with('\\') => {
-                    *command += &format!("\n{line}")
+                    command.replace_range(command.len() - 1.., line)
                 }
                 (None, Some((_, expected))) => expected.push(line),
                 (None, None) => panic!("a console block starts with `{line}`"),

@@ -10,7 +10,7 @@ const MEAN: &str = "survey mean fixtures/apistrat.csv -y api00";
 #[test]
 fn arguments_come_from_files_as_windows_saves_them() {
     let folder = Folder::new()
-        .with("design", "\u{feff}--weights pw --strata stype # as drawn\r\n@more\r\n")
+        .with("design", "\u{feff}--weights pw \\\r\n  --strata stype # as drawn\r\n@more\r\n")
         .with("more", b"--fpc fpc --derive 'm\xe9dia = api00'");
     // R survey: svymean(~api00, dstrat)
     let report = folder.json("survey mean fixtures/apistrat.csv -y média @design");
