@@ -28,7 +28,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[command(
     name = "amostra",
     version,
-    max_term_width = 100,
+    term_width = 100,
     after_help = "\
 Example:
   amostra survey mean fixtures/apistrat.csv -y api00 --weights pw --strata stype --fpc fpc

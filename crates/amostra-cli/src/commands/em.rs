@@ -24,8 +24,10 @@ pub enum Command {
 pub enum Task {
     /// Fit a latent model or a mixture
     #[command(after_help = "Examples:
-  amostra em fit fixtures/faithful.csv --model gaussian-mixture -y eruptions,waiting --components 1-4
-  amostra em fit fixtures/hasselblad.csv --model poisson-mixture -y deaths --counts days --components 2
+  amostra em fit fixtures/faithful.csv --model gaussian-mixture \\
+      -y eruptions,waiting --components 1-4
+  amostra em fit fixtures/hasselblad.csv --model poisson-mixture \\
+      -y deaths --counts days --components 2
   amostra em fit visits.csv --model poisson-exponential -y y --group id --posterior rates.csv")]
     Fit(Box<Fit>),
     /// Draw one data set from a latent model

@@ -15,7 +15,7 @@ use arrow_array::{
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::{DataType, Field, Metadata, Schema};
-use stat_types::metadata::STRAY_ROW;
+use stat_types::metadata::{LABELS, STRAY_ROW};
 
 pub use factor::Factor;
 pub(crate) use factor::sort_words;
@@ -279,14 +279,15 @@ impl Column {
         Self { name: self.name.clone(), values: values.into(), metadata }
     }
 
-    /// Whether the column holds categories rather than numbers, where either would do.
+    /// Whether the column holds categories rather than numbers, where either would do: text, or
+    /// numbers that have labels.
     ///
     /// # Errors
     /// [`Error::NotANumber`] for numbers with a stray word among them.
     pub fn is_categorical(&self) -> Result<bool, Error> {
         match self.metadata(STRAY_ROW) {
             Some(_) => self.numbers().map(|_| false),
-            None => Ok(self.kind() == Kind::Text),
+            None => Ok(self.kind() == Kind::Text || self.metadata(LABELS).is_some()),
         }
     }
 

@@ -92,7 +92,11 @@ impl Evaluator<'_> {
 
     pub fn is_ordered(&self, order: Order, left: &Value, right: &Value) -> Result<Numbers, Error> {
         let (left, right) = (as_code(left, right), as_code(right, left));
-        let (a, b) = self.comparable(&left, &right)?;
+        let (a, b) = match (self.numbers(&left), self.numbers(&right)) {
+            // Codes are ordered by their numbers, in which '5' and '05' tie.
+            (Ok(a), Ok(b)) => (a, b),
+            _ => self.comparable(&left, &right)?,
+        };
         Ok(match order {
             Order::Less => strict(&a, &b, |a, b| f64::from(a < b)),
             Order::AtMost => strict(&a, &b, |a, b| f64::from(a <= b)),

@@ -44,3 +44,10 @@ fn numbers_with_a_stray_word_never_pass_for_categories() {
     assert_eq!(column.take(&[0, 2, 3]).is_categorical(), Err(word(2, "four")));
     assert_eq!(column.take(&[0, 2]).is_categorical(), Ok(false));
 }
+
+#[test]
+fn numbers_with_labels_are_categories() {
+    let codes = Column::of_wholes("race", [1, 2, 4]);
+    assert_eq!(codes.is_categorical(), Ok(false));
+    assert_eq!(codes.with_metadata(LABELS, r#"{"1": "Branca"}"#).is_categorical(), Ok(true));
+}

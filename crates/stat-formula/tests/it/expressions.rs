@@ -69,6 +69,7 @@ fn codes_labels_and_words() {
     check(&[
         ("UF = 5 or UF > 30", "T T T F"),
         ("UF in ('05', 11)", "F F T T"),
+        ("UF >= '5'", "T T T T"),
         ("home = '02'", "F F T T"),
         ("sexo = 'Mulher'", "T F T T"),
         ("'Homem' <> sexo and sexo = '2'", "T F T T"),

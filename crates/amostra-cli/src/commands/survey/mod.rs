@@ -27,7 +27,8 @@ pub enum Command {
 pub enum SurveyCommand {
     /// Totals, or the population of each level of a text column
     #[command(after_help = "Example:
-  amostra survey total fixtures/apiclus1.csv -y enroll --by stype --weights pw --cluster dnum --fpc fpc")]
+  amostra survey total fixtures/apiclus1.csv -y enroll --by stype \\
+      --weights pw --cluster dnum --fpc fpc")]
     Total {
         /// Variables; without any, the population is counted
         #[arg(short, value_name = "A,B", value_delimiter = ',')]
@@ -50,7 +51,8 @@ pub enum SurveyCommand {
     },
     /// The ratio of two totals
     #[command(after_help = "Example:
-  amostra survey ratio fixtures/apistrat.csv -y api_stu -x enroll --weights pw --strata stype --fpc fpc")]
+  amostra survey ratio fixtures/apistrat.csv -y api_stu -x enroll \\
+      --weights pw --strata stype --fpc fpc")]
     Ratio {
         #[command(flatten)]
         variables: Variables,
@@ -64,7 +66,8 @@ pub enum SurveyCommand {
     },
     /// Medians and other quantiles
     #[command(after_help = "Example:
-  amostra survey quantile fixtures/apistrat.csv -y api00 --probs 0.1,0.5,0.9 --weights pw --strata stype")]
+  amostra survey quantile fixtures/apistrat.csv -y api00 --probs 0.1,0.5,0.9 \\
+      --weights pw --strata stype")]
     Quantile {
         #[command(flatten)]
         variables: Variables,
@@ -88,7 +91,8 @@ pub enum SurveyCommand {
     },
     /// The share below a poverty line, the poverty gap or its severity
     #[command(after_help = "Example:
-  amostra survey poverty fixtures/apistrat.csv -y api00 --line 600 --alpha 1 --weights pw --strata stype")]
+  amostra survey poverty fixtures/apistrat.csv -y api00 --line 600 --alpha 1 \\
+      --weights pw --strata stype")]
     Poverty {
         #[command(flatten)]
         variables: Variables,
@@ -105,7 +109,8 @@ pub enum SurveyCommand {
     },
     /// Shares of a two-way table, with the Rao-Scott test of independence
     #[command(after_help = "Example:
-  amostra survey table fixtures/apiclus1.csv --rows sch_wide --cols stype --weights pw --cluster dnum")]
+  amostra survey table fixtures/apiclus1.csv --rows sch_wide --cols stype \\
+      --weights pw --cluster dnum")]
     Table {
         /// Column that gives the table's rows
         #[arg(long, value_name = "A")]
@@ -122,7 +127,8 @@ pub enum SurveyCommand {
     #[command(override_usage = "amostra survey glm [OPTIONS] <FILE>... <FORMULA>")]
     #[command(long_about = super::regression::with_formula("Regression under a survey design"))]
     #[command(after_help = "Example:
-  amostra survey glm fixtures/apistrat.csv 'api00 ~ meals + stype' --test stype --weights pw --strata stype")]
+  amostra survey glm fixtures/apistrat.csv 'api00 ~ meals + stype' --test stype \\
+      --weights pw --strata stype")]
     Glm(glm::Glm),
     /// Write the data with its calibrated `weight`, and its replicates if any
     #[command(after_help = "Example:
