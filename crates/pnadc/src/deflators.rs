@@ -54,7 +54,16 @@ impl Deflators {
         keys @ [year, quarter, state]: [usize; 3],
     ) -> Result<Self, Error> {
         let headings = &rows[header];
-        let is_factor = |column: &usize| !keys.contains(column) && !headings[*column].is_empty();
+        // A column of remarks, or of the states' names, is no factor.
+        let has_number = |column: usize| {
+            let mut cells = rows[header + 1..].iter().filter_map(|cells| cells.get(column));
+            cells.any(|cell| number_in(cell).is_some())
+        };
+        let is_factor = |&column: &usize| {
+            !keys.contains(&column)
+                && !headings[column].is_empty()
+                && (price_series(&headings[column]).is_some() || has_number(column))
+        };
         let columns: Vec<usize> = (0..headings.len()).filter(is_factor).collect();
         let mut factors = BTreeMap::new();
         for (row, cells) in rows.iter().enumerate().skip(header + 1) {
@@ -75,8 +84,8 @@ impl Deflators {
             let quarter = cell(year).parse().ok().and_then(|year| Quarter::new(year, number).ok());
             let quarter = quarter.ok_or_else(|| fault(year))?;
             let state = cell(state).parse().map_err(|_| fault(state))?;
-            let factor = |&column: &usize| match cell(column).replace(',', ".").parse::<f64>() {
-                Ok(factor) if factor > 0.0 && factor.is_finite() => Ok(factor),
+            let factor = |&column: &usize| match number_in(cell(column)) {
+                Some(factor) if factor > 0.0 && factor.is_finite() => Ok(factor),
                 _ => Err(fault(column)),
             };
             let values = columns.iter().map(factor).collect::<Result<Vec<f64>, Error>>()?;
@@ -84,7 +93,8 @@ impl Deflators {
                 return Err(Error::RepeatedDeflator { file: file.to_owned(), row, quarter, state });
             }
         }
-        let names = columns.iter().map(|&column| headings[column].clone()).collect();
+        let name = |heading: &str| price_series(heading).unwrap_or(heading).to_owned();
+        let names = columns.iter().map(|&column| name(&headings[column])).collect();
         Ok(Self { file: file.to_owned(), names, factors })
     }
 
@@ -120,7 +130,7 @@ impl Deflators {
     /// # Errors
     /// If the table lacks that quarter for one of its states, or has none of these factors.
     pub fn in_prices_of(&self, base: Quarter) -> Result<Self, Error> {
-        let column = |name: &str| self.names.iter().position(|n| n.eq_ignore_ascii_case(name));
+        let column = |name: &str| self.names.iter().position(|own| own == name);
         let series = PRICE_SERIES.iter().find(|[usual, _]| column(usual).is_some());
         let series = series.ok_or_else(|| Error::NoPriceIndex { file: self.file.clone() })?;
         let kept: Vec<usize> = series.iter().filter_map(|name| column(name)).collect();
@@ -133,6 +143,15 @@ impl Deflators {
         let names = kept.iter().map(|&index| self.names[index].clone()).collect();
         Ok(Self { file: self.file.clone(), names, factors })
     }
+}
+
+/// IBGE's spelling of a heading, if it names one of the [`PRICE_SERIES`].
+fn price_series(heading: &str) -> Option<&'static str> {
+    PRICE_SERIES.into_iter().flatten().find(|name| name.eq_ignore_ascii_case(heading))
+}
+
+fn number_in(cell: &str) -> Option<f64> {
+    cell.replace(',', ".").parse().ok()
 }
 
 /// The columns of the year, the quarter and the state, if this row is the header.

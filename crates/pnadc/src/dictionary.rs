@@ -39,8 +39,10 @@ impl Dictionary {
         let mut variables: Vec<Variable> = Vec::new();
         for rows in document.sheets()? {
             let mut width = None;
+            let starts = rows.iter().filter_map(|row| row.iter().position(|cell| !cell.is_empty()));
+            let margin = starts.min().unwrap_or(0);
             for row in &rows {
-                let cell = |column: usize| row.get(column).map_or("", String::as_str);
+                let cell = |column: usize| row.get(margin + column).map_or("", String::as_str);
                 let [position, size, name, _question, description, code, label] =
                     std::array::from_fn(cell);
                 if !name.is_empty() {

@@ -43,7 +43,8 @@ pub enum Error {
     NotDeflators { file: String },
 
     /// The row counts from 0.
-    #[error("{file}, row {}: `{value}` is not a valid {column}", row + 1)]
+    #[error("{file}, row {}: {} is not a valid {column}", row + 1,
+        if value.is_empty() { "an empty cell".to_owned() } else { format!("`{value}`") })]
     DeflatorCell { file: String, row: usize, column: String, value: String },
 
     /// The row counts from 0.

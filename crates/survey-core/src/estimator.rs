@@ -68,6 +68,8 @@ pub enum Note {
     Aliased,
     /// The estimator uses up the domain's degrees of freedom.
     NoDegreesOfFreedom,
+    /// A contrast has a standard error of zero, and so no p-value.
+    NoVariation,
     /// A sum is too large for floating point.
     Overflow,
     /// A reason of the estimator's own.
@@ -84,6 +86,7 @@ impl fmt::Display for Note {
             Self::NoReplicates => "too few replicates have an estimate",
             Self::Aliased => "collinear with other terms",
             Self::NoDegreesOfFreedom => "no degrees of freedom are left",
+            Self::NoVariation => "no test: the sample shows no variation",
             Self::Overflow => "the values are too large to sum",
             Self::Other(reason) => reason,
         })

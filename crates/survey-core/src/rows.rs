@@ -11,6 +11,8 @@ use crate::{Contrast, Design, Note, Row};
 
 /// Replicate weights are stored rounded, so those of one PSU move a mean by about this share.
 const STORED_PRECISION: f64 = 1e-6;
+/// Calibration meets its totals to about this share, so a smaller gap or error is its rounding.
+const CALIBRATED_PRECISION: f64 = 1e-9;
 
 pub(crate) struct RowMaker<'a> {
     design: &'a Design,
@@ -83,6 +85,7 @@ impl<'a> RowMaker<'a> {
                 Contrast::Ratio if b.quantity.value == 0.0 => return Err(Note::ZeroDenominator),
                 Contrast::Ratio => a.quantity.over(&b.quantity),
             };
+            let quantity = self.without_rounding(quantity, a, contrast);
             let unknown = |side: &Outcome| match &side.limits {
                 Limits::Unknown(note) => Some(note.clone()),
                 _ => self.hidden_psu(&side.quantity).then_some(Note::OnePsu),
@@ -104,6 +107,28 @@ impl<'a> RowMaker<'a> {
             self.draft(domain, term, outcome.as_ref().map_err(Note::clone), union.n, df)
         };
         (0..self.width).map(draft).collect()
+    }
+
+    /// Makes exact a contrast of totals or shares that calibration has fixed. `first` is its first
+    /// side.
+    fn without_rounding(
+        &self,
+        quantity: Quantity,
+        first: &Outcome,
+        contrast: Contrast,
+    ) -> Quantity {
+        let (null, size) = match contrast {
+            Contrast::Difference => (0.0, first.quantity.value.abs()),
+            Contrast::Ratio => (1.0, quantity.value.abs()),
+        };
+        let is_rounding = |gap: f64| gap.abs() <= CALIBRATED_PRECISION * size;
+        let can_be_known = self.design.calibration_iterations().is_some()
+            && (self.is_total || matches!(first.limits, Limits::Share));
+        if !(can_be_known && is_rounding(self.metric.variance(&quantity).sqrt())) {
+            return quantity;
+        }
+        let value = if is_rounding(quantity.value - null) { null } else { quantity.value };
+        quantity.rescaled(value, 0.0)
     }
 
     /// Whether replicates show that a domain lies in one PSU, where the PSUs are not known: some
@@ -171,7 +196,12 @@ impl<'a> RowMaker<'a> {
             Limits::Wald | Limits::Unknown(_) => Interval::around(value, t(df) * error),
         }));
         let null = self.contrast.map(|contrast| f64::from(contrast == Contrast::Ratio));
-        row.p_value = null.and_then(|null| p_value(&estimate, null));
+        if null.is_some() && error == 0.0 {
+            // One person with a share of 1 and another with 0 would differ with p = 0.
+            row.note = Some(Note::NoVariation);
+        } else {
+            row.p_value = null.and_then(|null| p_value(&estimate, null));
+        }
         row
     }
 }

@@ -91,6 +91,33 @@ fn a_total_counts_the_population_once() {
 }
 
 #[test]
+fn periods_are_neither_halved_nor_silently_added() {
+    let folder = converted(BOTH, "");
+    folder.fails("survey total part.csv --pnadc -y Periodo", 2, &["`Periodo`", "--by"]);
+    assert_says(&folder.json("survey weights part.csv --pnadc --out w.csv"), "in each Periodo");
+}
+
+/// Both quarters are calibrated to the same population.
+#[test]
+fn rounding_in_calibration_is_no_significant_change() {
+    let folder = converted(BOTH, "");
+    for (options, expected) in [
+        ("", 0.0),
+        ("--contrast ratio", 1.0),
+        ("--make-replicates bootstrap --reps 5 --seed 1", 0.0),
+    ] {
+        let command = format!("survey total part.csv --pnadc --between Trimestre=2,1 {options}");
+        let row = &folder.json(&command)["rows"][0];
+        assert_eq!(row["estimate"].as_f64(), Some(expected), "{row}");
+        assert_eq!(
+            (row["std_error"].as_f64(), row["p_value"].as_f64()),
+            (Some(0.0), None),
+            "{row}"
+        );
+    }
+}
+
+#[test]
 fn a_quarter_in_which_a_group_has_no_one_counts_as_zero() {
     let rows = "Ano,Trimestre,Estrato,UPA,V1028,rare,wave\n\
                 2024,1,1,1,10,1,a\n2024,1,1,2,30,0,a\n2024,2,1,1,10,0,b\n2024,2,1,2,30,0,b\n";

@@ -127,6 +127,33 @@ fn totals_are_matched_by_key_within_each_period() {
 }
 
 #[test]
+fn a_file_of_totals_may_also_name_its_levels() {
+    let folder = Folder::new()
+        .with("s.csv", "uf\n29\n35\n35\n")
+        .with("n.csv", "name,uf,people\nSão Paulo,35,44\nBahia,29,14\n")
+        .with("two.csv", "uf,before,now\n35,41,44\n29,13,14\n");
+    let all = rows(&folder, "weights s.csv --margin uf=n.csv");
+    let weights: Vec<f64> = all.iter().map(|row| row["weight"].as_f64().unwrap()).collect();
+    assert_eq!(weights, [14.0, 22.0, 22.0]);
+    folder.fails("survey total s.csv --margin uf=two.csv", 1, &["two.csv", "before, now"]);
+}
+
+#[test]
+fn groups_without_variation_get_no_p_value() {
+    let folder = Folder::new().with("s.csv", "g,y\na,1\na,1\nb,0\nb,0\n");
+    let row = &rows(&folder, "mean s.csv -y y --between g=a,b")[0];
+    assert_eq!((row["estimate"].as_f64(), row["p_value"].as_f64()), (Some(1.0), None));
+    assert!(row["note"].to_string().contains("no variation"), "{row}");
+}
+
+#[test]
+fn a_gini_index_reports_the_negative_values_that_it_used() {
+    let folder = Folder::new().with("s.csv", "y\n-9\n-1\n5\n20\n");
+    let report = folder.json("survey gini s.csv -y y --where 'y > -5'");
+    assert!(report["notes"].to_string().contains("negative in 1 of the rows"), "{report}");
+}
+
+#[test]
 fn faults_name_their_cause_and_place() {
     let folder = Folder::new()
         .with(
@@ -136,8 +163,10 @@ fn faults_name_their_cause_and_place() {
         .with("lacks.csv", "h,n\nn,40\n")
         .with("extra.csv", "h,n\nn,40\nisland,5\nmoor,3\n")
         .with("twice.csv", "h,n\nn,40\nisland,5\nn,3\n");
-    let faults: [(&str, i32, &[&str]); 15] = [
+    let faults: [(&str, i32, &[&str]); 17] = [
         ("--strata h", 1, &["island", "--lonely"]),
+        ("--strata y --lonely average", 1, &["no other to go by"]),
+        ("--derive 'p = y / 4' --fpc p", 1, &["`p`", "--pps"]),
         ("--weights r2", 1, &["line 3", "-3"]),
         ("--strata h --fpc few", 1, &["`few`", "stratum n", "2 units"]),
         ("--fpc varies", 1, &["line 3", "9 and 8"]),

@@ -8,7 +8,7 @@ use super::PERIOD;
 use super::columns::{QUARTER, YEAR, present};
 use super::design::Question;
 use crate::survey::{DesignSpec, Totals};
-use crate::{Column, Frame, Result};
+use crate::{Column, Error, Frame, Result};
 
 /// The periods of a table that has more than one.
 pub(crate) struct Stack {
@@ -35,7 +35,7 @@ impl Stack {
             None => rows.clone(),
             Some(column) => {
                 let crossed = by.groups().cross(&frame.column(column)?.groups());
-                let (domains, _) = crossed.map_err(|error| crate::Error::method("keys", error))?;
+                let (domains, _) = crossed.map_err(|error| Error::method("keys", error))?;
                 Pools::new(&periods, &domains, &wanted)
             }
         };
@@ -48,10 +48,23 @@ impl Stack {
 
     /// The frame with the design's weights and population totals divided among the periods that
     /// are pooled, so that a total counts the population once.
-    pub(crate) fn averaged<'a>(&self, frame: &Frame<'a>, spec: &DesignSpec) -> Result<Frame<'a>> {
+    pub(crate) fn averaged<'a>(
+        &self,
+        frame: &Frame<'a>,
+        spec: &DesignSpec,
+        variables: &[String],
+    ) -> Result<Frame<'a>> {
         let mut averaged = frame.clone();
         if !self.domains.span_periods() {
             return Ok(averaged);
+        }
+        for name in variables {
+            // Each of its levels would get only its periods' part of the average.
+            if frame.is_categorical(name)? && is_date(frame.column(name)?, &self.periods) {
+                let problem =
+                    format!("`{name}` tells the periods apart; give it to --by, not to -y");
+                return Err(Error::Usage(problem));
+            }
         }
         let totals = spec.margins.iter().filter_map(|margin| match &margin.totals {
             Totals::Column(name) => Some(name),
@@ -99,12 +112,14 @@ fn filters_on_time(frame: &Frame, periods: &Groups) -> Result<bool> {
     if !present(&names, &[PERIOD, YEAR, QUARTER]).is_empty() {
         return Ok(true);
     }
-    let is_date = |column: &Column| {
-        let values = column.groups();
-        values.count() > 1
-            && periods.cross(&values).is_ok_and(|(both, _)| both.count() == periods.count())
-    };
     // Deflators have one value a period in a single state, but a filter on real income is no date.
     names.retain(|name| data.is_stored(name) && !["Habitual", "Efetivo"].contains(&name.as_str()));
-    Ok(data.read_all(&names)?.columns().iter().any(is_date))
+    Ok(data.read_all(&names)?.columns().iter().any(|column| is_date(column, periods)))
+}
+
+/// Whether a column varies between periods, and within none.
+fn is_date(column: &Column, periods: &Groups) -> bool {
+    let values = column.groups();
+    values.count() > 1
+        && periods.cross(&values).is_ok_and(|(both, _)| both.count() == periods.count())
 }

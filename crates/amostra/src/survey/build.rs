@@ -107,9 +107,20 @@ impl DesignSpec {
             Core::LonelyPsu { .. } if frame.len() == 1 => {
                 Error::Data("the table has one row, which gives no standard error".to_owned())
             }
+            Core::LonelyPsu { .. } if self.lonely == Some(LonelyPsu::Average) => {
+                Error::Data(format!(
+                    "{error}, and --lonely average has no other to go by; merge them, or choose adjust"
+                ))
+            }
             Core::LonelyPsu { .. } => Error::Data(format!(
                 "{error}; merge it with another, or choose --lonely adjust, average or certainty"
             )),
+            Core::Population { row, stage: 0, population, .. }
+                if (0.0..1.0).contains(population) =>
+            {
+                let problem = format!("{error}, or add --pps if these are the PSUs' probabilities");
+                frame.bad_value(&self.fpc[0], *row, &problem)
+            }
             Core::Population { row, stage, .. } | Core::PopulationVaries { row, stage, .. } => {
                 frame.bad_value(&self.fpc[*stage], *row, &error.to_string())
             }

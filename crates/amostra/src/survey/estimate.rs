@@ -75,6 +75,9 @@ impl Survey {
 
         let mut report = sample.report(&self.statistic.title(&terms), rows, &variables)?;
         report.notes.extend(skipped);
+        if matches!(self.statistic, Statistic::Gini { .. }) {
+            report.notes.extend(terms.iter().filter_map(|term| negatives_note(term, &sample)));
+        }
         if matches!(self.statistic, Statistic::Table { .. }) && self.between.is_none() {
             add_tests(&mut report, &sample, &all[0]);
         }
@@ -106,6 +109,18 @@ impl Survey {
             _ => cells.set("term", &term.name),
         };
     }
+}
+
+/// Negative incomes are more often codes for no answer than losses.
+fn negatives_note(term: &Term, sample: &Sample) -> Option<String> {
+    let Input::Numbers(y) = &term.input else { return None };
+    let count = (0..y.len()).filter(|&row| y[row] < 0.0 && sample.is_in_scope(row)).count();
+    (count > 0).then(|| {
+        format!(
+            "`{}` is negative in {count} of the rows, which raises the index and can take it past 1",
+            term.name
+        )
+    })
 }
 
 /// A table's column of one of these names gets a prefix, as a key does.

@@ -98,8 +98,8 @@ fn from_file(
     path: &Path,
 ) -> Result<(Groups, Vec<f64>)> {
     let file = Data::open(path)?;
-    let (key_names, count_name) = file_columns(&file, names, path)?;
     let table = file.read(&file.names())?;
+    let (key_names, count_name) = file_columns(&table, names, path)?;
     let counts = table.numbers(&count_name)?;
     let file_keys = complete_keys(&table, &key_names)?;
 
@@ -151,19 +151,26 @@ fn from_file(
 }
 
 /// The file's key columns, by name if it has them and otherwise by position, and its counts.
-fn file_columns(file: &Data, names: &[String], path: &Path) -> Result<(Vec<String>, String)> {
+/// Beside named keys it may have more columns of text, such as the names of the levels.
+fn file_columns(table: &Frame, names: &[String], path: &Path) -> Result<(Vec<String>, String)> {
+    let file = table.data();
     let mut columns = file.names();
-    if columns.len() != names.len() + 1 {
-        let (path, keys, found) = (path.display(), names.join(", "), columns.len());
-        return Err(Error::Data(format!(
-            "{path} has {found} columns; it must have {keys} and the count"
-        )));
-    }
+    let found = columns.join(", ");
     let by_name: Result<Vec<String>> =
         names.iter().map(|name| Ok(file.resolve(name)?.to_owned())).collect();
-    let keys = by_name.unwrap_or_else(|_| columns[..names.len()].to_vec());
-    columns.retain(|column| !keys.contains(column));
-    Ok((keys, columns.swap_remove(0)))
+    let is_exact = columns.len() == names.len() + 1;
+    let keys = by_name.ok().or_else(|| is_exact.then(|| columns[..names.len()].to_vec()));
+    if let Some(keys) = keys {
+        let is_text = |column: &str| matches!(table.is_categorical(column), Ok(true));
+        columns.retain(|column| !keys.contains(column) && (is_exact || !is_text(column)));
+        if let [count] = &columns[..] {
+            return Ok((keys, count.clone()));
+        }
+    }
+    let (path, keys) = (path.display(), names.join(", "));
+    Err(Error::Data(format!(
+        "{path} must have {keys} and one column of counts, but its columns are {found}"
+    )))
 }
 
 /// The level of `factor` that each cell of `keys` names, if any.

@@ -77,7 +77,7 @@ impl<'a> Sample<'a> {
         let comparison =
             between.map(|between| Comparison::new(between, &frame, &options.by)).transpose()?;
         let weighted = match stack.filter(|_| totals) {
-            Some(stack) => stack.averaged(&frame, &spec)?,
+            Some(stack) => stack.averaged(&frame, &spec, variables)?,
             None => frame.clone(),
         };
         let (build, keys) =

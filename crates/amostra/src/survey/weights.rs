@@ -3,6 +3,7 @@
 use stat_formula::Column;
 
 use super::{DesignSpec, Sample};
+use crate::pnadc::PERIOD;
 use crate::{Data, Options, Report, Result};
 
 /// The data with its adjusted and calibrated `weight`, and with its replicates, if it has any, as
@@ -63,6 +64,14 @@ impl Weights {
         let spread = design.weight_summary();
         report.summarise("population", spread.sum).summarise("min_weight", spread.least);
         report.summarise("max_weight", spread.greatest).summarise("kish_deff", spread.kish_deff);
+        if self.design.pnadc
+            && sample.frame.identifiers(PERIOD).is_ok_and(|periods| periods.count() > 1)
+        {
+            report.notes.push(format!(
+                "`weight` sums to the population in each {PERIOD}; for a total over several, \
+                 divide it by their number"
+            ));
+        }
         let adjusted =
             design.calibration_iterations().is_some() || self.design.nonresponse.is_some();
         match scale {

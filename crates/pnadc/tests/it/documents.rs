@@ -56,6 +56,22 @@ fn a_dictionary_gives_codes_their_zeros_and_skips_ranges() {
 }
 
 #[test]
+fn margins_remarks_and_letter_case_change_nothing() {
+    let dictionary = ["1|1|V2007||Sexo|1|Homem", "|||||2|Mulher"];
+    let shifted = ["", "||1|1|V2007||Sexo|1|Homem", "|||||||2|Mulher"];
+    let parse = |rows: &[&str]| Dictionary::parse(&workbook(rows)).unwrap();
+    assert_eq!(parse(&shifted), parse(&dictionary));
+
+    let edited = [
+        "ANO|TRIM|UF|Estado|HABITUAL|efetivo|Obs",
+        "2019|10-11-12|35|São Paulo|2|2.5|revisto",
+        "2020|01-02-03|35|São Paulo|1|1.25",
+    ];
+    let parse = |rows: &[&str]| Deflators::parse(&workbook(rows)).unwrap();
+    assert_eq!(parse(&edited), parse(&QUARTERLY));
+}
+
+#[test]
 fn moving_quarters_are_not_taken_for_calendar_ones() {
     let deflators = Deflators::parse(&workbook(&QUARTERLY)).unwrap();
     assert_eq!(deflators.factors(quarter("2019Q4"), 35).unwrap(), [2.0, 2.5]);
@@ -87,6 +103,7 @@ fn a_faulty_workbook_names_its_fault() {
     for (row, expected) in [
         ("2020|04-05-06|35|x|1", "row 8: `x` is not a valid Habitual"),
         ("2020|04-05-06|35|1|0", "`0` is not a valid Efetivo"),
+        ("2020|04-05-06|35|1|", "an empty cell is not a valid Efetivo"),
         ("2020|abril|35|1|1", "`abril` is not a valid trim"),
         ("2020|01-02-03|35|1|1", "a second, different deflator for 2020Q1"),
     ] {
