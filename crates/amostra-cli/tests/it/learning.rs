@@ -147,3 +147,14 @@ fn a_saved_derivation_acts_exactly_once() {
         );
     }
 }
+
+#[test]
+fn a_dot_skips_names_and_long_lists_of_levels_are_printed_short() {
+    let folder = Folder::new();
+    let tree = folder.json("tree fixtures/mtcars.csv 'mpg ~ .'");
+    assert_eq!(tree["rows"][1]["term"], "wt");
+    assert!(tree["notes"][0].as_str().unwrap().contains("`model`"));
+    let by_name = "tree fixtures/mtcars.csv 'mpg ~ model'";
+    assert!(folder.text(by_name).contains(" more}"));
+    assert!(!folder.json(by_name)["rows"].to_string().contains(" more}"));
+}

@@ -33,8 +33,20 @@ impl Sampling {
         let named: Vec<String> =
             self.columns().iter().chain(also).chain(&options.by).cloned().collect();
         let terms = inputs::terms(data, formula, &named)?;
-        let frame = data.read(&[terms.columns(), named].concat())?;
-        Ok((terms, frame))
+        let frame = data.read(&[terms.columns(), named.clone()].concat())?;
+        let names = frame.columns().iter().filter(|column| names_each_row(column));
+        let names: Vec<String> = names.map(|column| column.name().to_owned()).collect();
+        if names.is_empty() {
+            return Ok((terms, frame));
+        }
+        let fewer = inputs::terms(data, formula, &[&named[..], &names].concat())?;
+        let (before, after) = (terms.columns(), fewer.columns());
+        for name in names.iter().filter(|name| before.contains(name) && !after.contains(name)) {
+            data.note(format!(
+                "`.` leaves out `{name}`, whose text differs in every row; name it to keep it"
+            ));
+        }
+        Ok((fewer, frame))
     }
 
     /// The strata and the clusters.
@@ -85,6 +97,16 @@ impl Sampling {
             .collect();
         (!parts.is_empty()).then(|| format!("Sample: {}", parts.join(", ")))
     }
+}
+
+/// Whether a column is names or identifiers, which say nothing about any other row.
+fn names_each_row(column: &Column) -> bool {
+    const LEAST_ROWS: usize = 10;
+    let present = column.present().map_or(column.len(), |present| present.count_set_bits());
+    column.kind() == Kind::Text
+        && present >= LEAST_ROWS
+        && column.is_categorical().unwrap_or(false)
+        && column.groups().count() == present + usize::from(present < column.len())
 }
 
 /// The error of `mlsample` on these rows, while it worked on `subject`.

@@ -109,7 +109,7 @@ fn tabulate(tree: &mlsample::Tree, part: &mut Part) {
         row.set("node", index + 1)
             .set("parent", node.parent.map(|parent| parent + 1))
             .set("depth", node.depth);
-        row.set("condition", condition.map(ToString::to_string))
+        row.set("condition", condition.map(|condition| condition.describe(usize::MAX)))
             .set("term", condition.map(|condition| condition.predictor()));
         row.set("threshold", condition.and_then(|condition| condition.threshold()))
             .set("leaf", node.is_leaf);

@@ -8,6 +8,8 @@ use crate::{Dataset, Side, Step, Subtree, TreeModel, Variable};
 
 /// Deeper nodes are printed at this indent, so that lines do not grow without end.
 const MAX_INDENT: usize = 30;
+/// A printed condition counts any further levels.
+const MAX_LEVELS: usize = 6;
 
 /// A fitted tree. It prints as an indented outline.
 #[derive(Debug, Clone)]
@@ -227,8 +229,8 @@ impl Condition<'_> {
         if let Step::Threshold { at, .. } = self.split { Some(at) } else { None }
     }
 
-    /// The condition in words, with each level written as `label` gives it.
-    pub fn describe(&self, label: impl Fn(&str) -> String) -> String {
+    /// The condition in words, with at most so many of its levels spelt out.
+    pub fn describe(&self, most_levels: usize) -> String {
         let (name, left) = (self.predictor(), self.side == Side::Left);
         match &self.split {
             Step::Threshold { at: f64::INFINITY, .. } => {
@@ -245,11 +247,17 @@ impl Condition<'_> {
             }
             Step::Levels { levels, .. } => {
                 let names = self.variable.levels.as_deref().unwrap_or_default();
-                let listed: Vec<String> =
-                    levels.iter().map(|&code| label(&names[code as usize])).collect();
+                let mut listed: Vec<String> = levels
+                    .iter()
+                    .take(most_levels)
+                    .map(|&code| names[code as usize].clone())
+                    .collect();
+                if levels.len() > most_levels {
+                    listed.push(format!("{} more", levels.len() - most_levels));
+                }
                 let or_missing = if self.has_missing && !left { " or missing" } else { "" };
                 match &listed[..] {
-                    [only] => {
+                    [only] if most_levels > 0 => {
                         format!("{name} {} {only}{or_missing}", if left { "=" } else { "!=" })
                     }
                     _ => format!(
@@ -266,7 +274,7 @@ impl Condition<'_> {
 
 impl fmt::Display for Condition<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.describe(ToString::to_string))
+        f.pad(&self.describe(MAX_LEVELS))
     }
 }
 
