@@ -34,9 +34,9 @@ pub enum Error {
     Lengths,
     /// A word in a column of numbers.
     #[error(
-        "column `{column}` holds `{value}` at row {}, which is not a number; \
-         correct it, or name it as a missing value with --na",
-        row + 1
+        "column `{column}` holds `{value}` at row {}, which is not a number; {}",
+        row + 1,
+        remedy(value)
     )]
     NotANumber {
         /// The column.
@@ -45,6 +45,28 @@ pub enum Error {
         row: usize,
         /// The word.
         value: String,
+    },
+    /// A column of nothing but words, where numbers are needed.
+    #[error(
+        "column `{column}` holds `{value}` at row {}, which is not a number, nor is any of its \
+         values; name another column, or derive numbers from this one",
+        row + 1
+    )]
+    Words {
+        /// The column.
+        column: String,
+        /// The first row with a word.
+        row: usize,
+        /// The word.
+        value: String,
+    },
+    /// Dates whose order in time is not certain.
+    #[error("cannot order the dates of `{column}`: {problem}; write dates as 2024-02-29")]
+    Dates {
+        /// The column.
+        column: String,
+        /// What stands in the way.
+        problem: String,
     },
     /// Text in an expression where a number is needed.
     #[error("'{0}' is text, but the expression needs a number there")]
@@ -84,11 +106,21 @@ pub enum Error {
     },
 }
 
+fn remedy(word: &str) -> &'static str {
+    if word.contains(['%', '$', '€', '£']) && word.contains(|letter: char| letter.is_ascii_digit())
+    {
+        "save the column as plain numbers, without the unit"
+    } else {
+        "correct it, or name it as a missing value with --na"
+    }
+}
+
 impl Error {
     /// The row at fault, if one is.
     pub fn row(&self) -> Option<usize> {
         match self {
             Self::NotANumber { row, .. }
+            | Self::Words { row, .. }
             | Self::NotACondition { row, .. }
             | Self::Undefined { row, .. } => Some(*row),
             _ => None,

@@ -3,13 +3,13 @@ use std::cmp::Ordering;
 use arrow_array::Int64Array;
 use stat_types::Groups;
 
-use super::{Column, Values, parse_number};
+use super::{Column, Values, dates, parse_number};
 use crate::Error;
 
 /// A column read as categories: its distinct values in order, and the level of each row.
 ///
-/// Numbers and codes are in numeric order, and words in the order of their characters. Missing
-/// values, if there are any, are the last level.
+/// Numbers and codes are in numeric order, dates in that of time, and words in that of their
+/// characters. Missing values, if there are any, are the last level.
 #[derive(Debug, Clone)]
 pub struct Factor {
     groups: Groups,
@@ -137,10 +137,12 @@ impl Column {
     }
 }
 
-/// The rank of each word, equal for equal words: by number if all are codes, else by character.
+/// The rank of each word, equal for equal words: by number if all are codes, by time if all are
+/// dates, else by character.
 pub(crate) fn sort_words<'a>(words: impl Iterator<Item = &'a str>) -> Vec<u32> {
     let words: Vec<&str> = words.collect();
     let numbers: Option<Vec<f64>> = words.iter().map(|word| parse_number(word)).collect();
+    let numbers = numbers.or_else(|| dates::moments(&words).ok());
     let mut order: Vec<usize> = (0..words.len()).collect();
     order.sort_unstable_by(|&a, &b| {
         let by_number = numbers.as_ref().map_or(Ordering::Equal, |all| all[a].total_cmp(&all[b]));

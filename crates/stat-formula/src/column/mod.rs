@@ -1,5 +1,6 @@
 //! A named Arrow array, read as numbers or as categories.
 
+pub(crate) mod dates;
 mod factor;
 mod labels;
 
@@ -339,7 +340,14 @@ impl Column {
 
     pub(crate) fn not_a_number(&self, row: usize) -> Error {
         let value = self.text(row).unwrap_or_default().into_owned();
-        Error::NotANumber { column: self.name.clone(), row, value }
+        let column = self.name.clone();
+        let is_all_words = self.metadata(STRAY_ROW).is_none()
+            && self.numbers_or(f64::NAN).iter().all(|number| number.is_nan());
+        if is_all_words {
+            Error::Words { column, row, value }
+        } else {
+            Error::NotANumber { column, row, value }
+        }
     }
 }
 

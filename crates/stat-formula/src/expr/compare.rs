@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::evaluate::Evaluator;
 use super::tree::Order;
 use super::value::{MAX_EXACT, Value, logic, map, strict};
+use crate::column::dates::date_order;
 use crate::column::{parse_number, sort_words};
 use crate::{Column, Error, Kind, Numbers};
 
@@ -95,7 +96,10 @@ impl Evaluator<'_> {
         let (a, b) = match (self.numbers(&left), self.numbers(&right)) {
             // Codes are ordered by their numbers, in which '5' and '05' tie.
             (Ok(a), Ok(b)) => (a, b),
-            _ => self.comparable(&left, &right)?,
+            _ => match as_dates(&left, &right)?.as_deref() {
+                Some([a, b]) => (a.clone(), b.clone()),
+                _ => self.comparable(&left, &right)?,
+            },
         };
         Ok(match order {
             Order::Less => strict(&a, &b, |a, b| f64::from(a < b)),
@@ -107,11 +111,6 @@ impl Evaluator<'_> {
 
     /// Numbers that compare as the two values do: ranks if both are text, else the numbers.
     fn comparable(&self, left: &Value, right: &Value) -> Result<(Numbers, Numbers), Error> {
-        let as_text = |value: &Value| match value {
-            Value::Column(column) => Some(column.clone()),
-            Value::Literal(text) => Some(Column::of_texts("", [Some(text)])),
-            Value::Numbers(..) => None,
-        };
         let (a, b) = (as_text(left), as_text(right));
         let dictionaries =
             a.as_ref().and_then(Column::dictionary).zip(b.as_ref().and_then(Column::dictionary));
@@ -127,6 +126,18 @@ impl Evaluator<'_> {
             a_keys.iter().map(|key| rank(a_ranks, key)).collect(),
             b_keys.iter().map(|key| rank(b_ranks, key)).collect(),
         ))
+    }
+}
+
+fn as_dates(left: &Value, right: &Value) -> Result<Option<Vec<Numbers>>, Error> {
+    as_text(left).zip(as_text(right)).map_or(Ok(None), |(a, b)| date_order(&[&a, &b]))
+}
+
+fn as_text(value: &Value) -> Option<Column> {
+    match value {
+        Value::Column(column) => Some(column.clone()),
+        Value::Literal(text) => Some(Column::of_texts(text, [Some(text)])),
+        Value::Numbers(..) => None,
     }
 }
 

@@ -10,10 +10,11 @@ use super::{Expr, MAX_DEPTH};
 use crate::{Error, Kind};
 
 pub(super) fn lower(text: &str, sql: &ast::Expr) -> Result<Expr, Error> {
-    let mut lowering = Lowering { text, columns: Vec::new(), has_window: false, depth: 0 };
+    let mut lowering =
+        Lowering { text, columns: Vec::new(), has_window: false, spans_table: false, depth: 0 };
     let root = lowering.node(sql)?;
-    let Lowering { columns, has_window, .. } = lowering;
-    Ok(Expr { text: text.to_owned(), root, columns, has_window })
+    let Lowering { columns, has_window, spans_table, .. } = lowering;
+    Ok(Expr { text: text.to_owned(), root, columns, has_window, spans_table })
 }
 
 /// The column that `sql` names, if it is no more than a name.
@@ -31,6 +32,7 @@ struct Lowering<'a> {
     text: &'a str,
     columns: Vec<String>,
     has_window: bool,
+    spans_table: bool,
     depth: usize,
 }
 
@@ -134,6 +136,10 @@ impl Lowering<'_> {
             steps.push((self.operator(op)?, &**right));
             sql = left;
         }
+        // The operands come first, so that `a > 1 & b < 2` is blamed on its `&`.
+        let first = self.boxed(sql)?;
+        let steps = steps.into_iter().rev().map(|(operator, sql)| Ok((operator, self.node(sql)?)));
+        let steps: Vec<_> = steps.collect::<Result<_, Error>>()?;
         // SQL would read both from the left, which is not what their writer means.
         for pair in steps.windows(2) {
             match (pair[0].0, pair[1].0) {
@@ -146,9 +152,7 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
-        let first = self.boxed(sql)?;
-        let steps = steps.into_iter().rev().map(|(operator, sql)| Ok((operator, self.node(sql)?)));
-        Ok(Node::Chain(first, steps.collect::<Result<_, Error>>()?))
+        Ok(Node::Chain(first, steps))
     }
 
     fn operator(&self, operator: &BinaryOperator) -> Result<Operator, Error> {
@@ -243,6 +247,7 @@ impl Lowering<'_> {
             return self.refuse("only row_number takes an order by");
         }
         self.has_window = true;
+        self.spans_table |= over.partition_by.is_empty();
         let descends = |key: &ast::OrderByExpr| key.options.sort == Some(ast::OrderBySort::Desc);
         let order = self.nodes(over.order_by.iter().map(|key| &key.expr))?;
         Ok(Node::Window(Box::new(Window {

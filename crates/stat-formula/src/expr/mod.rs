@@ -69,6 +69,7 @@ pub struct Expr {
     root: Node,
     columns: Vec<String>,
     has_window: bool,
+    spans_table: bool,
 }
 
 impl Expr {
@@ -102,6 +103,11 @@ impl Expr {
     /// Whether a row's value depends on other rows, through `over`.
     pub fn has_window(&self) -> bool {
         self.has_window
+    }
+
+    /// Whether a row's value depends on the whole table, through an `over` without a partition.
+    pub fn spans_table(&self) -> bool {
+        self.spans_table
     }
 
     /// The value of each row, in a column named by the expression's text.

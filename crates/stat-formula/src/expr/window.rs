@@ -5,6 +5,7 @@ use stat_types::Groups;
 use super::evaluate::Evaluator;
 use super::tree::{Aggregate, Node, Window};
 use super::value::{UNDEFINED, Value, at, map};
+use crate::column::dates::date_order;
 use crate::{Column, Error, Kind};
 
 impl Evaluator<'_> {
@@ -62,7 +63,7 @@ impl Evaluator<'_> {
     fn row_numbers(&self, partition: &Groups, order: &[(Node, bool)]) -> Result<Value, Error> {
         let mut rows: Vec<usize> = (0..partition.len()).collect();
         for (key, descends) in order.iter().rev() {
-            let factor = self.key(key)?.factor();
+            let factor = in_order(&self.key(key)?)?.factor();
             rows.sort_by_key(|&row| match factor.groups().codes()[row] {
                 level if factor.missing_level() == Some(level as usize) => i64::MAX,
                 level if *descends => -i64::from(level),
@@ -86,21 +87,30 @@ impl Evaluator<'_> {
         argument: &Value,
     ) -> Result<Value, Error> {
         let column = self.defined_column(argument)?;
-        let factor = column.factor();
+        // Numbers with a stray word among them have no order as text.
+        column.is_categorical()?;
+        let factor = in_order(&column)?.factor();
         let missing = factor.missing_level().map(|level| level as u32);
         let rank = |&level: &u32| if Some(level) == missing { f64::NAN } else { level.into() };
         let ranks: Vec<f64> = factor.groups().codes().iter().map(rank).collect();
         let results = aggregate(extreme, partition, &ranks);
-        let level = |&group: &u32| match results[group as usize] {
-            rank if rank.is_nan() => missing.unwrap_or_default(),
-            rank => rank as u32,
-        };
-        // Numbers with a stray word among them have no order as text.
-        column.is_categorical()?;
-        Ok(Value::Column(
-            factor.levels().take(&partition.codes().iter().map(level).collect::<Vec<_>>()),
-        ))
+        let mut row_of_group = vec![0; results.len()];
+        for (row, &group) in partition.codes().iter().enumerate() {
+            let result = results[group as usize];
+            if ranks[row] == result || result.is_nan() {
+                row_of_group[group as usize] = row as u32;
+            }
+        }
+        let rows = partition.codes().iter().map(|&group| row_of_group[group as usize]);
+        Ok(Value::Column(column.take(&rows.collect::<Vec<_>>())))
     }
+}
+
+/// A column whose levels are certain to be in order, as those of dates are not.
+fn in_order(column: &Column) -> Result<Column, Error> {
+    let dates = date_order(&[column])?.and_then(|mut dates| dates.pop());
+    Ok(dates
+        .map_or_else(|| column.clone(), |dates| Column::of_numbers(column.name(), dates.to_vec())))
 }
 
 fn cross(groups: &Groups, key: &Column) -> Result<Groups, Error> {

@@ -279,6 +279,9 @@ fn computed(name: &str, text: &str) -> Result<Variable, String> {
     let text =
         as_call(text).filter(|(function, _)| *function == "I").map_or(text, |(_, inner)| inner);
     let expression = Expr::parse(text).map_err(|error| match error {
+        crate::Error::Syntax { problem, .. } if problem.starts_with("there is no function") => {
+            format!("if this is a column, write `{name}` with the backticks; {problem}")
+        }
         crate::Error::Syntax { problem, .. } => format!("in this term, {problem}"),
         other => other.to_string(),
     })?;

@@ -227,3 +227,48 @@ proptest! {
         prop_assert!(!outcome.is_empty());
     }
 }
+
+fn on_dates(dates: &[&str], text: &str) -> Result<String, Error> {
+    let dates = dates.iter().map(|date| Some(*date).filter(|date| !date.is_empty()));
+    let table = Column::into_batch([Column::of_texts("d", dates)])?;
+    let column = Expr::parse(text)?.evaluate(&table)?;
+    let shown: Vec<_> =
+        (0..column.len()).map(|row| column.text(row).unwrap_or("_".into())).collect();
+    Ok(shown.join(" ").replace("true", "T").replace("false", "F"))
+}
+
+#[test]
+fn dates_follow_the_calendar_in_any_spelling() {
+    for dates in [
+        ["2020-01-20", "2020-03-02", "", "2019-12-31"],
+        ["20/01/2020", "02/03/2020", "", "31/12/2019"],
+        ["20.01.2020 08:00", "02.03.2020 09:30", "", "31.12.2019 23:59"],
+        ["1/20/2020 8:00 PM", "3/2/2020 12:10 AM", "", "12/31/2019 1:00 PM"],
+        ["01/2020", "03/2020", "", "12/2019"],
+    ] {
+        let result = |text| on_dates(&dates, text).unwrap();
+        assert_eq!(result("d > '2020-02-15'"), "F T _ F", "{dates:?}");
+        assert_eq!(result("d between '2020-01-01' and '2020-01-31'"), "T F _ F", "{dates:?}");
+        assert_eq!(result("row_number() over (order by d)"), "2 3 4 1", "{dates:?}");
+        assert_eq!(result("d = max(d) over ()"), "F T _ F", "{dates:?}");
+        let levels = Column::of_texts("d", [0, 1, 3].map(|row| Some(dates[row]))).groups();
+        assert_eq!(levels.codes(), [1, 2, 0], "{dates:?}");
+    }
+    assert_eq!(on_dates(&["2020-01-20", "2020-03-02"], "d > '15/02/2020'").unwrap(), "F T");
+    assert_eq!(on_dates(&["01/12/2019", "01/02/2020"], "d >= '01/01/2020'").unwrap(), "F T");
+}
+
+#[test]
+fn dates_of_uncertain_order_are_refused() {
+    for (dates, cause) in [
+        (["01/03/2020", "03/01/2020"], "day or the month"),
+        (["13/01/2020", "01/13/2020"], "others with the month"),
+        (["13/01/2020", "soon"], "`soon`"),
+        (["13/01/20", "14/01/20"], "four digits"),
+    ] {
+        for text in ["d > '2020-02-15'", "min(d) over ()", "row_number() over (order by d)"] {
+            let message = on_dates(&dates, text).unwrap_err().to_string();
+            assert!(message.contains(cause), "{text}: {message}");
+        }
+    }
+}
