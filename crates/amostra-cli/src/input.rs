@@ -94,6 +94,13 @@ impl Input {
         self.open_as(false, context)
     }
 
+    /// Opens the files, and gives the run's options with the groups of `by`.
+    pub fn open_by(&self, by: &By, context: &Context) -> Result<(Data, Options)> {
+        let data = self.open(context)?;
+        let options = Options { by: data.rejoin(&by.by), ..context.options.clone() };
+        Ok((data, options))
+    }
+
     /// [`open`](Self::open), for files that `is_pnadc` or IBGE's documentation says are IBGE's.
     pub fn open_as(&self, is_pnadc: bool, context: &Context) -> Result<Data> {
         context.out.iter().try_for_each(|path| self.check_target(path))?;

@@ -36,7 +36,7 @@ pub enum Error {
         value: f64,
     },
     /// A setting outside its range.
-    #[error("{name} is {value}; it must be {expected}")]
+    #[error("{name} is {}; it must be {expected}", stat_types::Significant(*value, 10))]
     Setting {
         /// The setting.
         name: &'static str,

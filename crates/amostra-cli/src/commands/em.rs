@@ -207,7 +207,7 @@ impl Command {
 }
 
 impl Fit {
-    fn run(self, context: &Context) -> amostra::Result<Report> {
+    fn run(mut self, context: &Context) -> amostra::Result<Report> {
         for path in self.posterior.iter().chain(&self.trace) {
             amostra::io::OutputFormat::of(path)?;
         }
@@ -216,8 +216,10 @@ impl Fit {
             .acceleration(acceleration)
             .tolerance(self.tolerance)
             .max_iterations(self.max_iterations);
+        let (data, options) = self.input.open_by(&self.by, context)?;
+        self.y = data.rejoin(&self.y);
         let fit = em::Fit { model: self.model()?, em, posterior: self.posterior.is_some() };
-        let fitted = fit.run_in_full(&self.input.open(context)?, &self.by.options(context))?;
+        let fitted = fit.run_in_full(&data, &options)?;
         if let Some((path, posterior)) = self.posterior.zip(fitted.posterior) {
             posterior.save(path)?;
         }

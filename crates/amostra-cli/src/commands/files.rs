@@ -41,7 +41,7 @@ impl Command {
             Self::Columns { input, matching } => Columns { matching }.run(&input.open(context)?)?,
             Self::Convert { input, columns } => {
                 let data = input.open(context)?;
-                Convert { columns, out: context.out.take() }.run(&data)?
+                Convert { columns: data.rejoin(&columns), out: context.out.take() }.run(&data)?
             }
         })
     }

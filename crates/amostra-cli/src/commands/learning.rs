@@ -328,7 +328,8 @@ impl Command {
             Self::Tree(arguments) => arguments.run(context),
             Self::Forest(arguments) => arguments.run(context),
             Self::Predict(PredictArgs { model, input, keep }) => {
-                Predict { keep }.run(&Model::load(model)?, input.open(context)?, &context.options)
+                let (model, data) = (Model::load(model)?, input.open(context)?);
+                Predict { keep: data.rejoin(&keep) }.run(&model, data, &context.options)
             }
         }?)
     }
@@ -377,7 +378,8 @@ impl CvArgs {
             MeasureName::Mae => Measure::AbsoluteError,
             MeasureName::Error => Measure::ErrorRate,
         });
-        cv.run(&problem.input.open(context)?, &problem.by.options(context))
+        let (data, options) = problem.input.open_by(&problem.by, context)?;
+        cv.run(&data, &options)
     }
 }
 
@@ -389,7 +391,7 @@ impl TreeArgs {
             settings: settings.build(&problem.sizes),
             formula: problem.input.take_formula()?,
         };
-        let (data, options) = (problem.input.open(context)?, problem.by.options(context));
+        let (data, options) = problem.input.open_by(&problem.by, context)?;
         let Some(path) = save else { return tree.run(&data, &options) };
         problem.input.check_target(&path)?;
         let (report, model) = tree.fit(&data, &options)?;
@@ -409,7 +411,7 @@ impl ForestArgs {
             settings,
             formula: problem.input.take_formula()?,
         };
-        let (data, options) = (problem.input.open(context)?, problem.by.options(context));
+        let (data, options) = problem.input.open_by(&problem.by, context)?;
         if save.is_none() && predictions.is_none() {
             return forest.run(&data, &options);
         }

@@ -58,6 +58,7 @@ impl Command {
         });
         let [log_x, log_y] = [Axis::X, Axis::Y].map(|axis| log.contains(&axis));
         let plot = RawPlot { x, y, kind, colour, log_x, log_y };
-        Ok(plot.run(&input.open(context)?, &by.options(context))?)
+        let (data, options) = input.open_by(&by, context)?;
+        Ok(plot.run(&data, &options)?)
     }
 }

@@ -151,7 +151,7 @@ impl Command {
             ridge,
             test,
         };
-        let (data, options) = (input.open(context)?, by.options(context));
+        let (data, options) = input.open_by(&by, context)?;
         let Some(path) = save else { return Ok(regression.run(&data, &options)?) };
         input.check_target(&path)?;
         let (report, fitted) = regression.fit(&data, &options)?;

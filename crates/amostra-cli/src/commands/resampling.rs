@@ -131,8 +131,9 @@ impl Command {
         Ok(match self {
             Self::Boot(args) => args.run(context)?,
             Self::Jackknife(JackknifeArgs { y, stat, cluster, save_influence, by, input }) => {
-                let jackknife = Jackknife { statistic: stat, y, cluster, save_influence };
-                jackknife.run(&input.open(context)?, &by.options(context))?
+                let (data, options) = input.open_by(&by, context)?;
+                let y = data.rejoin(&y);
+                Jackknife { statistic: stat, y, cluster, save_influence }.run(&data, &options)?
             }
         })
     }
@@ -145,10 +146,11 @@ impl BootArgs {
             SchemeArg::Residual => RegressionScheme::Residual,
             SchemeArg::Wild => RegressionScheme::Wild,
         };
+        let (data, options) = self.input.open_by(&self.by, context)?;
         let boot = Boot {
             target: match self.formula {
                 Some(formula) => Target::Regression(formula, scheme),
-                None => Target::Statistic(self.stat, self.y),
+                None => Target::Statistic(self.stat, data.rejoin(&self.y)),
             },
             reps: self.reps,
             intervals: self.interval,
@@ -164,6 +166,6 @@ impl BootArgs {
             block_length: self.block_length,
             save_replicates: self.save_replicates,
         };
-        boot.run(&self.input.open(context)?, &self.by.options(context))
+        boot.run(&data, &options)
     }
 }

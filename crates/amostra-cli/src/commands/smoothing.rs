@@ -240,13 +240,15 @@ impl Command {
             Self::Histogram(HistogramArgs { column, bins, width }) => {
                 let OneColumn { input, x, weights, by } = column;
                 let histogram = Histogram { x, bins: width.map_or(bins, Bins::Width), weights };
-                histogram.run(&input.open(context)?, &by.options(context))?
+                let (data, options) = input.open_by(&by, context)?;
+                histogram.run(&data, &options)?
             }
             Self::Bandwidth(BandwidthArgs { column, rule, r_compatible }) => {
                 let OneColumn { input, x, weights, by } = column;
                 let bandwidths =
                     Bandwidths { x, rules: rule, weights, convention: convention(r_compatible) };
-                bandwidths.run(&input.open(context)?, &by.options(context))?
+                let (data, options) = input.open_by(&by, context)?;
+                bandwidths.run(&data, &options)?
             }
             Self::Density(args) => {
                 let OneColumn { input, x, weights, by } = args.column;
@@ -260,7 +262,8 @@ impl Command {
                     convention: convention(args.r_compatible),
                     ..defaults
                 };
-                density.run(&input.open(context)?, &by.options(context))?
+                let (data, options) = input.open_by(&by, context)?;
+                density.run(&data, &options)?
             }
             Self::Smooth(args) => {
                 let usual_degree =
@@ -276,11 +279,13 @@ impl Command {
                     convention: convention(args.r_compatible),
                     output: if args.error_curve { Output::ErrorCurve } else { Output::Fit },
                 };
-                smooth.run(&args.input.open(context)?, &args.by.options(context))?
+                let (data, options) = args.input.open_by(&args.by, context)?;
+                smooth.run(&data, &options)?
             }
             Self::Cef(CefArgs { input, x, y, width, bins, weights, by }) => {
                 let bins = width.map(Bins::Width).or(bins.map(Bins::Quantiles));
-                Cef { x, y, bins, weights }.run(&input.open(context)?, &by.options(context))?
+                let (data, options) = input.open_by(&by, context)?;
+                Cef { x: data.rejoin(&x), y, bins, weights }.run(&data, &options)?
             }
         })
     }

@@ -93,3 +93,44 @@ fn a_closed_pipe_ends_the_program_quietly() {
 fn completions_know_the_commands() {
     assert!(Folder::new().text("completions bash").contains("jackknife"));
 }
+
+const CLASS: &str = "Renda, R$;Sexo, F/M;nota;freq\n1;F;2;80%\n2;F;5;75%\n6;M;6;90%\n9;M;9;60%\n";
+
+#[test]
+fn a_name_may_hold_a_comma() {
+    let folder = Folder::new().with("s.csv", CLASS).with("t.csv", "a;b;a,b\n1;2;3\n");
+    for command in ["boot", "jackknife"] {
+        let report = folder.json(&format!("{command} s.csv -y 'Renda, R$' --by 'Sexo, F/M'"));
+        assert_close(&report["rows"][1]["estimate"], 7.5, 1e-12);
+    }
+    let report = folder.json("jackknife s.csv -y 'nota,`renda, r$`' --stat ratio");
+    assert_close(&report["rows"][0]["estimate"], 22.0 / 18.0, 1e-12);
+    let report = folder.json("cef s.csv -x 'Sexo, F/M' -y nota");
+    assert_close(&report["rows"][0]["estimate"], 3.5, 1e-12);
+    let report = folder.json("em fit s.csv --model gaussian-mixture -y 'Renda, R$' --components 1");
+    assert_close(&report["rows"][1]["estimate"], 4.5, 1e-9);
+    assert_eq!(folder.text("convert t.csv --columns a,b --format csv"), "a,b\n1,2\n");
+}
+
+#[test]
+fn a_slip_gets_its_own_remedy() {
+    let folder = Folder::new().with("s.csv", CLASS);
+    let filtered = |condition: &str| format!("convert s.csv --where '{condition}'");
+    folder.fails(&filtered("nota > 2 & nota < 9"), 2, &["no operator &"]);
+    folder.fails(&filtered("`Sexo, F/M` == \"F\""), 2, &["single quotes"]);
+    folder.fails(&filtered("nota != NA"), 2, &["is null"]);
+    folder.fails("lm s.csv 'nota ~ Idade (anos)'", 2, &["backticks"]);
+    folder.fails("boot s.csv -y freq", 1, &["80%", "without the unit"]);
+    folder.fails("boot s.csv -y 'Sexo, F/M'", 1, &["line 2", "nor is any"]);
+    folder.fails("em study --model bernoulli-beta --reps 2000000000", 2, &["10 million"]);
+    folder.fails("em simulate --model bernoulli-beta --n 3 --theta 1e300", 2, &["is 1e300;"]);
+}
+
+#[test]
+fn a_column_centred_on_the_fitted_rows_is_not_centred_again_on_new_ones() {
+    let folder = Folder::new().with("s.csv", "x,y\n1,2\n2,4\n3,6\n").with("new.csv", "x\n10\n");
+    folder.text("lm s.csv 'y ~ c' --derive 'c = x - avg(x) over ()' --save m");
+    folder.fails("predict m new.csv", 2, &["all the rows", "--derive"]);
+    let report = folder.json("predict m new.csv --derive 'c = x - 2'");
+    assert_close(&report["rows"][0]["prediction"], 20.0, 1e-9);
+}

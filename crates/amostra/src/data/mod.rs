@@ -17,7 +17,7 @@ use stat_io::{ReadOptions, Source};
 pub use frame::Frame;
 pub use keys::Keys;
 
-use crate::Result;
+use crate::{Error, Result};
 
 type Compute = dyn Fn(&Frame) -> Result<Column> + Send + Sync;
 
@@ -97,7 +97,7 @@ impl Data {
     /// If the expression cannot be read, or names an unknown column.
     pub fn derive(mut self, definition: &str) -> Result<Self> {
         let Derivation { name, expr } = definition.parse()?;
-        self.slots(expr.columns(), self.added.len())?;
+        self.check_names(&expr)?;
         self.added.push((name, Recipe::Expression(expr)));
         Ok(self)
     }
@@ -109,12 +109,30 @@ impl Data {
     /// As [`derive`](Self::derive).
     pub fn filter(mut self, condition: &str) -> Result<Self> {
         let mut expr = Expr::parse(condition)?;
-        self.slots(expr.columns(), self.added.len())?;
+        self.check_names(&expr)?;
         if let Some(earlier) = &self.filter {
             expr = Expr::parse(&format!("({earlier}) and ({expr})"))?;
         }
         self.filter = Some(expr);
         Ok(self)
+    }
+
+    /// An unknown name after `=` is often a value written as in R.
+    fn check_names(&self, expr: &Expr) -> Result<()> {
+        for name in expr.columns() {
+            let Err(error) = self.resolve(name) else { continue };
+            let text = expr.to_string();
+            let follows_equals = |(at, _)| text[..at].trim_end_matches([' ', '"']).ends_with('=');
+            let hint = match name.as_str() {
+                "NA" => "test for a missing value with `is null`".to_owned(),
+                _ if text.match_indices(name).any(follows_equals) => {
+                    format!("text goes in single quotes, as in '{name}'")
+                }
+                _ => return Err(error),
+            };
+            return Err(Error::Usage(format!("{error}; {hint}")));
+        }
+        Ok(())
     }
 
     /// Adds a column that `compute` makes from every row of the `inputs`, if it is ever needed.
@@ -181,6 +199,28 @@ impl Data {
     /// If there is none; the message has the nearest names.
     pub fn resolve(&self, name: &str) -> Result<&str> {
         Ok(self.name_of(self.slot(name, self.added.len())?))
+    }
+
+    /// The names in a list that was cut at its commas, with those that hold a comma put together
+    /// again. Pieces that are all columns themselves stay apart.
+    pub fn rejoin(&self, pieces: &[String]) -> Vec<String> {
+        let loosely = |piece: &str| piece.trim_matches([' ', '`', '"']).to_lowercase();
+        let mut names = self.names();
+        names.retain(|name| name.contains(','));
+        let (mut rest, mut list) = (pieces, Vec::new());
+        while let Some(first) = rest.first() {
+            let spelt = names.iter().filter_map(|name| {
+                let head = rest.get(..name.split(',').count())?;
+                let is_spelt =
+                    head.iter().map(|piece| loosely(piece)).eq(name.split(',').map(loosely));
+                (is_spelt && head.iter().any(|piece| self.resolve(piece).is_err()))
+                    .then_some((head.len(), name))
+            });
+            let (taken, name) = spelt.max().unwrap_or((1, first));
+            list.push(name.clone());
+            rest = &rest[taken..];
+        }
+        list
     }
 
     /// Whether `name` is a column of the files as they stand, not a derived one.

@@ -71,9 +71,14 @@ fn with_derivations(mut data: Data, derivations: &[String]) -> Result<Data> {
         let Derivation { name, expr } = text.parse()?;
         let absent = expr.columns().iter().find_map(|column| data.resolve(column).err());
         let is_input = expr.columns().contains(&name);
-        if derived.contains(&name) || (absent.is_some() && !is_input && data.resolve(&name).is_ok())
-        {
+        let is_stored = !is_input && data.resolve(&name).is_ok();
+        if derived.contains(&name) || (is_stored && (absent.is_some() || expr.spans_table())) {
             data.note(format!("`{name}` is taken as given, in place of the model's {text}"));
+        } else if expr.spans_table() {
+            return Err(Error::Usage(format!(
+                "the model's {text} draws on all the rows that it was fitted to, and these rows \
+                 would change it; give `{name}` with --derive, using the figures of those rows"
+            )));
         } else {
             data = absent.map_or_else(|| data.derive(text), |error| Err(lacking(error)))?;
         }

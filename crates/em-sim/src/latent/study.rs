@@ -137,7 +137,7 @@ impl LatentStudy {
     /// [`Error::Setting`] for a scenario out of range, or fewer than two replicates.
     pub fn run(&self) -> Result<LatentTable, Error> {
         let replicates = self.study.replicates as f64;
-        check_setting("the number of replicates", replicates, 2.0..=1e10, "from 2 to 1e10")?;
+        check_setting("the number of replicates", replicates, 2.0..=1e7, "from 2 to 10 million")?;
         let scenarios = self.scenarios()?;
         let wald = Wald::at(self.level);
         let samplers = scenarios.iter().map(|&s| (key(s), Sampler::new(self.model, s)));
