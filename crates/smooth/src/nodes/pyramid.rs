@@ -31,7 +31,7 @@ impl<const Y: bool> Pyramid<Y> {
         }
         let nodes = Arc::new(match level {
             EXACT => from_rows(0.0),
-            ..=0 => from_rows(base * 2_f64.powi(level)),
+            _ if level <= 0 => from_rows(base * 2_f64.powi(level)),
             _ => self.level(base, level - 1, from_rows).coarsened(base * 2_f64.powi(level)),
         });
         levels().insert(level, Arc::clone(&nodes));
