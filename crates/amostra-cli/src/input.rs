@@ -124,6 +124,12 @@ impl Input {
         crate::output::check_folder(path)
     }
 
+    /// [`check_target`](Self::check_target) for a table, whose extension must name a format.
+    pub fn check_table_target(&self, path: &std::path::Path) -> Result<()> {
+        amostra::io::OutputFormat::of(path)?;
+        self.check_target(path)
+    }
+
     fn read_options(&self, context: &Context) -> ReadOptions {
         ReadOptions {
             layout: self.layout.clone(),

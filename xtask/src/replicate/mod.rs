@@ -44,3 +44,13 @@ pub fn run(data: Option<PathBuf>) -> Result<()> {
     ensure!(checks.all_agree(), "some values differ from the published ones");
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_examples_on_fixtures_agree_with_their_sources() {
+        let checks = super::compute(None).unwrap();
+        assert!(checks.all_agree(), "{checks}");
+        insta::assert_snapshot!("table", checks.to_string());
+    }
+}

@@ -209,7 +209,7 @@ impl Command {
 impl Fit {
     fn run(mut self, context: &Context) -> amostra::Result<Report> {
         for path in self.posterior.iter().chain(&self.trace) {
-            amostra::io::OutputFormat::of(path)?;
+            self.input.check_table_target(path)?;
         }
         let acceleration = if self.plain { Acceleration::Plain } else { Acceleration::Squarem };
         let em = Em::new()

@@ -131,6 +131,7 @@ impl Command {
         Ok(match self {
             Self::Boot(args) => args.run(context)?,
             Self::Jackknife(JackknifeArgs { y, stat, cluster, save_influence, by, input }) => {
+                save_influence.iter().try_for_each(|path| input.check_table_target(path))?;
                 let (data, options) = input.open_by(&by, context)?;
                 let y = data.rejoin(&y);
                 Jackknife { statistic: stat, y, cluster, save_influence }.run(&data, &options)?
@@ -146,6 +147,7 @@ impl BootArgs {
             SchemeArg::Residual => RegressionScheme::Residual,
             SchemeArg::Wild => RegressionScheme::Wild,
         };
+        self.save_replicates.iter().try_for_each(|path| self.input.check_table_target(path))?;
         let (data, options) = self.input.open_by(&self.by, context)?;
         let boot = Boot {
             target: match self.formula {

@@ -65,6 +65,8 @@ fn a_log_response_is_read_in_percent() {
                 .all(|name| term(&fit, name)["percent_change"].is_null())
         );
     }
+    let levels = folder.json("lm pay.csv 'log(pay) ~ factor(man) - 1'");
+    assert!(term(&levels, "man[1]")["percent_change"].is_null());
     assert!(
         term(&folder.json("lm pay.csv 'I(log(pay) + log(hours)) ~ man'"), "man")
             .get("percent_change")

@@ -40,6 +40,7 @@ fn a_result_never_replaces_its_own_data() {
     for command in ["survey mean s.csv -y y", "boot s.csv -y y --stat mean", "split s.csv"] {
         folder.fails(&format!("{command} --out ./s.csv"), 2, &["s.csv"]);
     }
+    folder.fails("boot s.csv -y y --save-replicates s.csv", 2, &["is the data"]);
     assert_eq!(folder.read("s.csv"), "y\n1\n2\n4\n");
 }
 

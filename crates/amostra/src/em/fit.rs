@@ -7,7 +7,7 @@ use stat_formula::Column;
 
 use super::{latent, mixture};
 use crate::figure::Panel;
-use crate::report::by_group;
+use crate::report::{by_group, keyed_batch};
 use crate::{Data, Options, Report, Result};
 
 /// A model, with the columns that it describes.
@@ -111,17 +111,11 @@ impl Table {
             all.origins.extend(table.origins);
         }
         let keys = data.read_all(keys)?.take(&all.origins);
-        let mut columns: Vec<Column> = (keys.columns().iter())
-            .map(|key| match all.columns.iter().any(|(name, _)| name == key.name()) {
-                true => key.clone().renamed(&format!("by_{}", key.name())),
-                false => key.clone(),
-            })
-            .collect();
-        for (name, mut values) in all.columns {
+        let results = all.columns.into_iter().map(|(name, mut values)| {
             values.resize(all.origins.len(), f64::NAN);
-            columns.push(Column::of_numbers(&name, values));
-        }
-        Ok(Report::new(Column::into_batch(columns)?))
+            Column::of_numbers(&name, values)
+        });
+        Ok(Report::new(keyed_batch(keys.columns().iter().cloned(), results.collect())?))
     }
 }
 

@@ -38,8 +38,12 @@ impl Effects {
                 && log_scale(data, &terms.variables()[at]).is_some()
         };
         let mut is_per_unit = Vec::from_iter(terms.has_intercept().then_some(false));
+        let levels = |&at: &usize| inputs.formula.encodings()[at].levels().len();
         for (variables, term) in terms.terms().iter().zip(inputs.matrix.terms()) {
-            is_per_unit.resize(term.columns.end, !variables.iter().any(is_log));
+            // Factors with a column for every cell have no reference: each cell is an intercept.
+            let is_intercepts =
+                variables.iter().map(levels).fold(1, usize::saturating_mul) == term.columns.len();
+            is_per_unit.resize(term.columns.end, !is_intercepts && !variables.iter().any(is_log));
         }
         Self { family, log_scale: log_scale(data, terms.response()), is_per_unit }
     }

@@ -106,13 +106,7 @@ fn gather<T>(
             }
         }
         if !part.summary.is_empty() {
-            let key = |column: &stat_formula::Column| {
-                let prefix = if part.summary.contains_key(column.name()) { "by_" } else { "" };
-                (format!("{prefix}{}", column.name()), Cell::of(column, part.group).into())
-            };
-            let mut summary: Map<String, Value> = keys.columns().iter().map(key).collect();
-            summary.extend(part.summary);
-            summaries.push(Value::Object(summary));
+            summaries.push((part.group, part.summary));
         }
     }
     let mut report = Report::on(frame.data(), rows.finish(Some(keys))?);
@@ -120,9 +114,7 @@ fn gather<T>(
     if notes.len() > MOST_NOTES {
         report.notes.push(format!("and {} more notes on other groups", notes.len() - MOST_NOTES));
     }
-    if !summaries.is_empty() {
-        report.summary.insert("groups".to_owned(), summaries.into());
-    }
+    summaries.into_iter().for_each(|(group, figures)| report.summarise_group(keys, group, figures));
     report.summarise("dropped", frame.dropped());
     Ok((report, results))
 }

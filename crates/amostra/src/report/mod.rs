@@ -3,6 +3,7 @@
 mod cell;
 mod display;
 mod grouped;
+mod keyed;
 mod rounding;
 mod rows;
 
@@ -16,6 +17,7 @@ use stat_formula::{Column, Numbers, Scope};
 pub use cell::Cell;
 pub use display::printable;
 pub use grouped::{Part, by_group};
+pub(crate) use keyed::{key_name, keyed_batch};
 pub use rows::{Row, Rows};
 
 use crate::figure::Figure;

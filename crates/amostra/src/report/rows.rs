@@ -1,8 +1,8 @@
 use arrow_array::RecordBatch;
-use stat_formula::{Column, Kind};
+use stat_formula::Kind;
 use stat_types::{Estimate, Interval};
 
-use super::Cell;
+use super::{Cell, keyed_batch};
 use crate::{Keys, Result};
 
 /// The narrowest kind, so that it gives way to any cell that is set.
@@ -62,21 +62,12 @@ impl Rows {
     /// None in practice: the columns are equally long.
     pub fn finish(mut self, keys: Option<&Keys>) -> Result<RecordBatch> {
         self.columns.sort_by_key(|(name, _)| name == "note");
-        let mut columns = Vec::new();
-        for key in keys.map_or(&[][..], Keys::columns) {
-            let clashes = self.columns.iter().any(|(name, _)| name == key.name());
-            let key = key.take(&self.groups);
-            columns.push(if clashes {
-                key.clone().renamed(&format!("by_{}", key.name()))
-            } else {
-                key
-            });
-        }
-        for (name, mut cells) in self.columns {
+        let results = self.columns.into_iter().map(|(name, mut cells)| {
             cells.resize(self.groups.len(), UNSET);
-            columns.push(Cell::column(&name, cells));
-        }
-        Ok(Column::into_batch(columns)?)
+            Cell::column(&name, cells)
+        });
+        let keys = keys.map_or(&[][..], Keys::columns).iter().map(|key| key.take(&self.groups));
+        keyed_batch(keys, results.collect())
     }
 }
 

@@ -24,6 +24,7 @@ pub use resample::{Blocks, Method, RegressionScheme, Statistic};
 use stat_formula::Numbers;
 use stat_types::Groups;
 
+use crate::report::keyed_batch;
 use crate::{Column, Error, Frame, Result};
 
 /// A statistic of named columns.
@@ -104,10 +105,6 @@ fn save_by_group<'a>(
         let group = groups.find(|&group| keys.label(group) == label).unwrap_or_default();
         of_row.resize(of_row.len() + length, group as u32);
     }
-    let key = |key: &Column| match key.take(&of_row) {
-        key if columns.iter().all(|column| column.name() != key.name()) => key,
-        key => key.clone().renamed(&format!("by_{}", key.name())),
-    };
-    let leading: Vec<Column> = keys.columns().iter().map(key).collect();
-    Ok(stat_io::write_file(path, &Column::into_batch(leading.into_iter().chain(columns))?)?)
+    let keys = keys.columns().iter().map(|key| key.take(&of_row));
+    Ok(stat_io::write_file(path, &keyed_batch(keys, columns)?)?)
 }

@@ -5,7 +5,7 @@ use stat_types::Interval;
 use super::{fault, read, weighted_by};
 use crate::figure::{Axis, Figure, Layer, Panel};
 use crate::report::{Cell, Row, Rows};
-use crate::{Column, Data, Error, Frame, Keys, Options, Report, Result};
+use crate::{Data, Error, Frame, Keys, Options, Report, Result};
 
 /// Whole numbers over no wider a range than this get a bin each by default.
 const FEW_VALUES: f64 = 50.0;
@@ -204,14 +204,9 @@ fn summarised(mut report: Report, means: &Means, keys: &Keys) -> Report {
     };
     report.summary.extend(figures(means.mse(), means.line()));
     if !keys.columns().is_empty() {
-        let summary = |group: &GroupMeans| {
-            let key =
-                |column: &Column| (column.name().to_owned(), Cell::of(column, group.group).into());
-            Value::Object(
-                keys.columns().iter().map(key).chain(figures(group.mse, group.line)).collect(),
-            )
-        };
-        report.summary.insert("groups".to_owned(), means.groups().iter().map(summary).collect());
+        for group in means.groups() {
+            report.summarise_group(keys, group.group, figures(group.mse, group.line));
+        }
     }
     report
 }

@@ -1,14 +1,12 @@
 //! Runs a statistic under a design, and lays out its rows.
 
-use serde_json::{Map, Value};
-use stat_formula::Column;
 use survey_core::Estimates;
 
 use super::figure::figure;
 use super::sample::skipped_note;
 use super::statistic::{Input, Term};
 use super::{Between, DesignSpec, Sample, Statistic};
-use crate::report::{Cell, Row, Rows};
+use crate::report::{Cell, Row, Rows, key_name};
 use crate::{Data, Error, Options, Report, Result};
 
 /// A design-based estimate, in each domain of [`Options::by`].
@@ -94,8 +92,10 @@ impl Survey {
                 for (levels, level) in
                     [(&rows.levels, index / width), (&columns.levels, index % width)]
                 {
-                    let prefix = if RESULT_FIELDS.contains(&levels.name()) { "by_" } else { "" };
-                    cells.set(&format!("{prefix}{}", levels.name()), Cell::of(levels, level));
+                    cells.set(
+                        &key_name(levels, |name| RESULT_FIELDS.contains(&name)),
+                        Cell::of(levels, level),
+                    );
                 }
                 cells.set("term", &term.name)
             }
@@ -141,26 +141,15 @@ const RESULT_FIELDS: [&str; 12] = [
 
 /// Puts the test of a table in the summary, or that of each domain under `groups`.
 fn add_tests(report: &mut Report, sample: &Sample, estimates: &Estimates) {
-    let mut groups = Vec::new();
     for rows in estimates.rows().chunk_by(|a, b| a.domain() == b.domain()) {
         let domain = rows[0].domain();
-        let key = |column: &Column| (column.name().to_owned(), Cell::of(column, domain).into());
-        let mut summary: Map<String, Value> = sample.keys.columns().iter().map(key).collect();
         let test = estimates.independence(domain);
         let figures =
             test.as_ref().map_or([f64::NAN; 4], |t| [t.statistic, t.ndf, t.ddf, t.p_value]);
-        for (name, figure) in ["statistic", "ndf", "ddf", "p_value"].into_iter().zip(figures) {
-            summary.insert(name.to_owned(), Cell::from(figure).into());
-        }
-        if let Err(reason) = test {
-            summary.insert("note".to_owned(), format!("no test: {reason}").into());
-        }
-        groups.push(summary);
+        let figures =
+            ["statistic", "ndf", "ddf", "p_value"].into_iter().zip(figures.map(Cell::from));
+        let note = test.err().map(|reason| ("note", format!("no test: {reason}").into()));
+        report.summarise_group(&sample.keys, domain, figures.chain(note));
     }
     report.footer.push("Test of independence (Rao–Scott F)".to_owned());
-    if sample.keys.columns().is_empty() {
-        report.summary.extend(groups.remove(0));
-    } else {
-        report.summary.insert("groups".to_owned(), groups.into());
-    }
 }

@@ -1,7 +1,6 @@
 //! Regression under a design.
 
-use serde_json::{Map, Value};
-use stat_formula::{Column, Terms};
+use stat_formula::Terms;
 use survey_core::{Estimates, Family, Glm};
 
 use super::sample::skipped_note;
@@ -163,7 +162,7 @@ fn summarise(
     estimates: &Estimates,
     tested: Option<&[usize]>,
 ) {
-    let (mut groups, mut lacks_test) = (Vec::new(), false);
+    let mut lacks_test = false;
     for rows in estimates.rows().chunk_by(|a, b| a.domain() == b.domain()) {
         let domain = rows[0].domain();
         let mut figures: Vec<(&str, Cell)> =
@@ -177,19 +176,7 @@ fn summarise(
             lacks_test |= test.is_none();
             figures.extend(table::test_figures(test).map(|(name, figure)| (name, figure.into())));
         }
-        let key = |column: &Column| {
-            let prefix =
-                if figures.iter().any(|(name, _)| *name == column.name()) { "by_" } else { "" };
-            (format!("{prefix}{}", column.name()), Cell::of(column, domain).into())
-        };
-        let mut summary: Map<String, Value> = sample.keys.columns().iter().map(key).collect();
-        summary.extend(figures.into_iter().map(|(name, figure)| (name.to_owned(), figure.into())));
-        groups.push(summary);
+        report.summarise_group(&sample.keys, domain, figures);
     }
     report.notes.extend(lacks_test.then(|| table::NO_TEST.to_owned()));
-    if sample.keys.columns().is_empty() {
-        report.summary.extend(groups.into_iter().flatten());
-    } else {
-        report.summary.insert("groups".to_owned(), groups.into());
-    }
 }
