@@ -87,6 +87,10 @@ fn add_notes(fit: &MixtureFit, columns: usize, part: &mut Part) {
         {
             part.note(format!("those not listed have no fit: {error}"));
         }
+        if matches!(fit.candidates().last(), Some(Ok(most)) if most.components == fit.components().len())
+        {
+            part.note("BIC is lowest at the end of the range; more components may fit better");
+        }
     }
     let last = &fit.components()[fit.components().len() - 1];
     match fit.status() {

@@ -195,6 +195,6 @@ impl<'a> Mixture<'a> {
                 break;
             }
         }
-        (fit.status() != Status::Boundary).then_some(fit)
+        points.is_sound(&fit).then_some(fit)
     }
 }

@@ -8,7 +8,7 @@ use stat_types::Seed;
 
 use super::points::Points;
 use super::{Family, lower_triangle};
-use crate::{Em, Fit, Status};
+use crate::{Em, Fit};
 
 /// Starts are tried on a sample of at least this many points.
 const SAMPLE: usize = 4096;
@@ -41,7 +41,7 @@ impl Search<'_> {
         let points = sample.as_ref().unwrap_or(self.points);
         let run = |start: &[f64], steps: usize| {
             let fit = self.em.tolerance(1e-4).max_iterations(steps).fit(points, start).ok()?;
-            (fit.status() != Status::Boundary).then_some(fit)
+            points.is_sound(&fit).then_some(fit)
         };
         let short =
             self.ranked(points, self.starts, |index| run(&self.scatter(points, index)?, SHORT_RUN));

@@ -8,7 +8,7 @@ use super::density::{Density, packed};
 use super::points::Points;
 use super::tile::{Sum, Tile};
 use super::{Family, lower_triangle};
-use crate::Model;
+use crate::{Fit, Model, Status};
 
 /// The batches that one thread takes at a time.
 pub(super) const BLOCK: usize = 256;
@@ -113,6 +113,19 @@ pub(super) struct Moments {
 impl Points {
     pub fn width(&self) -> usize {
         self.family.width(self.dimension)
+    }
+
+    /// Whether a run ended with components that all describe more than a few points.
+    ///
+    /// A handful of points that happen to lie near a plane make a high, spurious maximum. A normal
+    /// component therefore needs as many as it has parameters, or twice what spans the space.
+    pub fn is_sound(&self, fit: &Fit) -> bool {
+        let fewest = self.width().min(2 * (self.dimension + 1)) as f64 - 0.5;
+        let mut shares = fit.parameters().iter().step_by(self.width());
+        fit.status() != Status::Boundary
+            && (self.family == Family::Poisson
+                || shares.len() == 1
+                || shares.all(|share| share * self.total >= fewest))
     }
 
     pub fn densities(&self, parameters: &[f64]) -> Option<Vec<Density>> {

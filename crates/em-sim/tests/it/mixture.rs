@@ -152,6 +152,15 @@ fn a_collapse_on_to_ties_is_no_fit() {
 }
 
 #[test]
+fn a_few_points_near_a_plane_are_no_component() {
+    for seed in 0..20 {
+        let [x, y, z] = [0, 1, 2].map(|column| normals(3 * seed + column, &[(32, 0.0, 1.0)]));
+        let fit = Mixture::new(Gaussian, 1..=4).seed(1).fit(&[&x, &y, &z]).unwrap();
+        assert!(fit.components().iter().all(|part| part.share().value() * 32.0 >= 7.5), "{fit}");
+    }
+}
+
+#[test]
 fn excess_zeros_put_a_poisson_mean_on_the_boundary() {
     let (y, counts) = ([0.0, 2.0, 3.0, 4.0, 5.0, 6.0], [50.0, 8.0, 12.0, 12.0, 10.0, 8.0]);
     let fit = Mixture::new(Poisson, 2..=2).counts(&counts).seed(1).fit(&[&y]).unwrap();
