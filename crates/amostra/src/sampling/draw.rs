@@ -6,6 +6,9 @@ use survey_core::{PlanError, Rotation, Sampler, Selection};
 use super::{Rule, strata_of, unplaced};
 use crate::{Data, Error, Frame, Keys, Options, Report, Result};
 
+/// From this many rows, grouping them is most of a draw's work.
+const THREADED_ROWS: usize = 100_000;
+
 /// Draws a sample, and returns its rows with their probabilities and weights.
 #[derive(Debug, Clone)]
 pub struct Draw {
@@ -66,8 +69,14 @@ impl Draw {
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
         let rotation = self.rotation_groups.map(Rotation::new).transpose().map_err(unplaced)?;
         let frame = data.read(&data.names())?;
-        let strata = strata_of(&frame, &self.strata)?;
-        let psus = self.cluster.as_ref().map(|name| frame.identifiers(name)).transpose()?;
+        let strata = || strata_of(&frame, &self.strata);
+        let psus = || self.cluster.as_ref().map(|name| frame.identifiers(name)).transpose();
+        let (strata, psus) = if frame.len() < THREADED_ROWS {
+            (strata(), psus())
+        } else {
+            rayon::join(strata, psus)
+        };
+        let (strata, psus) = (strata?, psus?);
         let seed = options.draw_seed();
         let sampler = self.sampler(&frame, &strata, psus.as_ref(), rotation)?;
         let sample = sampler.draw(&mut stat_math::random::fast_stream(seed, 0));

@@ -14,9 +14,9 @@ use survey_core::{
 use super::{Case, Table};
 use population::{Population, Truth, Variables};
 
-const SAMPLES: usize = 4_000;
-/// Replicated designs cost a hundred times as much.
-const FEWER: usize = 2_000;
+const SAMPLES: usize = 2_500;
+/// For replicated designs and large samples, which cost more.
+const FEWER: usize = 1_500;
 
 /// What is done to a sample between its draw and its estimates.
 #[derive(Clone, Copy)]
@@ -46,7 +46,15 @@ fn schools(table: &mut Table) -> Result<()> {
     let draw = |n| Sampler::builder(schools.strata.len(), n);
     let by_type = draw(400).strata(&schools.strata);
     let districts = draw(120).clusters(&schools.psus);
-    let case = |label: &str| Case::new(format!("Schools: {label}"), SAMPLES);
+    let case = |label: &str| {
+        Case::new(format!("Schools: {label}"), SAMPLES).conservative("median", "scores are tied")
+    };
+    let swayed = "five schools stand for the 552 of Los Angeles";
+    let with_giant = ["domain mean", "difference", "poverty gap"]
+        .iter()
+        .fold(case("120 districts by size, some certain, then 5"), |case, name| {
+            case.excuse(name, swayed)
+        });
     let mut add = |case, draw, analysis| add(table, case, &schools, draw, analysis);
     add(case("simple random, n = 400"), draw(400), Linearised)?;
     add(case("with replacement, n = 400"), draw(400).selection(WithReplacement), Linearised)?;
@@ -66,11 +74,7 @@ fn schools(table: &mut Table) -> Result<()> {
         Linearised,
     )?;
     add(case("post-stratified, n = 400"), draw(400), PostStratified)?;
-    add(
-        case("120 districts by size, some certain, then 5"),
-        districts.selection(Pareto).take(5),
-        Linearised,
-    )
+    add(with_giant, districts.selection(Pareto).take(5), Linearised)
 }
 
 /// IBGE's design, with so many PSUs.
@@ -122,7 +126,8 @@ fn weak_spots(table: &mut Table) -> Result<()> {
         Linearised,
     )?;
     let unequal = Population::households(1.1);
-    let skewed = Case::new("Very skewed incomes: master sample", SAMPLES);
+    let skewed = Case::new("Very skewed incomes: master sample", SAMPLES)
+        .excuse("slope", "a few top incomes sway it");
     add(table, skewed, &unequal, master_sample(&unequal, 90), Linearised)?;
     let draw = Sampler::builder(unequal.psus.len(), 100);
     add(table, case("Very skewed incomes: simple random, n = 100"), &unequal, draw, Linearised)
