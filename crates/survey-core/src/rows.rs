@@ -21,6 +21,7 @@ pub(crate) struct RowMaker<'a> {
     width: usize,
     /// Whether the statistic varies even if all of its rows lie in one PSU.
     is_total: bool,
+    are_weights_relative: bool,
     contrast: Option<Contrast>,
 }
 
@@ -38,7 +39,16 @@ impl<'a> RowMaker<'a> {
         contrast: Option<Contrast>,
     ) -> Self {
         let (width, is_total) = (statistic.width(), statistic.is_total());
-        Self { design, metric: design.metric(), scope, width, is_total, contrast }
+        let are_weights_relative = are_relative(&design.weights);
+        Self {
+            design,
+            metric: design.metric(),
+            scope,
+            width,
+            is_total,
+            are_weights_relative,
+            contrast,
+        }
     }
 
     /// The rows of the domains that are `present`, from the outcomes of every cell.
@@ -64,7 +74,9 @@ impl<'a> RowMaker<'a> {
             let outcome = term_of(outcomes, term, support);
             let mut draft = self.draft(domain, term, outcome.clone(), support.n, df);
             if let (Ok(outcome), Some(error)) = (outcome, draft.row.std_error()) {
-                let srs = outcome.spread.map(|spread| support.srs_variance(spread));
+                let srs = outcome
+                    .spread
+                    .map(|spread| support.srs_variance(spread, self.are_weights_relative));
                 draft.row.deff = srs.map(|srs| error * error / srs).filter(|d| d.is_finite());
             }
             draft
@@ -204,6 +216,18 @@ impl<'a> RowMaker<'a> {
         }
         row
     }
+}
+
+/// Whether weights average no more than 1, rounding aside, and so count no population.
+fn are_relative(weights: &[f64]) -> bool {
+    let most = |rows: usize| 1.001 * rows as f64;
+    let mut sum = 0.0;
+    // Weights that count a population pass the bound within a few rows.
+    let stays_small = weights.iter().all(|weight| {
+        sum += weight;
+        sum <= most(weights.len())
+    });
+    stays_small && sum <= most(weights.iter().filter(|&&weight| weight > 0.0).count())
 }
 
 fn term_of<'a>(

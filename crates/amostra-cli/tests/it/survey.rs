@@ -153,6 +153,20 @@ fn a_gini_index_reports_the_negative_values_that_it_used() {
     assert!(report["notes"].to_string().contains("negative in 1 of the rows"), "{report}");
 }
 
+/// Weights that count a vast population leave no finite-population correction either.
+#[test]
+fn weights_scaled_to_a_mean_of_one_keep_the_design_effects() {
+    let folder = Folder::new();
+    let effects = |weight: &str| {
+        let design = format!("fixtures/apistrat.csv --derive 'w = {weight}' --weights w");
+        rows(&folder, &format!("mean {design} -y api00 --by awards --deff"))
+    };
+    for (scaled, vast) in effects("round(pw / avg(pw) over (), 4)").iter().zip(effects("pw * 1e9"))
+    {
+        assert_close(&scaled["deff"], vast["deff"].as_f64().unwrap(), 1e-3);
+    }
+}
+
 #[test]
 fn faults_name_their_cause_and_place() {
     let folder = Folder::new()

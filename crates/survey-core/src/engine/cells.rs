@@ -114,10 +114,12 @@ impl Support {
     }
 
     /// The variance of a mean in a simple random sample of this size, from the weighted variance
-    /// of the values. The sample is drawn without replacement if the weights allow it.
-    pub fn srs_variance(&self, variance: f64) -> f64 {
+    /// of the values. The sample is drawn without replacement if the weights allow it, which
+    /// relative ones do not: they sum to a little more than n in a domain only by chance.
+    pub fn srs_variance(&self, variance: f64, are_weights_relative: bool) -> f64 {
         let n = self.n as f64;
-        let unsampled = if self.weight > n { 1.0 - n / self.weight } else { 1.0 };
+        let unsampled =
+            if self.weight > n && !are_weights_relative { 1.0 - n / self.weight } else { 1.0 };
         variance * unsampled / (n - 1.0)
     }
 }
