@@ -328,6 +328,11 @@ impl Command {
             Self::Tree(arguments) => arguments.run(context),
             Self::Forest(arguments) => arguments.run(context),
             Self::Predict(PredictArgs { model, input, keep }) => {
+                let target = context.out.as_ref().and_then(|out| out.canonicalize().ok());
+                refuse_if(
+                    target.is_some() && target == model.canonicalize().ok(),
+                    "--out names the model; save under another name",
+                )?;
                 let (model, data) = (Model::load(model)?, input.open(context)?);
                 Predict { keep: data.rejoin(&keep) }.run(&model, data, &context.options)
             }

@@ -40,7 +40,17 @@ fn a_result_never_replaces_its_own_data() {
     for command in ["survey mean s.csv -y y", "boot s.csv -y y --stat mean", "split s.csv"] {
         folder.fails(&format!("{command} --out ./s.csv"), 2, &["s.csv"]);
     }
-    folder.fails("boot s.csv -y y --save-replicates s.csv", 2, &["is the data"]);
+    let mixture = "em fit s.csv --model gaussian-mixture -y y --components 1";
+    for command in [
+        "boot s.csv -y y --save-replicates",
+        "jackknife s.csv -y y --save-influence",
+        &format!("{mixture} --posterior"),
+        &format!("{mixture} --trace"),
+    ] {
+        folder.fails(&format!("{command} s.csv"), 2, &["is the data"]);
+    }
+    folder.text("lm s.csv 'y ~ 1' --save m.json");
+    folder.fails("predict m.json s.csv --out m.json", 2, &["names the model"]);
     assert_eq!(folder.read("s.csv"), "y\n1\n2\n4\n");
 }
 
