@@ -97,7 +97,7 @@ impl Input {
     /// Opens the files, and gives the run's options with the groups of `by`.
     pub fn open_by(&self, by: &By, context: &Context) -> Result<(Data, Options)> {
         let data = self.open(context)?;
-        let options = Options { by: data.rejoin(&by.by), ..context.options.clone() };
+        let options = by.options(&data, context);
         Ok((data, options))
     }
 
@@ -157,7 +157,7 @@ pub struct By {
 
 impl By {
     /// The run's options, with these groups.
-    pub fn options(self, context: &Context) -> Options {
-        Options { by: self.by, ..context.options.clone() }
+    pub fn options(&self, data: &Data, context: &Context) -> Options {
+        Options { by: data.rejoin(&self.by), ..context.options.clone() }
     }
 }

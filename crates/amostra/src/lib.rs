@@ -25,3 +25,8 @@ pub use report::Report;
 pub use stat_formula::{Column, Kind};
 pub use stat_io as io;
 pub use stat_types::{Level, Observer, Progress, Seed};
+
+/// Runs the Rust example of the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/pnadc.md")]
+struct Manual;

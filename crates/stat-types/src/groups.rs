@@ -75,6 +75,21 @@ impl Groups {
         (Self::unchecked(codes, distinct.len()), distinct)
     }
 
+    /// The groups of [`from_keys`](Self::from_keys) in a single pass, if the keys ascend, as the
+    /// strata and PSUs of most files do.
+    pub fn from_ascending_keys<K: Ord>(keys: &[K]) -> Option<Self> {
+        let (mut codes, mut count) = (Vec::with_capacity(keys.len()), 0);
+        while let [key, rest @ ..] = &keys[codes.len()..] {
+            let run = rest.iter().position(|next| next != key).unwrap_or(rest.len());
+            if rest.get(run).is_some_and(|next| next < key) {
+                return None;
+            }
+            codes.resize(codes.len() + run + 1, count);
+            count += 1;
+        }
+        Some(Self::unchecked(codes, count as usize))
+    }
+
     /// Takes codes that are dense already.
     ///
     /// # Errors

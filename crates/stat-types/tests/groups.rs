@@ -10,6 +10,13 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
+    fn ascending_keys_group_like_any_others(mut keys in prop::collection::vec(0..9, 0..30)) {
+        prop_assert_eq!(Groups::from_ascending_keys(&keys).is_some(), keys.is_sorted());
+        keys.sort_unstable();
+        prop_assert_eq!(Groups::from_ascending_keys(&keys), Some(Groups::from_keys(&keys).0));
+    }
+
+    #[test]
     fn crossing_equals_grouping_by_pairs(
         pairs in prop::collection::vec((0..200_u32, 0..90_u32), 0..300),
     ) {

@@ -145,3 +145,12 @@ fn a_column_centred_on_the_fitted_rows_is_not_centred_again_on_new_ones() {
     let report = folder.json("predict m new.csv --derive 'c = x - 2'");
     assert_close(&report["rows"][0]["prediction"], 20.0, 1e-9);
 }
+
+#[test]
+fn every_heading_names_the_filter() {
+    let folder = Folder::new().with("s.csv", "pay, R$;x\n1;1\n2;2\n4;3\n8;4\n");
+    for command in ["survey mean s.csv -y", "jackknife s.csv -y", "histogram s.csv -x"] {
+        let table = folder.text(&format!("{command} 'pay, R$' --where 'x > 1'"));
+        assert!(table.lines().next().unwrap().ends_with(", where x > 1"), "{table}");
+    }
+}

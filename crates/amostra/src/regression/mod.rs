@@ -138,7 +138,7 @@ impl Regression {
         })?;
 
         report.summarise("dropped", read.len() - complete.len());
-        report.heading.push(self.title(&terms, data));
+        report.heading.push(self.title(&terms));
         report.heading.extend(outcome.as_ref().map(|outcome| outcome.describe(&terms)));
         table::describe_references(
             &mut report,
@@ -186,12 +186,11 @@ impl Regression {
         Ok(frame.take(&rows))
     }
 
-    fn title(&self, terms: &Terms, data: &Data) -> String {
+    fn title(&self, terms: &Terms) -> String {
         let kind = if self.ridge.is_some() { "Ridge" } else { table::kind(self.family) };
         let weights = self.weights.as_ref().map(|name| format!(", weighted by {name}"));
         let cluster = self.cluster.as_ref().map(|name| format!(", clustered by {name}"));
-        let condition = data.condition().map(|condition| format!(", where {condition}"));
-        let details: String = [weights, cluster, condition].into_iter().flatten().collect();
+        let details: String = [weights, cluster].into_iter().flatten().collect();
         format!("{kind} regression: {}{details}", terms.text())
     }
 }

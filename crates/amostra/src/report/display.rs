@@ -33,11 +33,12 @@ impl fmt::Display for Report {
             Some(body) => lines(body.lines())?,
             None => table(&self.rows, limit)?,
         };
-        let mut sections = vec![
-            lines(&self.heading)?,
-            body,
-            lines(self.footer.iter().flat_map(|text| text.lines()))?,
-        ];
+        let mut heading = self.heading.clone();
+        if let Some((title, condition)) = heading.first_mut().zip(self.condition.as_ref()) {
+            write!(title, ", where {condition}")?;
+        }
+        let mut sections =
+            vec![lines(heading)?, body, lines(self.footer.iter().flat_map(|text| text.lines()))?];
         if let Some(Value::Array(groups)) = self.summary.get("groups") {
             sections.push(table(&group_summaries(groups).map_err(|_| fmt::Error)?, limit)?);
         }

@@ -28,6 +28,8 @@ use crate::{Data, Result};
 pub struct Report {
     /// Lines that stand above the printed table: what was estimated, and from what design.
     pub heading: Vec<String>,
+    /// The filter that the rows analysed have passed. It is printed after the first heading.
+    pub condition: Option<String>,
     /// The results. Each row starts with its keys.
     pub rows: RecordBatch,
     /// Figures on the analysis as a whole. Those of each group are listed under `groups`.
@@ -47,6 +49,7 @@ impl Report {
     pub fn new(rows: RecordBatch) -> Self {
         Self {
             heading: Vec::new(),
+            condition: None,
             rows,
             summary: Map::new(),
             notes: Vec::new(),
@@ -56,9 +59,10 @@ impl Report {
         }
     }
 
-    /// A report on `data`, which starts with the table's own notes. Make it after reading.
+    /// A report on `data`, with the table's filter and notes. Make it after reading.
     pub fn on(data: &Data, rows: RecordBatch) -> Self {
-        Self { notes: data.notes(), ..Self::new(rows) }
+        let condition = data.condition().map(ToString::to_string);
+        Self { condition, notes: data.notes(), ..Self::new(rows) }
     }
 
     /// Sets a figure of the summary.

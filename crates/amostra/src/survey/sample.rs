@@ -153,9 +153,7 @@ impl<'a> Sample<'a> {
 
     /// Gives a report its title, and the design in its heading and summary.
     pub fn describe(&self, title: &str, report: &mut Report) {
-        let condition =
-            self.frame.data().condition().map(|condition| format!(", where {condition}"));
-        report.heading.push(format!("{title}{}", condition.unwrap_or_default()));
+        report.heading.push(title.to_owned());
         report.heading.extend(self.spec.describe(&self.design));
         let design = &self.design;
         let psus = (!self.spec.clusters.is_empty()).then(|| design.psus());

@@ -114,8 +114,13 @@ impl Column {
     }
 
     fn whole_groups(&self, array: &Int64Array) -> Groups {
-        // The slots of missing rows hold arbitrary numbers, which can only widen the range.
         let values = array.values();
+        if self.present().is_none()
+            && let Some(groups) = Groups::from_ascending_keys(values)
+        {
+            return groups;
+        }
+        // The slots of missing rows hold arbitrary numbers, which can only widen the range.
         let (least, greatest) = (values.iter())
             .fold((i64::MAX, i64::MIN), |(low, high), &value| (low.min(value), high.max(value)));
         match greatest.checked_sub(least) {

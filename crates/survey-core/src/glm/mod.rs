@@ -85,7 +85,7 @@ impl Design {
     ///
     /// A collinear column has no estimate. Nor has a coefficient whose meaning a domain would
     /// change, such as a factor's where the domain lacks the reference level. A domain that cannot
-    /// be fitted, as under separation, has rows with a [`Note`].
+    /// be fitted, as under separation, has rows with a [`Note`](crate::Note).
     ///
     /// ```
     /// use survey_core::{Design, Glm, Groups, Predictors};

@@ -28,6 +28,6 @@ impl Glm {
         let (data, design) = input.open(context)?;
         let glm =
             SurveyGlm { design, formula, family: family.into(), between: between.between(), test };
-        glm.run(&data, &by.options(context))
+        glm.run(&data, &by.options(&data, context))
     }
 }

@@ -169,13 +169,22 @@ pub struct Analysis {
 impl Analysis {
     fn run(
         self,
-        statistic: Statistic,
+        mut statistic: Statistic,
         deff: Option<Deff>,
         context: &Context,
     ) -> amostra::Result<Report> {
         let (data, design) = self.input.open(context)?;
+        if let Statistic::Total { y }
+        | Statistic::Mean { y }
+        | Statistic::Ratio { y, .. }
+        | Statistic::Quantile { y, .. }
+        | Statistic::Gini { y }
+        | Statistic::Poverty { y, .. } = &mut statistic
+        {
+            *y = data.rejoin(y);
+        }
         let (between, deff) = (self.between.between(), deff.is_some_and(|option| option.deff));
-        Survey { design, statistic, between, deff }.run(&data, &self.by.options(context))
+        Survey { design, statistic, between, deff }.run(&data, &self.by.options(&data, context))
     }
 }
 
