@@ -103,7 +103,7 @@ pub(super) fn largest_root(sample: &Sample<'_>, scale: f64, floor: f64) -> Optio
         steps_on_ties = if only_ties { steps_on_ties + 1 } else { 0 };
         if steps_on_ties == 2 {
             // With a constant pair sum the right side is c·h^(5/7).
-            return Some(h * (next / h).powf(3.5));
+            return Some(h * (next / h).powf(3.5)).filter(|&root| root >= floor);
         }
         (above, h) = (h, next.min(LEAST_STEP * h));
     }
