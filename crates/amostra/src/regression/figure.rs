@@ -144,7 +144,7 @@ pub(super) fn figure(
             _ => figure,
         };
     }
-    Ok(figure.title(&report.heading[0]))
+    Ok(figure.title(report.title().unwrap_or_default()))
 }
 
 /// Each coefficient with its interval, in a colour for each combination of the report's first
@@ -199,7 +199,7 @@ pub(crate) fn coefficient_figure(
     let legend = columns[..keys].iter().map(Column::name).collect::<Vec<_>>().join(", ");
     Ok(Figure::default()
         .panel(panel.layer(Layer::vertical_rule(null)).layers(layers))
-        .title(&report.heading[0])
+        .title(report.title().unwrap_or_default())
         .caption(format!("Lines are {level} confidence intervals{cut}"))
         .legend(legend))
 }

@@ -33,10 +33,7 @@ impl fmt::Display for Report {
             Some(body) => lines(body.lines())?,
             None => table(&self.rows, limit)?,
         };
-        let mut heading = self.heading.clone();
-        if let Some((title, condition)) = heading.first_mut().zip(self.condition.as_ref()) {
-            write!(title, ", where {condition}")?;
-        }
+        let heading = self.title().into_iter().chain(self.heading.iter().skip(1).cloned());
         let mut sections =
             vec![lines(heading)?, body, lines(self.footer.iter().flat_map(|text| text.lines()))?];
         if let Some(Value::Array(groups)) = self.summary.get("groups") {

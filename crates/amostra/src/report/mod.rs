@@ -65,6 +65,12 @@ impl Report {
         Self { condition, notes: data.notes(), ..Self::new(rows) }
     }
 
+    /// The first heading, with the filter.
+    pub fn title(&self) -> Option<String> {
+        let condition = self.condition.as_ref().map(|condition| format!(", where {condition}"));
+        Some(self.heading.first()?.clone() + &condition.unwrap_or_default())
+    }
+
     /// Sets a figure of the summary.
     pub fn summarise(&mut self, name: &str, value: impl Into<Cell>) -> &mut Self {
         self.summary.insert(name.to_owned(), value.into().into());

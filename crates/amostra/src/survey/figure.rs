@@ -104,7 +104,10 @@ pub(super) fn figure(report: &Report, null: Option<f64>, level: Level) -> Result
     if values[0].iter().any(|position| position.is_nan()) {
         caption += &format!(" Rows with no {} are not drawn.", axis[0].name());
     }
-    Ok(figure.title(&report.heading[0]).caption(caption).legend(colour.map_or("", Column::name)))
+    Ok(figure
+        .title(report.title().unwrap_or_default())
+        .caption(caption)
+        .legend(colour.map_or("", Column::name)))
 }
 
 /// The layers of some rows, from their positions, estimates and limits.
