@@ -57,7 +57,7 @@ pub fn resolve_name(name: &str, names: &[String]) -> Result<usize> {
 }
 
 fn loosely(name: &str) -> String {
-    name.trim().to_lowercase()
+    name.replace(char::is_whitespace, " ").trim().to_lowercase()
 }
 
 /// Up to three of `names` that `typed` may be a slip for, the likeliest first.

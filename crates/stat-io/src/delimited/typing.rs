@@ -31,7 +31,7 @@ impl Delimited {
                     Cow::Borrowed(cell) => index::unescape(cell),
                     Cow::Owned(cell) => index::unescape(&cell).into_owned().into(),
                 };
-            Ok(Some(into_bytes(text)).filter(|text| !missing.is_cell(text)))
+            Ok(Some(into_bytes(with_plain_spaces(text))).filter(|text| !missing.is_cell(text)))
         })?;
         recode(&mut codes, &clean);
 
@@ -122,6 +122,16 @@ impl Delimited {
             GO_ON
         })?;
         Ok(Marks::of_file(&columns, format.dialect.separator).when_written(written))
+    }
+}
+
+/// Text pasted from a web page has no-break spaces, which would make look-alike groups.
+fn with_plain_spaces(text: Cow<'_, str>) -> Cow<'_, str> {
+    const NO_BREAK: [char; 2] = ['\u{a0}', '\u{202f}'];
+    if text.is_ascii() || !text.contains(NO_BREAK) {
+        text
+    } else {
+        text.replace(NO_BREAK, " ").trim().to_owned().into()
     }
 }
 

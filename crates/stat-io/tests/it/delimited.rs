@@ -219,3 +219,9 @@ fn streaming_gives_the_wanted_rows_and_names_a_word() {
     assert!(streamed(&source, &["b", "a"], Some(&wanted)).unwrap() == expected);
     assert_refused(streamed(&source, &["id"], None), &["line 2", "`x`", "`id`"]);
 }
+
+#[test]
+fn no_break_spaces_make_no_group_of_their_own() {
+    let table = read("city,n\nSão Paulo,1\nSão\u{a0}Paulo\u{a0},2\u{a0}000\n");
+    assert_eq!(table, json!({"city": ["São Paulo", "São Paulo"], "n": [1, 2000]}));
+}
