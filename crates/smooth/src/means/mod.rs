@@ -258,7 +258,7 @@ impl<'a> MeansBuilder<'a> {
             return Estimate::new(sums.y);
         }
         let n = sums.n as f64;
-        wald(sums.y, (sums.influence * n / (n - 1.0)).sqrt(), n - 1.0, self.level)
+        wald(sums.y, sums.influence * (n / (n - 1.0)).sqrt(), n - 1.0, self.level)
     }
 }
 

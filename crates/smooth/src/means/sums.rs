@@ -16,7 +16,7 @@ pub(super) struct Sums {
     pub xx: f64,
     pub xy: f64,
     pub yy: f64,
-    /// Σ (w·(y − ȳ)/Σw)².
+    /// The root of Σ (w·(y − ȳ)/Σw)².
     pub influence: f64,
 }
 
@@ -29,23 +29,33 @@ impl Sums {
         cell_of: impl Fn(usize) -> usize + Sync,
     ) -> Vec<Self> {
         let mut cells = vec![Self::default(); count];
-        let totals =
-            add_up(rows, count, &cell_of, |row, _, w| [1.0, w, w * rows.x[row], w * y[row]]);
-        for (cell, [n, weight, x, y]) in cells.iter_mut().zip(totals).filter(|(_, t)| t[0] > 0.0) {
+        let totals = add_up(rows, count, &cell_of, |row, _, w| {
+            [1.0, w, w * rows.x[row], w * y[row], w * y[row].abs()]
+        });
+        // Deviations of y are taken in a power of 2 near its size, so that no square underflows.
+        let per_unit = |[_, weight, .., size]: &[f64; 5]| {
+            (-(size / weight).max(f64::MIN_POSITIVE).log2().floor()).exp2()
+        };
+        let per_unit: Vec<f64> = totals.iter().map(per_unit).collect();
+        for (cell, [n, weight, x, y, _]) in cells.iter_mut().zip(totals).filter(|(_, t)| t[0] > 0.0)
+        {
             *cell = Self { n: n as usize, weight, x: x / weight, y: y / weight, ..*cell };
         }
         let per_weight: Vec<f64> = cells.iter().map(|cell| cell.weight.recip()).collect();
         let deviations = add_up(rows, count, &cell_of, |row, cell, w| {
-            let (dx, dy) = (rows.x[row] - cells[cell].x, y[row] - cells[cell].y);
+            let (dx, dy) = (rows.x[row] - cells[cell].x, (y[row] - cells[cell].y) * per_unit[cell]);
             let influence = (w * per_weight[cell] * dy).powi(2);
             [w * dx, w * dy, w * dx * dx, w * dx * dy, w * dy * dy, influence]
         });
-        for (cell, [dx, dy, xx, xy, yy, influence]) in cells.iter_mut().zip(deviations) {
+        for ((cell, per_unit), [dx, dy, xx, xy, yy, influence]) in
+            cells.iter_mut().zip(per_unit).zip(deviations)
+        {
             // The mean deviations are the rounding errors of the first pass.
             let (ex, ey) =
                 if cell.n > 0 { (dx / cell.weight, dy / cell.weight) } else { (0.0, 0.0) };
             let (xx, xy, yy) = ((xx - dx * ex).max(0.0), xy - dx * ey, (yy - dy * ey).max(0.0));
-            let influence = if yy > 0.0 { influence } else { 0.0 };
+            let influence = if yy > 0.0 { influence.sqrt() / per_unit } else { 0.0 };
+            let (ey, xy, yy) = (ey / per_unit, xy / per_unit, yy / per_unit / per_unit);
             *cell = Self { x: cell.x + ex, y: cell.y + ey, xx, xy, yy, influence, ..*cell };
         }
         cells

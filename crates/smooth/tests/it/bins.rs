@@ -85,6 +85,17 @@ fn the_pooled_line_is_that_of_least_squares_whatever_the_groups() {
 }
 
 #[test]
+fn standard_errors_follow_the_unit_of_y() {
+    // 1, 2 and 6 have a variance of 7.
+    for unit in [1e-300, 1e-200, 1.0, 1e140] {
+        let y = [1.0, 2.0, 6.0].map(|y| y * unit);
+        let means = Means::of(&y).in_bins(&[0.5; 3], Bins::Width(1.0)).unwrap();
+        let std_error = means.cells().next().unwrap().mean.std_error().unwrap();
+        assert_close(std_error, (7.0_f64 / 3.0).sqrt() * unit, 1e-14, unit);
+    }
+}
+
+#[test]
 fn equal_counts_keep_ties_together() {
     let sizes = |x: &[f64], bins| -> Vec<usize> {
         Means::of(x).in_bins(x, Bins::Quantiles(bins)).unwrap().cells().map(|cell| cell.n).collect()
