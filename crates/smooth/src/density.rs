@@ -149,7 +149,7 @@ impl<'a> DensityBuilder<'a> {
             return Err(Error::WiderThanBounds { bandwidth: h });
         }
         let ends = [lower.max(sample.extent.min - 3.0 * h), upper.min(sample.extent.max + 3.0 * h)];
-        let x = self.grid.places(ends, h, h, || sample.nodes(2.0 * h))?;
+        let x = self.grid.places(ends, h, h, || sample.outline(2.0 * h))?;
 
         let shape = self.kernel.scaled(h);
         // A gaussian underflows at 38 bandwidths, and is lost beside the error of the nodes at 9.
@@ -212,7 +212,7 @@ vectorised! {
         let mut sums = [0.0; LANES];
         for start in nodes.within(centre, reach).step_by(LANES) {
             let (x, mass) = (load(&nodes.x, start), load(&nodes.mass, start));
-            let heights = shape.heights(lanes(|i| x[i] - centre), 0.0);
+            let heights = shape.heights(lanes(|i| x[i] - centre), [0.0; LANES]);
             sums = lanes(|i| sums[i] + mass[i] * heights[i]);
         }
         total(sums)

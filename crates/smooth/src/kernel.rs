@@ -115,15 +115,15 @@ impl Shape {
     /// The kernel at these distances from its centre. The gaussian is scaled to be 1 at the
     /// distance `nearest`, so that far weights cannot all underflow.
     #[inline(always)]
-    pub fn heights(&self, distances: Lanes, nearest: f64) -> Lanes {
+    pub fn heights(&self, distances: Lanes, nearest: Lanes) -> Lanes {
         let distances = lanes(|i| distances[i].abs());
         let per_radius = self.radius.recip();
         let u = lanes(|i| distances[i] * per_radius);
         let heights = match self.kernel {
             Kernel::Gaussian => {
                 let per_sd = self.sd.recip();
-                let beyond = lanes(|i| (distances[i] - nearest).abs() * per_sd);
-                lanes(|i| exp(-0.5 * beyond[i] * ((distances[i] + nearest) * per_sd)))
+                let beyond = lanes(|i| (distances[i] - nearest[i]).abs() * per_sd);
+                lanes(|i| exp(-0.5 * beyond[i] * ((distances[i] + nearest[i]) * per_sd)))
             }
             Kernel::Epanechnikov => lanes(|i| 1.0 - u[i] * u[i]),
             Kernel::Rectangular => lanes(|_| 1.0),

@@ -4,12 +4,14 @@ use std::f64::consts::{SQRT_2, TAU};
 use std::ops::Range;
 use std::sync::Arc;
 
-use stat_math::vector::exp;
+use stat_math::vector::{exp, sum_of};
 use stat_math::{blocks, vectorised};
 
 use crate::Sample;
-use crate::lanes::{LANES, Lanes, lanes, load, total};
 use crate::nodes::Nodes;
+
+/// Nodes whose sums are taken side by side.
+const RUN: usize = 64;
 
 /// A function of δ, the squared distance between two rows in bandwidths.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,22 +35,21 @@ impl Term {
     }
 
     #[inline(always)]
-    fn of(self, delta: Lanes) -> Lanes {
+    fn of(self, delta: f64) -> f64 {
         let rate = if matches!(self, Self::Fourth | Self::Sixth) { -0.5 } else { -0.25 };
         // The cap keeps a vanished exponential from meeting an infinite polynomial.
-        let d = lanes(|i| if delta[i] < 3000.0 { delta[i] } else { 3000.0 });
-        let e = lanes(|i| exp(rate * d[i]));
-        let peak = TAU.sqrt().recip();
+        let d = if delta < 3000.0 { delta } else { 3000.0 };
+        let (e, peak) = (exp(rate * d), TAU.sqrt().recip());
         match self {
-            Self::Fourth => lanes(|i| e[i] * peak * ((d[i] - 6.0) * d[i] + 3.0)),
-            Self::Sixth => lanes(|i| e[i] * peak * (((15.0 - d[i]) * d[i] - 45.0) * d[i] + 15.0)),
-            Self::Unbiased => lanes(|i| e[i] * (1.0 - 2.0 * SQRT_2 * e[i])),
-            Self::Biased => lanes(|i| e[i] * ((d[i] - 12.0) * d[i] + 12.0)),
+            Self::Fourth => e * peak * ((d - 6.0) * d + 3.0),
+            Self::Sixth => e * peak * (((15.0 - d) * d - 45.0) * d + 15.0),
+            Self::Unbiased => e * (1.0 - 2.0 * SQRT_2 * e),
+            Self::Biased => e * ((d - 12.0) * d + 12.0),
         }
     }
 
     pub fn at_zero(self) -> f64 {
-        self.of([0.0; LANES])[0]
+        self.of(0.0)
     }
 }
 
@@ -84,24 +85,51 @@ impl PairSums {
     }
 }
 
+/// The most later nodes that one of the first run has within `reach`, searched from `guess`.
+fn lags_in_reach(x: &[f64], reach: f64, guess: usize) -> usize {
+    let reaches = |lag: usize| x[lag..].iter().zip(x).take(RUN).any(|(b, a)| b - a <= reach);
+    let mut lags = guess.min(x.len() - 1);
+    while !reaches(lags) {
+        lags -= 1;
+    }
+    while reaches(lags + 1) {
+        lags += 1;
+    }
+    lags
+}
+
 vectorised! {
     /// The pairs whose earlier node is in `rows`.
     fn sum_from(nodes: &Nodes, rows: Range<usize>, term: Term, bandwidth: f64, scale: f64) -> f64 {
-        let (reach, per_bandwidth) = (term.reach() * bandwidth, bandwidth.recip());
-        let (mut own, mut others) = (0.0, [0.0; LANES]);
-        for row in rows {
-            let (x, weight) = (nodes.x[row], nodes.mass[row] * scale);
-            let mut sums = [0.0; LANES];
-            let mut start = row + 1;
-            while nodes.x.get(start).is_some_and(|next| next - x <= reach) {
-                let (places, masses) = (load(&nodes.x, start), load(&nodes.mass, start));
-                let terms = term.of(lanes(|i| ((places[i] - x) * per_bandwidth).powi(2)));
-                sums = lanes(|i| sums[i] + masses[i] * terms[i]);
-                start += LANES;
-            }
-            own += weight * weight;
-            others = lanes(|i| others[i] + weight * (scale * sums[i]));
+        // Each term gets a loop of its own, with no branch in it.
+        match term {
+            Term::Fourth => sum_by_lags(nodes, rows, Term::Fourth, bandwidth, scale),
+            Term::Sixth => sum_by_lags(nodes, rows, Term::Sixth, bandwidth, scale),
+            Term::Unbiased => sum_by_lags(nodes, rows, Term::Unbiased, bandwidth, scale),
+            Term::Biased => sum_by_lags(nodes, rows, Term::Biased, bandwidth, scale),
         }
-        own * term.at_zero() + 2.0 * total(others)
     }
+}
+
+/// The nodes of a run meet their next neighbours, then the next but one, and so on. That keeps
+/// the vectors full in a sparse tail, where each node has few in reach.
+#[inline(always)]
+fn sum_by_lags(nodes: &Nodes, rows: Range<usize>, term: Term, bandwidth: f64, scale: f64) -> f64 {
+    let (reach, per_bandwidth) = (term.reach() * bandwidth, bandwidth.recip());
+    let (mut total, mut lags) = (0.0, 0);
+    for first in rows.clone().step_by(RUN) {
+        let (x, mass) = (&nodes.x[first..], &nodes.mass[first..]);
+        let sums = &mut [0.0; RUN][..RUN.min(rows.end - first)];
+        lags = lags_in_reach(x, reach, lags);
+        for lag in 1..lags + 1 {
+            let later = x[lag..].iter().zip(&mass[lag..]);
+            for ((sum, x), (place, mass)) in sums.iter_mut().zip(x).zip(later) {
+                *sum += mass * term.of(((place - x) * per_bandwidth).powi(2));
+            }
+        }
+        let own = term.at_zero();
+        total +=
+            sum_of(mass, sums, |mass, sum| (mass * scale) * ((mass * own + 2.0 * sum) * scale));
+    }
+    total
 }

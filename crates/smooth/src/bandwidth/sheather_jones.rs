@@ -1,8 +1,10 @@
 //! Sheather and Jones (1991), "A reliable data-based bandwidth selection method for kernel
 //! density estimation", JRSS B 53, 683–690.
 
+use std::cell::RefCell;
 use std::f64::consts::PI;
 
+use foldhash::HashMap;
 use stat_math::solve;
 
 use super::pairs::{PairSums, Term};
@@ -57,6 +59,12 @@ pub(super) fn direct_plug_in(sample: &Sample<'_>, scale: f64) -> Option<f64> {
     Some(Equation::new(sample.effective_size(), scale, sum)?.direct_plug_in(sum))
 }
 
+/// `function`, computed only once at each argument.
+fn remembered(function: impl Fn(f64) -> f64) -> impl Fn(f64) -> f64 {
+    let known = RefCell::new(HashMap::default());
+    move |at| *known.borrow_mut().entry(at.to_bits()).or_insert_with(|| function(at))
+}
+
 /// The largest root, or `None` if it is ties that push it below `floor`.
 ///
 /// The right side of the equation grows with h, so stepping from h to it approaches the largest
@@ -66,7 +74,7 @@ pub(super) fn largest_root(sample: &Sample<'_>, scale: f64, floor: f64) -> Optio
     let sum = |term, pilot| PairSums::new(sample, pilot).sum(term, pilot);
     let equation = Equation::new(n, scale, sum)?;
     let pilot = equation.pilot(sum);
-    let rough_sum = |h| PairSums::rough(sample, pilot(h)).sum(Term::Fourth, pilot(h));
+    let rough_sum = remembered(|h| PairSums::rough(sample, pilot(h)).sum(Term::Fourth, pilot(h)));
     let optimal = |h| equation.optimal(rough_sum(h), pilot(h));
 
     let mut above = 4.0 * scale * n.powf(-0.2);
@@ -92,10 +100,11 @@ pub(super) fn largest_root(sample: &Sample<'_>, scale: f64, floor: f64) -> Optio
                 equation.optimal(sums.sum(Term::Fourth, pilot(h)), pilot(h)) - h
             };
             // One resolution for the whole bracket can move the root just out of it.
-            let root = solve::root(|h| gap(&rough, h), h, above / LEAST_STEP, rough.tolerance * h);
+            let rough_gap = remembered(|at| if at == h { next - h } else { gap(&rough, at) });
+            let root = solve::root(&rough_gap, h, above / LEAST_STEP, rough.tolerance * h);
             let (root, step) = (root.unwrap_or(next), 1e-2 * h);
             // A step of Newton's carries the root over to the finer sums.
-            let slope = (gap(&rough, root + step) - gap(&rough, root)) / step;
+            let slope = (rough_gap(root + step) - rough_gap(root)) / step;
             let correction = -gap(&PairSums::new(sample, pilot(root)), root) / slope;
             return Some(if correction.abs() < 5.0 * step { root + correction } else { root });
         }

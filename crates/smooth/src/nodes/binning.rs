@@ -15,7 +15,7 @@ const PROBE: usize = 2048;
 /// A cell costs about as much time as sorting this many rows, and the memory of two.
 const ROWS_PER_CELL: f64 = 4.0;
 /// Adding 1.5 · 2⁵² rounds to a whole number and leaves it in the low bits.
-const ROUNDER: f64 = 6_755_399_441_055_744.0;
+pub(crate) const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
 /// Condenses rows in any order, in cells of `width` that straddle none of the ascending `cuts`.
 pub(crate) fn bin(rows: Rows<'_>, width: f64, cuts: &[f64]) -> Nodes {
@@ -134,7 +134,7 @@ impl Tally {
 vectorised! {
     fn add_chunk(table: &Table, x: &[f64], weights: &[f64], weighted: bool, tally: &mut Tally) {
         // Short steps let the reading of one overlap the adding of the one before.
- const STEP: usize = 32;
+        const STEP: usize = 32;
         let (per_width, last) = (table.width.recip(), (table.cells - 1) as f64);
         let mut indices = [0_u32; STEP];
         let mut terms = [Cell::default(); STEP];

@@ -12,7 +12,7 @@ mod sort;
 
 use std::ops::Range;
 
-pub(crate) use binning::bin;
+pub(crate) use binning::{ROUNDER, bin};
 pub(crate) use pyramid::Pyramid;
 pub(crate) use sort::sorted_pairs;
 use stat_math::blocks;

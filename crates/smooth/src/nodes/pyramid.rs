@@ -8,8 +8,8 @@ use super::Nodes;
 /// The level that merges ties and nothing else.
 const EXACT: i32 = i32::MIN;
 
-/// Level k has cells of width `base`·2ᵏ. Levels up to 0 are made from the rows and the others
-/// from the level below, so results never depend on which were asked for before.
+/// Level k has cells of width `base`·2ᵏ. Level 0 and the finest are made from the rows and the
+/// others from the level below, so results never depend on which were asked for before.
 #[derive(Debug, Default)]
 pub(crate) struct Pyramid<const Y: bool> {
     levels: Mutex<BTreeMap<i32, Arc<Nodes<Y>>>>,
@@ -29,9 +29,12 @@ impl<const Y: bool> Pyramid<Y> {
         if let Some(nodes) = levels().get(&level) {
             return Arc::clone(nodes);
         }
+        // Without a response the rows are unsorted, and a pass over them is dear. A selector that
+        // needs level −1 is followed by a density that needs a finer one, so one pass serves both.
+        let last_from_rows = if Y { -1 } else { -3 };
         let nodes = Arc::new(match level {
             EXACT => from_rows(0.0),
-            _ if level <= 0 => from_rows(base * 2_f64.powi(level)),
+            _ if level == 0 || level <= last_from_rows => from_rows(base * 2_f64.powi(level)),
             _ => self.level(base, level - 1, from_rows).coarsened(base * 2_f64.powi(level)),
         });
         levels().insert(level, Arc::clone(&nodes));

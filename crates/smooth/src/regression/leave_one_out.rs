@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use stat_math::blocks;
 
-use super::local::{self, Local, REACH, Request, Scratch, window_radius};
-use crate::kernel::Shape;
+use super::local::{self, Local, Model, Scratch, window_radius};
+use crate::lanes::LANES;
 use crate::nodes::Nodes;
 
 /// Nodes that one thread takes at a time.
@@ -15,12 +15,9 @@ const BLOCK: usize = 1024;
 #[derive(Clone, Copy)]
 pub(super) struct LeaveOneOut<'a> {
     pub nodes: &'a Nodes<true>,
-    pub shape: Shape,
-    pub degree: usize,
+    pub model: Model,
     /// Where a gaussian is cut, in bandwidths.
     pub tail: f64,
-    /// The variance, over that of one response, beyond which a prediction takes a lower degree.
-    pub most_variance: f64,
     /// Whether rows with no other in reach are skipped, or predicted by their nearest neighbours.
     pub skips: bool,
 }
@@ -58,9 +55,10 @@ impl LeaveOneOut<'_> {
     fn visit(&self, rows: Range<usize>, mut variance: impl FnMut(f64)) -> Errors {
         let (mut errors, mut scratch) = (Errors::default(), Scratch::default());
         let mut window = rows.start..rows.start;
-        for index in rows {
+        let batches = rows.clone().step_by(LANES);
+        let fits = batches.flat_map(|first| self.predict(first, &mut window, &mut scratch));
+        for (index, found) in rows.zip(fits) {
             let node = self.nodes.get(index);
-            let found = self.predict(index, &mut window, &mut scratch);
             let fit = found.unwrap_or_else(|| self.nearest_neighbours(index));
             // Leaving a row out moves the mean of those tied with it the other way.
             let around = if node.mass > 1.0 + 1e-6 { (1.0 + fit.own_weight).powi(2) } else { 1.0 };
@@ -75,46 +73,39 @@ impl LeaveOneOut<'_> {
         errors
     }
 
-    /// The fit at a node less one row. `window` is that of the node before, and is slid along.
+    /// The fits at the nodes from `first` on, each less one row. `window` is that of the batch
+    /// before, and is slid along.
     fn predict(
         &self,
-        index: usize,
+        first: usize,
         window: &mut Range<usize>,
         scratch: &mut Scratch,
-    ) -> Option<Local> {
+    ) -> [Option<Local>; LANES] {
         let x = &self.nodes.x[..];
-        let centre = x[index];
+        let batch: [usize; LANES] = std::array::from_fn(|lane| (first + lane).min(x.len() - 1));
         let nearest =
-            if self.nodes.mass[index] > 1.0 + 1e-6 { index } else { self.neighbour(index) };
-        let distance = (x[nearest] - centre).abs();
-        let radius = window_radius(&self.shape, distance, self.tail);
-        if distance > radius {
-            return None;
+            batch.map(|i| if self.nodes.mass[i] > 1.0 + 1e-6 { i } else { self.neighbour(i) });
+        let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+        for (index, nearest) in batch.into_iter().zip(nearest) {
+            let radius = window_radius(&self.model.shape, (x[nearest] - x[index]).abs(), self.tail);
+            (low, high) = (low.min(x[index] - radius), high.max(x[index] + radius));
         }
-        let (mut start, mut end) = (window.start, window.end.max(index + 1));
-        while start > 0 && centre - x[start - 1] <= radius {
-            start -= 1;
-        }
-        while centre - x[start] > radius {
+        // The window ends on a node past each limit, so that rounding cannot lose one on it.
+        let (mut start, mut end) = (window.start, window.end.max(first + 1));
+        while x[start] < low {
             start += 1;
         }
-        while end < x.len() && x[end] - centre <= radius {
-            end += 1;
+        while start > 0 && x[start] >= low {
+            start -= 1;
         }
-        while x[end - 1] - centre > radius {
+        while x[end - 1] > high {
             end -= 1;
         }
+        while end < x.len() && x[end - 1] <= high {
+            end += 1;
+        }
         *window = start..end;
-        let request = Request {
-            centre,
-            window: start..end,
-            nearest,
-            left_out: Some(index),
-            // No slope can be trusted from so far away.
-            degree: if distance > REACH * self.shape.sd { 0 } else { self.degree },
-            most_variance: self.most_variance,
-        };
-        local::fit(self.nodes, &self.shape, &request, scratch)
+        local::fit_without(self.nodes, &self.model, batch, start..end, nearest, scratch)
     }
 
     fn gaps(&self, index: usize) -> [f64; 2] {

@@ -10,7 +10,7 @@ use stat_math::vectorised;
 
 use crate::kernel::Shape;
 use crate::lanes::{LANES, Lanes, lanes, load, total};
-use crate::nodes::Nodes;
+use crate::nodes::{Node, Nodes};
 
 /// A gaussian fit with no data within this many bandwidths has nothing to go on.
 pub(super) const REACH: f64 = 10.0;
@@ -26,22 +26,23 @@ pub(super) struct Local {
     pub degree: usize,
 }
 
-/// Where to fit, and with what.
-#[derive(Debug, Clone)]
-pub(super) struct Request {
-    pub centre: f64,
-    /// The nodes that take part. Up to seven more on the right may join them.
-    pub window: Range<usize>,
-    /// The node nearest to `centre` that has any mass left.
-    pub nearest: usize,
-    /// A node that loses one row.
-    pub left_out: Option<usize>,
+/// What to fit.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Model {
+    pub shape: Shape,
     pub degree: usize,
     /// The degree is lowered until [`Local::variance`] is no more than this.
     pub most_variance: f64,
 }
 
-/// Eight nodes of a window, in the coordinates of its nearest one.
+/// The place of each lane's fit, and the node nearest to it that has any mass left.
+struct Centres {
+    x: Lanes,
+    nearest_x: Lanes,
+    nearest_y: Lanes,
+}
+
+/// A node in each lane, in the coordinates of that lane's nearest one.
 #[derive(Clone, Copy)]
 struct Block {
     u: Lanes,
@@ -51,13 +52,33 @@ struct Block {
     weight: Lanes,
 }
 
+impl Centres {
+    #[inline(always)]
+    fn distances(&self) -> Lanes {
+        lanes(|i| (self.nearest_x[i] - self.x[i]).abs())
+    }
+
+    #[inline(always)]
+    fn block(&self, shape: &Shape, x: Lanes, y: Lanes, mass: Lanes) -> Block {
+        let height = shape.heights(lanes(|i| x[i] - self.x[i]), self.distances());
+        let (weight, per_sd) = (times(height, mass), shape.sd.recip());
+        let u = lanes(|i| (x[i] - self.nearest_x[i]) * per_sd);
+        let u = lanes(|i| if weight[i] > 0.0 { u[i] } else { 0.0 });
+        Block { u, y: lanes(|i| y[i] - self.nearest_y[i]), height, weight }
+    }
+}
+
 /// Room for a window, kept from one fit to the next.
 #[derive(Default)]
 pub(super) struct Scratch(Vec<Block>);
 
-/// The sums over a window of each of `term`'s results.
+/// The sums over a window of each of `term`'s results: lane by lane, or if the lanes are `SHARED`
+/// by one fit, their total in each.
 #[inline(always)]
-fn sums<const N: usize>(blocks: &[Block], term: impl Fn(&Block) -> [Lanes; N]) -> [f64; N] {
+fn sums<const SHARED: bool, const N: usize>(
+    blocks: &[Block],
+    term: impl Fn(&Block) -> [Lanes; N],
+) -> [Lanes; N] {
     let mut sums = [[0.0; LANES]; N];
     for block in blocks {
         let terms = term(block);
@@ -65,11 +86,12 @@ fn sums<const N: usize>(blocks: &[Block], term: impl Fn(&Block) -> [Lanes; N]) -
             sums[k] = lanes(|i| sums[k][i] + terms[k][i]);
         }
     }
-    let mut totals = [0.0; N];
-    for k in 0..N {
-        totals[k] = total(sums[k]);
+    if SHARED {
+        for sum in &mut sums {
+            *sum = [total(*sum); LANES];
+        }
     }
-    totals
+    sums
 }
 
 #[inline(always)]
@@ -78,87 +100,134 @@ fn times(a: Lanes, b: Lanes) -> Lanes {
 }
 
 vectorised! {
-    /// `None` if no node has any weight.
+    /// The fit at `centre` to the nodes in `window`, which up to seven more on the right may
+    /// join. `None` if none has any weight.
     pub(super) fn fit(
         nodes: &Nodes<true>,
-        shape: &Shape,
-        request: &Request,
+        model: &Model,
+        centre: f64,
+        window: Range<usize>,
+        nearest: usize,
         scratch: &mut Scratch,
     ) -> Option<Local> {
-        let Request { centre, degree, most_variance, .. } = *request;
-        let origin = nodes.get(request.nearest);
-        let (nearest, per_sd) = ((origin.x - centre).abs(), shape.sd.recip());
+        let centres = Centres {
+            x: [centre; LANES],
+            nearest_x: [nodes.x[nearest]; LANES],
+            nearest_y: [nodes.y[nearest]; LANES],
+        };
         let blocks = &mut scratch.0;
         blocks.clear();
-        for start in request.window.clone().step_by(LANES) {
-            let (x, y, mass) = (load(&nodes.x, start), load(&nodes.y, start), load(&nodes.mass, start));
-            let height = shape.heights(lanes(|i| x[i] - centre), nearest);
-            let weight = times(height, mass);
-            let u = lanes(|i| if weight[i] > 0.0 { (x[i] - origin.x) * per_sd } else { 0.0 });
-            blocks.push(Block { u, y: lanes(|i| y[i] - origin.y), height, weight });
+        for start in window.step_by(LANES) {
+            let (x, y) = (load(&nodes.x, start), load(&nodes.y, start));
+            blocks.push(centres.block(&model.shape, x, y, load(&nodes.mass, start)));
         }
-        if let Some(node) = request.left_out {
-            let offset = node - request.window.start;
-            let mass = if node == request.nearest { nodes.mass[node] - 1.0 } else { 0.0 };
-            blocks[offset / LANES].weight[offset % LANES] = mass;
-        }
-        let place = (centre - origin.x) * per_sd;
-
-        let [norm0, sum_u, sum_y, squares0] = sums(blocks, |b| {
-            [b.weight, times(b.weight, b.u), times(b.weight, b.y), times(b.weight, b.height)]
-        });
-        if norm0 <= 0.0 {
-            return None;
-        }
-        let per_norm0 = norm0.recip();
-        let (mean, c0) = (sum_u * per_norm0, sum_y * per_norm0);
-        let variance = squares0 * per_norm0 * per_norm0;
-        let constant = Local { value: origin.y + c0, variance, own_weight: per_norm0, degree: 0 };
-        if degree == 0 {
-            return Some(constant);
-        }
-
-        let first = |b: &Block| lanes(|i| b.u[i] - mean);
-        let [norm1, along1, skew] = sums(blocks, |b| {
-            let weighted = times(b.weight, first(b));
-            let square = times(weighted, first(b));
-            [square, times(weighted, lanes(|i| b.y[i] - c0)), times(square, b.u)]
-        });
-        let (c1, at1) = (along1 / norm1, place - mean);
-        let gain1 = at1 / norm1;
-        let line_weights = |b: &Block| lanes(|i| per_norm0 + gain1 * (b.u[i] - mean));
-        let spread = |b: &Block, weights: Lanes| times(times(b.weight, b.height), times(weights, weights));
-        let [variance] = sums(blocks, |b| [spread(b, line_weights(b))]);
-        if !(norm1 > 0.0 && variance <= most_variance) {
-            return Some(constant);
-        }
-        let own_weight = per_norm0 + gain1 * at1;
-        let line = Local { value: constant.value + c1 * at1, variance, own_weight, degree: 1 };
-        if degree == 1 {
-            return Some(line);
-        }
-
-        let (shift, drop) = (skew / norm1, norm1 * per_norm0);
-        let second = |b: &Block| lanes(|i| (b.u[i] - shift) * (b.u[i] - mean) - drop);
-        let [norm2, along2, fourth] = sums(blocks, |b| {
-            let weighted = times(b.weight, second(b));
-            let residual = lanes(|i| b.y[i] - c0 - c1 * (b.u[i] - mean));
-            let square = times(first(b), first(b));
-            [times(weighted, second(b)), times(weighted, residual), times(times(b.weight, square), square)]
-        });
-        let at2 = (place - shift) * at1 - drop;
-        let gain2 = at2 / norm2;
-        let [variance] = sums(blocks, |b| {
-            let (line, second) = (line_weights(b), second(b));
-            [spread(b, lanes(|i| line[i] + gain2 * second[i]))]
-        });
-        // On two places alone, the second polynomial is nothing but rounding.
-        if !(norm2 > 1e-13 * fourth && variance <= most_variance) {
-            return Some(line);
-        }
-        let own_weight = own_weight + gain2 * at2;
-        Some(Local { value: line.value + along2 * gain2, variance, own_weight, degree: 2 })
+        solve::<true>(blocks, &centres, model)[0]
     }
+
+    /// The fits at eight `left_out` nodes, each less one of its rows, to the nodes in `window`.
+    ///
+    /// A lane for each fit keeps the lanes full in a sparse tail, where windows are short.
+    pub(super) fn fit_without(
+        nodes: &Nodes<true>,
+        model: &Model,
+        left_out: [usize; LANES],
+        window: Range<usize>,
+        nearest: [usize; LANES],
+        scratch: &mut Scratch,
+    ) -> [Option<Local>; LANES] {
+        let centres = Centres {
+            x: lanes(|i| nodes.x[left_out[i]]),
+            nearest_x: lanes(|i| nodes.x[nearest[i]]),
+            nearest_y: lanes(|i| nodes.y[nearest[i]]),
+        };
+        let blocks = &mut scratch.0;
+        blocks.clear();
+        for index in window.clone() {
+            let Node { x, y, mass, .. } = nodes.get(index);
+            blocks.push(centres.block(&model.shape, [x; LANES], [y; LANES], [mass; LANES]));
+        }
+        for (lane, node) in left_out.into_iter().enumerate() {
+            let mass = if node == nearest[lane] { nodes.mass[node] - 1.0 } else { 0.0 };
+            blocks[node - window.start].weight[lane] = mass;
+        }
+        solve::<false>(blocks, &centres, model)
+    }
+}
+
+/// The fit in each lane, of the highest degree that its data can carry.
+#[inline(always)]
+fn solve<const SHARED: bool>(
+    blocks: &[Block],
+    centres: &Centres,
+    model: &Model,
+) -> [Option<Local>; LANES] {
+    let per_sd = model.shape.sd.recip();
+    let place = lanes(|i| (centres.x[i] - centres.nearest_x[i]) * per_sd);
+    let mut fits = [None; LANES];
+    let mut standing = [true; LANES];
+    // A degree is taken where its polynomial has a positive norm and all below it were taken.
+    let mut offer = |degree: usize, norm: Lanes, value: Lanes, variance: Lanes, own: Lanes| {
+        for i in 0..if SHARED { 1 } else { LANES } {
+            // No slope can be trusted from beyond the reach.
+            let is_steady = place[i].abs() <= REACH && variance[i] <= model.most_variance;
+            standing[i] &= norm[i] > 0.0 && (degree == 0 || is_steady);
+            if standing[i] {
+                let (value, variance, own_weight) = (value[i], variance[i], own[i]);
+                fits[i] = Some(Local { value, variance, own_weight, degree });
+            }
+        }
+    };
+
+    let [norm0, sum_u, sum_y, squares0] = sums::<SHARED, 4>(blocks, |b| {
+        [b.weight, times(b.weight, b.u), times(b.weight, b.y), times(b.weight, b.height)]
+    });
+    let per_norm0 = lanes(|i| norm0[i].recip());
+    let (mean, c0) = (times(sum_u, per_norm0), times(sum_y, per_norm0));
+    let value = lanes(|i| centres.nearest_y[i] + c0[i]);
+    offer(0, norm0, value, times(times(squares0, per_norm0), per_norm0), per_norm0);
+    if model.degree == 0 {
+        return fits;
+    }
+
+    let first = |b: &Block| lanes(|i| b.u[i] - mean[i]);
+    let [norm1, along1, skew] = sums::<SHARED, 3>(blocks, |b| {
+        let weighted = times(b.weight, first(b));
+        let square = times(weighted, first(b));
+        [square, times(weighted, lanes(|i| b.y[i] - c0[i])), times(square, b.u)]
+    });
+    let (c1, at1) = (lanes(|i| along1[i] / norm1[i]), lanes(|i| place[i] - mean[i]));
+    let gain1 = lanes(|i| at1[i] / norm1[i]);
+    let line_weights = |b: &Block| lanes(|i| per_norm0[i] + gain1[i] * (b.u[i] - mean[i]));
+    let spread =
+        |b: &Block, weights: Lanes| times(times(b.weight, b.height), times(weights, weights));
+    let [variance] = sums::<SHARED, 1>(blocks, |b| [spread(b, line_weights(b))]);
+    let value = lanes(|i| value[i] + c1[i] * at1[i]);
+    let own_weight = lanes(|i| per_norm0[i] + gain1[i] * at1[i]);
+    offer(1, norm1, value, variance, own_weight);
+    if model.degree == 1 {
+        return fits;
+    }
+
+    let (shift, drop) = (lanes(|i| skew[i] / norm1[i]), times(norm1, per_norm0));
+    let second = |b: &Block| lanes(|i| (b.u[i] - shift[i]) * (b.u[i] - mean[i]) - drop[i]);
+    let [norm2, along2, fourth] = sums::<SHARED, 3>(blocks, |b| {
+        let weighted = times(b.weight, second(b));
+        let residual = lanes(|i| b.y[i] - c0[i] - c1[i] * (b.u[i] - mean[i]));
+        let square = times(first(b), first(b));
+        let fourth = times(times(b.weight, square), square);
+        [times(weighted, second(b)), times(weighted, residual), fourth]
+    });
+    let at2 = lanes(|i| (place[i] - shift[i]) * at1[i] - drop[i]);
+    let gain2 = lanes(|i| at2[i] / norm2[i]);
+    let [variance] = sums::<SHARED, 1>(blocks, |b| {
+        let (line, second) = (line_weights(b), second(b));
+        [spread(b, lanes(|i| line[i] + gain2[i] * second[i]))]
+    });
+    // On two places alone, the second polynomial is nothing but rounding.
+    let norm2 = lanes(|i| norm2[i] - 1e-13 * fourth[i]);
+    let value = lanes(|i| value[i] + along2[i] * gain2[i]);
+    offer(2, norm2, value, variance, lanes(|i| own_weight[i] + gain2[i] * at2[i]));
+    fits
 }
 
 /// The distance within which nodes matter, when the nearest is at `nearest`: a gaussian weight

@@ -8,7 +8,7 @@ use stat_math::{blocks, vectorised};
 use stat_types::{Estimate, Level};
 
 use super::leave_one_out::{Errors, LeaveOneOut};
-use super::local::{self, Local, REACH, Request, Scratch, window_radius};
+use super::local::{self, Local, Model, REACH, Scratch, window_radius};
 use super::{Curve, Pairs, Score};
 use crate::kernel::Shape;
 use crate::lanes::{LANES, lanes, load, total};
@@ -59,12 +59,11 @@ impl Smoother<'_> {
         }
     }
 
-    /// The variance of a fit, over that of one response, beyond which it takes a lower degree.
-    ///
     /// A large sample has a long tail, where a few wild extrapolations would outweigh all other
     /// rows in the leave-one-out error. In a small one, only a fit to rounding errors is refused.
-    fn most_variance(&self) -> f64 {
-        if self.pairs.n() <= UNGUARDED_ROWS { 1e16 } else { 4.0 }
+    fn model(&self, bandwidth: f64) -> Model {
+        let most_variance = if self.pairs.n() <= UNGUARDED_ROWS { 1e16 } else { 4.0 };
+        Model { shape: self.shape(bandwidth), degree: self.degree, most_variance }
     }
 
     pub fn nodes(&self, bandwidth: f64, accuracy: Accuracy) -> Arc<Nodes<true>> {
@@ -99,10 +98,8 @@ impl Smoother<'_> {
         };
         LeaveOneOut {
             nodes,
-            shape: self.shape(bandwidth),
-            degree: self.degree,
+            model: self.model(bandwidth),
             tail,
-            most_variance: self.most_variance(),
             skips: self.convention == Convention::R,
         }
     }
@@ -131,7 +128,8 @@ impl Smoother<'_> {
 
     /// The fit at each of `x`, with the error at this bandwidth alone.
     pub fn curve(&self, bandwidth: f64, x: Vec<f64>, level: Level) -> Curve {
-        let (pairs, shape) = (self.pairs, self.shape(bandwidth));
+        let (pairs, model) = (self.pairs, self.model(bandwidth));
+        let shape = model.shape;
         let noise_nodes = if pairs.n() <= EXACT_ERROR_ROWS {
             pairs.nodes(0.0)
         } else {
@@ -151,7 +149,7 @@ impl Smoother<'_> {
         let part = |places: Range<usize>| {
             let (mut scratch, mut lowered) = (Scratch::default(), 0);
             let estimate = |&place: &f64| {
-                let fit = self.fit_at(&nodes, &shape, place, &mut scratch)?;
+                let fit = fit_at(&nodes, &model, place, &mut scratch)?;
                 lowered += usize::from(fit.degree < self.degree);
                 let (noise, df) = noise_at(&noise_nodes, &variances, &shape, place);
                 let std_error = (noise * fit.variance).sqrt();
@@ -170,23 +168,15 @@ impl Smoother<'_> {
         let (kernel, scores) = (self.kernel, Vec::new());
         Curve { x, fits, kernel, score, scores, skipped, lowered, is_global: false }
     }
+}
 
-    fn fit_at(
-        &self,
-        nodes: &Nodes<true>,
-        shape: &Shape,
-        centre: f64,
-        scratch: &mut Scratch,
-    ) -> Option<Local> {
-        let (nearest, distance) = nearest(nodes, centre);
-        if distance > shape.radius.min(REACH * shape.sd) {
-            return None;
-        }
-        let window = nodes.within(centre, window_radius(shape, distance, 12.0));
-        let (degree, most_variance) = (self.degree, self.most_variance());
-        let request = Request { centre, window, nearest, left_out: None, degree, most_variance };
-        local::fit(nodes, shape, &request, scratch)
+fn fit_at(nodes: &Nodes<true>, model: &Model, centre: f64, scratch: &mut Scratch) -> Option<Local> {
+    let (shape, (nearest, distance)) = (&model.shape, nearest(nodes, centre));
+    if distance > shape.radius.min(REACH * shape.sd) {
+        return None;
     }
+    let window = nodes.within(centre, window_radius(shape, distance, 12.0));
+    local::fit(nodes, model, centre, window, nearest, scratch)
 }
 
 /// The node nearest to `place`, and its distance.
@@ -203,7 +193,7 @@ vectorised! {
         let [mut weights, mut squares, mut sums] = [[0.0; LANES]; 3];
         for start in nodes.within(centre, window_radius(shape, distance, 8.0)).step_by(LANES) {
             let (x, mass) = (load(&nodes.x, start), load(&nodes.mass, start));
-            let (heights, variances) = (shape.heights(lanes(|i| x[i] - centre), distance), load(variances, start));
+            let (heights, variances) = (shape.heights(lanes(|i| x[i] - centre), [distance; LANES]), load(variances, start));
             weights = lanes(|i| weights[i] + mass[i] * heights[i]);
             squares = lanes(|i| squares[i] + mass[i] * heights[i] * heights[i]);
             sums = lanes(|i| sums[i] + mass[i] * heights[i] * variances[i]);

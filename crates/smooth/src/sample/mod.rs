@@ -1,5 +1,6 @@
 //! One checked variable, from which histograms, bandwidths and densities are made.
 
+mod near;
 mod rows;
 mod spread;
 
@@ -183,12 +184,33 @@ impl<'a> Sample<'a> {
 
     /// [`nodes`](Self::nodes) that need only be right within `reach` of `places`.
     pub(crate) fn nodes_near(&self, places: &[f64], reach: f64, width: f64) -> Arc<Nodes> {
-        if width > self.base_width() / 16.0 || self.distinct_values().is_some() {
+        // Kernels this narrow may leave most rows untouched.
+        match self.is_very_fine(width).then(|| self.rows().near(places, reach)).flatten() {
+            Some((x, weights)) => {
+                Arc::new(bin(Rows { x: &x, weights: Some(&weights) }, width, &[]))
+            }
+            None => self.nodes(width),
+        }
+    }
+
+    /// Where the data lies, to about `width`: the [`nodes`](Self::nodes), unless those would be
+    /// very many. Then the base level shows every stretch with data, and a probe the narrow peaks.
+    pub(crate) fn outline(&self, width: f64) -> Arc<Nodes> {
+        if self.n() <= FEW_ROWS || !self.is_very_fine(width) {
             return self.nodes(width);
         }
-        // Kernels this narrow leave most rows untouched.
-        let (x, weights) = self.rows().near(places, reach);
-        Arc::new(bin(Rows { x: &x, weights: weights.as_deref() }, width, &[]))
+        let (base, probe) = (self.level(self.base_width()), self.rows().probe(1 << 14));
+        // The probe counts for less, or its noise would decide which stretches are heaviest.
+        let scale = self.n() as f64 / probe.len() as f64 / 16.0;
+        let (mut x, mut weights) = (base.x.clone(), base.mass.clone());
+        x.extend(probe.iter().map(|pair| pair[0]));
+        weights.extend(probe.iter().map(|pair| pair[1] * scale));
+        Arc::new(bin(Rows { x: &x, weights: Some(&weights) }, width, &[]))
+    }
+
+    /// Whether cells this wide would split those of the base level many times over.
+    fn is_very_fine(&self, width: f64) -> bool {
+        width <= self.base_width() / 16.0 && self.distinct_values().is_none()
     }
 
     fn level(&self, width: f64) -> Arc<Nodes> {

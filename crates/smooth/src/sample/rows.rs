@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use stat_math::order::{from_key, key, sorted};
+use stat_math::order::{from_key, key};
 use stat_math::vector::{dot, sum_of};
 use stat_math::{blocks, vectorised};
 
@@ -15,7 +15,9 @@ use crate::nodes::{scattered_rows, sorted_pairs};
 /// Rows that one thread takes at a time.
 pub(crate) const BLOCK: usize = 1 << 17;
 /// Rows that stay in the fastest cache while several loops pass over them.
-const CHUNK: usize = 1024;
+pub(super) const CHUNK: usize = 1024;
+/// Comparing every row with this many values is faster than looking it up.
+const FEW_HEAPS: usize = 8;
 static ONES: [f64; CHUNK] = [1.0; CHUNK];
 
 #[derive(Debug, Clone, Copy)]
@@ -53,35 +55,6 @@ impl<'a> Rows<'a> {
         sorted_pairs(probe.len(), |index| probe[index])
     }
 
-    /// The values and weights of the rows within `reach` of one of `places`, and of a few others.
-    pub fn near(self, places: &[f64], reach: f64) -> (Vec<f64>, Option<Vec<f64>>) {
-        const SLOTS: usize = 1 << 19;
-        let places = sorted(places);
-        let low = places.first().map_or(0.0, |first| first - 2.0 * reach);
-        let per_slot = SLOTS as f64 / (places.last().map_or(1.0, |last| last + 2.0 * reach) - low);
-        let slot = |x: f64| (((x - low) * per_slot) as usize).min(SLOTS);
-        let (mut wanted, mut marked) = (vec![false; SLOTS + 1], 0);
-        for place in places {
-            let end = slot(place + reach) + 1;
-            wanted[slot(place - reach).max(marked)..end].fill(true);
-            marked = end;
-        }
-        let part = |range: Range<usize>| {
-            vec![
-                range
-                    .filter(|&row| wanted[slot(self.x[row])])
-                    .map(|row| row as u32)
-                    .collect::<Vec<_>>(),
-            ]
-        };
-        let kept = blocks::reduce(self.len(), BLOCK, part, |mut earlier, later| {
-            earlier.extend(later);
-            earlier
-        });
-        let take = |all: &[f64]| kept.iter().flatten().map(|&row| all[row as usize]).collect();
-        (take(self.x), self.weights.map(take))
-    }
-
     /// The chance that two different rows of a probe, drawn by weight, have the same value.
     pub fn chance_of_tie(self) -> f64 {
         let probe = self.probe(1 << 13);
@@ -98,12 +71,17 @@ impl<'a> Rows<'a> {
     /// ties at values that a probe meets twice are counted.
     pub fn tied_weight(self, scale: f64) -> f64 {
         let probe = self.probe(1 << 15);
-        let mut heaps: HashMap<u64, usize> = HashMap::default();
-        for tie in probe.chunk_by(|a, b| a[0] == b[0]).filter(|tie| tie.len() > 1) {
-            heaps.insert(key(tie[0][0]), heaps.len());
-        }
+        let ties = probe.chunk_by(|a, b| a[0] == b[0]).filter(|tie| tie.len() > 1);
+        let values: Vec<f64> = ties.map(|tie| tie[0][0]).collect();
+        let heaps: HashMap<u64, usize> = values.iter().map(|&x| key(x)).zip(0..).collect();
         let part = |rows| {
             let (mut weights, mut untied) = (vec![0.0; heaps.len()], 0.0);
+            if values.len() <= FEW_HEAPS {
+                for (x, given) in self.chunks(rows) {
+                    untied += add_to_heaps(x, given, scale, &values, &mut weights);
+                }
+                return (weights, untied);
+            }
             for [x, weight] in self.pairs(rows) {
                 match heaps.get(&key(x)) {
                     Some(&heap) => weights[heap] += weight * scale,
@@ -173,8 +151,37 @@ vectorised! {
         (min, max)
     }
 
+    /// Adds the scaled weight at each of `heaps` to its total, and gives Σ (scale·w)² elsewhere.
+    fn add_to_heaps(x: &[f64], weights: &[f64], scale: f64, heaps: &[f64], totals: &mut [f64]) -> f64 {
+        let square = |w: f64| (w * scale) * (w * scale);
+        let mut elsewhere = sum_of(x, weights, |_, w| square(w));
+        for (&heap, total) in heaps.iter().zip(totals) {
+            let on_heap = |x: f64, w: f64| f64::from(u8::from(x == heap)) * w;
+            *total += scale * sum_of(x, weights, on_heap);
+            elsewhere -= sum_of(x, weights, |x, w| square(on_heap(x, w)));
+        }
+        elsewhere
+    }
+
     /// Σ (scale·w)².
     pub(super) fn scaled_squares(weights: &[f64], scale: f64) -> f64 {
         sum_of(weights, weights, |w, _| (w * scale) * (w * scale))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tied_weight_counts_few_heaps_and_many() {
+        // Heaps of 100 rows of weight 3, and then single rows of weight 2.
+        for heaps in [0, 1, FEW_HEAPS, FEW_HEAPS + 1] {
+            let row = |i: usize| if i < 100 * heaps { (i / 100, 3.0) } else { (i, 2.0) };
+            let (x, weights): (Vec<_>, Vec<_>) =
+                (0..3000).map(row).map(|(x, w)| (x as f64, w)).unzip();
+            let found = Rows { x: &x, weights: Some(&weights) }.tied_weight(0.5);
+            assert_eq!(found, (heaps * 150 * 150 + 3000 - 100 * heaps) as f64);
+        }
     }
 }

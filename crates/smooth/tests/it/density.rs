@@ -52,6 +52,22 @@ fn a_very_narrow_kernel_matches_the_direct_sum() {
 }
 
 #[test]
+fn a_narrow_kernel_on_many_rows_shows_the_heap_the_rest_and_an_outlier() {
+    let mut x = Shape::ManyZeros.sample(1_100_000, 4);
+    x[7] = 50.0;
+    let density = Sample::new(&x).unwrap().density().bandwidth(Rule::Sj).estimate().unwrap();
+    let (h, weights) = (density.bandwidth(), vec![1.0; x.len()]);
+    assert_close(area(&density), 1.0, 0.03, "area");
+    for target in [0.0, 0.01, 50.0] {
+        let index = density.x().partition_point(|&at| at < target);
+        let at = density.x()[index];
+        assert!(target == 0.01 || at - target < h, "{at} for {target}");
+        let expected = direct::density(&x, &weights, Kernel::Gaussian, h, at);
+        assert_close(density.values()[index], expected, 1e-4, at);
+    }
+}
+
+#[test]
 fn every_kernel_has_area_1_and_the_bandwidth_as_its_standard_deviation() {
     for kernel in Kernel::ALL {
         let at: Vec<f64> = (-20_000..=20_000).map(|i| f64::from(i) / 1000.0).collect();

@@ -92,6 +92,20 @@ fn cross_validation_finds_the_global_minimum_of_small_samples() {
 }
 
 #[test]
+fn the_error_is_exact_where_dense_and_sparse_rows_are_neighbours() {
+    for n in [5, 8, 9, 203] {
+        let x = Shape::LongTail.sample(n, 6);
+        let y = noisy(&x, f64::ln, 0.3, 6);
+        let pairs = Pairs::new(&x, &y).unwrap();
+        for (degree, h) in [(Degree::Constant, 2.0), (Degree::Linear, 9.0)] {
+            let found = pairs.regression().degree(degree).bandwidth(h).fit().unwrap().cv_mse();
+            let expected = direct::leave_one_out((&x, &y), (Kernel::Gaussian, degree as usize, h));
+            assert_close(found.unwrap(), expected, 1e-8, (n, degree));
+        }
+    }
+}
+
+#[test]
 fn cross_validation_on_nodes_is_within_half_a_percent() {
     for (seed, sd) in [(1, 0.5), (2, 0.05), (3, 2.0)] {
         let x = uniform(1200, seed);
