@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::Range;
 
+use crate::compact::{Compact, Rounding};
 use crate::routes::{Routes, first_largest};
 use crate::{Dataset, Error, MAX_CLASSES, Predictors, Step, Variable, threads};
 
@@ -99,30 +101,69 @@ impl TreeModel {
 
         // Each tree in turn passes over a block of rows, which is large so that its nodes are reused.
         let work = rows * self.trees.len();
+        let rounding = Rounding::new(&columns);
+        let compact =
+            rounding.as_ref().and_then(|rounding| Some((rounding, self.compact(rounding, rows)?)));
         let most = ((1 << 19) / columns.len()).max(64);
         let block =
             rows.div_ceil(rows.div_ceil(most).max(1).next_multiple_of(threads::count(work))).max(1);
         let mut means = vec![0.0; rows * width];
         let blocks = means.chunks_mut(block * width).enumerate().collect();
         threads::for_each(blocks, work, |(index, totals): (usize, &mut [f64])| {
-            let mut nodes = vec![0; totals.len() / width];
-            let mut values = Vec::with_capacity(nodes.len() * columns.len());
-            for row in (index * block..).take(nodes.len()) {
-                values.extend(columns.iter().map(|column| column[row]));
-            }
-            let (stride, complete) = (columns.len(), !stat_math::vector::sum(&values).is_nan());
-            for tree in &self.trees {
-                nodes.fill(0);
-                tree.route(&mut nodes, complete, |case, predictor| {
-                    values[case * stride + predictor]
-                });
-                for (&leaf, totals) in nodes.iter().zip(totals.chunks_exact_mut(width)) {
+            let rows = index * block..index * block + totals.len() / width;
+            let mut add = |tree: &Routes, leaves: &[u32]| {
+                for (&leaf, totals) in leaves.iter().zip(totals.chunks_exact_mut(width)) {
                     tree.add_leaf(leaf, totals);
                 }
+            };
+            if let Some((rounding, compact)) = &compact {
+                let (cases, keys) = (Vec::from_iter(0..rows.len() as u32), rounding.keys(rows));
+                for (tree, compact) in self.trees.iter().zip(compact) {
+                    add(tree, &compact.leaves(&keys, &cases));
+                }
+            } else {
+                self.route_exactly(&columns, rows, add);
             }
             totals.iter_mut().for_each(|total| *total /= self.trees.len() as f64);
         });
         Ok(Predictions { means, classes, unseen })
+    }
+
+    /// The trees in compact form, if all have one and there are rows enough to repay making it.
+    fn compact<'a>(&'a self, rounding: &Rounding<'a>, rows: usize) -> Option<Vec<Compact<'a>>> {
+        let nodes: usize = self.trees.iter().map(Routes::len).sum();
+        if nodes > 2 * rows * self.trees.len() || self.trees.iter().any(Routes::splits_levels) {
+            return None;
+        }
+        let compact = |tree: usize| rounding.compact(&self.trees[tree]);
+        threads::map(self.trees.len(), nodes, compact).into_iter().collect()
+    }
+
+    /// Shows `visit` each tree with the leaves that `rows` reach in it.
+    fn route_exactly(
+        &self,
+        columns: &[&[f64]],
+        rows: Range<usize>,
+        mut visit: impl FnMut(&Routes, &[u32]),
+    ) {
+        // Copying whole rows does not pay where the trees read few of their values.
+        if columns.len() > 16 * self.trees.len() {
+            let columns: Vec<_> = columns.iter().map(|column| &column[rows.clone()]).collect();
+            let cases = Vec::from_iter(0..rows.len() as u32);
+            self.trees.iter().for_each(|tree| visit(tree, &tree.leaves(&columns, false, &cases)));
+            return;
+        }
+        let mut nodes = vec![0; rows.len()];
+        let mut values = Vec::with_capacity(rows.len() * columns.len());
+        for row in rows {
+            values.extend(columns.iter().map(|column| column[row]));
+        }
+        let (stride, complete) = (columns.len(), !stat_math::vector::sum(&values).is_nan());
+        for tree in &self.trees {
+            nodes.fill(0);
+            tree.route(&mut nodes, complete, |case, predictor| values[case * stride + predictor]);
+            visit(tree, &nodes);
+        }
     }
 
     /// The columns in this model's order, with categories in its codes.

@@ -66,8 +66,7 @@ const LISTED: u32 = 1 << 29;
 const PREDICTOR: u32 = LISTED - 1;
 
 /// Rows that descend together, so that their cache misses overlap.
-const BATCH: usize = 256;
-const LEVELS_AT_ONCE: usize = 4;
+const BATCH: usize = 128;
 
 /// A [`Step`] in 16 bytes.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -133,6 +132,10 @@ impl Routes {
         self.nodes.len()
     }
 
+    pub fn splits_levels(&self) -> bool {
+        self.splits_levels
+    }
+
     /// Makes room for nodes that are [`set`](Self::set) later, and returns the first of them.
     #[inline]
     pub fn add_nodes(&mut self, count: usize) -> u32 {
@@ -169,6 +172,7 @@ impl Routes {
         self.nodes[index] = Packed { payload, test, left };
     }
 
+    #[inline]
     pub fn step(&self, index: usize) -> Step<'_> {
         let Packed { payload, test, left } = self.nodes[index];
         let predictor = test & PREDICTOR;
@@ -236,8 +240,6 @@ impl Routes {
         }
     }
 
-    /// Takes a batch of cases down level by level, without a branch that depends on the data.
-    /// One that reaches a leaf stays there, and leaves the batch a few levels later.
     #[inline]
     fn route_by(
         &self,
@@ -245,30 +247,15 @@ impl Routes {
         value: impl Fn(usize, usize) -> f64,
         descend: impl Fn(Packed, f64) -> u32,
     ) {
-        let (all, mut active) = (&self.nodes[..], [(0, 0); BATCH]);
-        let (mut count, mut next_case) = (0, 0);
-        while count > 0 || next_case < nodes.len() {
-            // New cases take the places of those that have left.
-            for (slot, &node) in active[count..].iter_mut().zip(&nodes[next_case..]) {
-                *slot = (next_case as u32, node);
-                (count, next_case) = (count + 1, next_case + 1);
-            }
-            for _ in 0..LEVELS_AT_ONCE {
-                for (case, at) in &mut active[..count] {
-                    let node = all[*at as usize];
-                    let child =
-                        descend(node, value(*case as usize, (node.test & PREDICTOR) as usize));
-                    *at = std::hint::select_unpredictable(node.left == 0, *at, child);
-                    prefetch(all.as_ptr().wrapping_add(*at as usize));
-                }
-            }
-            for position in 0..std::mem::take(&mut count) {
-                let (case, at) = active[position % BATCH];
-                nodes[case as usize] = at;
-                active[count % BATCH] = (case, at);
-                count += usize::from(all[at as usize].left != 0);
-            }
-        }
+        let all = &self.nodes[..];
+        let step = |case: u32, at: u32| {
+            let node = all[at as usize];
+            let child = descend(node, value(case as usize, (node.test & PREDICTOR) as usize));
+            let next = std::hint::select_unpredictable(node.left == 0, at, child);
+            prefetch(all.as_ptr().wrapping_add(next as usize));
+            next
+        };
+        descend_in_batches::<4>(nodes, |case| case as u32, step, |at| all[at as usize].left == 0);
     }
 
     /// The leaves that the given rows reach.
@@ -306,6 +293,45 @@ impl Routes {
     }
 }
 
+/// Moves each of `nodes` down to a leaf, a batch at a time and without a branch that depends on the
+/// data. `step(tag(i), node)` is where case `i` goes next. One that reaches a leaf must stay there,
+/// and leaves the batch within `LEVELS` steps.
+#[inline(always)]
+pub(crate) fn descend_in_batches<const LEVELS: usize>(
+    nodes: &mut [u32],
+    tag: impl Fn(usize) -> u32,
+    step: impl Fn(u32, u32) -> u32,
+    is_leaf: impl Fn(u32) -> bool,
+) {
+    let (mut active, mut cases) = ([(0, 0); BATCH], [0; BATCH]);
+    let (mut count, mut next_case) = (0, 0);
+    while count > 0 || next_case < nodes.len() {
+        // New cases take the places of those that have left.
+        let free = active[count..].iter_mut().zip(&mut cases[count..]);
+        for ((slot, case), &node) in free.zip(&nodes[next_case..]) {
+            (*slot, *case) = ((tag(next_case), node), next_case as u32);
+            (count, next_case) = (count + 1, next_case + 1);
+        }
+        let (fours, rest) = active[..count].as_chunks_mut::<4>();
+        for _ in 0..LEVELS {
+            for four in fours.iter_mut() {
+                for (tag, at) in four {
+                    *at = step(*tag, *at);
+                }
+            }
+            for (tag, at) in rest.iter_mut() {
+                *at = step(*tag, *at);
+            }
+        }
+        for position in 0..std::mem::take(&mut count) {
+            let ((tag, at), case) = (active[position % BATCH], cases[position % BATCH]);
+            nodes[case as usize] = at;
+            (active[count % BATCH], cases[count % BATCH]) = ((tag, at), case);
+            count += usize::from(!is_leaf(at));
+        }
+    }
+}
+
 /// The position of the largest value, the first of any that tie.
 pub(crate) fn first_largest(values: impl IntoIterator<Item = f64>) -> usize {
     let larger = |best: (usize, f64), next: (usize, f64)| if next.1 > best.1 { next } else { best };
@@ -315,7 +341,7 @@ pub(crate) fn first_largest(values: impl IntoIterator<Item = f64>) -> usize {
 /// Starts to load a node that is needed soon, which makes large trees about a quarter faster.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-fn prefetch(node: *const Packed) {
+pub(crate) fn prefetch<T>(node: *const T) {
     #[cfg(target_arch = "x86_64")]
     #[expect(unsafe_code)]
     // SAFETY: every x86-64 processor has SSE, and a prefetch of any address is only a hint.

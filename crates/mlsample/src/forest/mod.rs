@@ -18,8 +18,9 @@ pub use out_of_bag::{Confusion, OutOfBag};
 use stat_math::random::{FastStream, fast_stream};
 use stat_types::{Level, Progress, Seed};
 
+use crate::compact::{Keys, Rounding};
 use crate::error::{check_share, check_within};
-use crate::grow::{Grower, Impurity, Layout, Ranks, Rules, size_limit};
+use crate::grow::{Column, Grower, Impurity, Layout, Ranks, Rules, size_limit};
 use crate::routes::Routes;
 use crate::{Dataset, Error, Fold, Learner, TreeModel, threads};
 
@@ -231,6 +232,9 @@ impl RandomForest {
         let task = self.progress.start("growing trees", self.trees as u64);
         let (mut votes, mut importance) = (Votes::new(data), vec![0.0; variables.len()]);
         let work = self.trees * rows * mtry;
+        let rounding =
+            Rounding::new(&ranks.values).filter(|_| ranks.columns.iter().all(Column::is_ordered));
+        let keys = rounding.as_ref().map(|rounding| (rounding, rounding.keys(0..rows)));
         let groves = groves(self.trees, threads::count(work));
         threads::stream(
             groves.len(),
@@ -251,7 +255,7 @@ impl RandomForest {
                     tree
                 };
                 let mut trees: Vec<Grown> = groves[grove].clone().map(grow).collect();
-                self.try_out_of_bag(data, &ranks, &mut trees);
+                self.try_out_of_bag(data, &ranks, keys.as_ref(), &mut trees);
                 trees
             },
             |trees| {
@@ -309,28 +313,56 @@ impl RandomForest {
 
     /// Sends each tree's left-out rows down it. The trees take turns on one block of rows after
     /// another, so that the predictors' values come from memory once for all of them.
-    fn try_out_of_bag(&self, data: &Dataset, ranks: &Ranks, trees: &mut [Grown]) {
+    fn try_out_of_bag(
+        &self,
+        data: &Dataset,
+        ranks: &Ranks,
+        keys: Option<&(&Rounding, Keys)>,
+        trees: &mut [Grown],
+    ) {
         let (columns, complete) =
             (&ranks.values, !ranks.columns.iter().any(|column| column.has_missing));
+        let compact: Vec<_> = trees
+            .iter()
+            .map(|tree| {
+                let (rounding, keys) = keys?;
+                Some((rounding.compact(&tree.routes)?, keys))
+            })
+            .collect();
+        let mut reached = vec![Vec::new(); trees.len()];
         let block = ((1 << 16) / columns.len()).max(1024);
-        for end in (1..=data.rows().div_ceil(block)).map(|blocks| blocks * block) {
+        for start in (0..data.rows()).step_by(block) {
+            let end = data.rows().min(start + block);
             // Memory is much faster in order than at random, unless few of its lines are needed.
             if columns.len() <= 32 * trees.len() {
-                for column in columns {
-                    let lines = column[end - block..end.min(column.len())].iter().step_by(8);
-                    std::hint::black_box(lines.fold(0, |any, value| any | value.to_bits()));
+                match keys {
+                    Some((_, keys)) => warm(keys.of_rows(start..end)),
+                    None => columns.iter().for_each(|column| warm(&column[start..end])),
                 }
             }
-            for Grown { routes, out, leaves, .. } in trees.iter_mut() {
+            for ((Grown { routes, out, .. }, compact), leaves) in
+                trees.iter().zip(&compact).zip(&mut reached)
+            {
                 let rows = &out[leaves.len()..out.partition_point(|&row| (row as usize) < end)];
-                leaves.extend(routes.leaves(columns, complete, rows));
+                leaves.extend(match compact {
+                    Some((compact, keys)) => compact.leaves(keys, rows),
+                    None => routes.leaves(columns, complete, rows),
+                });
             }
         }
+        trees.iter_mut().zip(reached).for_each(|(tree, leaves)| tree.leaves = leaves);
         if self.importance == Importance::Permutation {
             for Grown { routes, out, leaves, importance, rng } in trees {
                 importance::by_permutation(routes, data, (out, leaves), rng, importance);
             }
         }
+    }
+}
+
+/// Reads one value in each cache line.
+fn warm<T: Copy>(values: &[T]) {
+    for &value in values.iter().step_by(64 / size_of::<T>()) {
+        std::hint::black_box(value);
     }
 }
 

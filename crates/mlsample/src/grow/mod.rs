@@ -17,7 +17,7 @@ use divide::{Divider, Division};
 pub(crate) use exact::ExactSearch;
 pub(crate) use node::{Draw, Impurity, Node, Rules};
 pub(crate) use quick::QuickSearch;
-pub(crate) use ranks::{Layout, Ranks};
+pub(crate) use ranks::{Column, Layout, Ranks};
 
 use crate::routes::Routes;
 use crate::{Side, Step};

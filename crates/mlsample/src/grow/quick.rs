@@ -258,11 +258,9 @@ impl<'a> QuickSearch<'a> {
     }
 }
 
-/// Whether thresholds can make every cut of a column, as they can of a category with two levels.
 #[inline]
 fn is_ordered(ranks: &Ranks, column: u32) -> bool {
-    let column = &ranks.columns[column as usize];
-    !column.categorical || column.distinct <= 2
+    ranks.columns[column as usize].is_ordered()
 }
 
 /// Reads rows' cells in `N` columns of a matrix.

@@ -37,6 +37,12 @@ pub(crate) enum Layout {
 }
 
 impl Column {
+    /// Whether thresholds can make its every cut, as they can of a category with two levels.
+    #[inline]
+    pub fn is_ordered(&self) -> bool {
+        !self.categorical || self.distinct <= 2
+    }
+
     /// Whether a bin may hold several distinct values.
     #[inline]
     pub fn is_binned(&self) -> bool {
