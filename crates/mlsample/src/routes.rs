@@ -338,15 +338,15 @@ pub(crate) fn first_largest(values: impl IntoIterator<Item = f64>) -> usize {
     values.into_iter().enumerate().reduce(larger).map_or(0, |(position, _)| position)
 }
 
-/// Starts to load a node that is needed soon, which makes large trees about a quarter faster.
+/// Starts to load what is needed soon, which makes large trees about a quarter faster.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub(crate) fn prefetch<T>(node: *const T) {
+pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     #[expect(unsafe_code)]
     // SAFETY: every x86-64 processor has SSE, and a prefetch of any address is only a hint.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(node.cast());
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
 }
 

@@ -14,6 +14,9 @@ pub(super) const LANES: usize = 16;
 /// The slots of one histogram. The spare one keeps classes off each other's cache sets.
 const SLOTS: usize = 257;
 
+/// How many draws ahead a row is fetched from memory.
+const AHEAD: usize = 24;
+
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(align(64))]
 pub(super) struct Aligned<T>(pub [T; LANES]);
@@ -122,16 +125,20 @@ impl Kernels {
     }
 
     /// Adds each draw to the histograms of the first `N` lanes, at the bins `bins_of(row)(lane)`.
+    /// `fetch` is told of each row some time before.
     #[inline(always)]
     pub fn fill<const N: usize, B: Fn(usize) -> u8>(
         &mut self,
         node: &Node,
         draws: &[Draw],
         bins_of: impl Fn(u32) -> B,
+        fetch: impl Fn(u32),
     ) {
+        let fetch_ahead = |index: usize| fetch(draws[(index + AHEAD).min(draws.len() - 1)].row);
         if node.rules.impurity == Impurity::Squares {
             let slots = &mut grown(&mut self.mass_bins, SLOTS)[..256];
-            for (draw, &mass) in draws.iter().zip(&self.masses) {
+            for (index, (draw, &mass)) in draws.iter().zip(&self.masses).enumerate() {
+                fetch_ahead(index);
                 let bin = bins_of(draw.row);
                 for lane in 0..N {
                     let cell = &mut slots[usize::from(bin(lane))].0[lane];
@@ -144,7 +151,8 @@ impl Kernels {
             grown(&mut self.class_bins, SLOTS * node.shares.len()).as_chunks_mut::<SLOTS>().0;
         let mut start = 0;
         for (&end, slots) in node.class_ends.iter().zip(histograms) {
-            for draw in &draws[start..end] {
+            for (index, draw) in (start..).zip(&draws[start..end]) {
+                fetch_ahead(index);
                 let bin = bins_of(draw.row);
                 for lane in 0..N {
                     slots[usize::from(bin(lane))].0[lane] += draw.count;

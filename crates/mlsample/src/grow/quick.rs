@@ -9,6 +9,7 @@ use super::lanes::{Aligned, Best, Kernels, LANES, grown};
 use super::levels::{LevelSearch, Thoroughness};
 use super::ranks::BINS;
 use super::{Cut, Draw, Node, Order, Ranks, Scale, Zoom};
+use crate::routes::prefetch;
 
 /// A histogram of a finely ranked predictor is made again if fewer bins than this hold draws.
 const ZOOM_BELOW: u32 = 16;
@@ -218,6 +219,7 @@ impl<'a> QuickSearch<'a> {
             draws,
             #[inline(always)]
             |row| reader.row(row),
+            |row| reader.fetch(row),
         );
     }
 
@@ -240,6 +242,7 @@ impl<'a> QuickSearch<'a> {
                 #[inline(always)]
                 move |lane: usize| zooms[lane].bin(rank(lane))
             },
+            |row| reader.fetch(row),
         );
     }
 
@@ -284,6 +287,14 @@ impl<'a, T: Copy, const N: usize> Reader<'a, T, N> {
             assert!(*offset <= reach);
         }
         Self { matrix, stride: ranks.row_stride, reach, offsets }
+    }
+
+    /// Starts to load both ends of a row.
+    #[inline(always)]
+    fn fetch(&self, row: u32) {
+        let first = self.matrix.as_ptr().wrapping_add(row as usize * self.stride);
+        prefetch(first);
+        prefetch(first.wrapping_add(self.stride - 1));
     }
 
     /// A row's cell in each lane.
