@@ -1,5 +1,8 @@
 //! The frame as units, rows or PSUs, within strata.
 
+use std::ops::Range;
+
+use stat_math::blocks;
 use stat_types::{Groups, Members};
 
 use super::SamplerBuilder;
@@ -113,19 +116,27 @@ impl Frame {
             slots[psu as usize] = rows.len() as u32;
             rows.push(Vec::with_capacity(self.rows_in(psu)));
         }
-        for (psu, run) in runs(&clusters.of_row) {
-            if let Some(rows) = rows.get_mut(slots[psu] as usize) {
-                rows.extend(run);
-            }
+        let codes = clusters.of_row.codes();
+        let is_wanted = |&row: &usize| slots[codes[row] as usize] != u32::MAX;
+        let find = |block: Range<usize>| vec![block.filter(is_wanted).collect::<Vec<_>>()];
+        let blocks = blocks::reduce(codes.len(), BLOCK, find, |mut earlier, later| {
+            earlier.extend(later);
+            earlier
+        });
+        for row in blocks.into_iter().flatten() {
+            rows[slots[codes[row] as usize] as usize].push(row as u32);
         }
         Some(ChosenRows { slots, rows })
     }
 }
 
+/// The rows that a thread scans at a time.
+const BLOCK: usize = 1 << 18;
+
 const NUMBER: &str = "permanent random number";
 
 /// Each stretch of rows with one code. Frames are mostly sorted by PSU, so these are few.
-fn runs(groups: &Groups) -> impl Iterator<Item = (usize, std::ops::Range<u32>)> {
+fn runs(groups: &Groups) -> impl Iterator<Item = (usize, Range<u32>)> {
     groups.codes().chunk_by(u32::eq).scan(0, |end, run| {
         let start = std::mem::replace(end, *end + run.len() as u32);
         Some((run[0] as usize, start..*end))
@@ -143,10 +154,12 @@ impl Clusters {
     }
 
     /// Each PSU's value, or the first row that differs from the rest of its PSU.
-    fn constant<T: Copy + PartialEq>(&self, values: &[T]) -> Result<Vec<T>, usize> {
+    fn constant<T: Copy + PartialEq + Sync>(&self, values: &[T]) -> Result<Vec<T>, usize> {
         let firsts: Vec<T> = self.first_row.iter().map(|&row| values[row as usize]).collect();
-        let mut rows = self.of_row.codes().iter().zip(values);
-        rows.position(|(&psu, &value)| value != firsts[psu as usize]).map_or(Ok(firsts), Err)
+        let codes = self.of_row.codes();
+        let find =
+            |mut block: Range<usize>| block.find(|&row| values[row] != firsts[codes[row] as usize]);
+        blocks::reduce(codes.len(), BLOCK, find, Option::or).map_or(Ok(firsts), Err)
     }
 }
 
