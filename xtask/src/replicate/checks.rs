@@ -78,11 +78,13 @@ impl Checks {
     }
 }
 
+/// A precision sets the significant digits of our values.
 impl fmt::Display for Checks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let digits = f.precision().unwrap_or(8);
         let cells = |check: &Check| {
             // What is left of an exact zero differs between machines, and means nothing.
-            let ours = Significant(if check.ours.abs() < 1e-10 { 0.0 } else { check.ours }, 8);
+            let ours = Significant(if check.ours.abs() < 1e-10 { 0.0 } else { check.ours }, digits);
             let verdict = if check.agrees { "ok" } else { "DIFFERS" };
             vec![
                 check.quantity.clone(),

@@ -51,6 +51,7 @@ mod tests {
     fn the_examples_on_fixtures_agree_with_their_sources() {
         let checks = super::compute(None).unwrap();
         assert!(checks.all_agree(), "{checks}");
-        insta::assert_snapshot!("table", checks.to_string());
+        // The last digits of a flat minimum may differ between machines.
+        insta::assert_snapshot!("table", format!("{checks:.5}"));
     }
 }
