@@ -1,5 +1,6 @@
 //! The `amostra` command: it reads the arguments, calls the `amostra` crate and prints the report.
 
+mod allocator;
 mod argument_files;
 mod commands;
 mod input;
@@ -19,9 +20,8 @@ use clap::Parser;
 use commands::{Command, Context};
 use output::Output;
 
-// It keeps freed pages and asks for large ones, which saves most of the page faults of a read.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 /// Estimates from a sample, with an honest measure of their uncertainty
 #[derive(Parser)]

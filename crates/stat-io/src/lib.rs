@@ -19,6 +19,7 @@ mod table;
 mod text;
 mod write;
 
+pub use arrow_array;
 pub use arrow_array::RecordBatch;
 pub use error::Error;
 pub use excel::{Cell, Sheet};
