@@ -81,7 +81,7 @@ impl<'a> Frame<'a> {
     /// A word, or an infinite value in a selected row. In other rows it becomes NaN.
     pub fn numbers(&self, name: &str) -> Result<Numbers> {
         let numbers = self.column(name)?.numbers().map_err(|error| self.trace(error))?;
-        if !has_infinite(&numbers) {
+        if first(&numbers, f64::is_infinite).is_none() {
             return Ok(numbers);
         }
         match self.first_infinite(&numbers) {
@@ -104,7 +104,7 @@ impl<'a> Frame<'a> {
     /// A weight that is missing, negative or not a finite number.
     pub fn weights(&self, name: &str) -> Result<Numbers> {
         let weights = self.column(name)?.numbers().map_err(|error| self.trace(error))?;
-        match weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight)) {
+        match first(&weights, |weight| !(0.0..f64::INFINITY).contains(&weight)) {
             Some(row) => {
                 Err(self.bad_value(name, row, "a weight must be a finite number, zero or more"))
             }
@@ -292,7 +292,8 @@ impl Scope for Frame<'_> {
     }
 }
 
-/// Without an early exit, so that it vectorises.
-fn has_infinite(numbers: &[f64]) -> bool {
-    numbers.iter().fold(false, |any, number| any | number.is_infinite())
+/// The first faulty row. Most columns have none, which a pass without an early exit shows faster.
+fn first(numbers: &[f64], is_faulty: impl Fn(f64) -> bool) -> Option<usize> {
+    let faults: u64 = numbers.iter().map(|&number| u64::from(is_faulty(number))).sum();
+    if faults == 0 { None } else { numbers.iter().position(|&number| is_faulty(number)) }
 }

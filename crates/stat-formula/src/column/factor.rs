@@ -79,9 +79,15 @@ impl Column {
     /// The column as categories.
     pub fn factor(&self) -> Factor {
         let groups = self.groups();
-        let mut row_of_level = vec![0; groups.count()];
+        let (mut row_of_level, mut unseen) = (vec![u32::MAX; groups.count()], groups.count());
         for (row, &level) in groups.codes().iter().enumerate() {
-            row_of_level[level as usize] = row as u32;
+            if row_of_level[level as usize] == u32::MAX {
+                row_of_level[level as usize] = row as u32;
+                unseen -= 1;
+                if unseen == 0 {
+                    break;
+                }
+            }
         }
         Factor { levels: self.take(&row_of_level), groups }
     }

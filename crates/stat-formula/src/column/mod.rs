@@ -320,11 +320,7 @@ impl Column {
             }
         };
         if let Some(present) = self.present() {
-            for (chunk, bits) in numbers.chunks_mut(64).zip(present.bit_chunks().iter_padded()) {
-                for (bit, number) in chunk.iter_mut().enumerate() {
-                    *number = if bits >> bit & 1 == 1 { *number } else { f64::NAN };
-                }
-            }
+            (!present).set_indices().for_each(|row| numbers[row] = f64::NAN);
         }
         numbers.into()
     }
