@@ -217,6 +217,10 @@ fn estimate(
     let [rest, part] = truth.domain_means;
     let predictors = regress::Predictors::new(x.len()).numeric("x", x);
     let in_part: Vec<bool> = domain.codes().iter().map(|&code| code == 1).collect();
+    let by_domain = regress::Predictors::new(x.len()).factor("domain", domain);
+    let high: Vec<f64> = y.iter().map(|&y| f64::from(y > truth.median)).collect();
+    let logit = Glm::new(&by_domain, &high).family(regress::Family::Binomial);
+    let answers = Groups::from_codes(high.iter().map(|&yes| yes as u32).collect(), 2)?;
     let (targets, queries): (Vec<_>, Vec<_>) = [
         (("total", truth.total), design.total(y)),
         (("mean", truth.mean), design.mean(y)),
@@ -233,6 +237,8 @@ fn estimate(
         (("Gini", truth.gini), design.gini(y)),
         (("poverty gap", truth.poverty_gap), design.poverty(y, truth.line, 1.0)),
         (("regression slope", truth.slope), design.glm(Glm::new(&predictors, y))),
+        (("logit coefficient", truth.log_odds_ratio), design.glm(logit)),
+        (("table cell", truth.cell), design.table(domain, &answers)),
     ]
     .into_iter()
     .unzip();

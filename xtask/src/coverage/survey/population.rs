@@ -128,6 +128,10 @@ pub struct Truth {
     pub line: f64,
     pub poverty_gap: f64,
     pub slope: f64,
+    /// The share that is both in the second domain and above the median.
+    pub cell: f64,
+    /// The log odds ratio of being above the median between the domains: a logit's coefficient.
+    pub log_odds_ratio: f64,
 }
 
 impl Truth {
@@ -141,6 +145,10 @@ impl Truth {
         let members = domain.members();
         let mean_of =
             |rows: &[u32]| rows.iter().map(|&row| y[row as usize]).sum::<f64>() / rows.len() as f64;
+        let median = quantile(0.5);
+        let yes_in =
+            |code| members.of(code).iter().filter(|&&row| y[row as usize] > median).count() as f64;
+        let odds_in = |code| yes_in(code) / (members.of(code).len() as f64 - yes_in(code));
         Self {
             total,
             mean: total / n,
@@ -148,12 +156,14 @@ impl Truth {
             common: vector::mean(common),
             rare: vector::mean(rare),
             domain_means: [0, 1].map(|code| mean_of(members.of(code))),
-            median: quantile(0.5),
+            median,
             ninth_decile: quantile(0.9),
             gini: ranked / (n * total),
             line,
             poverty_gap: y.iter().map(|y| (1.0 - y / line).max(0.0)).sum::<f64>() / n,
             slope: products / ((n - 1.0) * vector::variance(x)),
+            cell: yes_in(1) / n,
+            log_odds_ratio: (odds_in(1) / odds_in(0)).ln(),
         }
     }
 }
