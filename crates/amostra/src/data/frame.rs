@@ -2,6 +2,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
+use arrow_buffer::BooleanBuffer;
 use stat_formula::{Column, Numbers, Scope};
 use stat_types::Groups;
 
@@ -139,8 +140,7 @@ impl<'a> Frame<'a> {
     /// # Errors
     /// If a column was not read.
     pub fn keys(&self, names: &[impl AsRef<str>]) -> Result<Keys> {
-        let columns = names.iter().map(|name| self.column(name.as_ref()));
-        Keys::new(&columns.collect::<Result<Vec<_>>>()?, self.len)
+        Keys::new(&self.named(names)?, self.len)
     }
 
     /// The rows that have a value in each of the named columns. The others are counted in
@@ -149,10 +149,8 @@ impl<'a> Frame<'a> {
     /// # Errors
     /// If no row is left.
     pub fn complete(&self, names: &[impl AsRef<str>]) -> Result<Self> {
-        let columns: Vec<&Column> =
-            names.iter().map(|name| self.column(name.as_ref())).collect::<Result<_>>()?;
-        let masks = columns.iter().filter_map(|column| column.present().cloned());
-        let mut kept = match masks.reduce(|all, present| &all & &present) {
+        let columns = self.named(names)?;
+        let mut kept = match present_in_all(&columns) {
             Some(present) => self.take(&present.set_indices_u32().collect::<Vec<_>>()),
             None => self.clone(),
         };
@@ -185,6 +183,15 @@ impl<'a> Frame<'a> {
             });
         }
         Ok(Self { columns, positions: Arc::new(positions), ..self.clone() })
+    }
+
+    /// Which rows lack a value in one of the named columns; `None` if none does.
+    pub(crate) fn incomplete(&self, names: &[String]) -> Result<Option<BooleanBuffer>> {
+        Ok(present_in_all(&self.named(names)?).map(|present| !&present))
+    }
+
+    fn named(&self, names: &[impl AsRef<str>]) -> Result<Vec<&Column>> {
+        names.iter().map(|name| self.column(name.as_ref())).collect()
     }
 
     /// Only the rows that pass the filter.
@@ -290,6 +297,11 @@ impl Scope for Frame<'_> {
     fn note(&self, note: String) {
         self.data.note(note);
     }
+}
+
+fn present_in_all(columns: &[&Column]) -> Option<BooleanBuffer> {
+    let masks = columns.iter().filter_map(|column| column.present().cloned());
+    masks.reduce(|all, present| &all & &present)
 }
 
 /// The first faulty row. Most columns have none, which a pass without an early exit shows faster.

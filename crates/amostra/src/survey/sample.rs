@@ -167,13 +167,7 @@ impl<'a> Sample<'a> {
     }
 
     fn dropped(&self, variables: &[String]) -> Result<usize> {
-        let columns: Vec<_> =
-            variables.iter().map(|name| self.frame.column(name)).collect::<Result<_>>()?;
-        let masks = columns.iter().filter_map(|column| column.present().cloned());
-        let Some(lacking) = masks.reduce(|all, present| &all & &present).map(|present| !&present)
-        else {
-            return Ok(0);
-        };
+        let Some(lacking) = self.frame.incomplete(variables)? else { return Ok(0) };
         Ok(lacking.set_indices().filter(|&row| self.is_in_scope(row)).count())
     }
 
