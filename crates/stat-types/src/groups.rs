@@ -59,19 +59,34 @@ impl Groups {
     /// # Panics
     /// A key at or above `bound` may panic.
     pub fn from_bounded_keys(
-        keys: impl ExactSizeIterator<Item = u64> + Clone,
+        keys: impl ExactSizeIterator<Item = u64>,
         bound: u64,
     ) -> (Self, Vec<u64>) {
         if bound > (2 * keys.len() as u64).clamp(1 << 12, u32::MAX.into()) {
             return Self::from_keys(keys);
         }
-        let mut code_of = vec![0_u32; bound as usize];
-        keys.clone().for_each(|key| code_of[key as usize] = 1);
-        let distinct: Vec<u64> = (0..bound).filter(|&key| code_of[key as usize] == 1).collect();
-        for (code, &key) in distinct.iter().enumerate() {
-            code_of[key as usize] = code as u32;
+        // A key's code is that of its page plus a byte, which keeps the table in the cache.
+        const PAGE: usize = 256;
+        let mut in_page = vec![0_u8; bound as usize];
+        let marked = keys.map(|key| {
+            in_page[key as usize] = 1;
+            key as u32
+        });
+        let mut codes: Vec<u32> = marked.collect();
+        let (mut distinct, mut of_page) = (Vec::new(), Vec::new());
+        for (page, cells) in in_page.chunks_mut(PAGE).enumerate() {
+            let first = distinct.len();
+            of_page.push(first as u32);
+            for (at, cell) in cells.iter_mut().enumerate().filter(|(_, cell)| **cell == 1) {
+                *cell = (distinct.len() - first) as u8;
+                distinct.push((page * PAGE + at) as u64);
+            }
         }
-        let codes = keys.map(|key| code_of[key as usize]).collect();
+        if distinct.last().is_some_and(|&last| last >= distinct.len() as u64) {
+            for code in &mut codes {
+                *code = of_page[*code as usize / PAGE] + u32::from(in_page[*code as usize]);
+            }
+        }
         (Self::unchecked(codes, distinct.len()), distinct)
     }
 

@@ -1,4 +1,5 @@
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use arrow_array::Int64Array;
 use stat_types::Groups;
@@ -127,8 +128,11 @@ impl Column {
             return groups;
         }
         // The slots of missing rows hold arbitrary numbers, which can only widen the range.
-        let (least, greatest) = (values.iter())
-            .fold((i64::MAX, i64::MIN), |(low, high), &value| (low.min(value), high.max(value)));
+        let widen = |(low, high): (i64, i64), (least, most)| (low.min(least), high.max(most));
+        let range = |rows: Range<usize>| {
+            values[rows].iter().map(|&value| (value, value)).fold((i64::MAX, i64::MIN), widen)
+        };
+        let (least, greatest) = stat_math::blocks::reduce(values.len(), 1 << 18, range, widen);
         match greatest.checked_sub(least) {
             Some(span) => self.bounded_groups(span as u64 + 1, |row| values[row].abs_diff(least)),
             None => Groups::from_keys(array.iter().map(|value| (value.is_none(), value))).0,
@@ -136,7 +140,7 @@ impl Column {
     }
 
     /// Groups by a key below `bound` that is asked only of rows with a value.
-    fn bounded_groups(&self, bound: u64, key: impl Fn(usize) -> u64 + Clone) -> Groups {
+    fn bounded_groups(&self, bound: u64, key: impl Fn(usize) -> u64) -> Groups {
         let rows = 0..self.len();
         match self.present() {
             None => Groups::from_bounded_keys(rows.map(key), bound).0,

@@ -17,6 +17,8 @@ use crate::pipeline::map_jobs;
 
 /// Small enough that a file of ordinary size has work for every core.
 const GROUP_ROWS: usize = 131_072;
+/// Whole numbers that overflow this are identifiers, which a dictionary only makes slow to write.
+const WHOLE_DICTIONARY_BYTES: usize = 1 << 15;
 
 pub(super) struct ParquetWriter<W: Write + Send> {
     file: SerializedFileWriter<W>,
@@ -34,10 +36,14 @@ impl<W: Write + Send> ParquetWriter<W> {
                 let problem = format!("column {} holds {}", field.name(), field.data_type());
                 return Err(ParquetError::NYI(problem));
             }
-            if *field.data_type() == DataType::Float64 {
-                let column = field.name().as_str().into();
-                properties = properties.set_column_dictionary_enabled(column, false);
-            }
+            let column = field.name().as_str().into();
+            properties = match field.data_type() {
+                DataType::Float64 => properties.set_column_dictionary_enabled(column, false),
+                DataType::Int64 => {
+                    properties.set_column_dictionary_page_size_limit(column, WHOLE_DICTIONARY_BYTES)
+                }
+                _ => properties,
+            };
         }
         // A later piece may have nulls where the first has none.
         let fields = schema.fields().iter().map(|field| Field::clone(field).with_nullable(true));

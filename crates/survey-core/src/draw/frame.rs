@@ -1,11 +1,9 @@
 //! The frame as units, rows or PSUs, within strata.
 
-use std::ops::Range;
-
-use stat_math::blocks;
 use stat_types::{Groups, Members};
 
 use super::SamplerBuilder;
+use super::clusters::{ChosenRows, Clusters};
 use crate::plan::PlanError;
 
 #[derive(Debug, Clone)]
@@ -18,13 +16,6 @@ pub(super) struct Frame {
     sizes: Option<Vec<f64>>,
     numbers: Option<Vec<f64>>,
     pub sums_sizes: bool,
-}
-
-#[derive(Debug, Clone)]
-struct Clusters {
-    of_row: Groups,
-    rows: Vec<u32>,
-    first_row: Vec<u32>,
 }
 
 impl Frame {
@@ -51,7 +42,7 @@ impl Frame {
     fn of_clusters(spec: &SamplerBuilder<'_>, psus: &Groups) -> Result<Self, PlanError> {
         // A code without rows is no PSU.
         let mut clusters = Clusters::new(psus.clone());
-        if clusters.rows.contains(&0) {
+        if clusters.spans.iter().any(|span| span.rows == 0) {
             clusters = Clusters::new(psus.select(&(0..spec.rows as u32).collect::<Vec<_>>()));
         }
         let psus = &clusters.of_row;
@@ -60,7 +51,7 @@ impl Frame {
             Err(row) => {
                 let psu = psus.codes()[row] as usize;
                 let stratum = |row: usize| strata.label(strata.codes()[row] as usize);
-                let first_row = clusters.first_row[psu] as usize;
+                let first_row = clusters.spans[psu].first as usize;
                 let (first, second) = (stratum(first_row), stratum(row));
                 Err(PlanError::PsuInTwoStrata {
                     row,
@@ -78,7 +69,7 @@ impl Frame {
         });
         let mut sums_sizes = false;
         let sizes = spec.selection.uses_sizes().then(|| match spec.sizes {
-            None => clusters.rows.iter().map(|&rows| f64::from(rows)).collect(),
+            None => clusters.spans.iter().map(|span| f64::from(span.rows)).collect(),
             Some(sizes) => clusters.constant(sizes).unwrap_or_else(|_| {
                 sums_sizes = true;
                 let mut sums = vec![0.0; psus.count()];
@@ -105,75 +96,16 @@ impl Frame {
     }
 
     pub fn rows_in(&self, unit: u32) -> usize {
-        self.clusters.as_ref().map_or(1, |clusters| clusters.rows[unit as usize] as usize)
+        self.clusters.as_ref().map_or(1, |clusters| clusters.spans[unit as usize].rows as usize)
     }
 
-    /// The rows of the `wanted` PSUs, found in one pass; `None` where the units are rows.
+    /// The rows of the `wanted` PSUs; `None` where the units are rows.
     pub fn members(&self, wanted: impl Iterator<Item = u32>) -> Option<ChosenRows> {
-        let clusters = self.clusters.as_ref()?;
-        let (mut slots, mut rows) = (vec![u32::MAX; self.units], Vec::new());
-        for psu in wanted {
-            slots[psu as usize] = rows.len() as u32;
-            rows.push(Vec::with_capacity(self.rows_in(psu)));
-        }
-        let codes = clusters.of_row.codes();
-        let is_wanted = |&row: &usize| slots[codes[row] as usize] != u32::MAX;
-        let find = |block: Range<usize>| vec![block.filter(is_wanted).collect::<Vec<_>>()];
-        let blocks = blocks::reduce(codes.len(), BLOCK, find, |mut earlier, later| {
-            earlier.extend(later);
-            earlier
-        });
-        for row in blocks.into_iter().flatten() {
-            rows[slots[codes[row] as usize] as usize].push(row as u32);
-        }
-        Some(ChosenRows { slots, rows })
+        self.clusters.as_ref().map(|clusters| clusters.rows_of(wanted))
     }
 }
-
-/// The rows that a thread scans at a time.
-const BLOCK: usize = 1 << 18;
 
 const NUMBER: &str = "permanent random number";
-
-/// Each stretch of rows with one code. Frames are mostly sorted by PSU, so these are few.
-fn runs(groups: &Groups) -> impl Iterator<Item = (usize, Range<u32>)> {
-    groups.codes().chunk_by(u32::eq).scan(0, |end, run| {
-        let start = std::mem::replace(end, *end + run.len() as u32);
-        Some((run[0] as usize, start..*end))
-    })
-}
-
-impl Clusters {
-    fn new(of_row: Groups) -> Self {
-        let (mut rows, mut first_row) = (vec![0; of_row.count()], vec![u32::MAX; of_row.count()]);
-        for (psu, run) in runs(&of_row) {
-            first_row[psu] = first_row[psu].min(run.start);
-            rows[psu] += run.end - run.start;
-        }
-        Self { of_row, rows, first_row }
-    }
-
-    /// Each PSU's value, or the first row that differs from the rest of its PSU.
-    fn constant<T: Copy + PartialEq + Sync>(&self, values: &[T]) -> Result<Vec<T>, usize> {
-        let firsts: Vec<T> = self.first_row.iter().map(|&row| values[row as usize]).collect();
-        let codes = self.of_row.codes();
-        let find =
-            |mut block: Range<usize>| block.find(|&row| values[row] != firsts[codes[row] as usize]);
-        blocks::reduce(codes.len(), BLOCK, find, Option::or).map_or(Ok(firsts), Err)
-    }
-}
-
-/// The rows of some PSUs.
-pub(super) struct ChosenRows {
-    slots: Vec<u32>,
-    rows: Vec<Vec<u32>>,
-}
-
-impl ChosenRows {
-    pub fn of(&self, psu: u32) -> &[u32] {
-        &self.rows[self.slots[psu as usize] as usize]
-    }
-}
 
 /// The units of one stratum, by their position in it.
 pub(super) struct Units<'a> {

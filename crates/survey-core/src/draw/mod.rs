@@ -1,5 +1,6 @@
 //! Drawing a sample from a frame.
 
+mod clusters;
 mod frame;
 mod pareto;
 mod rotation;

@@ -47,7 +47,7 @@ impl Sample {
             .zip(hits)
             .flat_map(|(index, hit)| rows[hit.rows.clone()].iter().map(move |&row| (row, index)))
             .collect();
-        drawn.sort_unstable();
+        drawn.sort_unstable_by_key(|&(row, index)| u64::from(row) << 32 | u64::from(index));
         let each = || drawn.iter().map(|&(_, index)| &hits[index as usize]);
 
         // One row from a PSU says nothing of the variance within it, so the PSUs then count as
