@@ -5,6 +5,7 @@ pub mod distribution;
 pub mod inference;
 pub mod order;
 pub mod random;
+pub mod shape;
 pub mod solve;
 pub mod special;
 pub mod vector;

@@ -49,6 +49,23 @@ impl fmt::Display for Interval {
     }
 }
 
+/// What an interval rests on where a few rows or clusters sway the estimate, so that
+/// `value ± t · std_error` would miss the truth too often.
+///
+/// With t on these degrees of freedom, the limits lie t of these standard errors from the value,
+/// and one of them a further skewness · (2t² + 1)/6.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Adjustment {
+    /// A standard error that is corrected for leverage, where the estimate's own is too small.
+    pub std_error: Option<f64>,
+    /// The effective degrees of freedom.
+    pub df: f64,
+    /// The skewness of the estimate, where it is allowed for. A positive one raises the upper
+    /// limit.
+    pub skewness: Option<f64>,
+}
+
 /// A value with as much of its uncertainty as the sample can tell.
 ///
 /// What cannot be estimated is `None`, never NaN or a misleading zero.
@@ -59,12 +76,13 @@ pub struct Estimate {
     std_error: Option<f64>,
     interval: Option<Interval>,
     df: Option<f64>,
+    adjustment: Option<Adjustment>,
 }
 
 impl Estimate {
     /// A value whose uncertainty is not known yet.
     pub fn new(value: f64) -> Self {
-        Self { value, std_error: None, interval: None, df: None }
+        Self { value, std_error: None, interval: None, df: None, adjustment: None }
     }
 
     /// Adds the standard error.
@@ -85,6 +103,12 @@ impl Estimate {
         Self { df: Some(df), ..self }
     }
 
+    /// Records what the interval rests on.
+    #[must_use]
+    pub fn with_adjustment(self, adjustment: Adjustment) -> Self {
+        Self { adjustment: Some(adjustment), ..self }
+    }
+
     /// The estimate itself.
     pub fn value(&self) -> f64 {
         self.value
@@ -103,6 +127,12 @@ impl Estimate {
     /// The degrees of freedom of the standard error; `None` where the normal law applies.
     pub fn df(&self) -> Option<f64> {
         self.df
+    }
+
+    /// What the interval and tests rest on, if they are wider than the standard error and its
+    /// degrees of freedom imply.
+    pub fn adjustment(&self) -> Option<Adjustment> {
+        self.adjustment
     }
 
     /// The coefficient of variation, `std_error / |value|`; `None` for a value of zero.

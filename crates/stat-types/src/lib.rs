@@ -11,7 +11,7 @@ mod seed;
 
 pub use display::{Significant, write_table};
 pub use error::Error;
-pub use estimate::{Estimate, Interval};
+pub use estimate::{Adjustment, Estimate, Interval};
 pub use groups::{Groups, Members};
 pub use level::Level;
 pub use progress::{Observer, Progress, Task};
