@@ -1,9 +1,9 @@
 use std::fmt;
 
 use stat_math::distribution::f_upper;
-use stat_math::inference::{critical_value, p_value};
+use stat_math::inference::{adjusted, critical_value, p_value};
 use stat_math::vector::dot;
-use stat_types::{Estimate, Interval, Level, Significant, write_table};
+use stat_types::{Adjustment, Estimate, Interval, Level, Significant, write_table};
 
 use crate::{Cholesky, Matrix};
 
@@ -70,7 +70,7 @@ impl Coefficients {
         self.estimates[self.names.iter().position(|own| own == name)?]
     }
 
-    /// The two-sided p-value against a coefficient being zero.
+    /// The two-sided p-value against a coefficient being zero. It agrees with the interval.
     pub fn p_value(&self, column: usize) -> Option<f64> {
         p_value(self.estimates.get(column)?.as_ref()?, 0.0)
     }
@@ -91,9 +91,9 @@ impl Coefficients {
         self.level
     }
 
-    /// Tests that the coefficients at `columns` are all zero, passing over collinear ones. `None`
-    /// if none is left, or if their covariance is unknown or singular, as it is with fewer
-    /// clusters than coefficients.
+    /// Tests that the coefficients at `columns` are all zero, passing over collinear ones. It rests
+    /// on their covariance, without any [`Adjustment`]. `None` if none is left, or if their covariance is
+    /// unknown or singular, as it is with fewer clusters than coefficients.
     pub fn wald_test(&self, columns: impl IntoIterator<Item = usize>) -> Option<WaldTest> {
         let value = |j: usize| Some((j, self.estimates.get(j).copied()??.value()));
         let (columns, values): (Vec<usize>, Vec<f64>) =
@@ -112,6 +112,16 @@ impl Coefficients {
             ddf,
             p_value: f_upper(statistic, ndf, ddf.unwrap_or(f64::INFINITY)),
         })
+    }
+
+    /// Widens the intervals of the coefficients that have an adjustment.
+    pub(crate) fn adjust(&mut self, adjustments: Vec<Option<Adjustment>>) {
+        for (estimate, adjustment) in self.estimates.iter_mut().zip(adjustments) {
+            if let (Some(estimate), Some(adjustment)) = (estimate, adjustment) {
+                *estimate =
+                    adjusted(*estimate, adjustment, critical_value(self.level, adjustment.df));
+            }
+        }
     }
 
     pub(crate) fn covariance_matrix(&self) -> &Matrix {

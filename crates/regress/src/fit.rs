@@ -5,6 +5,7 @@ use stat_math::inference::critical_value;
 use stat_math::special::ln_gamma;
 use stat_types::{Estimate, Groups, Interval, Level, Significant};
 
+use crate::adjustment::Reported;
 use crate::coefficients::wald;
 use crate::family::Measure;
 use crate::newton::{self, Start};
@@ -13,6 +14,9 @@ use crate::sandwich::{self, Sandwich};
 use crate::{Coefficients, Covariance, Error, Family, Matrix, Predictors, Solution, WaldTest};
 
 const OVERDISPERSION_LEVEL: f64 = 0.01;
+/// Intervals allow for overdispersion on weaker evidence, since a stricter test misses enough of a
+/// mild one to cost coverage.
+const SUSPICION_LEVEL: f64 = 0.2;
 
 /// A fitted model with its uncertainty. It prints as a table of coefficients.
 #[derive(Debug, Clone)]
@@ -43,9 +47,10 @@ impl<'a> Fit<'a> {
         let residual_df = (solution.n() - solution.rank()) as f64;
         let dispersion = pearson / residual_df;
 
-        let is_overdispersed = problem.family == Family::Poisson
-            && chi_squared_upper(pearson, residual_df) < OVERDISPERSION_LEVEL
-            && problem.has_likelihood();
+        let has_counts = problem.family == Family::Poisson && problem.has_likelihood();
+        let is_overdispersed_at =
+            |level: f64| has_counts && chi_squared_upper(pearson, residual_df) < level;
+        let is_default = kind.is_none();
         let kind = kind.unwrap_or_else(|| {
             let is_robust = is_linear || clusters.is_some() || !problem.has_likelihood();
             if is_robust { Covariance::Hc1 } else { Covariance::Classical }
@@ -70,21 +75,22 @@ impl<'a> Fit<'a> {
         if residual_df == 0.0 && (is_linear || kind != Covariance::Classical) {
             covariance.scale(f64::NAN);
         }
+        let mut coefficients =
+            Coefficients::new(solution.names().to_vec(), solution.values(), covariance, df, level);
+        if is_default && (kind == Covariance::Hc1 || is_overdispersed_at(SUSPICION_LEVEL)) {
+            let (estimates, clusters) = (coefficients.estimates(), clusters.zip(cluster_count));
+            let reported = Reported { estimates, covariance: kind, clusters, dispersion };
+            coefficients.adjust(reported.adjustments(&solution));
+        }
         Ok(Self {
-            coefficients: Coefficients::new(
-                solution.names().to_vec(),
-                solution.values(),
-                covariance,
-                df,
-                level,
-            ),
+            coefficients,
             null_deviance: null_deviance(&problem)?,
             covariance: kind,
             clusters: cluster_count,
             solution,
             deviance,
             pearson,
-            is_overdispersed,
+            is_overdispersed: is_overdispersed_at(OVERDISPERSION_LEVEL),
         })
     }
 
@@ -150,7 +156,7 @@ impl<'a> Fit<'a> {
     }
 
     /// Whether unweighted counts vary more than a Poisson law allows, by Pearson's χ² at the 1%
-    /// level. Classical standard errors are then too small.
+    /// level. Classical standard errors are then too small, though the default intervals are not.
     pub fn is_overdispersed(&self) -> bool {
         self.is_overdispersed
     }
@@ -195,7 +201,9 @@ impl<'a> Fit<'a> {
 
     /// The mean response at each row of `x`, with an offset of zero. The interval is for that
     /// mean, not for a new observation; it is built on the scale of the link, so it stays in the
-    /// family's range. [`Equation::predict`](crate::Equation::predict) gives the values alone.
+    /// family's range. It rests on the fit's covariance, without any
+    /// [`Adjustment`](crate::Adjustment). [`Equation::predict`](crate::Equation::predict) gives the
+    /// values alone.
     ///
     /// # Errors
     /// If the number of columns differs, or a value is not finite.

@@ -1,8 +1,11 @@
 #![doc = include_str!("../README.md")]
 
+mod adjustment;
 mod basis;
+mod cells;
 mod cholesky;
 mod cluster_leverage;
+mod cluster_totals;
 mod coefficients;
 mod columns;
 mod cross_products;
@@ -15,6 +18,7 @@ mod kernels;
 pub mod logs;
 mod matrix;
 mod newton;
+mod partial_leverage;
 mod patterns;
 mod predictors;
 mod regression;
@@ -35,4 +39,4 @@ pub use regression::{MAX_COLUMNS, Regression};
 pub use ridge::{Ridge, RidgeFit, RidgePath};
 pub use sandwich::Covariance;
 pub use solution::{Collinear, Solution};
-pub use stat_types::{Estimate, Groups, Interval, Level};
+pub use stat_types::{Adjustment, Estimate, Groups, Interval, Level};

@@ -82,7 +82,12 @@ impl<'a> Regression<'a> {
 
     /// How the standard errors are estimated. The default is [`Covariance::Hc1`], except for a
     /// logistic or Poisson model of whole numbers without weights or clusters, where it is
-    /// [`Covariance::Classical`]. Choose a robust one for [overdispersed](Fit::is_overdispersed) counts.
+    /// [`Covariance::Classical`].
+    ///
+    /// By default, a coefficient that a few rows or clusters carry, or one of
+    /// [overdispersed](Fit::is_overdispersed) counts, gets a wider interval than its standard error
+    /// implies; see [`Estimate::adjustment`](crate::Estimate::adjustment). With a covariance that
+    /// is chosen here, every interval is estimate ± t · standard error.
     #[must_use]
     pub fn covariance(mut self, covariance: Covariance) -> Self {
         self.covariance = Some(covariance);

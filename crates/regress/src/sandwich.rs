@@ -3,14 +3,12 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::ops::Range;
 
-use stat_math::blocks::reduce;
 use stat_types::Groups;
 
 use crate::cluster_leverage::{Corrected, corrected_scores};
-use crate::columns::{Columns, Factor, Panel};
-use crate::kernels::{BLOCK, chunks, scatter};
+use crate::cluster_totals::{for_level_totals, write_dense_totals};
+use crate::columns::{Columns, Factor};
 use crate::solution::FULL_LEVERAGE;
 use crate::{Error, Matrix, Solution};
 
@@ -147,17 +145,8 @@ fn cluster_meat(columns: &Columns, scores: &[f64], clusters: &Groups) -> Matrix 
     indices.extend(tabled.iter().flat_map(|factor| &factor.indices));
 
     let mut totals = Matrix::zeros(indices.len(), clusters.count());
-    let mut first = 0;
-    for table in dense_totals(columns, scores, clusters) {
-        for k in first..columns.dense.len().min(first + 4) {
-            totals
-                .row_mut(k)
-                .iter_mut()
-                .zip(&table)
-                .for_each(|(total, four)| *total = four[k - first]);
-        }
-        first = columns.dense.len().min(first + 4);
-    }
+    write_dense_totals(columns, scores, clusters, &mut totals);
+    let mut first = columns.dense.len();
     for factor in tabled {
         for (row, (&level, &cluster)) in factor.codes.iter().zip(clusters.codes()).enumerate() {
             totals[(first + level as usize, cluster as usize)] += scores[row] * factor.value(row);
@@ -178,29 +167,6 @@ fn cluster_meat(columns: &Columns, scores: &[f64], clusters: &Groups) -> Matrix 
     meat
 }
 
-/// The clusters' totals of each four dense columns. Threads share the columns, not the rows, so
-/// that each table stays in the cache and none is merged.
-fn dense_totals(columns: &Columns, scores: &[f64], clusters: &Groups) -> Vec<Vec<[f64; 4]>> {
-    let fours: Vec<_> = columns.dense.chunks(4).collect();
-    let part = |range: Range<usize>| {
-        let mut panel = Panel::new(4, columns.rows);
-        let tables = fours[range].iter().map(|four| {
-            let mut table = vec![[0.0; 4]; clusters.count()];
-            for rows in chunks(0..columns.rows) {
-                let values = panel.load(four, rows.clone()).four(0);
-                scatter(&clusters.codes()[rows.clone()], Some(&scores[rows]), values, &mut table);
-            }
-            table
-        });
-        tables.collect::<Vec<_>>()
-    };
-    let together = if columns.rows <= BLOCK { fours.len() } else { 1 };
-    reduce(fours.len(), together, part, |mut left, right| {
-        left.extend(right);
-        left
-    })
-}
-
 /// Adds the products that involve factors of which a cluster meets only a few levels.
 fn add_listed(
     factors: &[&Factor],
@@ -210,27 +176,13 @@ fn add_listed(
     totals: &Matrix,
     meat: &mut Matrix,
 ) {
-    let mut sums: Vec<Option<f64>> = vec![None; meat.rows()];
-    let (mut met, mut own) = (Vec::new(), Vec::new());
-    for (cluster, rows) in clusters.members().iter().enumerate() {
-        for factor in factors {
-            for row in rows.iter().map(|&row| row as usize) {
-                if let Some(index) = factor.index(row) {
-                    *sums[index].get_or_insert_with(|| {
-                        met.push(index);
-                        0.0
-                    }) += scores[row] * factor.value(row);
-                }
-            }
-        }
-        own.clear();
-        own.extend(met.drain(..).filter_map(|index| Some((index, sums[index].take()?))));
-        for &(i, sum) in &own {
+    for_level_totals(factors, scores, clusters, meat.rows(), |cluster, own| {
+        for &(i, sum) in own {
             let row = meat.row_mut(i);
             own.iter().for_each(|&(j, other)| row[j] += sum * other);
             tabled.iter().for_each(|&(k, j)| row[j] += sum * totals[(k, cluster)]);
         }
-    }
+    });
     for (_, i) in factors.iter().flat_map(|factor| factor.levels()) {
         tabled.iter().for_each(|&(_, j)| meat[(j, i)] = meat[(i, j)]);
     }

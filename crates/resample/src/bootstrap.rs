@@ -5,6 +5,10 @@ use crate::runner::Runner;
 use crate::scheme::{Kind, Plan, Scheme};
 use crate::{Blocks, Error, Groups, Level, Method, Progress, Resampled, Seed, Statistic};
 
+/// The skewness of a variance from which its t interval gets a floor. That of 100 normal values
+/// mostly stays below it.
+const SPREAD_SKEWNESS: f64 = 0.25;
+
 /// The settings of a bootstrap: how many resamples, and of what.
 ///
 /// Rows are resampled independently unless [`strata`](Self::strata),
@@ -166,10 +170,15 @@ impl Bootstrap {
             _ => statistic.scale(),
         };
         let calibration = plan.calibrate(influence.as_deref());
-        drop(influence);
+        let is_spread = matches!(statistic, Statistic::Variance | Statistic::StdDev);
+        let floor =
+            (influence.filter(|_| is_spread && plan.sides.is_none())).and_then(|influence| {
+                plan.shape(&influence).adjustment(SPREAD_SKEWNESS, calibration.df)
+            });
         let acceleration = plan.acceleration(&estimator.without_each(&plan, Need::Skewness));
         let symmetric = statistic.scale() == Scale::Fisher;
-        let observed = Observed { offset, value, acceleration, scale, symmetric, calibration };
+        let observed =
+            Observed { offset, value, acceleration, scale, symmetric, calibration, floor };
         let mut result =
             Resampled::new(observed, &estimator.replicates(&plan, &runner, studentise), run)?;
         if let Some(p) = statistic.probability() {

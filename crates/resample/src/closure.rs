@@ -200,6 +200,7 @@ impl Bootstrap {
                 value: observed.value,
                 acceleration,
                 scale: Scale::Plain,
+                floor: None,
                 symmetric: false,
                 calibration,
             };

@@ -4,11 +4,13 @@ use std::fmt;
 use std::str::FromStr;
 
 use stat_math::distribution::{normal_cdf, normal_pdf, normal_quantile};
-use stat_math::inference::critical_value;
+use stat_math::inference::{adjusted, critical_value};
 use stat_math::order::{quantile_of_sorted, sorted};
 
+use stat_types::Adjustment;
+
 use crate::builtin::Replicate;
-use crate::{Error, Interval, Level, Resampled};
+use crate::{Error, Estimate, Interval, Level, Resampled};
 
 /// A way to turn replicates into a confidence interval.
 ///
@@ -28,6 +30,8 @@ pub enum Method {
     /// The bootstrap-t: Student's interval, with the quantiles of the studentised replicates in
     /// place of Student's. For correlations and regression coefficients both limits take the
     /// quantile of their absolute values (Hall, 1988), which covers better under heavy tails.
+    /// Where a few units sway a variance or a coefficient, the limits also contain a closed-form
+    /// interval that allows for them.
     T,
 }
 
@@ -98,6 +102,25 @@ impl Scale {
             Self::Share => value.clamp(0.0, 1.0),
             Self::Log => libm::exp(value).min(f64::MAX),
             Self::Fisher => libm::tanh(value),
+        }
+    }
+
+    /// The interval that an adjustment describes on this scale.
+    pub fn interval(
+        self,
+        value: f64,
+        std_error: f64,
+        adjustment: Adjustment,
+        level: Level,
+    ) -> Interval {
+        let std_error = adjustment.std_error.unwrap_or(std_error) * self.slope(value);
+        let adjustment = Adjustment { std_error: Some(std_error), ..adjustment };
+        let critical = critical_value(level, adjustment.df);
+        match adjusted(Estimate::new(self.to(value)), adjustment, critical).interval() {
+            Some(limits) if std_error > 0.0 => {
+                Interval::new(self.back(limits.lower()), self.back(limits.upper()))
+            }
+            _ => Interval::new(value, value),
         }
     }
 
@@ -198,8 +221,21 @@ impl Resampled {
             Method::Bca => self.bca(&Quantiles(sorted(&replicates)), level, &mut at_extreme),
         };
         limits.sort_by(|a, b| a.0.total_cmp(&b.0));
+        if let Some(floor) = self.floor(level).filter(|_| method == Method::T) {
+            if floor.lower() < limits[0].0 {
+                limits[0] = (floor.lower(), 0.0);
+            }
+            if floor.upper() > limits[1].0 {
+                limits[1] = (floor.upper(), 0.0);
+            }
+        }
         let [(lower, lower_error), (upper, upper_error)] = limits;
         Ok(Limits { interval: Interval::new(lower, upper), lower_error, upper_error, at_extreme })
+    }
+
+    fn floor(&self, level: Level) -> Option<Interval> {
+        let std_error = self.calibration.std_error.filter(|error| error.is_finite())?;
+        Some(self.scale.interval(self.value, std_error, self.floor?, level))
     }
 
     fn to_defined(&self) -> Vec<f64> {

@@ -1,11 +1,12 @@
 use std::fmt;
 
-use stat_math::inference::wald;
+use stat_math::shape::{COCHRAN_LIMIT, Shape};
 use stat_math::vector::mean;
-use stat_types::{Significant, write_table};
+use stat_types::{Adjustment, Significant, write_table};
 
 use crate::builtin::{self, Need};
 use crate::closure::copy_without;
+use crate::interval::Scale;
 use crate::resampled::std_dev;
 use crate::runner::map_indices;
 use crate::scheme::{Plan, Scheme};
@@ -41,6 +42,8 @@ pub struct Jackknifed {
     std_error: f64,
     /// The change in the value without each unit.
     changes: Vec<f64>,
+    scale: Scale,
+    adjustment: Option<Adjustment>,
     level: Level,
 }
 
@@ -102,7 +105,10 @@ impl Jackknife {
         if !(offset + value).is_finite() {
             return Err(statistic.undefined());
         }
-        self.summarise(&plan, offset, value, estimator.without_each(&plan, Need::Exact))
+        let result =
+            self.summarise(&plan, offset, value, estimator.without_each(&plan, Need::Exact))?;
+        let scale = Some(statistic.scale()).filter(|scale| scale.to(result.value).is_finite());
+        Ok(Jackknifed { scale: scale.unwrap_or(Scale::Plain), ..result })
     }
 
     /// Jackknifes any smooth statistic of any rows, calling it once for each unit.
@@ -150,7 +156,11 @@ impl Jackknife {
         // A mean has no bias, but the rounding of its changes would show as one.
         let bias =
             Some((units - 1.0) * mean(&changes)).filter(|bias| bias.abs() > 1e-11 * std_error);
+        let centre = mean(&changes);
+        let shape = Shape::of(&changes.iter().map(|change| centre - change).collect::<Vec<_>>());
         Ok(Jackknifed {
+            scale: Scale::Plain,
+            adjustment: shape.adjustment(COCHRAN_LIMIT, units - 1.0),
             value: offset + value,
             bias: bias.unwrap_or(0.0),
             std_error,
@@ -186,15 +196,25 @@ impl Jackknifed {
         (self.changes.len() - 1) as f64
     }
 
-    /// Student's interval around the value.
+    /// Student's interval: on the log scale for a variance, standard deviation or geometric mean,
+    /// and on Fisher's z for a correlation. Where the influence values are skewed it is widened;
+    /// see [`Estimate::adjustment`].
     pub fn interval(&self) -> Interval {
-        let margin = stat_math::inference::critical_value(self.level, self.df()) * self.std_error;
-        Interval::around(self.value, margin)
+        let plain = Adjustment { std_error: None, df: self.df(), skewness: None };
+        self.scale.interval(
+            self.value,
+            self.std_error,
+            self.adjustment.unwrap_or(plain),
+            self.level,
+        )
     }
 
     /// The value with its standard error, interval and degrees of freedom.
     pub fn estimate(&self) -> Estimate {
-        wald(self.value, self.std_error, self.df(), self.level)
+        let estimate = Estimate::new(self.value).with_std_error(self.std_error).with_df(self.df());
+        self.adjustment
+            .into_iter()
+            .fold(estimate.with_interval(self.interval()), Estimate::with_adjustment)
     }
 
     /// The statistic without each row in turn, or without each cluster that has rows, by code.

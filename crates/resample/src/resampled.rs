@@ -1,7 +1,7 @@
 use std::fmt;
 
 use stat_math::vector::mean;
-use stat_types::{Significant, write_table};
+use stat_types::{Adjustment, Significant, write_table};
 
 use crate::builtin::Replicate;
 use crate::interval::{Pivots, Scale};
@@ -18,6 +18,7 @@ pub struct Resampled {
     pub(crate) acceleration: f64,
     pub(crate) scale: Scale,
     pub(crate) calibration: Calibration,
+    pub(crate) floor: Option<Adjustment>,
     /// The studentised replicates, if the run made them.
     pub(crate) pivots: Option<Pivots>,
     /// For a quantile, the chance that its true value lies beyond all the values of the sample.
@@ -46,6 +47,9 @@ pub(crate) struct Observed {
     /// Whether the t interval is to be symmetric on that scale.
     pub symmetric: bool,
     pub calibration: Calibration,
+    /// An interval on that scale which the t interval must contain. Resamples cannot show the
+    /// values that the sample lacks, so they fall short where a few units sway the statistic.
+    pub floor: Option<Adjustment>,
 }
 
 impl Resampled {
@@ -54,7 +58,8 @@ impl Resampled {
         replicates: &[Replicate],
         run: Run,
     ) -> Result<Self, Error> {
-        let Observed { offset, value, acceleration, mut scale, symmetric, calibration } = observed;
+        let Observed { offset, value, acceleration, mut scale, symmetric, calibration, floor } =
+            observed;
         let defined = || replicates.iter().filter(|replicate| replicate.value.is_finite());
         let mut errors: Vec<f64> =
             replicates.iter().map(|replicate| replicate.value - value).collect();
@@ -76,6 +81,7 @@ impl Resampled {
             acceleration,
             scale,
             calibration,
+            floor,
             beyond: 0.0,
             pivots: studentised.then(|| Pivots::new(value, defined(), scale, symmetric)),
             replicates: replicates.iter().map(shown).collect(),

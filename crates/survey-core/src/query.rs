@@ -6,7 +6,7 @@ use crate::engine::{Cells, Support, map_parts};
 use crate::error::{check_length, check_limit, check_setting};
 use crate::rows::RowMaker;
 use crate::statistics::{Finish, Scope, Statistic};
-use crate::{Design, Error, Estimates};
+use crate::{Design, Error, Estimates, Intervals};
 
 const MAX_ESTIMATES: usize = 10_000_000;
 
@@ -23,6 +23,7 @@ pub struct Query<'a> {
     known: Option<&'a [bool]>,
     between: Option<Between<'a>>,
     level: Level,
+    intervals: Intervals,
 }
 
 /// How [`Query::between`] compares its two groups.
@@ -53,7 +54,16 @@ struct Sorted {
 impl<'a> Query<'a> {
     pub(crate) fn new(design: &'a Design, statistic: impl Statistic + 'a) -> Self {
         let (statistic, level) = (Box::new(statistic), Level::default());
-        Self { design, statistic, by: None, within: None, known: None, between: None, level }
+        Self {
+            design,
+            statistic,
+            by: None,
+            within: None,
+            known: None,
+            between: None,
+            level,
+            intervals: Intervals::default(),
+        }
     }
 
     /// Estimates in each of these domains. One without any row is left out.
@@ -86,6 +96,11 @@ impl<'a> Query<'a> {
     /// The confidence level of the intervals.
     pub fn level(self, level: Level) -> Self {
         Self { level, ..self }
+    }
+
+    /// Whether intervals are widened where the plain ones would fall short.
+    pub fn intervals(self, intervals: Intervals) -> Self {
+        Self { intervals, ..self }
     }
 
     /// Makes the estimates.
@@ -150,7 +165,8 @@ impl<'a> Query<'a> {
         let cells = Arc::new(Cells::new(design, &codes, count));
         let support = |cell: usize| Support::new(design, cells.of(cell));
         let supports = map_parts(count, cells.rows().len(), support);
-        Ok(Sorted { scope: Scope { cells, supports, level: self.level }, present })
+        let scope = Scope { cells, supports, level: self.level, intervals: self.intervals };
+        Ok(Sorted { scope, present })
     }
 }
 

@@ -2,12 +2,16 @@
 
 use std::collections::HashMap;
 
-use stat_math::inference::{critical_value, p_value};
-use stat_types::{Estimate, Interval, Level};
+use stat_math::inference::{adjusted, critical_value, p_value};
+use stat_math::shape::Shape;
+use stat_types::{Adjustment, Estimate, Interval};
 
 use crate::engine::{Metric, Quantity, Support, map_parts};
+use crate::intervals::{
+    Tolerance, korn_graubard, logit, shape_of_sum, welch_df, with_a_heavy_case,
+};
 use crate::statistics::{Limits, Outcome, Outcomes, Scope, Statistic};
-use crate::{Contrast, Design, Note, Row};
+use crate::{Contrast, Design, Intervals, Note, Row};
 
 /// Replicate weights are stored rounded, so those of one PSU move a mean by about this share.
 const STORED_PRECISION: f64 = 1e-6;
@@ -21,6 +25,8 @@ pub(crate) struct RowMaker<'a> {
     width: usize,
     /// Whether the statistic varies even if all of its rows lie in one PSU.
     is_total: bool,
+    tolerance: Tolerance,
+    bounds: Option<(f64, f64)>,
     are_weights_relative: bool,
     contrast: Option<Contrast>,
 }
@@ -29,6 +35,8 @@ pub(crate) struct RowMaker<'a> {
 struct Draft {
     row: Row,
     limits: Limits,
+    /// The degrees of freedom that the design's weights leave it.
+    effective_df: f64,
 }
 
 impl<'a> RowMaker<'a> {
@@ -46,6 +54,11 @@ impl<'a> RowMaker<'a> {
             scope,
             width,
             is_total,
+            tolerance: match contrast {
+                Some(Contrast::Ratio) => Tolerance::OF_FITS,
+                _ => statistic.tolerance(),
+            },
+            bounds: statistic.bounds().filter(|_| contrast.is_none()),
             are_weights_relative,
             contrast,
         }
@@ -73,6 +86,7 @@ impl<'a> RowMaker<'a> {
         let draft = |term: usize| {
             let outcome = term_of(outcomes, term, support);
             let mut draft = self.draft(domain, term, outcome.clone(), support.n, df);
+            draft.effective_df = support.effective_df;
             if let (Ok(outcome), Some(error)) = (outcome, draft.row.std_error()) {
                 let srs = outcome
                     .spread
@@ -86,9 +100,10 @@ impl<'a> RowMaker<'a> {
 
     fn compared(&self, domain: usize, sides: &[Outcomes], contrast: Contrast) -> Vec<Draft> {
         let supports = &self.scope.supports[2 * domain..][..2];
-        let union = supports[0].union(&supports[1]);
         let dfs = [0, 1].map(|side| supports[side].df(self.design));
-        let df = union.df(self.design).filter(|_| self.is_total || !dfs.contains(&None));
+        let df = supports[0]
+            .joint_df(&supports[1], self.design)
+            .filter(|_| self.is_total || !dfs.contains(&None));
         let compare = |term: usize| {
             let [a, b] = [0, 1].map(|side| term_of(&sides[side], term, &supports[side]));
             let (a, b) = (a?, b?);
@@ -102,21 +117,33 @@ impl<'a> RowMaker<'a> {
                 Limits::Unknown(note) => Some(note.clone()),
                 _ => self.hidden_psu(&side.quantity).then_some(Note::OnePsu),
             };
-            let limits = unknown(a).or(unknown(b)).map_or(Limits::Wald, Limits::Unknown);
-            let slope = if contrast == Contrast::Ratio { quantity.value } else { 1.0 };
-            let side = |outcome: &Outcome, slope: f64, df: Option<f64>| {
-                let df = outcome.limits.df(df? - outcome.df_used).max(1.0);
-                Some((slope * slope * self.metric.variance(&outcome.quantity), df))
+            // The contrast's error is a multiple of the first side's plus this times the second's.
+            let (multiple, slope) = match contrast {
+                Contrast::Difference => (1.0, -1.0),
+                Contrast::Ratio => (b.quantity.value, -quantity.value),
             };
-            let welch =
-                side(a, 1.0, dfs[0]).zip(side(b, slope, dfs[1])).map(|(a, b)| welch_df([a, b]));
+            let variance = |side: &Outcome| self.metric.variance(&side.quantity);
+            let variances = [variance(a), slope * slope * variance(b)];
+            let shapes = [a.limits.shape(), b.limits.shape().times(slope)];
+            let wald = Limits::Wald(shape_of_sum(variances, shapes).times(multiple));
+            let limits = unknown(a).or(unknown(b)).map_or(wald, Limits::Unknown);
+
+            let left = |side: usize| Some((dfs[side]? - [a, b][side].df_used).max(1.0));
+            let left = left(0).zip(left(1)).map(<[f64; 2]>::from);
+            let welch = left.map(|left| welch_df(variances, left));
+            let effective_df = left.map_or(f64::INFINITY, |left| {
+                welch_df(variances, [0, 1].map(|side| left[side].min(supports[side].effective_df)))
+            });
             let beyond_welch = df.zip(welch).map_or(0.0, |(df, welch)| df - welch);
             let df_used = a.df_used.max(b.df_used).max(beyond_welch);
-            Ok(Outcome { df_used, ..Outcome::new(quantity, limits) })
+            Ok((Outcome { df_used, ..Outcome::new(quantity, limits) }, effective_df))
         };
-        let draft = |term: usize| {
-            let outcome = compare(term);
-            self.draft(domain, term, outcome.as_ref().map_err(Note::clone), union.n, df)
+        let n = supports[0].n + supports[1].n;
+        let draft = |term: usize| match compare(term) {
+            Ok((outcome, effective_df)) => {
+                Draft { effective_df, ..self.draft(domain, term, Ok(&outcome), n, df) }
+            }
+            Err(note) => self.draft(domain, term, Err(note), n, df),
         };
         (0..self.width).map(draft).collect()
     }
@@ -135,7 +162,7 @@ impl<'a> RowMaker<'a> {
         };
         let is_rounding = |gap: f64| gap.abs() <= CALIBRATED_PRECISION * size;
         let can_be_known = self.design.calibration_iterations().is_some()
-            && (self.is_total || matches!(first.limits, Limits::Share));
+            && (self.is_total || matches!(first.limits, Limits::Share { .. }));
         if !(can_be_known && is_rounding(self.metric.variance(&quantity).sqrt())) {
             return quantity;
         }
@@ -159,12 +186,12 @@ impl<'a> RowMaker<'a> {
         n: usize,
         df: Option<f64>,
     ) -> Draft {
-        let mut row = Row::empty(domain, term, n);
+        let (mut row, effective_df) = (Row::empty(domain, term, n), f64::INFINITY);
         let Outcome { quantity, limits, df_used, .. } = match outcome {
             Ok(outcome) if outcome.quantity.value.is_finite() => outcome,
             other => {
                 row.note = other.err().or(Some(Note::Overflow));
-                return Draft { row, limits: Limits::Wald };
+                return Draft { row, limits: Limits::Wald(Shape::NORMAL), effective_df };
             }
         };
         let variance = self.metric.variance(quantity);
@@ -180,33 +207,54 @@ impl<'a> RowMaker<'a> {
         if row.note.is_none() {
             estimate = estimate.with_std_error(variance.sqrt());
             row.quantity = Some(quantity.clone());
-            match df.map(|df| limits.df(df - df_used)) {
+            match df.map(|df| df - df_used) {
                 Some(df) if df > 0.0 => estimate = estimate.with_df(df),
                 Some(_) => row.note = Some(Note::NoDegreesOfFreedom),
                 None => row.note = Some(Note::OnePsu),
             }
         }
         row.estimate = Some(estimate);
-        Draft { row, limits: limits.clone() }
+        Draft { row, limits: limits.clone(), effective_df }
     }
 
     fn with_interval(&self, draft: Draft, t: &mut impl FnMut(f64) -> f64) -> Row {
-        let Draft { mut row, limits } = draft;
+        let Draft { mut row, limits, effective_df } = draft;
         let (Some(estimate), Some(error), Some(df)) = (row.estimate, row.std_error(), row.df())
         else {
             return row;
         };
         let value = estimate.value();
-        row.estimate = Some(estimate.with_interval(match limits {
-            Limits::Share if value <= 0.0 || value >= 1.0 => {
+        let mut adjustment = self.tolerance.adjustment(limits.shape(), df, effective_df);
+        // Both mend the same lack of heavy rows, so one is enough.
+        if let (&Limits::Share { case_squares }, None) = (&limits, adjustment) {
+            let Support { weight, squares, .. } = self.scope.supports[row.domain()];
+            let [cases, all] = [case_squares, squares].map(|sum| sum / weight / weight);
+            adjustment = with_a_heavy_case(value, error, cases, all).map(|error| Adjustment {
+                std_error: Some(error),
+                df,
+                skewness: None,
+            });
+        }
+        let adjustment =
+            adjustment.filter(|_| self.scope.intervals == Intervals::Adjusted && error > 0.0);
+        let estimate = match (limits, adjustment) {
+            (Limits::Given(interval), _) => estimate.with_interval(interval),
+            (Limits::Share { .. }, _) if value <= 0.0 || value >= 1.0 => {
                 let ratio = t((row.n as f64 - 1.0).max(1.0)) / t(df);
-                korn_graubard(value, row.n as f64 * ratio.min(1.0).powi(2), self.scope.level)
+                let size = row.n as f64 * ratio.min(1.0).powi(2);
+                estimate.with_interval(korn_graubard(value, size, self.scope.level))
             }
-            Limits::Share => logit(value, t(df) * error),
-            Limits::Skewed(shape) => shape.interval(value, error, t(df)),
-            Limits::Given(interval) => interval,
-            Limits::Wald | Limits::Unknown(_) => Interval::around(value, t(df) * error),
-        }));
+            (Limits::Share { .. }, Some(adjustment)) => estimate
+                .with_interval(logit(
+                    value,
+                    t(adjustment.df) * adjustment.std_error.unwrap_or(error),
+                ))
+                .with_adjustment(adjustment),
+            (Limits::Share { .. }, None) => estimate.with_interval(logit(value, t(df) * error)),
+            (_, Some(adjustment)) => adjusted(estimate, adjustment, t(adjustment.df)),
+            (_, None) => estimate.with_interval(Interval::around(value, t(df) * error)),
+        };
+        row.estimate = Some(self.within_bounds(estimate));
         let null = self.contrast.map(|contrast| f64::from(contrast == Contrast::Ratio));
         if null.is_some() && error == 0.0 {
             // One person with a share of 1 and another with 0 would differ with p = 0.
@@ -215,6 +263,14 @@ impl<'a> RowMaker<'a> {
             row.p_value = null.and_then(|null| p_value(&estimate, null));
         }
         row
+    }
+
+    fn within_bounds(&self, estimate: Estimate) -> Estimate {
+        match self.bounds.zip(estimate.interval()) {
+            Some(((low, high), limits)) if (low..=high).contains(&estimate.value()) => estimate
+                .with_interval(Interval::new(limits.lower().max(low), limits.upper().min(high))),
+            _ => estimate,
+        }
     }
 }
 
@@ -241,25 +297,4 @@ fn term_of<'a>(
         Ok(terms) if terms[term].quantity.value.is_nan() => Err(Note::Aliased),
         Ok(terms) => Ok(&terms[term]),
     }
-}
-
-/// Welch's degrees of freedom for a sum of variances, each with its own, rounded down.
-/// A small group's variance is known poorly, however many PSUs the other has.
-fn welch_df(parts: [(f64, f64); 2]) -> f64 {
-    let total = parts[0].0 + parts[1].0;
-    let inverse: f64 = parts.iter().map(|(variance, df)| (variance / total).powi(2) / df).sum();
-    if inverse > 0.0 { (1.0 / inverse + 1e-9).floor() } else { f64::INFINITY }
-}
-
-/// The interval that is `share ± margin` on the scale of log odds.
-fn logit(share: f64, margin: f64) -> Interval {
-    let spread = (margin / (share * (1.0 - share))).exp();
-    let limit = |spread: f64| share / (share + (1.0 - share) * spread);
-    Interval::new(limit(spread), limit(1.0 / spread))
-}
-
-/// Korn and Graubard's limits for a share of 0 or 1: Clopper and Pearson's at an effective size.
-fn korn_graubard(share: f64, size: f64, level: Level) -> Interval {
-    let reach = -(level.tail().ln() / size).exp_m1();
-    if share <= 0.0 { Interval::new(0.0, reach) } else { Interval::new(1.0 - reach, 1.0) }
 }

@@ -45,7 +45,8 @@ pub struct Model {
     /// Column of weights
     #[arg(long, value_name = "W")]
     weights: Option<String>,
-    /// Standard errors [default: hc1, but classical for a glm without weights or clusters]
+    /// Standard errors, with their plain t intervals [default: hc1, but classical for a glm without
+    /// weights or clusters; with intervals widened where they would fall short]
     #[arg(long, ignore_case = true)]
     se: Option<StandardErrors>,
     /// Column within whose groups errors may be correlated
@@ -92,7 +93,7 @@ enum StandardErrors {
     Hc0,
     /// Corrected for leverage
     Hc2,
-    /// Close to the jackknife; the safest with few rows or clusters
+    /// Close to the jackknife
     Hc3,
     /// The model's own, as R's `summary` gives them
     Classical,

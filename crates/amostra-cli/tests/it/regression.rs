@@ -40,7 +40,10 @@ fn generalised_models_agree_with_r() {
     let rates = "glm fixtures/apistrat.csv 'api_stu ~ meals + ell + stype + offset(log(enroll))' --family poisson";
     let overdispersed = folder.json(rates);
     assert_close(&term(&overdispersed, "ell")["std_error"], 0.0002436745435147, 1e-7);
-    assert!(overdispersed["notes"][0].as_str().unwrap().contains("use --se hc1"));
+    assert!(term(&overdispersed, "ell")["adjusted_se"].as_f64() > Some(0.0009605404173907));
+    let classical = folder.json(&format!("{rates} --se classical"));
+    assert!(term(&classical, "ell").get("adjusted_se").is_none());
+    assert!(classical["notes"][0].as_str().unwrap().contains("use --se hc1"));
     assert_close(
         &term(&folder.json(&format!("{rates} --se hc1")), "ell")["std_error"],
         0.0009605404173907,

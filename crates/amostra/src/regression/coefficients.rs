@@ -40,7 +40,9 @@ pub(super) fn fit(
             part.note(table::NO_TEST);
         }
     }
-    caveats(&fit, group).into_iter().for_each(|note| part.note(note));
+    caveats(&fit, group, settings.covariance.is_some())
+        .into_iter()
+        .for_each(|note| part.note(note));
     let sketch = options.figure.then(|| Sketch::of_fit(&fit, group));
     Ok(Fitted { equation: fit.solution().equation().clone(), sketch })
 }
@@ -102,8 +104,8 @@ fn summarise(fit: &Fit, part: &mut Part) {
     part.summarise("aic", fit.aic());
 }
 
-/// Reasons to doubt the standard errors.
-fn caveats(fit: &Fit, group: &Group) -> Vec<String> {
+/// Reasons to doubt the standard errors, or the plain intervals that a chosen kind of them has.
+fn caveats(fit: &Fit, group: &Group, is_chosen: bool) -> Vec<String> {
     let mut notes = Vec::new();
     let is_uncorrected = matches!(fit.covariance(), Covariance::Hc0 | Covariance::Hc1);
     if fit.family() == Family::Gaussian && fit.is_exact() && fit.residual_df() > 0 {
@@ -113,15 +115,18 @@ fn caveats(fit: &Fit, group: &Group) -> Vec<String> {
         );
     }
     if let Some(clusters) =
-        fit.clusters().filter(|&clusters| is_uncorrected && clusters < FEW_CLUSTERS)
+        fit.clusters().filter(|&clusters| is_chosen && is_uncorrected && clusters < FEW_CLUSTERS)
     {
         notes.push(format!(
-            "with only {clusters} clusters these intervals tend to be too short; --se hc3 is safer"
+            "with only {clusters} clusters these intervals tend to be too short; those without --se are safer"
         ));
     }
     if let Some(dispersion) = fit.dispersion().filter(|_| fit.is_overdispersed()) {
         let outcome = match fit.covariance() {
-            Covariance::Classical => "classical standard errors are too small; use --se hc1",
+            Covariance::Classical if is_chosen => "these intervals are too short; use --se hc1",
+            Covariance::Classical => {
+                "the classical `std_error` is too small; the intervals allow for it"
+            }
             _ => "the standard errors are robust ones",
         };
         notes.push(format!(

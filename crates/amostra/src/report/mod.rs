@@ -77,6 +77,14 @@ impl Report {
         self
     }
 
+    /// Explains the adjusted intervals, if there are any.
+    pub(crate) fn note_adjustments(&mut self, cause: &str) {
+        if self.column("adjusted_df").is_ok() {
+            self.notes
+                .push(format!("intervals with an `adjusted_df` are widened, because {cause}"));
+        }
+    }
+
     /// A column of the rows.
     ///
     /// # Errors

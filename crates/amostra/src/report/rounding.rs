@@ -3,12 +3,13 @@
 use stat_types::Significant;
 
 /// The fields in the units of the estimate, which its standard error rounds.
-pub(super) const ON_ESTIMATE_SCALE: [&str; 9] = [
+pub(super) const ON_ESTIMATE_SCALE: [&str; 10] = [
     "estimate",
     "fit",
     "bias",
     "corrected",
     "std_error",
+    "adjusted_se",
     "conf_low",
     "conf_high",
     "conf_low_mcse",
@@ -81,7 +82,8 @@ pub(super) fn by_name(name: &str) -> Option<fn(f64) -> String> {
     Some(match name {
         "cv" => |cv| format!("{:.1}%{}", 100.0 * cv, if cv > IMPRECISE_CV { '*' } else { ' ' }),
         "p_value" => |p| if p < 1e-4 { "<0.0001".to_owned() } else { format!("{p:.4}") },
-        "deff" | "statistic" | "percent_change" => |number| fixed(number, 2),
+        "deff" | "skewness" | "statistic" | "percent_change" => |number| fixed(number, 2),
+        "adjusted_df" => |df| Significant(df, 3).to_string(),
         "df" | "ndf" | "ddf" => |df| Significant(df, 4).to_string(),
         _ => return None,
     })

@@ -1,6 +1,6 @@
 use arrow_array::RecordBatch;
 use stat_formula::Kind;
-use stat_types::{Estimate, Interval};
+use stat_types::{Adjustment, Estimate, Interval};
 
 use super::{Cell, keyed_batch};
 use crate::{Keys, Result};
@@ -8,8 +8,11 @@ use crate::{Keys, Result};
 /// The narrowest kind, so that it gives way to any cell that is set.
 const UNSET: Cell = Cell::Null(Kind::Boolean);
 
+/// The columns that only some rows have. They come last, in this order.
+const TRAILING: [&str; 4] = ["adjusted_se", "adjusted_df", "skewness", "note"];
+
 /// Tidy rows, built one at a time. Columns come in the order in which they are first set, except
-/// that `note` is last; a cell that is never set is null.
+/// that those of an adjusted interval and `note` are last; a cell that is never set is null.
 #[derive(Debug, Clone, Default)]
 pub struct Rows {
     groups: Vec<u32>,
@@ -61,7 +64,7 @@ impl Rows {
     /// # Errors
     /// None in practice: the columns are equally long.
     pub fn finish(mut self, keys: Option<&Keys>) -> Result<RecordBatch> {
-        self.columns.sort_by_key(|(name, _)| name == "note");
+        self.columns.sort_by_key(|(name, _)| TRAILING.iter().position(|last| last == name));
         let results = self.columns.into_iter().map(|(name, mut cells)| {
             cells.resize(self.groups.len(), UNSET);
             Cell::column(&name, cells)
@@ -90,11 +93,20 @@ impl Row<'_> {
     }
 
     /// Sets `estimate`, `std_error`, `conf_low`, `conf_high` and `df`; null where there is none.
+    /// An adjusted interval adds those of `adjusted_se`, `adjusted_df` and `skewness` that it has.
     pub fn estimate(&mut self, estimate: Option<&Estimate>) -> &mut Self {
         self.set("estimate", estimate.map(Estimate::value))
             .set("std_error", estimate.and_then(Estimate::std_error))
             .interval(estimate.and_then(Estimate::interval))
-            .set("df", estimate.and_then(Estimate::df))
+            .set("df", estimate.and_then(Estimate::df));
+        if let Some(Adjustment { std_error, df, skewness }) =
+            estimate.and_then(Estimate::adjustment)
+        {
+            for (name, value) in TRAILING.into_iter().zip([std_error, Some(df), skewness]) {
+                value.into_iter().for_each(|value| _ = self.set(name, value));
+            }
+        }
+        self
     }
 
     /// Sets `conf_low` and `conf_high`.

@@ -1,6 +1,6 @@
 //! Runs a statistic under a design, and lays out its rows.
 
-use survey_core::Estimates;
+use survey_core::{Estimates, Intervals};
 
 use super::figure::figure;
 use super::sample::skipped_note;
@@ -20,12 +20,14 @@ pub struct Survey {
     pub between: Option<Between>,
     /// Whether rows have `deff`, the design effect.
     pub deff: bool,
+    /// Whether intervals are widened where the plain ones would fall short.
+    pub intervals: Intervals,
 }
 
 impl Survey {
     /// An estimate without a comparison or design effects.
     pub fn new(design: DesignSpec, statistic: Statistic) -> Self {
-        Self { design, statistic, between: None, deff: false }
+        Self { design, statistic, between: None, deff: false, intervals: Intervals::default() }
     }
 
     /// Gives estimate rows with `cv`, or with `contrast` and `p_value` under a comparison.
@@ -40,7 +42,9 @@ impl Survey {
         }
         let totals = matches!(self.statistic, Statistic::Total { .. });
         let between = self.between.as_ref();
-        let sample = Sample::load_for(totals, data, &self.design, between, &variables, options)?;
+        let mut sample =
+            Sample::load_for(totals, data, &self.design, between, &variables, options)?;
+        sample.intervals = self.intervals;
         let terms = self.statistic.terms(&sample.frame)?;
         let all = sample
             .estimate(terms.iter().map(|term| self.statistic.query(&sample.design, &term.input)))?;
@@ -124,7 +128,7 @@ fn negatives_note(term: &Term, sample: &Sample) -> Option<String> {
 }
 
 /// A table's column of one of these names gets a prefix, as a key does.
-const RESULT_FIELDS: [&str; 12] = [
+const RESULT_FIELDS: [&str; 15] = [
     "term",
     "contrast",
     "estimate",
@@ -136,6 +140,9 @@ const RESULT_FIELDS: [&str; 12] = [
     "p_value",
     "cv",
     "deff",
+    "adjusted_se",
+    "adjusted_df",
+    "skewness",
     "note",
 ];
 

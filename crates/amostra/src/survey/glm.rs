@@ -1,7 +1,7 @@
 //! Regression under a design.
 
 use stat_formula::Terms;
-use survey_core::{Estimates, Family, Glm};
+use survey_core::{Estimates, Family, Glm, Intervals};
 
 use super::sample::skipped_note;
 use super::{Between, DesignSpec, Sample};
@@ -25,6 +25,8 @@ pub struct SurveyGlm {
     pub between: Option<Between>,
     /// Terms whose coefficients, or their comparisons, are tested together.
     pub test: Vec<String>,
+    /// Whether intervals are widened where the plain ones would fall short.
+    pub intervals: Intervals,
 }
 
 impl SurveyGlm {
@@ -36,6 +38,7 @@ impl SurveyGlm {
             family: Family::Gaussian,
             between: None,
             test: Vec::new(),
+            intervals: Intervals::default(),
         }
     }
 
@@ -47,8 +50,9 @@ impl SurveyGlm {
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
         let terms = inputs::terms(data, &self.formula, &self.named_columns(data, options)?)?;
         let tested = table::find_terms(&terms, &self.test)?;
-        let sample =
+        let mut sample =
             Sample::load(data, &self.design, self.between.as_ref(), &terms.columns(), options)?;
+        sample.intervals = self.intervals;
 
         // The columns are built on the rows that count, so that no other can fail or add a level.
         let (rows, dropped) = model_rows(&sample, &terms)?;

@@ -34,5 +34,7 @@ pub use glm::SurveyGlm;
 pub(crate) use sample::Sample;
 pub use spec::{DesignSpec, MakeReplicates, MarginSpec, NonResponse, ReplicateSpec, Totals};
 pub use statistic::Statistic;
-pub use survey_core::{Centre, Contrast, Distance, LonelyPsu, QuantileInterval, ReplicateKind};
+pub use survey_core::{
+    Centre, Contrast, Distance, Intervals, LonelyPsu, QuantileInterval, ReplicateKind,
+};
 pub use weights::Weights;

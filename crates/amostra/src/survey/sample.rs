@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use stat_types::{Groups, Level, Seed};
-use survey_core::{Contrast, Design, Estimates, Query, Replicates};
+use survey_core::{Contrast, Design, Estimates, Intervals, Query, Replicates};
 
 use super::{Between, DesignSpec, MakeReplicates};
 use crate::pnadc::{self, Question};
@@ -15,6 +15,7 @@ pub(crate) struct Sample<'a> {
     pub frame: Frame<'a>,
     pub design: Design,
     pub keys: Keys,
+    pub intervals: Intervals,
     spec: DesignSpec,
     comparison: Option<Comparison>,
     replicate_columns: Vec<String>,
@@ -85,10 +86,21 @@ impl<'a> Sample<'a> {
         let (design, keys) =
             if frame.len() < 1 << 15 { (build(), keys()) } else { rayon::join(build, keys) };
         let (design, keys, level) = (design?, keys?, options.level);
-        Ok(Self { frame, design, keys, spec, comparison, replicate_columns, seed, level })
+        let intervals = Intervals::default();
+        Ok(Self {
+            frame,
+            design,
+            keys,
+            intervals,
+            spec,
+            comparison,
+            replicate_columns,
+            seed,
+            level,
+        })
     }
 
-    /// Gives a query the domains, filter, comparison and level.
+    /// Gives a query the domains, filter, comparison, level and kind of interval.
     pub fn scope<'q>(&'q self, mut query: Query<'q>) -> Query<'q> {
         if !self.keys.columns().is_empty() {
             query = query.by(self.keys.groups());
@@ -99,7 +111,7 @@ impl<'a> Sample<'a> {
         if let Some(Comparison { groups, sides, contrast, .. }) = &self.comparison {
             query = query.between(groups, sides[0], sides[1], *contrast);
         }
-        query.level(self.level)
+        query.level(self.level).intervals(self.intervals)
     }
 
     /// Makes the estimates of several queries in [scope](Self::scope), in one pass over replicates.
@@ -148,6 +160,7 @@ impl<'a> Sample<'a> {
         let mut report = Report::on(self.frame.data(), rows.finish(Some(&self.keys))?);
         self.describe(title, &mut report);
         report.summarise("dropped", self.dropped(variables)?);
+        report.note_adjustments("a few units sway their estimates; --r-compatible gives R's");
         Ok(report)
     }
 

@@ -86,6 +86,35 @@ fn every_covariance_with_and_without_clusters() {
 }
 
 #[test]
+fn adjusted_intervals_by_row_and_by_cluster() {
+    let schools = Table::read("apistrat.csv");
+    let mut compared = 0;
+    let mut check = |model: Regression, errors: &str, dfs: &str| {
+        let fit = model.fit().unwrap();
+        let expected = from_r(errors).unwrap().into_iter().zip(from_r(dfs).unwrap());
+        for (estimate, (error, df)) in fit.coefficients().estimates().iter().flatten().zip(expected)
+        {
+            if let Some(found) = estimate.adjustment() {
+                let expected = [error.max(estimate.std_error().unwrap()), df];
+                assert_close(errors, &[found.std_error.unwrap(), found.df], &expected, 1e-7);
+                compared += 1;
+            }
+        }
+    };
+    let counties = schools.codes("cnum");
+    for name in ["linear", "weighted", "weighted_logit", "poisson"] {
+        let [errors, dfs] =
+            ["adjusted", "effective df"].map(|what| format!("{name} {what} by county"));
+        with_model(name, |model, _, _| check(model.clusters(&counties), &errors, &dfs));
+    }
+    let [score, enrolled, ell, tested] =
+        ["api00", "enroll", "ell", "api_stu"].map(|name| schools.numbers(name));
+    let x = Predictors::new(200).numeric("enroll", &enrolled).numeric("ell", &ell);
+    check(Regression::new(&x, &score).weights(&tested), "adjusted by row", "effective df by row");
+    assert_eq!(compared, 23);
+}
+
+#[test]
 fn tests_predictions_and_criteria() {
     let mut criteria = Vec::new();
     let first = |fit: &Fit, x: &Predictors| fit.predict(&x.select(&[0])).unwrap()[0];

@@ -51,6 +51,10 @@ proptest! {
                 let models = [model.clone().covariance(Covariance::Hc3), model.clone().clusters(&clusters[0]), model.clone().clusters(&clusters[1])];
                 let mut all = known(model.solve().unwrap().values());
                 all.extend(models.iter().flat_map(|model| std_errors(model.fit().unwrap().coefficients())));
+                for model in [&model, &models[1], &models[2]] {
+                    let fit = model.fit().unwrap();
+                    all.extend(fit.coefficients().estimates().iter().flatten().map(|estimate| estimate.interval().unwrap().width()));
+                }
                 all
             };
             assert_close("figures", &figures(&x), &figures(&spelt), 1e-7);

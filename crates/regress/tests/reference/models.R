@@ -42,6 +42,28 @@ for (name in names(models)) {
     own("fit", unlist(summary(model)[c("r.squared", "adj.r.squared", "sigma")]))
   }
 }
+# The default intervals, from the whole hat matrix.
+adjusted <- function(model, units) {
+  w <- if (inherits(model, "glm")) weights(model, "working") else if (is.null(weights(model))) rep(1, 200) else weights(model)
+  x <- model.matrix(model)
+  a <- x %*% solve(crossprod(x, w * x))
+  hat <- outer(w, w) * tcrossprod(a, x)
+  score <- estfun(model)[, 1] * if (inherits(model, "glm")) summary(model)$dispersion else 1
+  total <- function(values) ave(values, units, FUN = sum)
+  leverage <- total(rowSums(hat * outer(units, units, "=="))) / total(w)
+  gain <- ifelse(leverage < 1 - 1e-8, 1 / sqrt(abs(1 - leverage)), 0)
+  parts <- rowsum(a * (score + w * total(score) / total(w) * (gain - 1)), units)
+  shares <- prop.table(rowsum(w * a^2, units), 2)
+  list(se = sqrt((1 - 1 / nrow(parts)) * colSums(parts^2 / (1 - shares))), df = 1 / colSums(shares^2) - 1)
+}
+for (name in c("linear", "weighted", "weighted_logit", "poisson")) {
+  found <- adjusted(models[[name]], schools$cnum)
+  put(paste(name, "adjusted by county"), found$se)
+  put(paste(name, "effective df by county"), found$df)
+}
+found <- adjusted(lm(api00 ~ enroll + ell, schools, weights = api_stu), 1:200)
+put("adjusted by row", found$se)
+put("effective df by row", found$df)
 put("aic", sapply(models[c("linear", "logit", "poisson")], AIC))
 put("linear F", unlist(anova(update(models$linear, . ~ . - stype), models$linear)[2, c("F", "Pr(>F)")]))
 put("linear prediction", predict(models$linear, schools[1, ], interval = "confidence"))

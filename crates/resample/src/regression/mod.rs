@@ -7,7 +7,7 @@ mod pairs;
 use std::fmt;
 
 use regress::{Predictors, Regression};
-use stat_types::{Significant, write_table};
+use stat_types::{Adjustment, Significant, write_table};
 
 use crate::builtin::Replicate;
 use crate::interval::Scale;
@@ -89,8 +89,9 @@ impl Bootstrap {
             RegressionScheme::Residual => fixed::resample_residuals(&model, &plan, &runner),
             RegressionScheme::Wild => fixed::flip_signs(&model, &plan, &runner, studentise),
         };
+        let floors = if studentise { self.floors(x, y, scheme)? } else { Vec::new() };
         let mut kept = summaries.into_iter().enumerate();
-        let coefficient = |value: &Option<f64>| {
+        let coefficient = |(column, value): (usize, &Option<f64>)| {
             let found = value.and_then(|value| Some((value, kept.next()?)));
             let (offset, (j, (calibration, acceleration))) = found.ok_or(Error::Collinear)?;
             if scheme != RegressionScheme::Residual && model.rests_on_one_row(j) {
@@ -105,15 +106,33 @@ impl Bootstrap {
                 scale: Scale::Plain,
                 symmetric: true,
                 calibration,
+                floor: floors.get(column).copied().flatten(),
             };
             Resampled::new(observed, &own, run.clone())
         };
-        let coefficients = solution.values().iter().map(coefficient).collect();
+        let coefficients = solution.values().iter().enumerate().map(coefficient).collect();
         Ok(ResampledFit {
             names: x.names().to_vec(),
             values: solution.values().to_vec(),
             coefficients,
         })
+    }
+
+    /// The default intervals of least squares, for the coefficients that a few units carry. They
+    /// say nothing of a series, nor of errors that are assumed to be alike.
+    fn floors(
+        &self,
+        x: &Predictors,
+        y: &[f64],
+        scheme: RegressionScheme,
+    ) -> Result<Vec<Option<Adjustment>>, Error> {
+        if scheme == RegressionScheme::Residual || self.scheme.blocks.is_some() {
+            return Ok(Vec::new());
+        }
+        let fit =
+            self.scheme.clusters.iter().fold(Regression::new(x, y), Regression::clusters).fit()?;
+        let estimates = fit.coefficients().estimates().iter();
+        Ok(estimates.map(|&estimate| estimate?.adjustment()).collect())
     }
 
     fn check_regression(&self, x: &Predictors, scheme: RegressionScheme) -> Result<(), Error> {

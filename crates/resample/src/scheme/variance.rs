@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
+use stat_math::shape::Shape;
 use stat_math::vector::{mean, variance};
 
 use super::plan::Stratum;
@@ -58,6 +59,20 @@ impl Plan {
             calibration.shortfall = Some(root_of_ratio(between, between + within));
         }
         calibration
+    }
+
+    /// The shape of a statistic with these influence values by row. Blocks show none.
+    pub fn shape(&self, influence: &[f64]) -> Shape {
+        if matches!(self.kind, Kind::Blocks(..)) {
+            return Shape::NORMAL;
+        }
+        let mut units = self.unit_sums(influence).into_owned();
+        for stratum in &self.strata {
+            let units = &mut units[stratum.units.clone()];
+            let centre = mean(units);
+            units.iter_mut().for_each(|unit| *unit -= centre);
+        }
+        Shape::of(&units)
     }
 
     /// Blocks miss the covariance across their joins. Extrapolating from blocks of this length

@@ -159,3 +159,31 @@ fn grouped_acceleration_of_a_closure_is_close_to_the_exact_one() {
         "grouped",
     );
 }
+
+/// From the documented formulas, in R. The mean of `mpg` is not skewed enough to be adjusted.
+#[test]
+fn jackknife_intervals_keep_to_their_scale_and_allow_for_skewness() {
+    let (mpg, hp) = (column("mtcars", "mpg"), column("mtcars", "hp"));
+    for (result, expected) in [
+        (Jackknife::new().run(&mpg, Statistic::Mean), [17.917679, 22.263571]),
+        (Jackknife::new().run(&hp, Statistic::Variance), [2373.3459, 13544.232]),
+        (
+            Jackknife::new().run_paired(&hp, &mpg, Statistic::Correlation),
+            [-0.87716682, -0.54214185],
+        ),
+    ] {
+        let interval = result.unwrap().estimate().interval().unwrap();
+        assert_near(interval.lower() / expected[0], 1.0, 1e-6, expected);
+        assert_near(interval.upper() / expected[1], 1.0, 1e-6, expected);
+    }
+}
+
+/// The same formula on the influence values, whose standard error is the closed-form one.
+#[test]
+fn the_t_interval_of_a_skewed_variance_reaches_its_floor() {
+    let boot =
+        Bootstrap::new(999).seed(1).run(&column("mtcars", "hp"), Statistic::Variance).unwrap();
+    let limits = boot.limits(Method::T, 0.95).unwrap();
+    assert_near(limits.interval.upper() / 13089.69, 1.0, 1e-6, "upper limit");
+    assert_eq!(limits.upper_error, 0.0);
+}

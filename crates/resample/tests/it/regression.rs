@@ -108,3 +108,15 @@ fn schemes_refuse_what_they_cannot_honour() {
     let exact = Bootstrap::new(99).run_regression(&line, &[1.0, 5.0], RegressionScheme::Wild);
     assert_eq!(exact.unwrap_err(), Error::TooFewRows { needed: 3, found: 2 });
 }
+
+/// Resamples of three treated rows cannot show how far from them another three would lie.
+#[test]
+fn the_t_interval_contains_the_default_one_of_least_squares() {
+    let treated: Vec<f64> = (0..32).map(|row| f64::from(row < 3)).collect();
+    let (x, y) = (Predictors::new(32).numeric("treated", treated), column("mtcars", "qsec"));
+    let fit = regress::Regression::new(&x, &y).fit().unwrap();
+    let floor = fit.coefficients().get("treated").unwrap().interval().unwrap();
+    let boot = Bootstrap::new(999).seed(1).run_regression(&x, &y, RegressionScheme::Wild).unwrap();
+    let wild = boot.get("treated").unwrap().interval(Method::T, 0.95).unwrap();
+    assert!(wild.lower() <= floor.lower() + 1e-12 && floor.upper() <= wild.upper() + 1e-12);
+}

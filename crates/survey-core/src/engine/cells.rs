@@ -75,18 +75,24 @@ impl Cells {
 pub(crate) struct Support {
     pub n: usize,
     pub weight: f64,
+    /// The sum of the squared weights.
+    pub squares: f64,
+    /// The degrees of freedom that the weights of the strata leave.
+    pub effective_df: f64,
     psus: Vec<u32>,
 }
 
 impl Support {
     pub fn new(design: &Design, rows: &[u32]) -> Self {
         let codes = design.stages.first().units.codes();
-        let mut support = Self { n: 0, weight: 0.0, psus: Vec::new() };
+        let effective_df = design.stages.effective_df(rows, &design.weights);
+        let mut support = Self { n: 0, weight: 0.0, squares: 0.0, effective_df, psus: Vec::new() };
         for &row in rows {
             let (weight, psu) = (design.weights[row as usize], codes[row as usize]);
             if weight > 0.0 {
                 support.n += 1;
                 support.weight += weight;
+                support.squares += weight * weight;
                 if support.psus.last() != Some(&psu) {
                     support.psus.push(psu);
                 }
@@ -95,11 +101,12 @@ impl Support {
         support
     }
 
-    pub fn union(&self, other: &Self) -> Self {
+    /// The degrees of freedom of two cells together.
+    pub fn joint_df(&self, other: &Self, design: &Design) -> Option<f64> {
         let mut psus = [&self.psus[..], &other.psus].concat();
         psus.sort();
         psus.dedup();
-        Self { n: self.n + other.n, weight: self.weight + other.weight, psus }
+        Self { psus, ..*self }.df(design)
     }
 
     /// PSUs less strata, but at least 1; `None` within one PSU.

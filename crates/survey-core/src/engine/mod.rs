@@ -7,19 +7,19 @@
 mod cells;
 mod quantity;
 mod residuals;
-mod shape;
 mod sums;
 
 use rayon::prelude::*;
+use stat_math::shape::Shape;
 
 pub(crate) use cells::{Cells, Support};
 use quantity::Scores;
 pub(crate) use quantity::{Metric, Quantity};
 pub(crate) use residuals::Residuals;
-pub(crate) use shape::Shape;
 pub(crate) use sums::{Per, Summed, Sums};
 
 use crate::design::Variance;
+use crate::sparse::Sparse;
 use crate::{Design, Error, Estimator, Fit, Note};
 
 /// Below this many steps, starting threads costs more than it saves.
@@ -42,14 +42,25 @@ pub(crate) fn gather(values: &[f64], rows: &[u32]) -> Vec<f64> {
     rows.iter().map(|&row| values[row as usize]).collect()
 }
 
-/// An estimator's fit in one cell, with a quantity for each of its terms.
-pub(crate) type Fitted<'a> = Result<(Box<dyn Fit + 'a>, Vec<Quantity>), Note>;
+/// An estimator's fit in one cell, with a quantity and a shape for each of its terms.
+pub(crate) type Fitted<'a> = Result<(Box<dyn Fit + 'a>, Vec<(Quantity, Shape)>), Note>;
 
 impl Design {
-    /// The linearised quantity that has these influence values on `rows`, and none elsewhere.
-    fn linearise(&self, value: f64, rows: &[u32], weights: &[f64], influence: &[f64]) -> Quantity {
+    /// The sampling units' totals of weight × influence, over `rows`.
+    fn contributions(&self, rows: &[u32], weights: &[f64], influence: &[f64]) -> Vec<Sparse> {
         let terms: Vec<f64> = weights.iter().zip(influence).map(|(w, u)| w * u).collect();
-        let slots = self.stages.slots(rows, &terms);
+        self.stages.unit_totals(rows, &terms)
+    }
+
+    /// The linearised quantity that has these influence values on `rows`, and none elsewhere.
+    fn linearise(
+        &self,
+        value: f64,
+        rows: &[u32],
+        influence: &[f64],
+        contributions: &[Sparse],
+    ) -> Quantity {
+        let slots = self.stages.slots(contributions);
         let scores = match &self.variance {
             Variance::Linearised(Some(residuals)) => residuals.scores(slots, rows, influence),
             _ => Scores { slots, ..Scores::default() },
@@ -76,8 +87,10 @@ impl Design {
 
         let quantities = match self.replication() {
             None => map_parts(cells.count(), work, |cell| {
-                let linearise = |fit: &dyn Fit| self.linearise_fit(fit, cells.of(cell));
-                fits[cell].as_deref().map(linearise).unwrap_or_default()
+                let rows = cells.of(cell);
+                self.terms_of(&fits[cell], rows, |_, value, influence, contributions| {
+                    self.linearise(value, rows, influence, contributions)
+                })
             }),
             Some(replication) => {
                 replication.check_size(cells.count() * width)?;
@@ -97,15 +110,23 @@ impl Design {
                     Quantity::replicated(value, refits.iter().map(deviation).collect())
                 };
                 map_parts(cells.count(), work, |cell| {
-                    let values = fits[cell].as_deref().map_or(&[][..], Fit::values).iter();
-                    values.enumerate().map(|(term, &value)| replicated(cell, term, value)).collect()
+                    self.terms_of(&fits[cell], cells.of(cell), |term, value, _, _| {
+                        replicated(cell, term, value)
+                    })
                 })
             }
         };
         Ok(fits.into_iter().zip(quantities).map(|(fit, terms)| Ok((fit?, terms))).collect())
     }
 
-    fn linearise_fit(&self, fit: &dyn Fit, rows: &[u32]) -> Vec<Quantity> {
+    /// Each term's shape, and its `quantity(term, value, influence, contributions)`.
+    fn terms_of(
+        &self,
+        fit: &Result<Box<dyn Fit + '_>, Note>,
+        rows: &[u32],
+        quantity: impl Fn(usize, f64, &[f64], &[Sparse]) -> Quantity + Sync,
+    ) -> Vec<(Quantity, Shape)> {
+        let Ok(fit) = fit else { return Vec::new() };
         let weights = gather(&self.weights, rows);
         let values = fit.values();
         map_parts(values.len(), values.len() * rows.len(), |term| {
@@ -113,7 +134,9 @@ impl Design {
             if !values[term].is_nan() {
                 fit.influence(term, &mut influence);
             }
-            self.linearise(values[term], rows, &weights, &influence)
+            let contributions = self.contributions(rows, &weights, &influence);
+            let quantity = quantity(term, values[term], &influence, &contributions);
+            (quantity, self.stages.shape(&contributions))
         })
     }
 }

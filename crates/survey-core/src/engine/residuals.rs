@@ -66,7 +66,9 @@ impl Residuals {
                 add(first_column + classes.codes()[row] as usize, gained);
             }
         }
-        let slots = |column: usize| stages.slots(&columns[column].indices, &columns[column].values);
+        let slots = |column: usize| {
+            stages.slots(&stages.unit_totals(&columns[column].indices, &columns[column].values))
+        };
         let columns = map_parts(count, units.len(), slots);
 
         let by_slot = SparseRows::from_columns(columns.iter(), stages.coefficients.len());

@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use stat_math::shape::Shape;
 use stat_math::vector::{dot, sum, sum_of};
 
 use super::{Cells, Quantity, gather, map_parts};
@@ -13,6 +14,8 @@ pub(crate) struct Sums<'a> {
     /// The value of each row; without any, rows are counted.
     pub values: Option<Cow<'a, [f64]>>,
     pub per: Per<'a>,
+    /// Whether the interval needs [`Summed::shape`].
+    pub has_shape: bool,
 }
 
 /// The denominator of [`Sums`].
@@ -30,6 +33,9 @@ pub(crate) struct Summed {
     pub quantity: Quantity,
     /// The weighted variance of the influence values, times the squared sum of the weights.
     pub spread: f64,
+    /// Σ weight² · y.
+    pub squares: f64,
+    pub shape: Shape,
 }
 
 /// One cell's rows, ready for either kind of variance.
@@ -45,7 +51,7 @@ struct Prepared {
 impl Sums<'_> {
     /// The weighted count of each cell.
     pub fn counts(cells: Arc<Cells>) -> Self {
-        Self { cells, values: None, per: Per::Nothing }
+        Self { cells, values: None, per: Per::Nothing, has_shape: false }
     }
 
     fn prepare(&self, design: &Design, cell: usize) -> Prepared {
@@ -76,6 +82,11 @@ impl Sums<'_> {
 }
 
 impl Prepared {
+    fn squares(&self) -> f64 {
+        let squares = |values: &[f64]| sum_of(&self.weights, values, |w, y| w * w * y);
+        squares(&self.residuals) + self.value * squares(&self.divisors)
+    }
+
     fn spread(&self) -> f64 {
         let weight = sum(&self.weights);
         let mean = dot(&self.weights, &self.residuals) / weight;
@@ -95,13 +106,21 @@ impl Design {
         let mut estimates = Vec::new();
         for sums in all {
             let cells = &*sums.cells;
-            let prepare = |cell: usize| sums.prepare(self, cell);
+            let prepare = |cell: usize| {
+                let prepared = sums.prepare(self, cell);
+                let Prepared { weights, residuals, denominator, .. } = &prepared;
+                let shape = sums.has_shape.then(|| {
+                    let contributions = self.contributions(cells.of(cell), weights, residuals);
+                    self.stages.shape(&contributions).times(*denominator)
+                });
+                (prepared, shape.unwrap_or(Shape::NORMAL))
+            };
             let mut pairs = Vec::with_capacity(cells.rows().len());
             let mut estimated = Vec::new();
-            for prepared in map_parts(cells.count(), cells.rows().len(), prepare) {
+            for (prepared, shape) in map_parts(cells.count(), cells.rows().len(), prepare) {
                 let divisors = prepared.divisors.iter().chain(std::iter::repeat(&0.0));
                 pairs.extend(prepared.residuals.iter().zip(divisors).map(|(&e, &x)| [e, x]));
-                estimated.push((prepared.value, prepared.spread()));
+                estimated.push((prepared.value, prepared.spread(), prepared.squares(), shape));
             }
             terms.push(Terms { cells, pairs });
             estimates.push(estimated);
@@ -109,16 +128,16 @@ impl Design {
 
         let folded = replication.fold(&terms, &self.progress)?;
         let mut first = 0;
-        let summed = |(sums, estimated): (&Sums, Vec<(f64, f64)>)| {
+        let summed = |(sums, estimated): (&Sums, Vec<(f64, f64, f64, Shape)>)| {
             let summed = map_parts(estimated.len(), estimated.len() * folded.len(), |cell| {
-                let (value, spread) = estimated[cell];
+                let (value, spread, squares, shape) = estimated[cell];
                 let deviation =
                     |replicate: &Vec<[f64; 2]>| match (sums.per, replicate[first + cell]) {
                         (Per::Nothing, [total, _]) => total - value,
                         (_, [residual, denominator]) => residual / denominator,
                     };
                 let deviations = folded.iter().map(deviation).collect();
-                Summed { quantity: Quantity::replicated(value, deviations), spread }
+                Summed { quantity: Quantity::replicated(value, deviations), spread, squares, shape }
             });
             first += estimated.len();
             summed
@@ -130,9 +149,16 @@ impl Design {
         map_parts(sums.cells.count(), sums.cells.rows().len(), |cell| {
             let prepared = sums.prepare(self, cell);
             let Prepared { value, weights, residuals, denominator, .. } = &prepared;
-            let quantity = self.linearise(*value, sums.cells.of(cell), weights, residuals);
-            let quantity = quantity.rescaled(*value, 1.0 / denominator);
-            Summed { quantity, spread: prepared.spread() }
+            let rows = sums.cells.of(cell);
+            let contributions = self.contributions(rows, weights, residuals);
+            let quantity = self.linearise(*value, rows, residuals, &contributions);
+            let shape = sums.has_shape.then(|| self.stages.shape(&contributions));
+            Summed {
+                quantity: quantity.rescaled(*value, 1.0 / denominator),
+                spread: prepared.spread(),
+                squares: prepared.squares(),
+                shape: shape.unwrap_or(Shape::NORMAL).times(*denominator),
+            }
         })
     }
 }

@@ -6,6 +6,8 @@ use regress::{Coefficients, Family, Matrix, Predictors, WaldTest};
 use stat_types::Level;
 
 use crate::error::{check_length, check_setting};
+use crate::intervals::Tolerance;
+use crate::statistics::Custom;
 use crate::{Design, Error, Estimates, Query, Row};
 use estimator::GlmEstimator;
 
@@ -101,7 +103,11 @@ impl Design {
     /// # Ok::<(), survey_core::Error>(())
     /// ```
     pub fn glm<'a>(&'a self, model: Glm<'a>) -> Query<'a> {
-        self.custom(GlmEstimator::new(self, model))
+        let mut statistic = Custom::new(GlmEstimator::new(self, model));
+        if model.family == Family::Binomial {
+            statistic.tolerance = Tolerance::ANY;
+        }
+        Query::new(self, statistic)
     }
 }
 

@@ -4,6 +4,7 @@
 //! one for their sum, every variance is Σ coefficient · value² over the slots, and every
 //! covariance the matching product. A domain fills only the slots that it touches.
 
+mod shape;
 mod unequal;
 
 use std::ops::Range;
@@ -37,6 +38,8 @@ pub(crate) struct Stage {
     /// Each unit's probability, where they differ within a stratum.
     chances: Option<Vec<f64>>,
     first_slot: usize,
+    /// Whether some stratum is drawn at random while all above it is certain.
+    has_first_chance: bool,
     /// The sum of the scales of the strata under [`LonelyPsu::Adjust`].
     adjusted_scale: f64,
 }
@@ -117,6 +120,7 @@ impl Stages {
                 None => stage.set_fractions(description, index)?,
             }
             stage.set_scales(description, index, lonely)?;
+            stage.find_first_chance();
             stage.add_slots(&mut coefficients);
             stages.push(stage);
         }
@@ -147,11 +151,17 @@ impl Stages {
         last.units.codes().iter().map(|&unit| 1.0 / last.probability(unit as usize)).collect()
     }
 
-    /// The slots of the total of `terms`, which belong to `rows`, given in the order of the units.
-    pub fn slots(&self, rows: &[u32], terms: &[f64]) -> Sparse {
+    /// At each stage, the units' totals of `terms`, which belong to `rows`, given in the order of
+    /// the units.
+    pub fn unit_totals(&self, rows: &[u32], terms: &[f64]) -> Vec<Sparse> {
+        self.stages.iter().map(|stage| stage.unit_totals(rows, terms)).collect()
+    }
+
+    /// The slots of a sum with these [`unit_totals`](Self::unit_totals).
+    pub fn slots(&self, totals: &[Sparse]) -> Sparse {
         let mut slots = Sparse::default();
-        for stage in &self.stages {
-            stage.fill_slots(&stage.unit_totals(rows, terms), &mut slots);
+        for (stage, totals) in self.stages.iter().zip(totals) {
+            stage.fill_slots(totals, &mut slots);
         }
         slots
     }
@@ -193,6 +203,7 @@ impl Stage {
             inflation,
             chances: None,
             first_slot,
+            has_first_chance: false,
             adjusted_scale,
         })
     }

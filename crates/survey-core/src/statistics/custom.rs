@@ -2,27 +2,26 @@
 
 use super::{Limits, Outcome, Outcomes, Plan, Scope, Statistic};
 use crate::engine::Fitted;
+use crate::intervals::Tolerance;
 use crate::{Design, Error, Estimator, Query};
 
 impl Design {
     /// Estimates a statistic of the caller's own, with the variance that suits this design.
     pub fn custom<'a>(&'a self, estimator: impl Estimator + 'a) -> Query<'a> {
-        Query::new(self, Custom { estimator, skewed_within: None })
-    }
-
-    /// The same, with intervals that allow for skewness and stay within `bounds`.
-    pub(super) fn skewed<'a>(
-        &'a self,
-        estimator: impl Estimator + 'a,
-        bounds: (f64, f64),
-    ) -> Query<'a> {
-        Query::new(self, Custom { estimator, skewed_within: Some(bounds) })
+        Query::new(self, Custom::new(estimator))
     }
 }
 
-struct Custom<E> {
-    estimator: E,
-    skewed_within: Option<(f64, f64)>,
+pub(crate) struct Custom<E> {
+    pub estimator: E,
+    pub tolerance: Tolerance,
+    pub bounds: Option<(f64, f64)>,
+}
+
+impl<E> Custom<E> {
+    pub fn new(estimator: E) -> Self {
+        Self { estimator, tolerance: Tolerance::OF_FITS, bounds: None }
+    }
 }
 
 impl<E: Estimator> Statistic for Custom<E> {
@@ -38,18 +37,23 @@ impl<E: Estimator> Statistic for Custom<E> {
         (0..rows).map(|row| self.estimator.uses(row)).collect()
     }
 
+    fn tolerance(&self) -> Tolerance {
+        self.tolerance
+    }
+
+    fn bounds(&self) -> Option<(f64, f64)> {
+        self.bounds
+    }
+
     fn plan<'a>(&'a self, design: &'a Design, scope: &'a Scope) -> Plan<'a> {
         let outcomes = move |(cell, fitted): (usize, Fitted)| -> Outcomes {
             let (fit, quantities) = fitted?;
             let df = scope.supports[cell].df(design);
             let df_used = df.map_or(0.0, |df| df - self.estimator.df(df, &*fit));
             let metric = design.metric();
-            let outcome = |(term, quantity)| {
-                let shape = |bounds| design.shape(&*fit, term, scope.cells.of(cell), bounds);
-                let limits =
-                    self.skewed_within.and_then(shape).map_or(Limits::Wald, Limits::Skewed);
+            let outcome = |(term, (quantity, shape))| {
                 let objection = fit.objection(term, metric.variance(&quantity));
-                let limits = objection.map_or(limits, Limits::Unknown);
+                let limits = objection.map_or(Limits::Wald(shape), Limits::Unknown);
                 Outcome { df_used, ..Outcome::new(quantity, limits) }
             };
             Ok(quantities.into_iter().enumerate().map(outcome).collect())

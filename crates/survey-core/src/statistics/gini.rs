@@ -1,16 +1,14 @@
 use stat_math::order::ascending_rows;
 
+use super::Custom;
 use crate::engine::gather;
 use crate::error::check_values;
 use crate::{Design, Error, Estimator, Fit, Note, Query};
 
 impl Design {
     /// The Gini index, Σᵢ Σⱼ wᵢwⱼ |yᵢ − yⱼ| / (2 · Σw · Σwy).
-    ///
-    /// Top incomes sway it, so its interval is Hall's, which allows for skewness, on
-    /// Satterthwaite's degrees of freedom.
     pub fn gini<'a>(&'a self, y: &'a [f64]) -> Query<'a> {
-        self.skewed(Gini(y), (0.0, 1.0))
+        Query::new(self, Custom { bounds: Some((0.0, 1.0)), ..Custom::new(Gini(y)) })
     }
 }
 

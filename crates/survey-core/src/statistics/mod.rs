@@ -9,13 +9,16 @@ mod totals;
 
 use std::sync::Arc;
 
+use stat_math::shape::Shape;
 use stat_types::{Interval, Level};
 
+pub(crate) use custom::Custom;
 pub use quantile::QuantileInterval;
 pub use table::RaoScott;
 
-use crate::engine::{Cells, Quantity, Shape, Summed, Sums, Support};
-use crate::{Design, Error, Note};
+use crate::engine::{Cells, Quantity, Summed, Sums, Support};
+use crate::intervals::Tolerance;
+use crate::{Design, Error, Intervals, Note};
 
 pub(crate) trait Statistic: Sync {
     /// Checks the inputs against the number of rows.
@@ -41,6 +44,16 @@ pub(crate) trait Statistic: Sync {
         None
     }
 
+    /// How much skewness its plain interval can bear.
+    fn tolerance(&self) -> Tolerance {
+        Tolerance::OF_SUMS
+    }
+
+    /// The range that it usually lies within, and that its interval then keeps to.
+    fn bounds(&self) -> Option<(f64, f64)> {
+        None
+    }
+
     fn plan<'a>(&'a self, design: &'a Design, scope: &'a Scope) -> Plan<'a>;
 }
 
@@ -49,6 +62,7 @@ pub(crate) struct Scope {
     pub cells: Arc<Cells>,
     pub supports: Vec<Support>,
     pub level: Level,
+    pub intervals: Intervals,
 }
 
 /// The sums that a statistic needs, and the way from them to its outcomes. The two are apart so
@@ -81,20 +95,20 @@ impl Outcome {
 /// How an outcome gets its interval.
 #[derive(Debug, Clone)]
 pub(crate) enum Limits {
-    Wald,
-    /// Those of a proportion.
-    Share,
-    /// Those of a statistic that a few large values can sway.
-    Skewed(Shape),
+    /// Those of t, adjusted where this shape calls for it.
+    Wald(Shape),
+    /// Those of a proportion, whose cases have this sum of squared weights.
+    Share {
+        case_squares: f64,
+    },
     Given(Interval),
     /// It has neither an interval nor a standard error.
     Unknown(Note),
 }
 
 impl Limits {
-    /// The degrees of freedom of the interval, in a domain that has `df`.
-    pub fn df(&self, df: f64) -> f64 {
-        if let Self::Skewed(shape) = self { df.min(shape.df) } else { df }
+    pub fn shape(&self) -> Shape {
+        if let Self::Wald(shape) = self { *shape } else { Shape::NORMAL }
     }
 }
 

@@ -46,11 +46,14 @@ impl Levels<'_> {
         match whole {
             Some(whole) => {
                 let quantity = count.quantity.over(&whole.quantity);
-                Outcome { spread: Some(spread), ..Outcome::new(quantity, Limits::Share) }
+                Outcome {
+                    spread: Some(spread),
+                    ..Outcome::new(quantity, Limits::Share { case_squares: count.squares })
+                }
             }
             None => {
                 let spread = Some(spread * weight * weight);
-                Outcome { spread, ..Outcome::new(count.quantity, Limits::Wald) }
+                Outcome { spread, ..Outcome::new(count.quantity, Limits::Wald(count.shape)) }
             }
         }
     }
@@ -91,7 +94,7 @@ impl Statistic for Levels<'_> {
 
     fn plan<'a>(&'a self, _: &'a Design, scope: &'a Scope) -> Plan<'a> {
         let parts = scope.cells.split(self.width(), |_, row| self.level(row));
-        let mut sums = vec![Sums::counts(Arc::new(parts))];
+        let mut sums = vec![Sums { has_shape: !self.as_shares, ..Sums::counts(Arc::new(parts)) }];
         sums.extend(self.as_shares.then(|| Sums::counts(scope.cells.clone())));
         let finish = move |mut summed: Vec<Vec<Summed>>| {
             let mut counts = summed.remove(0).into_iter();

@@ -101,17 +101,24 @@ impl Statistic for Total<'_> {
             Some(poverty) => y.iter().map(|&y| poverty.of(y)).collect(),
             None => Cow::Borrowed(y),
         });
-        let limits = if self.is_share() { Limits::Share } else { Limits::Wald };
-        let outcomes = move |Summed { quantity, spread }| match self.per {
+        let has_shape = !self.is_share();
+        let outcomes = move |Summed { quantity, spread, squares, shape }| match self.per {
             _ if quantity.value.is_finite() => {
-                Ok(vec![Outcome { spread: Some(spread), ..Outcome::new(quantity, limits.clone()) }])
+                let limits = if has_shape {
+                    Limits::Wald(shape)
+                } else {
+                    Limits::Share { case_squares: squares }
+                };
+                Ok(vec![Outcome { spread: Some(spread), ..Outcome::new(quantity, limits) }])
             }
             Per::Total(_) => Err(Note::ZeroDenominator),
             _ => Err(Note::Overflow),
         };
         Plan {
-            sums: vec![Sums { cells: scope.cells.clone(), values, per: self.per }],
-            finish: Box::new(|summed| Ok(summed.into_iter().flatten().map(outcomes).collect())),
+            sums: vec![Sums { cells: scope.cells.clone(), values, per: self.per, has_shape }],
+            finish: Box::new(move |summed| {
+                Ok(summed.into_iter().flatten().map(outcomes).collect())
+            }),
         }
     }
 }

@@ -23,11 +23,18 @@ pub struct Glm {
 
 impl Glm {
     pub fn run(self, context: &Context) -> amostra::Result<Report> {
-        let Self { analysis: Analysis { by, between, mut input }, family, test } = self;
+        let intervals = self.analysis.intervals();
+        let Self { analysis: Analysis { by, between, mut input, .. }, family, test } = self;
         let formula = input.input.take_formula()?;
         let (data, design) = input.open(context)?;
-        let glm =
-            SurveyGlm { design, formula, family: family.into(), between: between.between(), test };
+        let glm = SurveyGlm {
+            design,
+            formula,
+            family: family.into(),
+            between: between.between(),
+            test,
+            intervals,
+        };
         glm.run(&data, &by.options(&data, context))
     }
 }

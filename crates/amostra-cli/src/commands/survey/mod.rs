@@ -5,7 +5,7 @@ mod glm;
 mod sampling;
 
 use amostra::Report;
-use amostra::survey::{QuantileInterval, Statistic, Survey};
+use amostra::survey::{Intervals, QuantileInterval, Statistic, Survey};
 use clap::{Args, Subcommand};
 
 use super::Context;
@@ -74,9 +74,6 @@ pub enum SurveyCommand {
         /// Probabilities
         #[arg(long, value_name = "P,Q", value_delimiter = ',', default_value = "0.5")]
         probs: Vec<f64>,
-        /// Give the intervals of R's svyquantile, which are too short where values are tied
-        #[arg(long)]
-        r_compatible: bool,
         #[command(flatten)]
         analysis: Analysis,
     },
@@ -162,17 +159,26 @@ pub struct Analysis {
     by: By,
     #[command(flatten)]
     between: BetweenArgs,
+    /// Give R's intervals, which are too short where a few units sway an estimate, and for
+    /// quantiles of tied values
+    #[arg(long)]
+    r_compatible: bool,
     #[command(flatten)]
     input: SurveyInput,
 }
 
 impl Analysis {
+    fn intervals(&self) -> Intervals {
+        if self.r_compatible { Intervals::Plain } else { Intervals::Adjusted }
+    }
+
     fn run(
         self,
         mut statistic: Statistic,
         deff: Option<Deff>,
         context: &Context,
     ) -> amostra::Result<Report> {
+        let intervals = self.intervals();
         let (data, design) = self.input.open(context)?;
         if let Statistic::Total { y }
         | Statistic::Mean { y }
@@ -184,7 +190,8 @@ impl Analysis {
             *y = data.rejoin(y);
         }
         let (between, deff) = (self.between.between(), deff.is_some_and(|option| option.deff));
-        Survey { design, statistic, between, deff }.run(&data, &self.by.options(&data, context))
+        Survey { design, statistic, between, deff, intervals }
+            .run(&data, &self.by.options(&data, context))
     }
 }
 
@@ -202,8 +209,8 @@ impl Command {
             Ratio { variables: Variables { y }, x, deff, analysis } => {
                 analysis.run(Statistic::Ratio { y, x }, Some(deff), context)
             }
-            Quantile { variables: Variables { y }, probs, r_compatible, analysis } => {
-                let interval = if r_compatible {
+            Quantile { variables: Variables { y }, probs, analysis } => {
+                let interval = if analysis.r_compatible {
                     QuantileInterval::RCompatible
                 } else {
                     QuantileInterval::default()

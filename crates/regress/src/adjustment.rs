@@ -1,0 +1,158 @@
+//! The default intervals: wider than HC1's where a few rows or clusters carry a coefficient.
+//!
+//! The fit leans towards such units, so their residuals are too small, and the variance that rests
+//! on them has few degrees of freedom. Three steps mend that in time linear in the rows:
+//!
+//! 1. Each unit's mean residual is divided by √(1 − λ), where λ is the leverage of that mean. For
+//!    single rows this is HC2.
+//! 2. Its squared part in a coefficient is divided by 1 − p, where p is its partial leverage: its
+//!    share of that coefficient's information. A factor (G − 1)/G undoes this for G equal shares.
+//! 3. t has 1/Σp² − 1 degrees of freedom: the effective number of units, less one.
+
+use std::borrow::Cow;
+
+use stat_math::inference::critical_value;
+use stat_types::{Adjustment, Estimate, Groups, Level};
+
+use crate::cluster_totals::{for_level_totals, write_dense_totals};
+use crate::columns::{Columns, Factor};
+use crate::kernels::per_row;
+use crate::partial_leverage::{Carried, Units};
+use crate::solution::FULL_LEVERAGE;
+use crate::{Covariance, Matrix, Solution};
+
+/// A 95% interval that would grow by less than this factor loses under half a point of coverage,
+/// and stays as other programs give it.
+const MATERIAL: f64 = 1.02;
+/// Units with no more leverage than this cannot make a material difference to HC1.
+const SLIGHT_LEVERAGE: f64 = 0.005;
+/// The residuals of fewer effective units than this may vanish, whatever their variance.
+const FEWEST_UNITS: f64 = 3.0;
+
+/// What a fit reports, and so what its intervals would rest on.
+pub(crate) struct Reported<'a> {
+    pub estimates: &'a [Option<Estimate>],
+    pub covariance: Covariance,
+    /// With the number of them that have weight.
+    pub clusters: Option<(&'a Groups, usize)>,
+    pub dispersion: f64,
+}
+
+impl Reported<'_> {
+    /// The adjustment of each coefficient that needs one.
+    pub fn adjustments(&self, solution: &Solution) -> Vec<Option<Adjustment>> {
+        let count = self.clusters.map_or(solution.n(), |(_, count)| count) as f64;
+        // The leverages sum to the rank.
+        let may_be_slight =
+            self.covariance == Covariance::Hc1 && solution.rank() as f64 <= SLIGHT_LEVERAGE * count;
+        let leverages = (may_be_slight || self.clusters.is_none()).then(|| solution.leverages());
+        let leverages = leverages.unwrap_or_default();
+        if may_be_slight && self.are_slight(&leverages) {
+            return Vec::new();
+        }
+        let mut scores = solution.weighted(solution.residuals().to_vec());
+        let weights = working_weights(solution);
+        match self.clusters {
+            Some((clusters, _)) => correct_cluster_means(solution, clusters, &weights, &mut scores),
+            None => scores.iter_mut().zip(leverages).for_each(|(score, h)| *score *= undoing(h)),
+        }
+
+        let unscaled = solution.unscaled_covariance();
+        let unscaled: Vec<f64> = (0..unscaled.rows()).map(|j| unscaled[(j, j)]).collect();
+        let clusters = self.clusters.map(|(clusters, _)| clusters);
+        let units = Units { scores: &scores, weights: &weights, clusters };
+        let adjust = |(j, carried): (usize, Carried)| {
+            let mut variance = carried.variance * (count - 1.0) / count;
+            if carried.effective_units < FEWEST_UNITS {
+                variance = variance.max(self.dispersion * unscaled[j]);
+            }
+            if_material(self.estimates[j]?, variance.sqrt(), carried.effective_units - 1.0)
+        };
+        units.carried(solution, &unscaled).into_iter().enumerate().map(adjust).collect()
+    }
+
+    /// Whether every unit's leverage is slight. It bounds its partial ones, and that of its mean.
+    fn are_slight(&self, leverages: &[f64]) -> bool {
+        let are_slight = |all: &[f64]| all.iter().all(|&leverage| leverage <= SLIGHT_LEVERAGE);
+        let Some((clusters, _)) = self.clusters else { return are_slight(leverages) };
+        let mut sums = vec![0.0; clusters.count()];
+        clusters.codes().iter().zip(leverages).for_each(|(&code, h)| sums[code as usize] += h);
+        are_slight(&sums)
+    }
+}
+
+/// The level is fixed, so that the choice of one changes no p-value.
+fn if_material(estimate: Estimate, std_error: f64, df: f64) -> Option<Adjustment> {
+    let (own_error, own_df) = (estimate.std_error()?, estimate.df().unwrap_or(f64::INFINITY));
+    let (std_error, df) = (std_error.max(own_error), df.max(1.0).min(own_df));
+    let margin = |std_error: f64, df: f64| std_error * critical_value(Level::default(), df);
+    (margin(std_error, df) > MATERIAL * margin(own_error, own_df)).then_some(Adjustment {
+        std_error: Some(std_error),
+        df,
+        skewness: None,
+    })
+}
+
+/// What a residual of this leverage is multiplied by. One that is fitted exactly is only rounding.
+fn undoing(leverage: f64) -> f64 {
+    if leverage < FULL_LEVERAGE { (1.0 - leverage).sqrt().recip() } else { 0.0 }
+}
+
+fn working_weights(solution: &Solution) -> Vec<f64> {
+    let (problem, linear) = (solution.problem, solution.linear_predictor());
+    per_row(
+        linear.len(),
+        || (),
+        |(), rows, out| {
+            rows.zip(out).for_each(|(row, out)| *out = problem.working_weight(row, linear[row]));
+        },
+    )
+}
+
+/// Undoes the leverage of each cluster's mean residual.
+fn correct_cluster_means(
+    solution: &Solution,
+    clusters: &Groups,
+    weights: &[f64],
+    scores: &mut [f64],
+) {
+    let mut sums = vec![[0.0; 2]; clusters.count()];
+    for ((&cluster, weight), score) in clusters.codes().iter().zip(weights).zip(&*scores) {
+        let [weights, scores] = &mut sums[cluster as usize];
+        (*weights, *scores) = (*weights + weight, *scores + score);
+    }
+    let shift = |(&[weight, score], form): (&[f64; 2], f64)| {
+        if weight > 0.0 { score / weight * (undoing(form / weight) - 1.0) } else { 0.0 }
+    };
+    let shifts: Vec<f64> =
+        sums.iter().zip(total_forms(solution, clusters, weights)).map(shift).collect();
+    for ((&cluster, weight), score) in clusters.codes().iter().zip(weights).zip(scores) {
+        *score += weight * shifts[cluster as usize];
+    }
+}
+
+/// mᵀ(XᵀWX)⁻¹m for each cluster, where m sums weight · x over its rows.
+fn total_forms(solution: &Solution, clusters: &Groups, weights: &[f64]) -> Vec<f64> {
+    let (columns, inverse) = (&solution.optimum.basis.columns, solution.inverse());
+    let mut totals = Matrix::zeros(columns.dense.len(), clusters.count());
+    write_dense_totals(columns, weights, clusters, &mut totals);
+    let dense: Vec<(usize, &[f64])> = (columns.dense.iter().enumerate())
+        .filter_map(|(k, dense)| Some((dense.index?, totals.row(k))))
+        .collect();
+
+    let mut by_cluster = Columns::new(clusters.count(), columns.count, false);
+    dense.iter().for_each(|&(index, totals)| by_cluster.push_numbers(index, Cow::Borrowed(totals)));
+    let mut forms = by_cluster.quadratic_forms(inverse);
+    let factors: Vec<&Factor> = columns.wide.iter().collect();
+    if !factors.is_empty() {
+        for_level_totals(&factors, weights, clusters, columns.count, |cluster, levels| {
+            for &(i, total) in levels {
+                let row = inverse.row(i);
+                let with_dense: f64 = dense.iter().map(|(j, all)| row[*j] * all[cluster]).sum();
+                let with_levels: f64 = levels.iter().map(|&(j, other)| row[j] * other).sum();
+                forms[cluster] += total * (2.0 * with_dense + with_levels);
+            }
+        });
+    }
+    forms
+}

@@ -1,0 +1,125 @@
+//! The default intervals, where a few rows or clusters carry a coefficient.
+
+use regress::{Covariance, Family, Groups, Predictors, Regression};
+
+use crate::common::{Draws, assert_close};
+
+fn adjusted_dfs(model: &Regression) -> Vec<Option<f64>> {
+    let fit = model.fit().unwrap();
+    let estimates = fit.coefficients().estimates().iter();
+    estimates.map(|&estimate| Some(estimate?.adjustment()?.df)).collect()
+}
+
+#[test]
+fn three_treated_rows_leave_about_two_degrees_of_freedom() {
+    let treated: Vec<f64> = (0..100).map(|row| f64::from(row < 3)).collect();
+    let mut y: Vec<f64> = (0..100).map(|row| f64::from(row % 2)).collect();
+    y[..3].copy_from_slice(&[10.0, 14.0, 21.0]);
+    let x = Predictors::new(100).numeric("treated", &treated);
+    let fit = Regression::new(&x, &y).fit().unwrap();
+    let effect = fit.coefficients().get("treated").unwrap();
+
+    // The groups' s²/n are 31/3 and 49·48/(97²·96). A treated row has a partial leverage of
+    // 97/300, and another row one of 3/9,700.
+    let [few, many] = [97.0 / 300.0, 3.0 / 9_700.0];
+    let parts = 31.0 / 3.0 / (1.0 - few) + 49.0 * 48.0 / (97.0 * 97.0 * 96.0) / (1.0 - many);
+    let expected = [f64::sqrt(0.99 * parts), 1.0 / (3.0 * few * few + 97.0 * many * many) - 1.0];
+    let adjustment = effect.adjustment().unwrap();
+    assert_close("SE and df", &[adjustment.std_error.unwrap(), adjustment.df], &expected, 1e-10);
+
+    // SciPy 1.17: t.ppf(0.975, 2.188342) and 2 * t.sf(14.494845 / 3.888548, 2.188342).
+    let margin = effect.interval().unwrap().width() / 2.0;
+    let found = [margin / expected[0], fit.coefficients().p_value(1).unwrap()];
+    assert_close("t and p", &found, &[3.966560, 0.0565156], 1e-5);
+    assert_eq!(effect.df(), Some(98.0));
+    assert_eq!(adjusted_dfs(&Regression::new(&x, &y).covariance(Covariance::Hc1)), [None; 2]);
+}
+
+#[test]
+fn a_mean_of_rows_or_of_equal_clusters_keeps_students_interval() {
+    let (x, y) = (Predictors::new(12), Draws::new(1).uniform(12, 0.0, 1.0));
+    let clusters = Groups::from_keys((0..12).map(|row| row % 4)).0;
+    assert_eq!(adjusted_dfs(&Regression::new(&x, &y)), [None]);
+    assert_eq!(adjusted_dfs(&Regression::new(&x, &y).clusters(&clusters)), [None]);
+}
+
+#[test]
+fn a_row_that_is_fitted_exactly_borrows_the_variance_of_the_others() {
+    let y = Draws::new(1).uniform(50, 0.0, 1.0);
+    let x = Predictors::new(50)
+        .numeric("last", Vec::from_iter((0..50).map(|row| f64::from(row == 49))));
+    let model = Regression::new(&x, &y);
+    let last = |model: Regression| model.fit().unwrap().coefficients().get("last").unwrap();
+    let adjustment = last(model.clone()).adjustment().unwrap();
+    let classical = last(model.covariance(Covariance::Classical)).std_error().unwrap();
+    assert_close(
+        "SE and df",
+        &[adjustment.std_error.unwrap(), adjustment.df],
+        &[classical, 1.0],
+        1e-10,
+    );
+}
+
+#[test]
+fn rows_and_clusters_without_weight_change_nothing() {
+    let mut draws = Draws::new(2);
+    let (u, y) = (draws.uniform(60, 0.0, 1.0), draws.uniform(60, 0.0, 1.0));
+    let x = Predictors::new(60).numeric("u", Vec::from_iter(u.iter().map(|u| u.powi(8))));
+    let clusters = Groups::from_keys((0..60).map(|row| row / 5)).0;
+    let weights: Vec<f64> = (0..60).map(|row| f64::from(row < 43)).collect();
+    let kept: Vec<u32> = (0..43).collect();
+    let (fewer, fewer_clusters) = (x.select(&kept), clusters.select(&kept));
+    let (all, part) =
+        (Regression::new(&x, &y).weights(&weights), Regression::new(&fewer, &y[..43]));
+    let figures = |model: Regression| {
+        let adjustment =
+            model.fit().unwrap().coefficients().get("u").unwrap().adjustment().unwrap();
+        [adjustment.std_error.unwrap(), adjustment.df]
+    };
+    assert_close("by row", &figures(all.clone()), &figures(part.clone()), 1e-10);
+    let (all, part) = (all.clusters(&clusters), part.clusters(&fewer_clusters));
+    assert_close("by cluster", &figures(all), &figures(part), 1e-10);
+}
+
+#[test]
+fn only_overdispersed_counts_get_the_robust_interval() {
+    let x = Predictors::new(40);
+    let fit = |pair: [f64; 2]| {
+        let y = pair.repeat(20);
+        let fit = Regression::new(&x, &y).family(Family::Poisson).fit().unwrap();
+        fit.coefficients().estimates()[0].unwrap()
+    };
+    assert_eq!(fit([2.0, 6.0]).adjustment(), None);
+    // The log of a mean of 4 has a variance of 1/(40·4) by the model, and s²/(40·4²) in truth.
+    let spread = fit([0.0, 8.0]);
+    let found = [spread.std_error().unwrap(), spread.adjustment().unwrap().std_error.unwrap()];
+    assert_close("SEs", &found, &[160_f64.sqrt().recip(), 39_f64.sqrt().recip()], 1e-7);
+}
+
+#[test]
+fn fixed_effects_on_long_clusters_equal_their_columns_spelt_out() {
+    const ROWS: usize = 12_000;
+    let mut draws = Draws::new(3);
+    let (towns, years) = (draws.groups(ROWS, 50), draws.groups(ROWS, 10));
+    let [u, y, weights] = [(); 3].map(|()| draws.uniform(ROWS, 0.1, 1.0));
+    let states = Groups::from_keys(
+        towns.codes().iter().zip(years.codes()).map(|(a, b)| (a + b / 5).isqrt()),
+    )
+    .0;
+    let x = Predictors::new(ROWS).factor("town", &towns).numeric("u", &u).factor("year", &years);
+    let spelt = (1..x.names().len())
+        .fold(Predictors::new(ROWS), |all, j| all.numeric("x", x.column(j).unwrap()));
+    let figures = |x| {
+        let fit = Regression::new(x, &y).weights(&weights).clusters(&states).fit().unwrap();
+        let adjustments = fit
+            .coefficients()
+            .estimates()
+            .iter()
+            .flatten()
+            .filter_map(|estimate| estimate.adjustment());
+        Vec::from_iter(adjustments.flat_map(|found| [found.std_error.unwrap(), found.df]))
+    };
+    let expected = figures(&spelt);
+    assert!(expected.len() > 100);
+    assert_close("SEs and dfs", &figures(&x), &expected, 1e-8);
+}
