@@ -25,7 +25,7 @@ enum Task {
     Dist,
     /// Run every check that a change must pass
     Ci,
-    /// Measure how often the intervals hold the truth, and write the tables of docs/coverage.md
+    /// Measure how often the intervals hold the truth, and write the tables in docs/coverage
     Coverage {
         /// The tables to make [default: all]
         topics: Vec<coverage::Topic>,

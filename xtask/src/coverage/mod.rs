@@ -1,4 +1,4 @@
-//! Do the 95% intervals hold the truth 95% of the time? Writes the tables of `docs/coverage.md`.
+//! Do the 95% intervals hold the truth 95% of the time? Writes the tables in `docs/coverage`.
 
 mod populations;
 mod regression;
@@ -6,12 +6,12 @@ mod resampling;
 mod survey;
 mod table;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use table::{Case, Table};
 
-/// A table of the page, which stands between `<!-- name -->` and `<!-- end -->`.
+/// A table, which has a page of its own.
 #[derive(Debug, Clone, Copy, ValueEnum)]
 pub enum Topic {
     Survey,
@@ -29,24 +29,24 @@ impl Topic {
         Ok(table)
     }
 
-    fn marker(self) -> String {
-        format!("<!-- {self:?} -->\n").to_lowercase()
+    fn write(self, table: &Table) -> Result<()> {
+        let name = format!("{self:?}").to_lowercase();
+        let page = format!(
+            "# Coverage: {name}\n\nWritten by `cargo xtask coverage {name}`. \
+             [Coverage](../coverage.md) explains the rows and columns.\n\n{table}"
+        );
+        Ok(std::fs::write(crate::root().join(format!("docs/coverage/{name}.md")), page)?)
     }
 }
 
 /// Runs the `topics`, or all, and prints their tables. Unless `is_quick`, it also writes them.
 pub fn run(topics: &[Topic], is_quick: bool) -> Result<()> {
-    let path = crate::root().join("docs/coverage.md");
     let mut misses = Vec::new();
     for &topic in if topics.is_empty() { Topic::value_variants() } else { topics } {
         let table = topic.study(if is_quick { Table::quick() } else { Table::full() })?;
         println!("{table}");
         if !is_quick {
-            let (page, marker) = (std::fs::read_to_string(&path)?, topic.marker());
-            let (before, rest) =
-                page.split_once(&marker).with_context(|| format!("no {marker}"))?;
-            let (_, after) = rest.split_once("<!-- end -->").context("no end to the table")?;
-            std::fs::write(&path, format!("{before}{marker}{table}<!-- end -->{after}"))?;
+            topic.write(&table)?;
         }
         misses.extend(table.misses());
     }

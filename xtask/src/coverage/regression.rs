@@ -6,11 +6,12 @@ use rand::RngExt;
 use rand_distr::{Distribution, Gamma, Poisson};
 use regress::Covariance::{self, Classical, Hc0, Hc1, Hc2, Hc3};
 use regress::{Family, Groups, Predictors, Regression};
+use stat_math::distribution::normal_cdf;
 
 use super::populations::{clustered, normal};
 use super::{Case, Table};
 
-const SAMPLES: usize = 4_000;
+const SAMPLES: usize = 10_000;
 const SLOPE: f64 = 0.5;
 
 pub fn study(table: &mut Table) -> Result<()> {
@@ -33,11 +34,11 @@ fn record_slope(record: &mut Record, model: &Regression, kinds: &[Covariance]) {
 
 fn name(kind: Covariance) -> &'static str {
     match kind {
-        Classical => "classical",
-        Hc0 => "HC0",
-        Hc1 => "HC1",
-        Hc2 => "HC2",
-        Hc3 => "HC3",
+        Classical => "[classical]",
+        Hc0 => "[HC0]",
+        Hc1 => "[HC1]",
+        Hc2 => "[HC2]",
+        Hc3 => "[HC3]",
     }
 }
 
@@ -47,20 +48,15 @@ fn draw(n: usize, rng: &mut FastStream) -> Vec<f64> {
 
 fn linear(table: &mut Table) {
     let case = |label: &str| Case::new(format!("Linear: {label}"), SAMPLES);
-    let unequal = |label| case(label).excuse("classical", "assumes equal variances");
-    let [same, lognormal, equal, spread]: [fn(f64) -> f64; 4] =
-        [|x| x, f64::exp, |_| 1.0, |x| 0.5 + x.abs()];
+    let [same, lognormal, rare, equal, spread]: [fn(f64) -> f64; 5] =
+        [|x| x, f64::exp, |x| f64::from(x > 1.5), |_| 1.0, |x| 0.5 + x.abs()];
     let cases = [
         (case("equal variances, n = 200"), 200, same, equal),
-        (unequal("unequal variances, n = 200"), 200, same, spread),
-        (case("unequal variances, n = 25").excuse("", "small sample"), 25, same, spread),
-        (
-            case("unequal variances, lognormal x, n = 200")
-                .excuse("", "a few rows carry the slope"),
-            200,
-            lognormal,
-            spread,
-        ),
+        (case("unequal variances, n = 200"), 200, same, spread),
+        (case("unequal variances, n = 25"), 25, same, spread),
+        (case("equal variances, lognormal x, n = 200"), 200, lognormal, equal),
+        (case("unequal variances, lognormal x, n = 200"), 200, lognormal, spread),
+        (case("unequal variances, 7% treated, n = 200"), 200, rare, spread),
     ];
     for (case, n, shape, deviation) in cases {
         table.add(case, |rng, record| {
@@ -68,43 +64,69 @@ fn linear(table: &mut Table) {
             let y: Vec<f64> =
                 x.iter().map(|&x| 1.0 + SLOPE * x + deviation(x) * normal(rng)).collect();
             let predictors = Predictors::new(n).numeric("x", &x).numeric("z", draw(n, rng));
-            record_slope(record, &Regression::new(&predictors, &y), &[Classical, Hc0, Hc2, Hc3]);
+            let kinds = [Classical, Hc0, Hc1, Hc2, Hc3];
+            record_slope(record, &Regression::new(&predictors, &y), &kinds);
         });
     }
-    table.add(unequal("sampling weights, n = 400"), |rng, record| {
+    table.add(case("sampling weights, n = 400"), |rng, record| {
         let (x, weights) =
-            (draw(400, rng), Vec::from_iter(draw(400, rng).iter().map(|z| (0.6 * z).exp())));
+            (draw(400, rng), Vec::from_iter(draw(400, rng).into_iter().map(f64::exp)));
         let y: Vec<f64> = x.iter().map(|x| SLOPE * x + normal(rng)).collect();
         let predictors = Predictors::new(400).numeric("x", &x);
-        record_slope(
-            record,
-            &Regression::new(&predictors, &y).weights(&weights),
-            &[Classical, Hc3],
-        );
+        let model = Regression::new(&predictors, &y).weights(&weights);
+        record_slope(record, &model, &[Classical, Hc1, Hc3]);
     });
 }
 
+/// A predictor that is alike within clusters.
+fn alike(sizes: &[usize], rng: &mut FastStream) -> Vec<f64> {
+    clustered(sizes, 0.5, rng).0
+}
+
+/// A treatment that every eighth cluster gets.
+fn treated(sizes: &[usize], _: &mut FastStream) -> Vec<f64> {
+    let clusters = sizes.iter().enumerate();
+    clusters.flat_map(|(cluster, &size)| vec![f64::from(cluster % 8 == 7); size]).collect()
+}
+
+fn uneven(count: usize) -> Vec<usize> {
+    (0..count).map(|cluster| 2 + (cluster % 10).pow(2) / 2).collect()
+}
+
 fn clusters(table: &mut Table) {
-    let case = |label: &str| Case::new(format!("Clustered: {label}"), SAMPLES / 2);
-    let uneven = |count: usize| (0..count).map(|cluster| 2 + (cluster % 10).pow(2) / 2).collect();
-    let cases = [
-        (case("100 clusters of 8"), vec![8; 100]),
-        (
-            case("100 clusters of 2 to 42").excuse("default", "a few large clusters dominate"),
-            uneven(100),
-        ),
-        (case("10 clusters of 2 to 42").excuse("", "few clusters"), uneven(10)),
+    let case = |label: &str| Case::new(format!("Clustered: {label}"), SAMPLES);
+    let with_giant = [vec![100], vec![8; 49]].concat();
+    // The last number counts the further predictors that are constant within clusters.
+    let cases: [(_, _, fn(&_, &mut _) -> _, _); 6] = [
+        (case("100 clusters of 8"), vec![8; 100], alike, 0),
+        (case("100 clusters of 2 to 42"), uneven(100), alike, 0),
+        (case("10 clusters of 2 to 42"), uneven(10), alike, 0),
+        (case("one cluster of 100 and 49 of 8"), with_giant, alike, 0),
+        (case("6 of 50 clusters treated"), vec![8; 50], treated, 0),
+        (case("40 clusters of 2 to 42, 6 more predictors"), uneven(40), alike, 6),
     ];
-    for (case, sizes) in cases {
+    for (case, sizes, predictor, more) in cases {
         table.add(case, |rng, record| {
-            let ((x, codes), (errors, _)) =
-                (clustered(&sizes, 0.5, rng), clustered(&sizes, 0.3, rng));
+            let (x, (errors, codes)) = (predictor(&sizes, rng), clustered(&sizes, 0.3, rng));
             let y: Vec<f64> = x.iter().zip(errors).map(|(x, error)| SLOPE * x + error).collect();
-            let (predictors, groups) =
-                (Predictors::new(x.len()).numeric("x", &x), Groups::from_keys(codes).0);
-            record_slope(record, &Regression::new(&predictors, &y).clusters(&groups), &[Hc2, Hc3]);
+            let add = |all: Predictors<'static>, k| {
+                all.numeric(format!("z{k}"), clustered(&sizes, 1.0, rng).0)
+            };
+            let predictors = (0..more).fold(Predictors::new(y.len()).numeric("x", x), add);
+            let groups = Groups::from_keys(codes).0;
+            let model = Regression::new(&predictors, &y).clusters(&groups);
+            record_slope(record, &model, &[Hc1, Hc2, Hc3]);
         });
     }
+    let (sizes, pairs) = (vec![5; 60], Groups::from_keys((0..300).map(|row| row / 10)).0);
+    table.add(case("one of each of 30 pairs treated, with pair effects"), |rng, record| {
+        let (errors, codes) = clustered(&sizes, 0.3, rng);
+        let x: Vec<f64> = codes.iter().map(|code| f64::from(code % 2)).collect();
+        let y: Vec<f64> = x.iter().zip(errors).map(|(x, error)| SLOPE * x + error).collect();
+        let predictors = Predictors::new(300).numeric("x", &x).factor("pair", &pairs);
+        let groups = Groups::from_keys(codes).0;
+        record_slope(record, &Regression::new(&predictors, &y).clusters(&groups), &[Hc1, Hc2]);
+    });
 }
 
 fn logistic(table: &mut Table) {
@@ -123,15 +145,27 @@ fn logistic(table: &mut Table) {
             );
         });
     }
+    let sizes = uneven(40);
+    table.add(case("40 clusters of 2 to 42"), |rng, record| {
+        // Each latent value is uniform, so the model holds however they are correlated.
+        let (x, (latent, codes)) = (alike(&sizes, rng), clustered(&sizes, 0.3, rng));
+        let outcome = |(x, z)| f64::from(normal_cdf(z) < Family::Binomial.mean(SLOPE * x - 0.5));
+        let y: Vec<f64> = x.iter().zip(latent).map(outcome).collect();
+        let (predictors, groups) =
+            (Predictors::new(x.len()).numeric("x", &x), Groups::from_keys(codes).0);
+        let model = Regression::new(&predictors, &y).family(Family::Binomial).clusters(&groups);
+        record_slope(record, &model, &[Hc1, Hc3]);
+    });
 }
 
 fn counts(table: &mut Table) {
     let case = |label: &str| Case::new(format!("Poisson: {label}"), SAMPLES);
-    let overdispersed = case("overdispersed counts, n = 500")
-        .excuse("default", "the model is wrong; a note points to HC1");
-    for (case, n, mixing) in
-        [(case("n = 300"), 300, None), (overdispersed, 500, Gamma::new(2.0, 0.5).ok())]
-    {
+    let mixed = |shape: f64| Gamma::new(shape, 1.0 / shape).ok();
+    for (case, n, mixing) in [
+        (case("n = 300"), 300, None),
+        (case("slightly overdispersed counts, n = 200"), 200, mixed(15.0)),
+        (case("overdispersed counts, n = 500"), 500, mixed(2.0)),
+    ] {
         table.add(case, |rng, record| {
             let x = draw(n, rng);
             let count = |&x: &f64| {
@@ -140,7 +174,11 @@ fn counts(table: &mut Table) {
             };
             let y: Vec<f64> = x.iter().map(count).collect();
             let predictors = Predictors::new(n).numeric("x", &x);
-            record_slope(record, &Regression::new(&predictors, &y).family(Family::Poisson), &[Hc1]);
+            record_slope(
+                record,
+                &Regression::new(&predictors, &y).family(Family::Poisson),
+                &[Classical, Hc1],
+            );
         });
     }
 }

@@ -1,6 +1,4 @@
 //! Every bootstrap interval and scheme, and the jackknife.
-//!
-//! A row with its method in brackets is no default; the others are held to the standard.
 
 use std::f64::consts::PI;
 
@@ -14,7 +12,7 @@ use stat_math::distribution::{normal_cdf, normal_quantile};
 use super::populations::{autocorrelated, clustered, heaped, normal, skewed};
 use super::{Case, Table};
 
-const SAMPLES: usize = 4_000;
+const SAMPLES: usize = 10_000;
 
 /// Coverage hardly depends on the number of resamples, while the limits fall on whole ranks.
 const RESAMPLES: usize = 399;
@@ -25,9 +23,6 @@ const HEAVY_SIGMA: f64 = 1.0;
 
 /// The correlation of the logarithms of two paired incomes.
 const RHO: f64 = 0.6;
-
-/// Ends the name of every row that is no default.
-const OTHER: &str = "]";
 
 const ALL: &[Method] = &Method::ALL;
 const DEFAULT: &[Method] = &[];
@@ -43,7 +38,7 @@ pub fn study(table: &mut Table) -> Result<()> {
 }
 
 fn case(label: impl Into<String>) -> Case {
-    Case::new(label, SAMPLES).excuse(OTHER, "not the default")
+    Case::new(label, SAMPLES)
 }
 
 fn start(rng: &mut FastStream) -> Bootstrap {
@@ -121,9 +116,9 @@ fn partners(first: &[f64], own: Vec<f64>) -> Vec<f64> {
 }
 
 fn independent(table: &mut Table) {
-    let fourth = "rests on fourth moments, which a sample this size often misses";
-    let moderate = case("Skewed, n = 200").excuse("var", fourth);
-    let heavy = case("Very skewed, n = 200").excuse("var", fourth).excuse("cor", fourth);
+    let moderate = case("Skewed, n = 200");
+    let fourth = "no method tried covers: most samples understate the fourth moment";
+    let heavy = case("Very skewed, n = 200").excuse("var", fourth);
     for (case, n, sigma, others) in [
         (moderate, 200, SIGMA, ALL),
         (case("Skewed, n = 30").excuse("", "small sample"), 30, SIGMA, DEFAULT),
@@ -146,6 +141,7 @@ fn independent(table: &mut Table) {
                 (Statistic::Spearman, DEFAULT),
             ] {
                 measure(record, &bootstrap, &[&x, &y], of_incomes(statistic, sigma), others);
+                record_jackknife(record, Jackknife::new(), &[&x, &y], of_incomes(statistic, sigma));
             }
         });
     }
@@ -170,16 +166,27 @@ fn independent(table: &mut Table) {
                 start(rng).run_parametric(&x, fitted, mean),
             );
         }
-        record_jackknife(record, Jackknife::new(), &x, 0.0);
+        for target in [(Statistic::Mean, 0.0), (Statistic::Variance, 1.0)] {
+            record_jackknife(record, Jackknife::new(), &[&x], target);
+        }
     });
 }
 
-fn record_jackknife(record: &mut Record, jackknife: Jackknife, values: &[f64], truth: f64) {
-    record.add(
-        "mean, jackknife",
-        truth,
-        jackknife.run(values, Statistic::Mean).map(|result| result.estimate()),
-    );
+/// Records a statistic that the jackknife accepts.
+fn record_jackknife(
+    record: &mut Record,
+    jackknife: Jackknife,
+    columns: &[&[f64]],
+    (statistic, truth): (Statistic, f64),
+) {
+    match jackknife.run_columns(&columns[..statistic.columns()], statistic) {
+        Err(resample::Error::JackknifeOfQuantile) => {}
+        result => record.add(
+            &format!("{statistic}, jackknife"),
+            truth,
+            result.map(|result| result.estimate()),
+        ),
+    }
 }
 
 fn heaps_and_shares(table: &mut Table) {
@@ -276,8 +283,8 @@ fn clusters(table: &mut Table) {
                 record_jackknife(
                     record,
                     Jackknife::new().clusters(&clusters),
-                    &x,
-                    of_incomes(Statistic::Mean, SIGMA).1,
+                    &[&x],
+                    of_incomes(Statistic::Mean, SIGMA),
                 );
             }
         });
@@ -330,17 +337,11 @@ fn measure_slope(
 fn regressions(table: &mut Table) {
     use RegressionScheme::{Pairs, Residual, Wild};
     let unequal = |label| case(label).excuse("residual", "assumes equal variances");
-    let leverage = "a few rows of high leverage decide the slope";
     for (case, n, shape, others) in [
         (case("Line, skewed x and errors, n = 200"), 200, (SIGMA, 0.0), ALL),
         (unequal("The same, variance growing with x"), 200, (SIGMA, 1.0), DEFAULT),
         (unequal("The same, n = 30").excuse("", "small sample"), 30, (SIGMA, 1.0), DEFAULT),
-        (
-            unequal("The same, very skewed x, n = 200").excuse("", leverage),
-            200,
-            (HEAVY_SIGMA, 1.0),
-            DEFAULT,
-        ),
+        (unequal("The same, very skewed x, n = 200"), 200, (HEAVY_SIGMA, 1.0), DEFAULT),
     ] {
         table.add(case, |rng, record| {
             let columns = [normals(n, rng), normals(n, rng)];

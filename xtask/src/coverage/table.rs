@@ -9,7 +9,7 @@ const LOWEST: f64 = 93.5;
 const HIGHEST: f64 = 96.5;
 
 /// A population and a way to sample it. Each of its estimators is held to the standard, unless a
-/// remark says why not.
+/// remark says why not, or its name ends in a method in brackets, which is no default.
 #[derive(Debug, Clone)]
 pub struct Case {
     label: String,
@@ -25,13 +25,13 @@ struct Remark {
 }
 
 impl Case {
-    /// 2,000 samples give a Monte Carlo error of half a point.
+    /// 10,000 samples give a Monte Carlo error of a fifth of a point.
     pub fn new(label: impl Into<String>, samples: usize) -> Self {
-        Self { label: label.into(), samples, remarks: Vec::new() }
+        Self { label: label.into(), samples, remarks: Vec::new() }.excuse("]", "not the default")
     }
 
-    /// The estimators whose names contain `estimators` (all, for "") are only reported: they are
-    /// no default, or the sample is small, or no known method does better.
+    /// The estimators whose names contain `estimators` (all, for "") are only reported: the
+    /// sample is small, or no known method does better.
     pub fn excuse(mut self, estimators: &'static str, why: &'static str) -> Self {
         self.remarks.push(Remark { estimators, text: why, keeps_floor: false });
         self
@@ -66,7 +66,7 @@ impl Table {
     }
 
     pub fn quick() -> Self {
-        Self { thinning: 25, slack: 4.0, rows: Vec::new() }
+        Self { thinning: 80, slack: 4.0, rows: Vec::new() }
     }
 
     /// Runs a case. `replicate` draws one sample and records each estimate with its truth.
@@ -115,9 +115,10 @@ impl Row {
         cell(self.performance.coverage(), 100.0, 1)
     }
 
-    /// The bias in standard deviations of the estimate, which is what harms an interval.
+    /// The bias in standard deviations of the estimate, which is what harms an interval. A test
+    /// has none.
     fn bias(&self) -> String {
-        let spread = self.performance.spread();
+        let spread = self.performance.se_ratio().and(self.performance.spread());
         cell(spread.and(self.performance.bias()), spread.map_or(0.0, |sd| 1.0 / sd.value()), 2)
     }
 

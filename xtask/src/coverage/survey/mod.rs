@@ -1,39 +1,23 @@
 //! Every survey estimator under every kind of design.
 
+mod analysis;
+mod estimators;
 mod population;
 
 use anyhow::Result;
-use em_sim::{FastStream, Record};
 use rand::RngExt;
 use survey_core::Selection::{Pareto, Pps, Systematic, WithReplacement};
-use survey_core::{
-    Allocation, Calibration, Contrast, Design, Glm, Groups, QuantileInterval, ReplicateKind,
-    Replicates, Sample, Sampler, SamplerBuilder,
-};
+use survey_core::{Allocation, Groups, ReplicateKind, Sampler, SamplerBuilder};
 
 use super::{Case, Table};
-use population::{Population, Truth, Variables};
+use analysis::Analysis::{self, *};
+use population::{Population, Truth};
 
-const SAMPLES: usize = 2_500;
+const SAMPLES: usize = 10_000;
 /// For replicated designs and large samples, which cost more.
-const FEWER: usize = 1_500;
-
-/// What is done to a sample between its draw and its estimates.
-#[derive(Clone, Copy)]
-enum Analysis {
-    Linearised,
-    PostStratified,
-    Raked,
-    Nonresponse,
-    Bootstrap,
-    RakedBootstrap,
-    Jackknife,
-    Fay,
-}
-
-use Analysis::{
-    Bootstrap, Fay, Jackknife, Linearised, Nonresponse, PostStratified, Raked, RakedBootstrap,
-};
+const FEWER: usize = 5_000;
+/// The estimators whose plain t interval is shown too, where a few units sway them.
+const SWAYED: &[&str] = &["mean", "domain mean", "difference", "poverty gap", "regression slope"];
 
 pub fn study(table: &mut Table) -> Result<()> {
     schools(table)?;
@@ -47,14 +31,9 @@ fn schools(table: &mut Table) -> Result<()> {
     let by_type = draw(400).strata(&schools.strata);
     let districts = draw(120).clusters(&schools.psus);
     let case = |label: &str| {
-        Case::new(format!("Schools: {label}"), SAMPLES).conservative("median", "scores are tied")
+        let case = Case::new(format!("Schools: {label}"), SAMPLES);
+        case.conservative("median", "scores are tied").conservative("decile", "scores are tied")
     };
-    let swayed = "five schools stand for the 552 of Los Angeles";
-    let with_giant = ["domain mean", "difference", "poverty gap"]
-        .iter()
-        .fold(case("120 districts by size, some certain, then 5"), |case, name| {
-            case.excuse(name, swayed)
-        });
     let mut add = |case, draw, analysis| add(table, case, &schools, draw, analysis);
     add(case("simple random, n = 400"), draw(400), Linearised)?;
     add(case("with replacement, n = 400"), draw(400).selection(WithReplacement), Linearised)?;
@@ -74,7 +53,9 @@ fn schools(table: &mut Table) -> Result<()> {
         Linearised,
     )?;
     add(case("post-stratified, n = 400"), draw(400), PostStratified)?;
-    add(with_giant, districts.selection(Pareto).take(5), Linearised)
+    let with_giant = case("120 districts by size, some certain, then 5")
+        .excuse("severity", "no method tried covers: five schools stand for 552");
+    compare(table, with_giant, &schools, districts.selection(Pareto).take(5))
 }
 
 /// IBGE's design, with so many PSUs.
@@ -89,22 +70,40 @@ fn households(table: &mut Table) -> Result<()> {
     let master = master_sample(&homes, 90);
     let case = |label: &str, samples| Case::new(format!("Incomes: {label}"), samples);
     let mut add_case = |case, draw, analysis| add(table, case, &homes, draw, analysis);
-    add_case(
-        case("systematic, n = 1,000", SAMPLES),
-        draw(1_000).selection(Systematic),
-        Linearised,
-    )?;
     add_case(case("50 whole PSUs", FEWER), draw(50).clusters(&homes.psus), Linearised)?;
     add_case(case("master sample, 90 PSUs of 14", SAMPLES), master, Linearised)?;
-    let sorted = case("master sample, systematic along a sorted frame", FEWER)
-        .conservative("", "the gain from the frame's order cannot be estimated");
-    add_case(sorted, master.selection(Pps), Linearised)?;
+    let claims: Vec<f64> = (0..homes.strata.count()).map(|h| 1.12_f64.powi(h as i32)).collect();
+    let uneven = master_sample(&homes, 200).allocation(Allocation::Neyman(&claims));
+    add_case(case("master sample, 2 to 20 PSUs in a stratum", FEWER), uneven, Linearised)?;
+    let sorted = |label| {
+        case(label, FEWER)
+            .conservative("", "no method sees the gain from the order in one random start")
+    };
+    let along = master.selection(Pps);
+    add_case(sorted("master sample, systematic along a sorted frame"), along, Linearised)?;
+    add_case(sorted("the same, successive differences"), along, Supplied(ReplicateKind::Sdr))?;
     add_case(case("master sample, raked", SAMPLES), master, Raked)?;
     add_case(case("master sample, 70% response", SAMPLES), master, Nonresponse)?;
     add_case(case("master sample, bootstrap", FEWER), master, Bootstrap)?;
     add_case(case("master sample, raked bootstrap", FEWER), master, RakedBootstrap)?;
     add_case(case("master sample, jackknife", FEWER), master, Jackknife)?;
-    add_case(case("60 PSUs of 14, Fay's replicates", FEWER), master_sample(&homes, 60), Fay)?;
+    let (pairs, whole) = (master_sample(&homes, 60), draw(60).clusters(&homes.psus));
+    for (label, draw, kind) in [
+        ("master sample, supplied bootstrap", master, ReplicateKind::Bootstrap),
+        ("60 PSUs of 14, half samples (BRR)", pairs, ReplicateKind::Brr),
+        ("60 PSUs of 14, Fay's replicates", pairs, ReplicateKind::Fay(0.5)),
+        ("60 PSUs of 14, supplied jackknife", whole.selection(Pareto).take(14), ReplicateKind::Jk1),
+    ] {
+        add_case(case(label, FEWER), draw, Supplied(kind))?;
+    }
+    // One size would allow only about a hundred different samples.
+    let systematic: Vec<_> = (900..1_100).map(|n| draw(n).selection(Systematic)).collect();
+    for (label, analysis) in [
+        ("systematic, n about 1,000", Linearised),
+        ("systematic, successive differences", Supplied(ReplicateKind::Sdr)),
+    ] {
+        run(table, case(label, FEWER), &homes, &systematic, analysis, &[])?;
+    }
 
     let reported = Population::households(0.7).heaped();
     let case = Case::new("Heaped incomes: master sample", SAMPLES)
@@ -114,23 +113,21 @@ fn households(table: &mut Table) -> Result<()> {
 }
 
 fn weak_spots(table: &mut Table) -> Result<()> {
-    let schools = Population::schools()?;
-    let draw = |n| Sampler::builder(schools.strata.len(), n);
-    let case = |label| Case::new(label, SAMPLES).excuse("", "small sample");
-    add(table, case("Schools: simple random, n = 40"), &schools, draw(40), Linearised)?;
-    add(
-        table,
-        case("Schools: 15 whole districts"),
-        &schools,
-        draw(15).clusters(&schools.psus),
-        Linearised,
-    )?;
     let unequal = Population::households(1.1);
-    let skewed = Case::new("Very skewed incomes: master sample", SAMPLES)
-        .excuse("slope", "a few top incomes sway it");
-    add(table, skewed, &unequal, master_sample(&unequal, 90), Linearised)?;
-    let draw = Sampler::builder(unequal.psus.len(), 100);
-    add(table, case("Very skewed incomes: simple random, n = 100"), &unequal, draw, Linearised)
+    let case = |label| Case::new(format!("Very skewed incomes: {label}"), SAMPLES);
+    let draw = |n| Sampler::builder(unequal.psus.len(), n);
+    compare(table, case("master sample"), &unequal, master_sample(&unequal, 90))?;
+    compare(table, case("simple random, n = 500"), &unequal, draw(500))?;
+    compare(table, case("simple random, n = 100").excuse("", "small sample"), &unequal, draw(100))?;
+
+    let schools = Population::schools()?;
+    let case = |label, why| Case::new(format!("Schools: {label}"), SAMPLES).excuse("", why);
+    let draw = |n| Sampler::builder(schools.strata.len(), n);
+    add(table, case("simple random, n = 40", "small sample"), &schools, draw(40), Linearised)?;
+    let few = case("15 whole districts", "small sample");
+    add(table, few, &schools, draw(15).clusters(&schools.psus), Linearised)?;
+    let blind = case("100 whole districts", "no method can cover: most samples lack Los Angeles");
+    add(table, blind, &schools, draw(100).clusters(&schools.psus), Linearised)
 }
 
 fn add(
@@ -140,110 +137,43 @@ fn add(
     draw: SamplerBuilder<'_>,
     analysis: Analysis,
 ) -> Result<()> {
-    let (sampler, all) = (draw.build()?, &population.variables);
+    run(table, case, population, &[draw], analysis, &[])
+}
+
+/// Adds a linearised case with the plain intervals beside the default ones.
+fn compare(
+    table: &mut Table,
+    case: Case,
+    population: &Population,
+    draw: SamplerBuilder<'_>,
+) -> Result<()> {
+    run(table, case, population, &[draw], Linearised, SWAYED)
+}
+
+/// Each sample comes from one of the `draws`.
+fn run(
+    table: &mut Table,
+    case: Case,
+    population: &Population,
+    draws: &[SamplerBuilder<'_>],
+    analysis: Analysis,
+    compared: &[&str],
+) -> Result<()> {
+    let samplers = draws.iter().map(|draw| draw.build()).collect::<Result<Vec<_>, _>>()?;
+    let all = &population.variables;
     let truth = Truth::of(all);
     let counts =
         |groups: &Groups| groups.sizes().iter().map(|&size| size as f64).collect::<Vec<_>>();
     let margins = [counts(&all.class), counts(&all.domain)];
     table.add(case, |rng, record| {
-        let sample = sampler.draw(rng);
+        let sample = samplers[rng.random_range(0..samplers.len())].draw(rng);
         let outcome = all.select(sample.rows()).and_then(|mut variables| {
             let design = analysis.design(&sample, &mut variables, &margins, rng)?;
-            estimate(&design, &variables, &truth, record)
+            estimators::estimate(&design, &variables, &truth, compared, record)
         });
         if outcome.is_err() {
             record.add("the design itself", 0.0, None::<f64>);
         }
     });
-    Ok(())
-}
-
-impl Analysis {
-    fn design(
-        self,
-        sample: &Sample,
-        variables: &mut Variables,
-        margins: &[Vec<f64>; 2],
-        rng: &mut FastStream,
-    ) -> Result<Design> {
-        let design = sample.design_builder();
-        let classes = || Calibration::new().margin("class", &variables.class, &margins[0]);
-        let raking = || classes().margin("domain", &variables.domain, &margins[1]);
-        let design = match self {
-            Linearised => design.build(),
-            PostStratified => design.calibrate(classes()).build(),
-            Raked => design.calibrate(raking()).build(),
-            Nonresponse => {
-                // The richer classes answer less.
-                let answers = |&class: &u32| rng.random_bool(0.85 - 0.1 * f64::from(class));
-                let responded: Vec<bool> = variables.class.codes().iter().map(answers).collect();
-                variables
-                    .y
-                    .iter_mut()
-                    .zip(&responded)
-                    .filter(|(_, yes)| !**yes)
-                    .for_each(|(y, _)| *y = f64::NAN);
-                design.nonresponse(&variables.class, &responded).build()
-            }
-            Bootstrap => design.replicates(Replicates::bootstrap(100, rng.random::<u64>())).build(),
-            RakedBootstrap => design
-                .calibrate(raking())
-                .replicates(Replicates::bootstrap(100, rng.random::<u64>()))
-                .build(),
-            Jackknife => design.replicates(Replicates::jackknife()).build(),
-            Fay => Design::builder(sample.weights()).replicates(fay(sample)).build(),
-        };
-        Ok(design?)
-    }
-}
-
-/// Half samples of two PSUs per stratum from Sylvester's Hadamard matrix of order 32.
-fn fay(sample: &Sample) -> Replicates {
-    let column = |replicate: u32| -> Vec<f64> {
-        let rows = sample.weights().iter().zip(sample.psus().codes());
-        let is_kept = |psu: u32| ((replicate & (psu / 2 + 1)).count_ones() + psu).is_multiple_of(2);
-        rows.map(|(weight, &psu)| weight * if is_kept(psu) { 1.5 } else { 0.5 }).collect()
-    };
-    Replicates::supplied((0..32).map(column).collect::<Vec<_>>(), ReplicateKind::Fay(0.5))
-}
-
-fn estimate(
-    design: &Design,
-    variables: &Variables,
-    truth: &Truth,
-    record: &mut Record,
-) -> Result<()> {
-    let Variables { y, x, common, rare, domain, .. } = variables;
-    let [rest, part] = truth.domain_means;
-    let predictors = regress::Predictors::new(x.len()).numeric("x", x);
-    let in_part: Vec<bool> = domain.codes().iter().map(|&code| code == 1).collect();
-    let by_domain = regress::Predictors::new(x.len()).factor("domain", domain);
-    let high: Vec<f64> = y.iter().map(|&y| f64::from(y > truth.median)).collect();
-    let logit = Glm::new(&by_domain, &high).family(regress::Family::Binomial);
-    let answers = Groups::from_codes(high.iter().map(|&yes| yes as u32).collect(), 2)?;
-    let (targets, queries): (Vec<_>, Vec<_>) = [
-        (("total", truth.total), design.total(y)),
-        (("mean", truth.mean), design.mean(y)),
-        (("ratio", truth.ratio), design.ratio(y, x)),
-        (("proportion", truth.common), design.mean(common)),
-        (("rare proportion", truth.rare), design.mean(rare)),
-        (("domain mean", part), design.mean(y).within(&in_part)),
-        (("difference", part - rest), design.mean(y).between(domain, 1, 0, Contrast::Difference)),
-        (("median", truth.median), design.median(y)),
-        (
-            ("ninth decile", truth.ninth_decile),
-            design.quantiles(y, &[0.9], QuantileInterval::default()),
-        ),
-        (("Gini", truth.gini), design.gini(y)),
-        (("poverty gap", truth.poverty_gap), design.poverty(y, truth.line, 1.0)),
-        (("regression slope", truth.slope), design.glm(Glm::new(&predictors, y))),
-        (("logit coefficient", truth.log_odds_ratio), design.glm(logit)),
-        (("table cell", truth.cell), design.table(domain, &answers)),
-    ]
-    .into_iter()
-    .unzip();
-    for ((name, truth), estimates) in targets.into_iter().zip(design.estimate_all(queries)?) {
-        record.add(name, truth, estimates.rows().last().and_then(survey_core::Row::estimate));
-    }
     Ok(())
 }

@@ -19,6 +19,8 @@ pub struct Variables {
     pub domain: Groups,
     /// Classes whose counts are known.
     pub class: Groups,
+    /// Three groups that are alike within PSUs, and independent of `common` in the population.
+    pub unrelated: Groups,
 }
 
 impl Variables {
@@ -38,6 +40,7 @@ impl Variables {
             rare: numbers(&self.rare),
             domain: groups(&self.domain)?,
             class: groups(&self.class)?,
+            unrelated: groups(&self.unrelated)?,
         })
     }
 }
@@ -62,7 +65,9 @@ impl Population {
         let data = derived.iter().try_fold(data, |data, definition| data.derive(definition))?;
         let frame = data.read(&data.names())?;
         let numbers = |name| frame.numbers(name).map(|numbers| numbers.to_vec());
+        let (strata, psus) = (frame.identifiers("stype")?, frame.identifiers("dnum")?);
         let variables = Variables {
+            unrelated: unrelated_to(&numbers("won")?, &psus),
             y: numbers("api00")?,
             x: numbers("api99")?,
             common: numbers("won")?,
@@ -70,7 +75,6 @@ impl Population {
             domain: frame.identifiers("met")?,
             class: frame.identifiers("band")?,
         };
-        let (strata, psus) = (frame.identifiers("stype")?, frame.identifiers("dnum")?);
         Ok(Self { variables, strata, psus, sizes: numbers("api_stu")? })
     }
 
@@ -94,10 +98,12 @@ impl Population {
             |slope: f64| -> Vec<f64> { z.iter().map(|z| slope * z + normal(rng)).collect() };
         let above =
             |values: Vec<f64>, cut: f64| values.iter().map(|&v| f64::from(v > cut)).collect();
+        let (x, common): (_, Vec<f64>) = (like(0.4), above(like(1.0), 0.5));
         let variables = Variables {
+            unrelated: unrelated_to(&common, &Groups::of(&psus)),
             y: z.iter().map(|&z| skewed(z, sigma)).collect(),
-            x: like(0.4).iter().map(|v| (3.0 + v).round().max(1.0)).collect(),
-            common: above(like(1.0), 0.5),
+            x: x.iter().map(|v| (3.0 + v).round().max(1.0)).collect(),
+            common,
             rare: above(like(-1.0), 2.5),
             domain: Groups::of(&domain),
             class: Groups::of(&class),
@@ -113,9 +119,28 @@ impl Population {
     }
 }
 
+/// The thirds of a clustered variable, taken among those who say yes and among the others.
+fn unrelated_to(answers: &[f64], psus: &Groups) -> Groups {
+    let rng = &mut random::fast_stream(2.into(), 0);
+    let shared: Vec<f64> = (0..psus.count()).map(|_| 0.5 * normal(rng)).collect();
+    let values: Vec<f64> =
+        psus.codes().iter().map(|&psu| shared[psu as usize] + normal(rng)).collect();
+    let yes = vector::sum(answers) as usize;
+    let (counts, mut ranks) = ([answers.len() - yes, yes], [0, 0]);
+    let mut thirds = vec![0; values.len()];
+    for row in order::ascending_rows(&values) {
+        let side = answers[row as usize] as usize;
+        thirds[row as usize] = 3 * ranks[side] / counts[side];
+        ranks[side] += 1;
+    }
+    Groups::of(&thirds)
+}
+
 /// What the estimators aim at.
 pub struct Truth {
     pub total: f64,
+    /// The number that have the common trait.
+    pub count: f64,
     pub mean: f64,
     pub ratio: f64,
     pub common: f64,
@@ -126,7 +151,8 @@ pub struct Truth {
     pub gini: f64,
     /// The poverty line: the first quartile.
     pub line: f64,
-    pub poverty_gap: f64,
+    /// The poverty gap, and its severity.
+    pub poverty: [f64; 2],
     pub slope: f64,
     /// The share that is both in the second domain and above the median.
     pub cell: f64,
@@ -151,6 +177,7 @@ impl Truth {
         let odds_in = |code| yes_in(code) / (members.of(code).len() as f64 - yes_in(code));
         Self {
             total,
+            count: vector::sum(common),
             mean: total / n,
             ratio: total / vector::sum(x),
             common: vector::mean(common),
@@ -160,7 +187,9 @@ impl Truth {
             ninth_decile: quantile(0.9),
             gini: ranked / (n * total),
             line,
-            poverty_gap: y.iter().map(|y| (1.0 - y / line).max(0.0)).sum::<f64>() / n,
+            poverty: [1, 2].map(|alpha| {
+                y.iter().map(|y| (1.0 - y / line).max(0.0).powi(alpha)).sum::<f64>() / n
+            }),
             slope: products / ((n - 1.0) * vector::variance(x)),
             cell: yes_in(1) / n,
             log_odds_ratio: (odds_in(1) / odds_in(0)).ln(),
