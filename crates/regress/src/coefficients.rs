@@ -91,11 +91,22 @@ impl Coefficients {
         self.level
     }
 
-    /// Tests that the coefficients at `columns` are all zero, passing over collinear ones. It rests
-    /// on their covariance, without any [`Adjustment`]. `None` if none is left, or if their covariance is
-    /// unknown or singular, as it is with fewer clusters than coefficients.
+    /// Tests that the coefficients at `columns` are all zero, passing over collinear ones. `None`
+    /// if none is left, or if their covariance is unknown or singular, as it is with fewer
+    /// clusters than coefficients.
+    ///
+    /// Where some have an [`Adjustment`], their covariance is scaled to its standard errors, and
+    /// the denominator takes the harmonic mean of their degrees of freedom.
     pub fn wald_test(&self, columns: impl IntoIterator<Item = usize>) -> Option<WaldTest> {
-        let value = |j: usize| Some((j, self.estimates.get(j).copied()??.value()));
+        let mut dfs = Vec::new();
+        // Shrinking a coefficient is the same as scaling its standard error up.
+        let value = |j: usize| {
+            let estimate = self.estimates.get(j).copied()??;
+            let adjustment = estimate.adjustment();
+            dfs.push(adjustment.map(|adjustment| adjustment.df));
+            let shrinkage = || Some(estimate.std_error()? / adjustment?.std_error?);
+            Some((j, estimate.value() * shrinkage().unwrap_or(1.0)))
+        };
         let (columns, values): (Vec<usize>, Vec<f64>) =
             columns.into_iter().filter_map(value).unzip();
         let q = columns.len();
@@ -104,7 +115,9 @@ impl Coefficients {
         if q == 0 || factor.rank() < q {
             return None;
         }
-        let (ndf, ddf) = (q as f64, self.df);
+        let ndf = q as f64;
+        let inverse: f64 = dfs.iter().filter_map(|df| df.or(self.df)).map(f64::recip).sum();
+        let ddf = if dfs.iter().any(Option::is_some) { Some(ndf / inverse) } else { self.df };
         let statistic = dot(&values, &factor.solve(&values)) / ndf;
         Some(WaldTest {
             statistic,
@@ -114,8 +127,8 @@ impl Coefficients {
         })
     }
 
-    /// Widens the intervals of the coefficients that have an adjustment.
-    pub(crate) fn adjust(&mut self, adjustments: Vec<Option<Adjustment>>) {
+    /// Gives the coefficients, in order, the intervals and tests that these adjustments describe.
+    pub fn adjust(&mut self, adjustments: Vec<Option<Adjustment>>) {
         for (estimate, adjustment) in self.estimates.iter_mut().zip(adjustments) {
             if let (Some(estimate), Some(adjustment)) = (estimate, adjustment) {
                 *estimate =
@@ -168,7 +181,13 @@ impl fmt::Display for Coefficients {
 impl fmt::Display for WaldTest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.ddf {
-            Some(ddf) => write!(f, "F({}, {ddf}) = {}", self.ndf, Significant(self.statistic, 4))?,
+            Some(ddf) => write!(
+                f,
+                "F({}, {}) = {}",
+                self.ndf,
+                Significant(ddf, 6),
+                Significant(self.statistic, 4)
+            )?,
             None => write!(f, "χ²({}) = {}", self.ndf, Significant(self.ndf * self.statistic, 4))?,
         }
         write!(f, ", p = {}", Significant(self.p_value, 3))

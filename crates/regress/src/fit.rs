@@ -50,6 +50,9 @@ impl<'a> Fit<'a> {
         let has_counts = problem.family == Family::Poisson && problem.has_likelihood();
         let is_overdispersed_at =
             |level: f64| has_counts && chi_squared_upper(pearson, residual_df) < level;
+        let is_underdispersed = has_counts
+            && clusters.is_none()
+            && chi_squared_upper(pearson, residual_df) > 1.0 - OVERDISPERSION_LEVEL;
         let is_default = kind.is_none();
         let kind = kind.unwrap_or_else(|| {
             let is_robust = is_linear || clusters.is_some() || !problem.has_likelihood();
@@ -77,9 +80,11 @@ impl<'a> Fit<'a> {
         }
         let mut coefficients =
             Coefficients::new(solution.names().to_vec(), solution.values(), covariance, df, level);
-        if is_default && (kind == Covariance::Hc1 || is_overdispersed_at(SUSPICION_LEVEL)) {
+        let is_doubted = is_underdispersed || is_overdispersed_at(SUSPICION_LEVEL);
+        if is_default && (kind == Covariance::Hc1 || is_doubted) {
             let (estimates, clusters) = (coefficients.estimates(), clusters.zip(cluster_count));
-            let reported = Reported { estimates, covariance: kind, clusters, dispersion };
+            let reported =
+                Reported { estimates, covariance: kind, clusters, dispersion, is_underdispersed };
             coefficients.adjust(reported.adjustments(&solution));
         }
         Ok(Self {

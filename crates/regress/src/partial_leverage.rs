@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use stat_math::blocks::reduce;
+use stat_math::shape::Shape;
 use stat_types::Groups;
 
 use crate::cells::Cells;
@@ -24,9 +25,10 @@ const MOST_BANDS_PER_PASS: usize = 16;
 
 /// A value for each coefficient of a band.
 type Lanes = [f64; BAND];
-/// For a cluster, its parts and its partial leverages. For the whole sample, the sums of
-/// part²/(1 − leverage) and of leverage².
+/// A cluster's parts and its partial leverages.
 type Sums = [Lanes; 2];
+/// With q = part²/(1 − leverage), the whole sample's Σq and Σ leverage², then Σ q·part and Σq².
+type Totals = [Sums; 2];
 
 /// The independent units of a fit: its rows, or clusters of them.
 pub(crate) struct Units<'a> {
@@ -34,6 +36,8 @@ pub(crate) struct Units<'a> {
     /// The diagonal of W.
     pub weights: &'a [f64],
     pub clusters: Option<&'a Groups>,
+    /// The number of units that have weight.
+    pub count: usize,
 }
 
 /// How the units carry one coefficient.
@@ -42,6 +46,7 @@ pub(crate) struct Carried {
     pub variance: f64,
     /// One over the sum of the squared partial leverages.
     pub effective_units: f64,
+    pub shape: Shape,
 }
 
 impl Units<'_> {
@@ -69,19 +74,21 @@ impl Units<'_> {
             left
         });
         let carried = |(j, unscaled): (usize, &f64)| {
-            let [variance, squares] = sums[j / BAND].map(|lanes| lanes[j % BAND]);
-            Carried { variance: variance * unscaled, effective_units: squares.recip() }
+            let [[variance, squares], [third, fourth]] =
+                sums[j / BAND].map(|sums| sums.map(|lanes| lanes[j % BAND]));
+            let shape = Shape::from_powers([variance, third, fourth], self.count);
+            Carried { variance: variance * unscaled, effective_units: squares.recip(), shape }
         };
         unscaled.iter().enumerate().map(carried).collect()
     }
 
-    /// The sums that a band needs during a pass.
+    /// The sums that a band needs during a pass: those of each cluster, or else its totals.
     fn slots(&self) -> usize {
-        self.clusters.map_or(1, Groups::count)
+        self.clusters.map_or(2, Groups::count)
     }
 
     /// The sums of the whole sample for each band.
-    fn pass(&self, columns: &Columns, bands: &[Band]) -> Vec<Sums> {
+    fn pass(&self, columns: &Columns, bands: &[Band]) -> Vec<Totals> {
         let slots = self.slots();
         let part = |rows: Range<usize>| {
             let mut tables = vec![Sums::default(); bands.len() * slots];
@@ -108,17 +115,17 @@ impl Units<'_> {
             left
         });
         if self.clusters.is_none() {
-            return tables;
+            return tables.as_chunks().0.to_vec();
         }
         tables.chunks(slots).map(total).collect()
     }
 }
 
 /// The sums of the whole sample, from those of its clusters.
-fn total(table: &[Sums]) -> Sums {
+fn total(table: &[Sums]) -> Totals {
     dispatch!(Level::new(), simd => {
         let units = table.iter().map(|sums| sums.map(|sum| f64x8::from_slice(simd, &sum)));
-        tally(simd, units, Sums::default())
+        tally(simd, units, Totals::default())
     })
 }
 
@@ -215,7 +222,8 @@ fn add_rows<S: Simd>(
         },
     );
     let Some(codes) = codes else {
-        table[0] = tally(simd, rows, table[0]);
+        let totals = tally(simd, rows, [table[0], table[1]]);
+        table.copy_from_slice(&totals);
         return;
     };
     for (row, &code) in rows.zip(codes) {
@@ -227,13 +235,18 @@ fn add_rows<S: Simd>(
 
 /// Adds whole units, each with its parts and partial leverages, to the sums of the sample.
 #[inline(always)]
-fn tally<S: Simd>(simd: S, units: impl Iterator<Item = [f64x8<S>; 2]>, sums: Sums) -> Sums {
-    let mut variance = f64x8::from_slice(simd, &sums[0]);
-    let mut squares = f64x8::from_slice(simd, &sums[1]);
+fn tally<S: Simd>(simd: S, units: impl Iterator<Item = [f64x8<S>; 2]>, totals: Totals) -> Totals {
+    let mut variance = f64x8::from_slice(simd, &totals[0][0]);
+    let mut squares = f64x8::from_slice(simd, &totals[0][1]);
+    let mut third = f64x8::from_slice(simd, &totals[1][0]);
+    let mut fourth = f64x8::from_slice(simd, &totals[1][1]);
     let (one, least) = (f64x8::splat(simd, 1.0), f64x8::splat(simd, 1.0 - FULL_LEVERAGE));
     for [part, leverage] in units {
-        variance += part * part / (one - leverage).max(least);
+        let square = part * part / (one - leverage).max(least);
+        variance += square;
         squares += leverage * leverage;
+        third += square * part;
+        fourth += square * square;
     }
-    [variance.into(), squares.into()]
+    [[variance.into(), squares.into()], [third.into(), fourth.into()]]
 }

@@ -84,8 +84,8 @@ impl<'a> Regression<'a> {
     /// logistic or Poisson model of whole numbers without weights or clusters, where it is
     /// [`Covariance::Classical`].
     ///
-    /// By default, a coefficient that a few rows or clusters carry, or one of
-    /// [overdispersed](Fit::is_overdispersed) counts, gets a wider interval than its standard error
+    /// By default, a coefficient that a few rows or clusters carry, or one of a skewed response or
+    /// [overdispersed](Fit::is_overdispersed) counts, gets another interval than its standard error
     /// implies; see [`Estimate::adjustment`](crate::Estimate::adjustment). With a covariance that
     /// is chosen here, every interval is estimate ± t · standard error.
     #[must_use]

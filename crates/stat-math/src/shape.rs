@@ -9,6 +9,9 @@ use stat_types::Adjustment;
 /// point of coverage.
 pub const COCHRAN_LIMIT: f64 = 0.2;
 
+/// The same limit for a coefficient or an index, of whose skewness a sample shows less.
+pub const FIT_LIMIT: f64 = 0.05;
+
 /// One stray unit would leave 2 degrees of freedom, and a long interval that covers no better.
 const LEAST_DF: f64 = 5.0;
 

@@ -57,7 +57,7 @@ impl fmt::Display for Interval {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Adjustment {
-    /// A standard error that is corrected for leverage, where the estimate's own is too small.
+    /// A standard error that is corrected for leverage, where the estimate's own would mislead.
     pub std_error: Option<f64>,
     /// The effective degrees of freedom.
     pub df: f64,
@@ -129,8 +129,8 @@ impl Estimate {
         self.df
     }
 
-    /// What the interval and tests rest on, if they are wider than the standard error and its
-    /// degrees of freedom imply.
+    /// What the interval and tests rest on, if not on the standard error and its degrees of
+    /// freedom.
     pub fn adjustment(&self) -> Option<Adjustment> {
         self.adjustment
     }

@@ -43,6 +43,13 @@ pub trait Fit: Send + Sync {
     /// The values under other weights for the same rows, or `None` if there are none.
     fn refit(&self, weights: &[f64]) -> Option<Vec<f64>>;
 
+    /// For a coefficient of a regression, writes what a unit of weight in each row adds to its
+    /// information, and returns its variance if the rows were independent. Its interval then
+    /// allows for sampling units of high leverage.
+    fn information(&self, _term: usize, _out: &mut [f64]) -> Option<f64> {
+        None
+    }
+
     /// Why the variance that the design found for a term means nothing, if it does not.
     fn objection(&self, _term: usize, _variance: f64) -> Option<Note> {
         None

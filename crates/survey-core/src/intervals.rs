@@ -1,55 +1,114 @@
-//! When the plain t interval falls short, and what takes its place.
+//! The interval of each kind of estimate.
 
-use stat_math::shape::{COCHRAN_LIMIT, Shape};
-use stat_types::{Adjustment, Interval, Level};
+use std::collections::HashMap;
 
-/// A 95% interval loses a point of coverage when 1/df is understated by about this much.
-const MATERIAL_INVERSE_DF: f64 = 1.0 / 30.0;
-/// It loses as much when its variance is understated by this share.
+use stat_math::inference::{adjusted, critical_value};
+use stat_types::{Adjustment, Estimate, Interval, Level};
+
+use crate::engine::Support;
+use crate::statistics::Limits;
+use crate::sway::{Sway, Tolerance};
+
+/// A 95% interval loses a point of coverage when its variance is understated by this share.
 const MATERIAL_VARIANCE: f64 = 0.08;
 
 /// The intervals and p-values of a [`Query`](crate::Query), other than those of quantiles.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Intervals {
-    /// The plain ones, widened where a few units sway the estimate: where it is skewed, or where
-    /// much of its weight lies in strata of few units. [`Estimate::adjustment`] then says how.
-    ///
-    /// [`Estimate::adjustment`]: crate::Estimate::adjustment
+    /// The plain ones, widened where a few units sway the estimate: where it is skewed, or rests
+    /// on strata of few units or on units of high leverage. [`Estimate::adjustment`] then says how.
     #[default]
     Adjusted,
     /// Always t on the domain's degrees of freedom, as R's `confint(…, df = degf(design))`.
     Plain,
 }
 
-/// The skewness that a plain interval is kept for.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Tolerance {
-    skewness: f64,
-    /// With fewer units it is kept for any.
-    fewest_units: usize,
+/// Gives the estimates of one query their intervals.
+pub(crate) struct IntervalMaker {
+    pub level: Level,
+    pub intervals: Intervals,
+    pub tolerance: Tolerance,
+    /// The range that an interval keeps to, if its estimate does.
+    pub bounds: Option<(f64, f64)>,
+    /// By degrees of freedom. A quantile of t takes longer than a small domain, and domains share
+    /// few of them.
+    pub critical_values: HashMap<u64, f64>,
 }
 
-impl Tolerance {
-    /// Totals, means and ratios. Under 20 units, one stray PSU makes a symmetric variable look as
-    /// skewed as incomes, and an allowance for it covers no better.
-    pub const OF_SUMS: Self = Self { skewness: COCHRAN_LIMIT, fewest_units: 20 };
-    /// Coefficients, indices and ratios of estimates, of whose skewness a sample shows less.
-    pub const OF_FITS: Self = Self { skewness: 0.05, fewest_units: 0 };
-    /// Log odds, whose scale has already allowed for it.
-    pub const ANY: Self = Self { skewness: f64::INFINITY, fewest_units: 0 };
+impl IntervalMaker {
+    /// The estimate with its interval, if it has a standard error and degrees of freedom.
+    pub fn complete(&mut self, estimate: Estimate, limits: &Limits, support: &Support) -> Estimate {
+        let (Some(error), Some(df)) = (estimate.std_error(), estimate.df()) else {
+            return estimate;
+        };
+        let value = estimate.value();
+        let estimate = match *limits {
+            Limits::Given(interval) => estimate.with_interval(interval),
+            Limits::Share { .. } if value <= 0.0 || value >= 1.0 => {
+                let ratio = self.t((support.n as f64 - 1.0).max(1.0)) / self.t(df);
+                let size = support.weight / support.squares * support.weight;
+                let size = size * ratio.min(1.0).powi(2);
+                estimate.with_interval(korn_graubard(value, size, self.level))
+            }
+            Limits::Share { case_squares } => {
+                let adjustment = self.of_share(value, error, df, case_squares, support);
+                let margin = self.margin(adjustment, error, df);
+                let estimate = estimate.with_interval(logit(value, margin));
+                adjustment.into_iter().fold(estimate, Estimate::with_adjustment)
+            }
+            _ => match self.adjustment(limits.sway(), error, df) {
+                Some(adjustment) => adjusted(estimate, adjustment, self.t(adjustment.df)),
+                None => estimate.with_interval(Interval::around(value, self.t(df) * error)),
+            },
+        };
+        match self.bounds.zip(estimate.interval()) {
+            Some(((low, high), limits)) if (low..=high).contains(&value) => estimate
+                .with_interval(Interval::new(limits.lower().max(low), limits.upper().min(high))),
+            _ => estimate,
+        }
+    }
 
-    /// What an interval on `df` degrees of freedom needs, if anything. The design's weights leave
-    /// it `effective_df`.
-    pub fn adjustment(self, shape: Shape, df: f64, effective_df: f64) -> Option<Adjustment> {
-        let is_uneven = 1.0 / effective_df - 1.0 / df > MATERIAL_INVERSE_DF;
-        let own = if is_uneven { effective_df.round().max(1.0).min(df) } else { df };
-        let skewed = shape.adjustment(self.skewness, own);
-        (skewed.filter(|_| shape.units >= self.fewest_units)).or((own < df).then_some(Adjustment {
-            std_error: None,
-            df: own,
-            skewness: None,
-        }))
+    fn t(&mut self, df: f64) -> f64 {
+        let level = self.level;
+        *self.critical_values.entry(df.to_bits()).or_insert_with(|| critical_value(level, df))
+    }
+
+    fn adjusts(&self, error: f64) -> bool {
+        self.intervals == Intervals::Adjusted && error > 0.0
+    }
+
+    fn adjustment(&self, sway: Sway, error: f64, df: f64) -> Option<Adjustment> {
+        sway.adjustment(self.tolerance, error, df).filter(|_| self.adjusts(error))
+    }
+
+    fn margin(&mut self, adjustment: Option<Adjustment>, error: f64, df: f64) -> f64 {
+        match adjustment {
+            Some(adjustment) => self.t(adjustment.df) * adjustment.std_error.unwrap_or(error),
+            None => self.t(df) * error,
+        }
+    }
+
+    /// Fewer degrees of freedom or a heavy case. Both mend the same lack of heavy rows, so the
+    /// wider of them is enough.
+    fn of_share(
+        &mut self,
+        share: f64,
+        error: f64,
+        df: f64,
+        case_squares: f64,
+        support: &Support,
+    ) -> Option<Adjustment> {
+        let by_df = self.adjustment(Sway::NONE.at_most(support.effective_df), error, df);
+        let [cases, all] =
+            [case_squares, support.squares].map(|sum| sum / support.weight / support.weight);
+        let by_case = (with_a_heavy_case(share, error, cases, all).filter(|_| self.adjusts(error)))
+            .map(|error| Adjustment { std_error: Some(error), df, skewness: None });
+        if self.margin(by_case, error, df) > self.margin(by_df, error, df) {
+            by_case
+        } else {
+            by_df
+        }
     }
 }
 
@@ -59,12 +118,7 @@ impl Tolerance {
 ///
 /// `case_squares` and `squares` sum the squared weights of the cases and of all rows, each over
 /// the squared sum of all weights.
-pub(crate) fn with_a_heavy_case(
-    share: f64,
-    std_error: f64,
-    case_squares: f64,
-    squares: f64,
-) -> Option<f64> {
+fn with_a_heavy_case(share: f64, std_error: f64, case_squares: f64, squares: f64) -> Option<f64> {
     let of_rarer_side =
         if share <= 0.5 { case_squares / share } else { (squares - case_squares) / (1.0 - share) };
     let missed = squares * squares - of_rarer_side * of_rarer_side;
@@ -72,37 +126,15 @@ pub(crate) fn with_a_heavy_case(
     (missed > MATERIAL_VARIANCE * variance).then(|| (variance + missed).sqrt())
 }
 
-/// Welch's degrees of freedom for a sum of variances, each with its own, rounded down.
-/// A small group's variance is known poorly, however many PSUs the other has.
-pub(crate) fn welch_df(variances: [f64; 2], dfs: [f64; 2]) -> f64 {
-    let total = variances[0] + variances[1];
-    let inverse: f64 = (0..2).map(|side| (variances[side] / total).powi(2) / dfs[side]).sum();
-    if inverse > 0.0 { (1.0 / inverse + 1e-9).floor() } else { f64::INFINITY }
-}
-
-/// The shape of a sum of two estimates, taken as independent.
-pub(crate) fn shape_of_sum(variances: [f64; 2], shapes: [Shape; 2]) -> Shape {
-    let total = variances[0] + variances[1];
-    let part = |side: usize| {
-        let share = variances[side] / total;
-        shapes[side].skewness * share * share.sqrt()
-    };
-    Shape {
-        skewness: if total > 0.0 { part(0) + part(1) } else { 0.0 },
-        df: welch_df(variances, shapes.map(|shape| shape.df)),
-        units: shapes[0].units.max(shapes[1].units),
-    }
-}
-
 /// The interval that is `share ± margin` on the scale of log odds.
-pub(crate) fn logit(share: f64, margin: f64) -> Interval {
+fn logit(share: f64, margin: f64) -> Interval {
     let spread = (margin / (share * (1.0 - share))).exp();
     let limit = |spread: f64| share / (share + (1.0 - share) * spread);
     Interval::new(limit(spread), limit(1.0 / spread))
 }
 
 /// Korn and Graubard's limits for a share of 0 or 1: Clopper and Pearson's at an effective size.
-pub(crate) fn korn_graubard(share: f64, size: f64, level: Level) -> Interval {
+fn korn_graubard(share: f64, size: f64, level: Level) -> Interval {
     let reach = -(level.tail().ln() / size).exp_m1();
     if share <= 0.0 { Interval::new(0.0, reach) } else { Interval::new(1.0 - reach, 1.0) }
 }

@@ -15,6 +15,7 @@ mod rows;
 mod sparse;
 mod stages;
 mod statistics;
+mod sway;
 mod weighting;
 
 pub use design::{Design, DesignBuilder, LonelyPsu, WeightSummary};

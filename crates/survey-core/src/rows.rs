@@ -2,15 +2,13 @@
 
 use std::collections::HashMap;
 
-use stat_math::inference::{adjusted, critical_value, p_value};
-use stat_math::shape::Shape;
-use stat_types::{Adjustment, Estimate, Interval};
+use stat_math::inference::p_value;
+use stat_types::Estimate;
 
 use crate::engine::{Metric, Quantity, Support, map_parts};
-use crate::intervals::{
-    Tolerance, korn_graubard, logit, shape_of_sum, welch_df, with_a_heavy_case,
-};
+use crate::intervals::IntervalMaker;
 use crate::statistics::{Limits, Outcome, Outcomes, Scope, Statistic};
+use crate::sway::{Sway, Tolerance, welch_df};
 use crate::{Contrast, Design, Intervals, Note, Row};
 
 /// Replicate weights are stored rounded, so those of one PSU move a mean by about this share.
@@ -35,8 +33,6 @@ pub(crate) struct RowMaker<'a> {
 struct Draft {
     row: Row,
     limits: Limits,
-    /// The degrees of freedom that the design's weights leave it.
-    effective_df: f64,
 }
 
 impl<'a> RowMaker<'a> {
@@ -72,12 +68,14 @@ impl<'a> RowMaker<'a> {
             None => self.domain(domain, &outcomes[domain]),
             Some(contrast) => self.compared(domain, &outcomes[2 * domain..][..2], contrast),
         });
-        // A quantile of t takes longer than a small domain, and domains share few df.
-        let mut critical = HashMap::new();
-        let level = self.scope.level;
-        let mut t =
-            |df: f64| *critical.entry(df.to_bits()).or_insert_with(|| critical_value(level, df));
-        drafts.into_iter().flatten().map(|draft| self.with_interval(draft, &mut t)).collect()
+        let mut maker = IntervalMaker {
+            level: self.scope.level,
+            intervals: self.scope.intervals,
+            tolerance: self.tolerance,
+            bounds: self.bounds,
+            critical_values: HashMap::new(),
+        };
+        drafts.into_iter().flatten().map(|draft| self.with_interval(draft, &mut maker)).collect()
     }
 
     fn domain(&self, domain: usize, outcomes: &Outcomes) -> Vec<Draft> {
@@ -86,7 +84,9 @@ impl<'a> RowMaker<'a> {
         let draft = |term: usize| {
             let outcome = term_of(outcomes, term, support);
             let mut draft = self.draft(domain, term, outcome.clone(), support.n, df);
-            draft.effective_df = support.effective_df;
+            if let Limits::Wald(sway) = &mut draft.limits {
+                *sway = sway.at_most(support.effective_df);
+            }
             if let (Ok(outcome), Some(error)) = (outcome, draft.row.std_error()) {
                 let srs = outcome
                     .spread
@@ -124,26 +124,24 @@ impl<'a> RowMaker<'a> {
             };
             let variance = |side: &Outcome| self.metric.variance(&side.quantity);
             let variances = [variance(a), slope * slope * variance(b)];
-            let shapes = [a.limits.shape(), b.limits.shape().times(slope)];
-            let wald = Limits::Wald(shape_of_sum(variances, shapes).times(multiple));
-            let limits = unknown(a).or(unknown(b)).map_or(wald, Limits::Unknown);
-
-            let left = |side: usize| Some((dfs[side]? - [a, b][side].df_used).max(1.0));
-            let left = left(0).zip(left(1)).map(<[f64; 2]>::from);
-            let welch = left.map(|left| welch_df(variances, left));
-            let effective_df = left.map_or(f64::INFINITY, |left| {
-                welch_df(variances, [0, 1].map(|side| left[side].min(supports[side].effective_df)))
+            let left = [0, 1].map(|side| {
+                dfs[side].map_or(f64::INFINITY, |df| (df - [a, b][side].df_used).max(1.0))
             });
-            let beyond_welch = df.zip(welch).map_or(0.0, |(df, welch)| df - welch);
+            let sway = |side: usize| {
+                [a, b][side].limits.sway().at_most(left[side]).at_most(supports[side].effective_df)
+            };
+            let sway = Sway::of_sum(variances, [sway(0), sway(1).times(slope)]).times(multiple);
+            let limits = unknown(a).or(unknown(b)).map_or(Limits::Wald(sway), Limits::Unknown);
+
+            let takes_welch = self.scope.intervals == Intervals::Adjusted && !dfs.contains(&None);
+            let beyond_welch =
+                df.filter(|_| takes_welch).map_or(0.0, |df| df - welch_df(variances, left));
             let df_used = a.df_used.max(b.df_used).max(beyond_welch);
-            Ok((Outcome { df_used, ..Outcome::new(quantity, limits) }, effective_df))
+            Ok(Outcome { df_used, ..Outcome::new(quantity, limits) })
         };
-        let n = supports[0].n + supports[1].n;
-        let draft = |term: usize| match compare(term) {
-            Ok((outcome, effective_df)) => {
-                Draft { effective_df, ..self.draft(domain, term, Ok(&outcome), n, df) }
-            }
-            Err(note) => self.draft(domain, term, Err(note), n, df),
+        let draft = |term: usize| {
+            let (outcome, n) = (compare(term), supports[0].n + supports[1].n);
+            self.draft(domain, term, outcome.as_ref().map_err(Note::clone), n, df)
         };
         (0..self.width).map(draft).collect()
     }
@@ -186,12 +184,12 @@ impl<'a> RowMaker<'a> {
         n: usize,
         df: Option<f64>,
     ) -> Draft {
-        let (mut row, effective_df) = (Row::empty(domain, term, n), f64::INFINITY);
+        let mut row = Row::empty(domain, term, n);
         let Outcome { quantity, limits, df_used, .. } = match outcome {
             Ok(outcome) if outcome.quantity.value.is_finite() => outcome,
             other => {
                 row.note = other.err().or(Some(Note::Overflow));
-                return Draft { row, limits: Limits::Wald(Shape::NORMAL), effective_df };
+                return Draft { row, limits: Limits::Wald(Sway::NONE) };
             }
         };
         let variance = self.metric.variance(quantity);
@@ -214,63 +212,21 @@ impl<'a> RowMaker<'a> {
             }
         }
         row.estimate = Some(estimate);
-        Draft { row, limits: limits.clone(), effective_df }
+        Draft { row, limits: limits.clone() }
     }
 
-    fn with_interval(&self, draft: Draft, t: &mut impl FnMut(f64) -> f64) -> Row {
-        let Draft { mut row, limits, effective_df } = draft;
-        let (Some(estimate), Some(error), Some(df)) = (row.estimate, row.std_error(), row.df())
-        else {
-            return row;
-        };
-        let value = estimate.value();
-        let mut adjustment = self.tolerance.adjustment(limits.shape(), df, effective_df);
-        // Both mend the same lack of heavy rows, so one is enough.
-        if let (&Limits::Share { case_squares }, None) = (&limits, adjustment) {
-            let Support { weight, squares, .. } = self.scope.supports[row.domain()];
-            let [cases, all] = [case_squares, squares].map(|sum| sum / weight / weight);
-            adjustment = with_a_heavy_case(value, error, cases, all).map(|error| Adjustment {
-                std_error: Some(error),
-                df,
-                skewness: None,
-            });
-        }
-        let adjustment =
-            adjustment.filter(|_| self.scope.intervals == Intervals::Adjusted && error > 0.0);
-        let estimate = match (limits, adjustment) {
-            (Limits::Given(interval), _) => estimate.with_interval(interval),
-            (Limits::Share { .. }, _) if value <= 0.0 || value >= 1.0 => {
-                let ratio = t((row.n as f64 - 1.0).max(1.0)) / t(df);
-                let size = row.n as f64 * ratio.min(1.0).powi(2);
-                estimate.with_interval(korn_graubard(value, size, self.scope.level))
-            }
-            (Limits::Share { .. }, Some(adjustment)) => estimate
-                .with_interval(logit(
-                    value,
-                    t(adjustment.df) * adjustment.std_error.unwrap_or(error),
-                ))
-                .with_adjustment(adjustment),
-            (Limits::Share { .. }, None) => estimate.with_interval(logit(value, t(df) * error)),
-            (_, Some(adjustment)) => adjusted(estimate, adjustment, t(adjustment.df)),
-            (_, None) => estimate.with_interval(Interval::around(value, t(df) * error)),
-        };
-        row.estimate = Some(self.within_bounds(estimate));
-        let null = self.contrast.map(|contrast| f64::from(contrast == Contrast::Ratio));
-        if null.is_some() && error == 0.0 {
+    fn with_interval(&self, Draft { mut row, limits }: Draft, maker: &mut IntervalMaker) -> Row {
+        // Only a share needs its cell's support, and a contrast is none.
+        let support = &self.scope.supports[row.domain()];
+        row.estimate = row.estimate.map(|estimate| maker.complete(estimate, &limits, support));
+        let (Some(contrast), Some(estimate)) = (self.contrast, row.estimate) else { return row };
+        match (estimate.interval(), estimate.std_error()) {
+            (None, _) => {}
             // One person with a share of 1 and another with 0 would differ with p = 0.
-            row.note = Some(Note::NoVariation);
-        } else {
-            row.p_value = null.and_then(|null| p_value(&estimate, null));
+            (_, Some(0.0)) => row.note = Some(Note::NoVariation),
+            _ => row.p_value = p_value(&estimate, f64::from(contrast == Contrast::Ratio)),
         }
         row
-    }
-
-    fn within_bounds(&self, estimate: Estimate) -> Estimate {
-        match self.bounds.zip(estimate.interval()) {
-            Some(((low, high), limits)) if (low..=high).contains(&estimate.value()) => estimate
-                .with_interval(Interval::new(limits.lower().max(low), limits.upper().min(high))),
-            _ => estimate,
-        }
     }
 }
 

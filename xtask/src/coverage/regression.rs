@@ -9,6 +9,7 @@ use regress::{Family, Groups, Predictors, Regression};
 use stat_math::distribution::normal_cdf;
 
 use super::populations::{clustered, normal};
+use super::table::record_test;
 use super::{Case, Table};
 
 const SAMPLES: usize = 10_000;
@@ -16,7 +17,9 @@ const SLOPE: f64 = 0.5;
 
 pub fn study(table: &mut Table) -> Result<()> {
     linear(table);
+    skewed(table);
     clusters(table);
+    joint_tests(table);
     logistic(table);
     counts(table);
     Ok(())
@@ -78,6 +81,47 @@ fn linear(table: &mut Table) {
     });
 }
 
+fn skewed(table: &mut Table) {
+    for (label, n, shape) in [
+        ("n = 500", 500, (|x| x) as fn(f64) -> f64),
+        ("16% treated, n = 500", 500, |x| f64::from(x > 1.0)),
+    ] {
+        table.add(
+            Case::new(format!("Linear: lognormal errors, {label}"), SAMPLES),
+            |rng, record| {
+                let x: Vec<f64> = draw(n, rng).into_iter().map(shape).collect();
+                let error = |z: f64| z.exp() - 0.5_f64.exp();
+                let y: Vec<f64> =
+                    x.iter().map(|x| SLOPE * x + (0.3 * x).exp() * error(normal(rng))).collect();
+                let predictors = Predictors::new(n).numeric("x", &x);
+                record_slope(record, &Regression::new(&predictors, &y), &[Hc1, Hc3]);
+            },
+        );
+    }
+}
+
+/// A factor of four levels that has no effect.
+fn joint_tests(table: &mut Table) {
+    let case = |label| Case::new(format!("Joint test: levels of 10% to 40% of {label}"), SAMPLES);
+    let clustered_case =
+        case("60 clusters of 2 to 42").excuse("", "one level has only six clusters");
+    for (case, sizes) in [(case("200 rows"), vec![1; 200]), (clustered_case, uneven(60))] {
+        table.add(case, |rng, record| {
+            let (y, codes) = clustered(&sizes, 0.3, rng);
+            let level =
+                |&code: &u32| [0, 0, 0, 0, 1, 1, 1, 2, 2, 3][code as usize * 10 / sizes.len()];
+            let (levels, groups) =
+                (Groups::from_keys(codes.iter().map(level)).0, Groups::of(&codes));
+            let predictors = Predictors::new(y.len()).factor("level", &levels);
+            let model = Regression::new(&predictors, &y).clusters(&groups);
+            for (name, model) in [("default", model.clone()), ("[HC1]", model.covariance(Hc1))] {
+                let test = model.fit().ok().and_then(|fit| fit.overall_test());
+                record_test(record, name, test.map(|test| test.p_value));
+            }
+        });
+    }
+}
+
 /// A predictor that is alike within clusters.
 fn alike(sizes: &[usize], rng: &mut FastStream) -> Vec<f64> {
     clustered(sizes, 0.5, rng).0
@@ -126,6 +170,13 @@ fn clusters(table: &mut Table) {
         let predictors = Predictors::new(300).numeric("x", &x).factor("pair", &pairs);
         let groups = Groups::from_keys(codes).0;
         record_slope(record, &Regression::new(&predictors, &y).clusters(&groups), &[Hc1, Hc2]);
+    });
+    let units = Groups::from_keys((0..200).map(|row| row / 2)).0;
+    table.add(case("100 units seen twice, with unit effects"), |rng, record| {
+        let x = draw(200, rng);
+        let y: Vec<f64> = x.iter().map(|x| SLOPE * x + normal(rng)).collect();
+        let predictors = Predictors::new(200).numeric("x", &x).factor("unit", &units);
+        record_slope(record, &Regression::new(&predictors, &y).clusters(&units), &[Hc1]);
     });
 }
 
@@ -181,4 +232,15 @@ fn counts(table: &mut Table) {
             );
         });
     }
+    table.add(case("risk ratio of a yes-or-no outcome, n = 300"), |rng, record| {
+        let x: Vec<f64> = (0..300).map(|row| f64::from(row % 2)).collect();
+        let y: Vec<f64> =
+            x.iter().map(|x| f64::from(rng.random_bool((SLOPE * x - 0.9).exp()))).collect();
+        let predictors = Predictors::new(300).numeric("x", &x);
+        record_slope(
+            record,
+            &Regression::new(&predictors, &y).family(Family::Poisson),
+            &[Classical, Hc1],
+        );
+    });
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use em_sim::{FastStream, Measure, Performance, Record, Seed, Study};
+use em_sim::{Estimate, FastStream, Interval, Measure, Performance, Record, Seed, Study};
 
 /// The coverage, in percent, that a default interval must have at a moderate sample size.
 const LOWEST: f64 = 93.5;
@@ -42,6 +42,12 @@ impl Case {
         self.remarks.push(Remark { estimators, text: why, keeps_floor: true });
         self
     }
+}
+
+/// Records a test of a true hypothesis, which it keeps when the p-value reaches 5%.
+pub fn record_test(record: &mut Record, name: &str, p_value: Option<f64>) {
+    let kept = |p_value: f64| Estimate::new(p_value).with_interval(Interval::new(0.0, p_value));
+    record.add(name, 0.05, p_value.map(kept));
 }
 
 struct Row {
@@ -168,8 +174,6 @@ impl fmt::Display for Table {
 
 #[cfg(test)]
 mod tests {
-    use em_sim::{Estimate, Interval};
-
     use super::*;
     use crate::coverage::populations::normal;
 

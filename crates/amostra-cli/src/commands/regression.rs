@@ -46,7 +46,7 @@ pub struct Model {
     #[arg(long, value_name = "W")]
     weights: Option<String>,
     /// Standard errors, with their plain t intervals [default: hc1, but classical for a glm without
-    /// weights or clusters; with intervals widened where they would fall short]
+    /// weights or clusters; with intervals adjusted where they would mislead]
     #[arg(long, ignore_case = true)]
     se: Option<StandardErrors>,
     /// Column within whose groups errors may be correlated

@@ -137,14 +137,7 @@ impl Regression {
             Ok((inputs.formula, fitted))
         })?;
 
-        let has_counts =
-            self.family == Family::Poisson && self.cluster.is_none() && self.weights.is_none();
-        let cause = match self.cluster {
-            Some(_) => "a few clusters carry their coefficients",
-            None if has_counts => "the counts may vary more than a Poisson law allows",
-            None => "a few rows carry their coefficients",
-        };
-        report.note_adjustments(&format!("{cause}; an explicit --se gives plain ones"));
+        report.note_adjustments("leverage, skewness or dispersion; any --se gives plain ones");
         report.summarise("dropped", read.len() - complete.len());
         report.heading.push(self.title(&terms));
         report.heading.extend(outcome.as_ref().map(|outcome| outcome.describe(&terms)));

@@ -78,10 +78,9 @@ impl Report {
     }
 
     /// Explains the adjusted intervals, if there are any.
-    pub(crate) fn note_adjustments(&mut self, cause: &str) {
+    pub(crate) fn note_adjustments(&mut self, allowance: &str) {
         if self.column("adjusted_df").is_ok() {
-            self.notes
-                .push(format!("intervals with an `adjusted_df` are widened, because {cause}"));
+            self.notes.push(format!("`adjusted_df` marks intervals that allow for {allowance}"));
         }
     }
 

@@ -54,7 +54,7 @@ impl Jackknife {
         let unit = if self.cluster.is_some() { "cluster" } else { "row" };
         let title = format!("Jackknife of {} by {unit}", subject.term());
         report.heading.push(format!("{title}, with {} intervals", options.level));
-        report.note_adjustments(&format!("a few {unit}s sway their estimates"));
+        report.note_adjustments("skewness");
         let influences =
             || details.iter().map(|(group, (result, _))| (group.as_str(), result.influence()));
         report.figure = options.figure.then(|| figures::influences(&title, unit, influences()));

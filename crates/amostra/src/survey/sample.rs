@@ -160,7 +160,7 @@ impl<'a> Sample<'a> {
         let mut report = Report::on(self.frame.data(), rows.finish(Some(&self.keys))?);
         self.describe(title, &mut report);
         report.summarise("dropped", self.dropped(variables)?);
-        report.note_adjustments("a few units sway their estimates; --r-compatible gives R's");
+        report.note_adjustments("a few units' sway; --r-compatible gives R's");
         Ok(report)
     }
 

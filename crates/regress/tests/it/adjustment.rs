@@ -28,9 +28,11 @@ fn three_treated_rows_leave_about_two_degrees_of_freedom() {
     assert_close("SE and df", &[adjustment.std_error.unwrap(), adjustment.df], &expected, 1e-10);
 
     // SciPy 1.17: t.ppf(0.975, 2.188342) and 2 * t.sf(14.494845 / 3.888548, 2.188342).
-    let margin = effect.interval().unwrap().width() / 2.0;
+    let margin = effect.value() - effect.interval().unwrap().lower();
     let found = [margin / expected[0], fit.coefficients().p_value(1).unwrap()];
     assert_close("t and p", &found, &[3.966560, 0.0565156], 1e-5);
+    let test = fit.coefficients().wald_test([1]).unwrap();
+    assert_close("joint test", &[test.p_value, test.ddf.unwrap()], &[found[1], expected[1]], 1e-9);
     assert_eq!(effect.df(), Some(98.0));
     assert_eq!(adjusted_dfs(&Regression::new(&x, &y).covariance(Covariance::Hc1)), [None; 2]);
 }
@@ -82,7 +84,7 @@ fn rows_and_clusters_without_weight_change_nothing() {
 }
 
 #[test]
-fn only_overdispersed_counts_get_the_robust_interval() {
+fn only_counts_that_break_the_poisson_law_get_the_robust_interval() {
     let x = Predictors::new(40);
     let fit = |pair: [f64; 2]| {
         let y = pair.repeat(20);
@@ -94,6 +96,8 @@ fn only_overdispersed_counts_get_the_robust_interval() {
     let spread = fit([0.0, 8.0]);
     let found = [spread.std_error().unwrap(), spread.adjustment().unwrap().std_error.unwrap()];
     assert_close("SEs", &found, &[160_f64.sqrt().recip(), 39_f64.sqrt().recip()], 1e-7);
+    let steady = fit([3.0, 5.0]).adjustment().unwrap().std_error.unwrap();
+    assert_close("SE", &[steady], &[39_f64.sqrt().recip() / 4.0], 1e-7);
 }
 
 #[test]
@@ -122,4 +126,40 @@ fn fixed_effects_on_long_clusters_equal_their_columns_spelt_out() {
     let expected = figures(&spelt);
     assert!(expected.len() > 100);
     assert_close("SEs and dfs", &figures(&x), &expected, 1e-8);
+}
+
+#[test]
+fn a_top_value_stretches_the_interval_in_any_units() {
+    // The residuals are one of 39 and 39 of −1, and every partial leverage is 1/40.
+    let skewness = (39_f64.powi(3) - 39.0) / 1_560_f64.powf(1.5) * (39.0_f64 / 40.0).sqrt();
+    for unit in [1.0, 1e-100, 1e100] {
+        let y: Vec<f64> = (0..40).map(|row| if row == 7 { 41.0 * unit } else { unit }).collect();
+        let x = Predictors::new(40);
+        let mean = Regression::new(&x, &y).fit().unwrap().coefficients().estimates()[0].unwrap();
+        // qt(0.975, 5).
+        let (limits, t) = (mean.interval().unwrap(), 2.570582);
+        let expected = [2.0 - t, 2.0 + t + skewness * (2.0 * t * t + 1.0) / 6.0];
+        assert_close("limits", &[limits.lower() / unit, limits.upper() / unit], &expected, 1e-6);
+    }
+}
+
+/// With two rows to a unit, its effect leaves the regression of their differences.
+#[test]
+fn the_effects_of_the_clusters_themselves_cost_no_variance() {
+    let mut draws = Draws::new(4);
+    let (mut u, y) = (draws.uniform(80, 0.0, 1.0), draws.uniform(80, 0.0, 1.0));
+    u[0] = 2.0;
+    let units = Groups::from_keys((0..80).map(|row| row / 2)).0;
+    let x = Predictors::new(80).numeric("u", &u).factor("unit", &units);
+    let fit = Regression::new(&x, &y).clusters(&units).fit().unwrap();
+    let slope = fit.coefficients().get("u").unwrap();
+
+    let steps = || u.chunks(2).zip(y.chunks(2)).map(|(u, y)| (u[1] - u[0], y[1] - y[0]));
+    let squares: f64 = steps().map(|(u, _)| u * u).sum();
+    let part = |(u, y): (f64, f64)| {
+        (u * (y - slope.value() * u) / squares).powi(2) / (1.0 - u * u / squares)
+    };
+    let expected = (39.0 / 40.0 * steps().map(part).sum::<f64>()).sqrt();
+    assert_close("SE", &[slope.adjustment().unwrap().std_error.unwrap()], &[expected], 1e-9);
+    assert!(expected < 0.9 * slope.std_error().unwrap());
 }

@@ -10,7 +10,6 @@ mod residuals;
 mod sums;
 
 use rayon::prelude::*;
-use stat_math::shape::Shape;
 
 pub(crate) use cells::{Cells, Support};
 use quantity::Scores;
@@ -20,10 +19,14 @@ pub(crate) use sums::{Per, Summed, Sums};
 
 use crate::design::Variance;
 use crate::sparse::Sparse;
+use crate::stages::Leverage;
+use crate::sway::Sway;
 use crate::{Design, Error, Estimator, Fit, Note};
 
 /// Below this many steps, starting threads costs more than it saves.
 const PARALLEL_FROM: usize = 1 << 15;
+/// The residuals of fewer effective units than this may vanish, whatever their variance.
+const FEWEST_UNITS: f64 = 3.0;
 
 /// `part(0..count)` in order, on every core if the `work` of all parts is worth it.
 pub(crate) fn map_parts<T: Send>(
@@ -42,16 +45,10 @@ pub(crate) fn gather(values: &[f64], rows: &[u32]) -> Vec<f64> {
     rows.iter().map(|&row| values[row as usize]).collect()
 }
 
-/// An estimator's fit in one cell, with a quantity and a shape for each of its terms.
-pub(crate) type Fitted<'a> = Result<(Box<dyn Fit + 'a>, Vec<(Quantity, Shape)>), Note>;
+/// An estimator's fit in one cell, with a quantity and a sway for each of its terms.
+pub(crate) type Fitted<'a> = Result<(Box<dyn Fit + 'a>, Vec<(Quantity, Sway)>), Note>;
 
 impl Design {
-    /// The sampling units' totals of weight × influence, over `rows`.
-    fn contributions(&self, rows: &[u32], weights: &[f64], influence: &[f64]) -> Vec<Sparse> {
-        let terms: Vec<f64> = weights.iter().zip(influence).map(|(w, u)| w * u).collect();
-        self.stages.unit_totals(rows, &terms)
-    }
-
     /// The linearised quantity that has these influence values on `rows`, and none elsewhere.
     fn linearise(
         &self,
@@ -119,24 +116,41 @@ impl Design {
         Ok(fits.into_iter().zip(quantities).map(|(fit, terms)| Ok((fit?, terms))).collect())
     }
 
-    /// Each term's shape, and its `quantity(term, value, influence, contributions)`.
+    /// Each term's sway, and its `quantity(term, value, influence, contributions)`.
     fn terms_of(
         &self,
         fit: &Result<Box<dyn Fit + '_>, Note>,
         rows: &[u32],
         quantity: impl Fn(usize, f64, &[f64], &[Sparse]) -> Quantity + Sync,
-    ) -> Vec<(Quantity, Shape)> {
+    ) -> Vec<(Quantity, Sway)> {
         let Ok(fit) = fit else { return Vec::new() };
-        let weights = gather(&self.weights, rows);
-        let values = fit.values();
+        let (weights, values, metric) = (gather(&self.weights, rows), fit.values(), self.metric());
+        let runs = self.stages.runs(rows);
         map_parts(values.len(), values.len() * rows.len(), |term| {
             let mut influence = vec![0.0; rows.len()];
             if !values[term].is_nan() {
                 fit.influence(term, &mut influence);
             }
-            let contributions = self.contributions(rows, &weights, &influence);
+            let contributions = runs.weighted_totals(&weights, &influence);
             let quantity = quantity(term, values[term], &influence, &contributions);
-            (quantity, self.stages.shape(&contributions))
+            let mut sway = self.stages.sway(&contributions);
+            if let Some(independent) = fit.information(term, &mut influence) {
+                let information = runs.weighted_totals(&weights, &influence);
+                let Leverage { units, inflation } =
+                    self.stages.leverage(&contributions, &information);
+                // Replicates fit again, and so have felt the leverage already.
+                let inflation = if self.replication().is_none() { inflation } else { 1.0 };
+                let least = if units < FEWEST_UNITS {
+                    independent / metric.variance(&quantity)
+                } else {
+                    0.0
+                };
+                sway = Sway {
+                    inflation: inflation.max(least),
+                    ..sway.at_most((units - 1.0).max(1.0))
+                };
+            }
+            (quantity, sway)
         })
     }
 }

@@ -67,7 +67,8 @@ impl Residuals {
             }
         }
         let slots = |column: usize| {
-            stages.slots(&stages.unit_totals(&columns[column].indices, &columns[column].values))
+            let Sparse { indices, values } = &columns[column];
+            stages.slots(&stages.runs(indices).totals(values.iter().copied()))
         };
         let columns = map_parts(count, units.len(), slots);
 

@@ -1,11 +1,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use stat_math::shape::Shape;
 use stat_math::vector::{dot, sum, sum_of};
 
 use super::{Cells, Quantity, gather, map_parts};
 use crate::replicates::Terms;
+use crate::sway::Sway;
 use crate::{Design, Error};
 
 /// The weighted total of a variable in each cell, or its ratio to another total.
@@ -14,8 +14,8 @@ pub(crate) struct Sums<'a> {
     /// The value of each row; without any, rows are counted.
     pub values: Option<Cow<'a, [f64]>>,
     pub per: Per<'a>,
-    /// Whether the interval needs [`Summed::shape`].
-    pub has_shape: bool,
+    /// Whether the interval needs [`Summed::sway`].
+    pub has_sway: bool,
 }
 
 /// The denominator of [`Sums`].
@@ -35,7 +35,7 @@ pub(crate) struct Summed {
     pub spread: f64,
     /// Σ weight² · y.
     pub squares: f64,
-    pub shape: Shape,
+    pub sway: Sway,
 }
 
 /// One cell's rows, ready for either kind of variance.
@@ -51,7 +51,7 @@ struct Prepared {
 impl Sums<'_> {
     /// The weighted count of each cell.
     pub fn counts(cells: Arc<Cells>) -> Self {
-        Self { cells, values: None, per: Per::Nothing, has_shape: false }
+        Self { cells, values: None, per: Per::Nothing, has_sway: false }
     }
 
     fn prepare(&self, design: &Design, cell: usize) -> Prepared {
@@ -109,18 +109,19 @@ impl Design {
             let prepare = |cell: usize| {
                 let prepared = sums.prepare(self, cell);
                 let Prepared { weights, residuals, denominator, .. } = &prepared;
-                let shape = sums.has_shape.then(|| {
-                    let contributions = self.contributions(cells.of(cell), weights, residuals);
-                    self.stages.shape(&contributions).times(*denominator)
+                let sway = sums.has_sway.then(|| {
+                    let contributions =
+                        self.stages.runs(cells.of(cell)).weighted_totals(weights, residuals);
+                    self.stages.sway(&contributions).times(*denominator)
                 });
-                (prepared, shape.unwrap_or(Shape::NORMAL))
+                (prepared, sway.unwrap_or(Sway::NONE))
             };
             let mut pairs = Vec::with_capacity(cells.rows().len());
             let mut estimated = Vec::new();
-            for (prepared, shape) in map_parts(cells.count(), cells.rows().len(), prepare) {
+            for (prepared, sway) in map_parts(cells.count(), cells.rows().len(), prepare) {
                 let divisors = prepared.divisors.iter().chain(std::iter::repeat(&0.0));
                 pairs.extend(prepared.residuals.iter().zip(divisors).map(|(&e, &x)| [e, x]));
-                estimated.push((prepared.value, prepared.spread(), prepared.squares(), shape));
+                estimated.push((prepared.value, prepared.spread(), prepared.squares(), sway));
             }
             terms.push(Terms { cells, pairs });
             estimates.push(estimated);
@@ -128,16 +129,16 @@ impl Design {
 
         let folded = replication.fold(&terms, &self.progress)?;
         let mut first = 0;
-        let summed = |(sums, estimated): (&Sums, Vec<(f64, f64, f64, Shape)>)| {
+        let summed = |(sums, estimated): (&Sums, Vec<(f64, f64, f64, Sway)>)| {
             let summed = map_parts(estimated.len(), estimated.len() * folded.len(), |cell| {
-                let (value, spread, squares, shape) = estimated[cell];
+                let (value, spread, squares, sway) = estimated[cell];
                 let deviation =
                     |replicate: &Vec<[f64; 2]>| match (sums.per, replicate[first + cell]) {
                         (Per::Nothing, [total, _]) => total - value,
                         (_, [residual, denominator]) => residual / denominator,
                     };
                 let deviations = folded.iter().map(deviation).collect();
-                Summed { quantity: Quantity::replicated(value, deviations), spread, squares, shape }
+                Summed { quantity: Quantity::replicated(value, deviations), spread, squares, sway }
             });
             first += estimated.len();
             summed
@@ -150,14 +151,14 @@ impl Design {
             let prepared = sums.prepare(self, cell);
             let Prepared { value, weights, residuals, denominator, .. } = &prepared;
             let rows = sums.cells.of(cell);
-            let contributions = self.contributions(rows, weights, residuals);
+            let contributions = self.stages.runs(rows).weighted_totals(weights, residuals);
             let quantity = self.linearise(*value, rows, residuals, &contributions);
-            let shape = sums.has_shape.then(|| self.stages.shape(&contributions));
+            let sway = sums.has_sway.then(|| self.stages.sway(&contributions));
             Summed {
                 quantity: quantity.rescaled(*value, 1.0 / denominator),
                 spread: prepared.spread(),
                 squares: prepared.squares(),
-                shape: shape.unwrap_or(Shape::NORMAL).times(*denominator),
+                sway: sway.unwrap_or(Sway::NONE).times(*denominator),
             }
         })
     }

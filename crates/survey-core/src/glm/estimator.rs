@@ -233,6 +233,14 @@ struct GlmFit<'a> {
     dispersion: f64,
 }
 
+impl GlmFit<'_> {
+    /// A term's entry of (XᵀWX)⁻¹·x, for each row of the part's predictors.
+    fn products(&self, term: usize) -> Option<Vec<f64>> {
+        let row = self.bread.row(term).iter().copied().map(Some).collect();
+        Equation::new(Family::Gaussian, row).linear_predictor(self.part.x()).ok()
+    }
+}
+
 impl Fit for GlmFit<'_> {
     fn values(&self) -> &[f64] {
         &self.values
@@ -240,11 +248,7 @@ impl Fit for GlmFit<'_> {
 
     /// (XᵀWX)⁻¹·x·(y − μ).
     fn influence(&self, term: usize, out: &mut [f64]) {
-        let row = Equation::new(
-            Family::Gaussian,
-            self.bread.row(term).iter().copied().map(Some).collect(),
-        );
-        let Ok(products) = row.linear_predictor(self.part.x()) else { return out.fill(f64::NAN) };
+        let Some(products) = self.products(term) else { return out.fill(f64::NAN) };
         let influence = |at: usize, y: f64| products[at] * (y - self.means[at]);
         match &self.part {
             Part::Rows { y, .. } => {
@@ -260,6 +264,27 @@ impl Fit for GlmFit<'_> {
                     .for_each(|((out, &y), &at)| *out = influence(at as usize, y));
             }
         }
+    }
+
+    fn information(&self, term: usize, out: &mut [f64]) -> Option<f64> {
+        let variance = |mean: f64| match self.estimator.model.family {
+            Family::Gaussian => 1.0,
+            Family::Binomial => mean * (1.0 - mean),
+            Family::Poisson => mean,
+        };
+        let mut parts = self.products(term)?;
+        parts
+            .iter_mut()
+            .zip(&self.means)
+            .for_each(|(part, &mean)| *part = part.powi(2) * variance(mean));
+        match &self.part {
+            Part::Rows { .. } => out.copy_from_slice(&parts),
+            Part::Merged { patterns, .. } => {
+                out.iter_mut().zip(patterns).for_each(|(out, &at)| *out = parts[at as usize]);
+            }
+        }
+        let typical = variance(stat_math::vector::mean(&self.means));
+        Some(self.dispersion / typical * self.bread[(term, term)])
     }
 
     /// The fit forces the influence of, say, one PSU's own intercept to cancel within that PSU.

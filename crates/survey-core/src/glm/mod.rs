@@ -3,15 +3,17 @@
 mod estimator;
 
 use regress::{Coefficients, Family, Matrix, Predictors, WaldTest};
-use stat_types::Level;
+use stat_types::{Adjustment, Level};
 
 use crate::error::{check_length, check_setting};
-use crate::intervals::Tolerance;
 use crate::statistics::Custom;
+use crate::sway::Tolerance;
 use crate::{Design, Error, Estimates, Query, Row};
 use estimator::GlmEstimator;
 
 const UNUSED: u32 = u32::MAX;
+/// A coefficient with fewer effective degrees of freedom makes the plain joint test meaningless.
+const FEWEST_DF: f64 = 3.0;
 
 /// A linear, logistic or Poisson model for [`Design::glm`].
 #[derive(Debug, Clone, Copy)]
@@ -113,7 +115,8 @@ impl Design {
 
 impl Estimates {
     /// Tests that some terms of a domain all equal `null`, by F on the domain's degrees of freedom;
-    /// R's `regTermTest`. Terms without an estimate are passed over. `None` if no term is left, or
+    /// R's `regTermTest`, unless a term rests on about three sampling units or fewer: see
+    /// [`Coefficients::wald_test`]. Terms without an estimate are passed over. `None` if no term is left, or
     /// if their covariance is unknown or singular.
     pub fn wald_test(
         &self,
@@ -140,7 +143,13 @@ impl Estimates {
         }
         let values: Vec<Option<f64>> =
             rows.iter().map(|&at| Some(all[at].value()? - null)).collect();
-        Coefficients::new(vec![String::new(); size], &values, covariance, df, Level::default())
-            .wald_test(0..size)
+        let mut table =
+            Coefficients::new(vec![String::new(); size], &values, covariance, df, Level::default());
+        let adjustments: Vec<_> = rows.iter().map(|&at| all[at].estimate()?.adjustment()).collect();
+        let rests_on_few = |found: &Adjustment| found.std_error.is_some() && found.df < FEWEST_DF;
+        if adjustments.iter().flatten().any(rests_on_few) {
+            table.adjust(adjustments);
+        }
+        table.wald_test(0..size)
     }
 }

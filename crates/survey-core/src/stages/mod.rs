@@ -4,13 +4,17 @@
 //! one for their sum, every variance is Σ coefficient · value² over the slots, and every
 //! covariance the matching product. A domain fills only the slots that it touches.
 
-mod shape;
+mod runs;
+mod sway;
 mod unequal;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use stat_types::Groups;
+
+pub(crate) use runs::Runs;
+pub(crate) use sway::Leverage;
 
 use crate::error::check_length;
 use crate::sparse::Sparse;
@@ -151,13 +155,12 @@ impl Stages {
         last.units.codes().iter().map(|&unit| 1.0 / last.probability(unit as usize)).collect()
     }
 
-    /// At each stage, the units' totals of `terms`, which belong to `rows`, given in the order of
-    /// the units.
-    pub fn unit_totals(&self, rows: &[u32], terms: &[f64]) -> Vec<Sparse> {
-        self.stages.iter().map(|stage| stage.unit_totals(rows, terms)).collect()
+    /// Where the units begin and end among `rows`, which are given in the order of the units.
+    pub fn runs(&self, rows: &[u32]) -> Runs {
+        Runs::new(self.stages.iter().map(|stage| stage.units.codes()), rows)
     }
 
-    /// The slots of a sum with these [`unit_totals`](Self::unit_totals).
+    /// The slots of a sum with these [unit totals](Runs::totals).
     pub fn slots(&self, totals: &[Sparse]) -> Sparse {
         let mut slots = Sparse::default();
         for (stage, totals) in self.stages.iter().zip(totals) {
@@ -282,20 +285,6 @@ impl Stage {
         if self.adjusted_scale > 0.0 {
             coefficients.extend([-1.0 / self.adjusted_scale, self.adjusted_scale]);
         }
-    }
-
-    fn unit_totals(&self, rows: &[u32], terms: &[f64]) -> Sparse {
-        let codes = self.units.codes();
-        let mut totals = Sparse::default();
-        let mut pairs = rows.iter().map(|&row| codes[row as usize]).zip(terms).peekable();
-        // A loop per unit keeps its sum in a register.
-        while let Some((unit, &(mut sum))) = pairs.next() {
-            while let Some((_, term)) = pairs.next_if(|&(next, _)| next == unit) {
-                sum += term;
-            }
-            totals.push(unit as usize, sum);
-        }
-        totals
     }
 
     fn fill_slots(&self, totals: &Sparse, slots: &mut Sparse) {

@@ -2,7 +2,7 @@
 
 use super::{Limits, Outcome, Outcomes, Plan, Scope, Statistic};
 use crate::engine::Fitted;
-use crate::intervals::Tolerance;
+use crate::sway::Tolerance;
 use crate::{Design, Error, Estimator, Query};
 
 impl Design {
@@ -51,9 +51,9 @@ impl<E: Estimator> Statistic for Custom<E> {
             let df = scope.supports[cell].df(design);
             let df_used = df.map_or(0.0, |df| df - self.estimator.df(df, &*fit));
             let metric = design.metric();
-            let outcome = |(term, (quantity, shape))| {
+            let outcome = |(term, (quantity, sway))| {
                 let objection = fit.objection(term, metric.variance(&quantity));
-                let limits = objection.map_or(Limits::Wald(shape), Limits::Unknown);
+                let limits = objection.map_or(Limits::Wald(sway), Limits::Unknown);
                 Outcome { df_used, ..Outcome::new(quantity, limits) }
             };
             Ok(quantities.into_iter().enumerate().map(outcome).collect())

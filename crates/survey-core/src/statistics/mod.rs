@@ -9,7 +9,6 @@ mod totals;
 
 use std::sync::Arc;
 
-use stat_math::shape::Shape;
 use stat_types::{Interval, Level};
 
 pub(crate) use custom::Custom;
@@ -17,7 +16,7 @@ pub use quantile::QuantileInterval;
 pub use table::RaoScott;
 
 use crate::engine::{Cells, Quantity, Summed, Sums, Support};
-use crate::intervals::Tolerance;
+use crate::sway::{Sway, Tolerance};
 use crate::{Design, Error, Intervals, Note};
 
 pub(crate) trait Statistic: Sync {
@@ -95,8 +94,8 @@ impl Outcome {
 /// How an outcome gets its interval.
 #[derive(Debug, Clone)]
 pub(crate) enum Limits {
-    /// Those of t, adjusted where this shape calls for it.
-    Wald(Shape),
+    /// Those of t, adjusted where a few units sway the estimate.
+    Wald(Sway),
     /// Those of a proportion, whose cases have this sum of squared weights.
     Share {
         case_squares: f64,
@@ -107,8 +106,8 @@ pub(crate) enum Limits {
 }
 
 impl Limits {
-    pub fn shape(&self) -> Shape {
-        if let Self::Wald(shape) = self { *shape } else { Shape::NORMAL }
+    pub fn sway(&self) -> Sway {
+        if let Self::Wald(sway) = self { *sway } else { Sway::NONE }
     }
 }
 

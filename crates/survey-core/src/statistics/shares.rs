@@ -53,7 +53,7 @@ impl Levels<'_> {
             }
             None => {
                 let spread = Some(spread * weight * weight);
-                Outcome { spread, ..Outcome::new(count.quantity, Limits::Wald(count.shape)) }
+                Outcome { spread, ..Outcome::new(count.quantity, Limits::Wald(count.sway)) }
             }
         }
     }
@@ -94,7 +94,7 @@ impl Statistic for Levels<'_> {
 
     fn plan<'a>(&'a self, _: &'a Design, scope: &'a Scope) -> Plan<'a> {
         let parts = scope.cells.split(self.width(), |_, row| self.level(row));
-        let mut sums = vec![Sums { has_shape: !self.as_shares, ..Sums::counts(Arc::new(parts)) }];
+        let mut sums = vec![Sums { has_sway: !self.as_shares, ..Sums::counts(Arc::new(parts)) }];
         sums.extend(self.as_shares.then(|| Sums::counts(scope.cells.clone())));
         let finish = move |mut summed: Vec<Vec<Summed>>| {
             let mut counts = summed.remove(0).into_iter();

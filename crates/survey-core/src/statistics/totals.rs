@@ -101,11 +101,11 @@ impl Statistic for Total<'_> {
             Some(poverty) => y.iter().map(|&y| poverty.of(y)).collect(),
             None => Cow::Borrowed(y),
         });
-        let has_shape = !self.is_share();
-        let outcomes = move |Summed { quantity, spread, squares, shape }| match self.per {
+        let has_sway = !self.is_share();
+        let outcomes = move |Summed { quantity, spread, squares, sway }| match self.per {
             _ if quantity.value.is_finite() => {
-                let limits = if has_shape {
-                    Limits::Wald(shape)
+                let limits = if has_sway {
+                    Limits::Wald(sway)
                 } else {
                     Limits::Share { case_squares: squares }
                 };
@@ -115,7 +115,7 @@ impl Statistic for Total<'_> {
             _ => Err(Note::Overflow),
         };
         Plan {
-            sums: vec![Sums { cells: scope.cells.clone(), values, per: self.per, has_shape }],
+            sums: vec![Sums { cells: scope.cells.clone(), values, per: self.per, has_sway }],
             finish: Box::new(move |summed| {
                 Ok(summed.into_iter().flatten().map(outcomes).collect())
             }),

@@ -1,6 +1,6 @@
 //! Regression under every design. `reference/glm.R` wrote R's values (R 4.5.3, survey 4.5).
 
-use survey_core::{Contrast, Design, Estimates, Family, Glm, Groups, Note, Predictors};
+use survey_core::{Contrast, Design, Estimates, Family, Glm, Groups, Intervals, Note, Predictors};
 
 use crate::designs::{NAMES, Table, assert_close, named};
 
@@ -76,7 +76,8 @@ fn a_difference_between_groups_is_an_interaction() {
         );
         for family in [Family::Gaussian, Family::Binomial, Family::Poisson] {
             let what = format!("{family} under {name}");
-            let query = |x| design.glm(Glm::new(x, &share).family(family));
+            let query =
+                |x| design.glm(Glm::new(x, &share).family(family)).intervals(Intervals::Plain);
             let gaps = query(&x).between(&halves, 1, 0, Contrast::Difference).estimate().unwrap();
             let joint = query(&split).estimate().unwrap();
             for (gap, term) in gaps.rows().iter().zip(&joint.rows()[2..]) {

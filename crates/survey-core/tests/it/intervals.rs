@@ -1,7 +1,9 @@
 //! The defaults that were chosen for their coverage: Hájek's variance, Welch's degrees of freedom,
 //! and the adjusted intervals.
 
-use survey_core::{Contrast, Design, Error, Estimate, Groups, Intervals, Query, Replicates};
+use survey_core::{
+    Contrast, Design, Error, Estimate, Glm, Groups, Intervals, Predictors, Query, Replicates,
+};
 
 #[test]
 fn unequal_probabilities_give_hajeks_variance() {
@@ -38,6 +40,9 @@ fn a_difference_between_strata_has_welchs_degrees_of_freedom() {
         design.mean(&y).between(&sides, 0, 1, Contrast::Difference).estimate().unwrap();
     assert!((difference.std_error().unwrap().powi(2) - (100.0 / 3.0 + 0.5)).abs() < 1e-10);
     assert_eq!(difference.df(), Some(2.0));
+    let plain =
+        design.mean(&y).between(&sides, 0, 1, Contrast::Difference).intervals(Intervals::Plain);
+    assert_eq!(only(plain).df(), Some(6.0));
 }
 
 fn only(query: Query) -> Estimate {
@@ -74,6 +79,9 @@ fn a_top_value_stretches_the_interval_towards_it() {
 
     let replicated = Design::unweighted(40).replicates(Replicates::jackknife()).build().unwrap();
     assert_near(limits(only(replicated.mean(&y))), expected);
+
+    let huge = only(design.mean(&y.map(|y| y * 1e100)));
+    assert_near(limits(huge), expected.map(|limit| limit * 1e100));
 
     let plain = only(design.mean(&y).intervals(Intervals::Plain));
     assert_near([limits(plain)[1], plain.value()], [4.022691, 2.0]);
@@ -147,6 +155,51 @@ fn a_share_whose_cases_are_all_light_counts_a_heavy_one() {
         }
     }
     assert_eq!(only(design.mean(&marked(98..103))).adjustment(), None);
+}
+
+#[test]
+fn a_heavy_stratum_of_few_units_does_not_hide_its_missing_cases() {
+    let weights: Vec<f64> = (0..120).map(|row| if row < 20 { 50.0 } else { 1.0 }).collect();
+    let strata = Groups::from_keys((0..120).map(|row| row < 20)).0;
+    let design = Design::builder(&weights).strata(&strata).build().unwrap();
+    // No case among 20 heavy rows leaves room for a share of a tenth there.
+    let y: Vec<f64> = (0..120).map(|row| f64::from(row >= 100)).collect();
+    assert!(limits(only(design.mean(&y)))[1] > 0.1);
+    // With no case at all, the rows are worth 1,100²/50,100 equal ones, times (t₁₁₉/t₁₁₈)².
+    let size = 1_100.0 * 1_100.0 / 50_100.0 * (1.980_099_9_f64 / 1.980_272_2).powi(2);
+    assert_near(limits(only(design.mean(&[0.0; 120]))), [0.0, 1.0 - 0.025_f64.powf(1.0 / size)]);
+}
+
+#[test]
+fn a_small_stratum_that_holds_the_variance_lowers_the_degrees_of_freedom() {
+    // The strata's variances are 4·400/3 and 100·100/99, so (Σv)²/Σ(v²/(m + 1)) − 2 is 5.06.
+    let y: Vec<f64> =
+        (0..104).map(|row| if row < 4 { 10.0 } else { 1.0 } * [1.0, -1.0][row % 2]).collect();
+    let strata = Groups::from_keys((0..104).map(|row| row < 4)).0;
+    let design = Design::unweighted(104).strata(&strata).build().unwrap();
+    assert_eq!(only(design.total(&y)).adjustment().map(|found| found.df), Some(5.0));
+}
+
+#[test]
+fn a_coefficient_of_few_treated_units_allows_for_their_leverage() {
+    let design = Design::unweighted(100).build().unwrap();
+    let mut y: Vec<f64> = (0..100).map(|row| f64::from(row % 2)).collect();
+    y[..3].copy_from_slice(&[10.0, 14.0, 18.0]);
+    let fit = |count: usize| {
+        let treated = Vec::from_iter((0..100).map(|row| f64::from(row < count)));
+        let x = Predictors::new(100).numeric("treated", treated);
+        design.glm(Glm::new(&x, &y)).estimate().unwrap()
+    };
+    // A treated row has a leverage of 97/300, and another one of 3/9,700: 3.19 effective units.
+    let parts = 32.0 / 9.0 / (203.0_f64 / 300.0).powi(2)
+        + 49.0 * 48.0 / 97_f64.powi(3) / (9_697.0_f64 / 9_700.0).powi(2);
+    let adjustment = fit(3).rows()[1].estimate().unwrap().adjustment().unwrap();
+    assert_near([adjustment.std_error.unwrap(), adjustment.df], [(0.99 * parts).sqrt(), 2.0]);
+
+    // One treated row has no residual, and so shows nothing.
+    let one = fit(1);
+    assert!(one.rows()[1].interval().unwrap().contains(0.0));
+    assert!(one.wald_test(0, [1], 0.0).unwrap().p_value > 0.05);
 }
 
 #[test]

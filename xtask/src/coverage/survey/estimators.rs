@@ -1,11 +1,12 @@
 //! What is estimated from every sample.
 
 use anyhow::Result;
-use em_sim::{Estimate, Interval, Record};
+use em_sim::Record;
 use regress::{Family, Predictors};
 use survey_core::{Contrast, Design, Glm, Groups, Intervals, QuantileInterval, Row};
 
 use super::population::{Truth, Variables};
+use crate::coverage::table::record_test;
 
 /// Records every estimator, and for those named in `compared` also the plain t interval.
 pub fn estimate(
@@ -73,9 +74,7 @@ pub fn estimate(
     for ((name, truth), estimates) in targets.iter().zip(&results) {
         record.add(name, *truth, estimates.rows().last().and_then(Row::estimate));
     }
-    // The test keeps a true hypothesis when its level lies below the p-value.
-    let kept = |p_value: f64| Estimate::new(p_value).with_interval(Interval::new(0.0, p_value));
-    let test = results[targets.len()].independence(0);
-    record.add("Rao–Scott test", 0.05, test.map(|test| kept(test.p_value)));
+    let test = results[targets.len()].independence(0).ok();
+    record_test(record, "Rao–Scott test", test.map(|test| test.p_value));
     Ok(())
 }

@@ -119,6 +119,10 @@ fn weak_spots(table: &mut Table) -> Result<()> {
     compare(table, case("master sample"), &unequal, master_sample(&unequal, 90))?;
     compare(table, case("simple random, n = 500"), &unequal, draw(500))?;
     compare(table, case("simple random, n = 100").excuse("", "small sample"), &unequal, draw(100))?;
+    let extreme = Population::households(1.6);
+    let case = Case::new("Extremely skewed incomes: master sample", SAMPLES)
+        .excuse("", "no method tried covers: most samples lack the top incomes");
+    compare(table, case, &extreme, master_sample(&extreme, 60))?;
 
     let schools = Population::schools()?;
     let case = |label, why| Case::new(format!("Schools: {label}"), SAMPLES).excuse("", why);
