@@ -17,7 +17,7 @@ use std::ops::Range;
 
 use stat_math::blocks::reduce;
 use stat_math::inference::critical_value;
-use stat_math::shape::{FIT_LIMIT, Shape};
+use stat_math::shape::{FEWEST_UNITS, FIT_LIMIT, Shape};
 use stat_types::{Adjustment, Estimate, Groups, Level};
 
 use crate::cluster_totals::{for_level_totals, write_dense_totals};
@@ -32,8 +32,6 @@ use crate::{Covariance, Family, Matrix, Solution};
 const MATERIAL: f64 = 1.02;
 /// Units with no more leverage than this cannot make a material difference to HC1.
 const SLIGHT_LEVERAGE: f64 = 0.005;
-/// The residuals of fewer effective units than this may vanish, whatever their variance.
-const FEWEST_UNITS: f64 = 3.0;
 /// With residuals less skewed than this, the skewness of the parts is mostly noise.
 const SKEWED_RESIDUALS: f64 = 1.0;
 
@@ -116,10 +114,9 @@ fn if_material(estimate: Estimate, std_error: f64, df: f64, shape: Shape) -> Opt
     let df = df.max(1.0).min(own_df);
     let margin = |std_error: f64, df: f64| std_error * critical_value(Level::default(), df);
     let change = margin(std_error, df) / margin(own_error, own_df);
-    let plain = Adjustment { std_error: None, df, skewness: None };
     let adjustment = shape
         .adjustment(FIT_LIMIT, df)
-        .or((change.max(1.0 / change) > MATERIAL).then_some(plain))?;
+        .or((change.max(1.0 / change) > MATERIAL).then_some(Adjustment::new(df)))?;
     Some(Adjustment { std_error: Some(std_error), ..adjustment })
 }
 

@@ -48,11 +48,10 @@ impl<'a> Fit<'a> {
         let dispersion = pearson / residual_df;
 
         let has_counts = problem.family == Family::Poisson && problem.has_likelihood();
-        let is_overdispersed_at =
-            |level: f64| has_counts && chi_squared_upper(pearson, residual_df) < level;
-        let is_underdispersed = has_counts
-            && clusters.is_none()
-            && chi_squared_upper(pearson, residual_df) > 1.0 - OVERDISPERSION_LEVEL;
+        let misfit = has_counts.then(|| chi_squared_upper(pearson, residual_df));
+        let is_overdispersed_at = |level: f64| misfit.is_some_and(|p_value| p_value < level);
+        let is_underdispersed = clusters.is_none()
+            && misfit.is_some_and(|p_value| p_value > 1.0 - OVERDISPERSION_LEVEL);
         let is_default = kind.is_none();
         let kind = kind.unwrap_or_else(|| {
             let is_robust = is_linear || clusters.is_some() || !problem.has_likelihood();

@@ -96,6 +96,11 @@ impl Scale {
         }
     }
 
+    /// This scale, or the plain one where `value` lies at its edge.
+    pub fn at(self, value: f64) -> Self {
+        if self.to(value).is_finite() { self } else { Self::Plain }
+    }
+
     fn back(self, value: f64) -> f64 {
         match self {
             Self::Plain => value,

@@ -107,8 +107,7 @@ impl Jackknife {
         }
         let result =
             self.summarise(&plan, offset, value, estimator.without_each(&plan, Need::Exact))?;
-        let scale = Some(statistic.scale()).filter(|scale| scale.to(result.value).is_finite());
-        Ok(Jackknifed { scale: scale.unwrap_or(Scale::Plain), ..result })
+        Ok(Jackknifed { scale: statistic.scale().at(result.value), ..result })
     }
 
     /// Jackknifes any smooth statistic of any rows, calling it once for each unit.
@@ -153,10 +152,9 @@ impl Jackknife {
         changes.iter_mut().for_each(|without| *without -= value);
         let units = changes.len() as f64;
         let std_error = std_dev(changes.clone()) * (units - 1.0) / units.sqrt();
-        // A mean has no bias, but the rounding of its changes would show as one.
-        let bias =
-            Some((units - 1.0) * mean(&changes)).filter(|bias| bias.abs() > 1e-11 * std_error);
         let centre = mean(&changes);
+        // A mean has no bias, but the rounding of its changes would show as one.
+        let bias = Some((units - 1.0) * centre).filter(|bias| bias.abs() > 1e-11 * std_error);
         let shape = Shape::of(&changes.iter().map(|change| centre - change).collect::<Vec<_>>());
         Ok(Jackknifed {
             scale: Scale::Plain,
@@ -200,13 +198,8 @@ impl Jackknifed {
     /// and on Fisher's z for a correlation. Where the influence values are skewed it is widened;
     /// see [`Estimate::adjustment`].
     pub fn interval(&self) -> Interval {
-        let plain = Adjustment { std_error: None, df: self.df(), skewness: None };
-        self.scale.interval(
-            self.value,
-            self.std_error,
-            self.adjustment.unwrap_or(plain),
-            self.level,
-        )
+        let adjustment = self.adjustment.unwrap_or(Adjustment::new(self.df()));
+        self.scale.interval(self.value, self.std_error, adjustment, self.level)
     }
 
     /// The value with its standard error, interval and degrees of freedom.

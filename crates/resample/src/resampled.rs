@@ -58,7 +58,7 @@ impl Resampled {
         replicates: &[Replicate],
         run: Run,
     ) -> Result<Self, Error> {
-        let Observed { offset, value, acceleration, mut scale, symmetric, calibration, floor } =
+        let Observed { offset, value, acceleration, scale, symmetric, calibration, floor } =
             observed;
         let defined = || replicates.iter().filter(|replicate| replicate.value.is_finite());
         let mut errors: Vec<f64> =
@@ -68,9 +68,7 @@ impl Resampled {
         if errors.len() < resamples.div_ceil(2).max(2) {
             return Err(Error::MostlyUndefined { undefined: resamples - errors.len(), resamples });
         }
-        if !scale.to(offset + value).is_finite() {
-            scale = Scale::Plain;
-        }
+        let scale = scale.at(offset + value);
         let studentised = run.methods.contains(&Method::T) && calibration.std_error.is_some();
         let shown =
             |replicate: &Replicate| Some(offset + replicate.value).filter(|x| x.is_finite());

@@ -34,8 +34,7 @@ pub fn adjusted(estimate: Estimate, adjustment: Adjustment, critical: f64) -> Es
 /// The two-sided p-value against the true value being `null`: one less the level at which the
 /// [`wald`] or [`adjusted`] interval just reaches it. `None` without a standard error.
 pub fn p_value(estimate: &Estimate, null: f64) -> Option<f64> {
-    let plain =
-        Adjustment { std_error: None, df: estimate.df().unwrap_or(f64::INFINITY), skewness: None };
+    let plain = Adjustment::new(estimate.df().unwrap_or(f64::INFINITY));
     let Adjustment { std_error, df, skewness } = estimate.adjustment().unwrap_or(plain);
     let gap = (null - estimate.value()) / std_error.or(estimate.std_error())?;
     let t = match skewness.filter(|skewness| skewness * gap > 0.0) {

@@ -12,6 +12,9 @@ pub const COCHRAN_LIMIT: f64 = 0.2;
 /// The same limit for a coefficient or an index, of whose skewness a sample shows less.
 pub const FIT_LIMIT: f64 = 0.05;
 
+/// The residuals of fewer effective units than this may vanish, whatever their variance.
+pub const FEWEST_UNITS: f64 = 3.0;
+
 /// One stray unit would leave 2 degrees of freedom, and a long interval that covers no better.
 const LEAST_DF: f64 = 5.0;
 

@@ -66,6 +66,13 @@ pub struct Adjustment {
     pub skewness: Option<f64>,
 }
 
+impl Adjustment {
+    /// Student's interval on these degrees of freedom, with nothing else changed.
+    pub fn new(df: f64) -> Self {
+        Self { std_error: None, df, skewness: None }
+    }
+}
+
 /// A value with as much of its uncertainty as the sample can tell.
 ///
 /// What cannot be estimated is `None`, never NaN or a misleading zero.

@@ -191,13 +191,9 @@ impl Cv {
             )));
         }
         let inputs = Inputs::new(frame, terms)?;
-        let mut response = inputs.response.to_vec();
-        response
-            .iter_mut()
-            .zip(inputs.matrix.offset().unwrap_or_default())
-            .for_each(|(y, offset)| *y -= offset);
+        let response = inputs.response_less_offset();
         run(
-            &self.sampling.dataset(frame, terms, Predictors::new(), (&response).into())?,
+            &self.sampling.dataset(frame, terms, Predictors::new(), (&response[..]).into())?,
             &inputs.predictors(),
         )
     }

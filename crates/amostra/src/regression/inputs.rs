@@ -79,6 +79,16 @@ impl Inputs {
         build().map_err(|error| trace(frame, error))
     }
 
+    /// What least squares fits, for the methods that take no offset of their own.
+    pub fn response_less_offset(&self) -> Cow<'_, [f64]> {
+        match self.matrix.offset() {
+            Some(offset) => {
+                self.response.iter().zip(offset).map(|(y, offset)| y - offset).collect()
+            }
+            None => Cow::Borrowed(&self.response),
+        }
+    }
+
     /// The columns as `regress` takes them, without a copy.
     pub fn predictors(&self) -> Predictors<'_> {
         predictors(&self.matrix, self.response.len())

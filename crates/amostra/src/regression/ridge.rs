@@ -1,7 +1,5 @@
 //! The rows and summary of a ridge regression.
 
-use std::borrow::Cow;
-
 use regress::Ridge;
 
 use super::figure::Sketch;
@@ -12,10 +10,7 @@ use crate::report::Part;
 pub(super) fn fit(group: &Group, penalty: Penalty, part: &mut Part) -> Result<Fitted> {
     let inputs = group.inputs;
     let x = inputs.predictors();
-    let y: Cow<[f64]> = match inputs.matrix.offset() {
-        Some(offset) => inputs.response.iter().zip(offset).map(|(y, offset)| y - offset).collect(),
-        None => inputs.response[..].into(),
-    };
+    let y = inputs.response_less_offset();
     let ridge = group.weights.into_iter().fold(Ridge::new(&x, &y), Ridge::weights);
     let fault = |error| group.fault(error);
     let path = ridge.path().map_err(fault)?;

@@ -223,11 +223,7 @@ fn regress(
     options: &Options,
 ) -> Result<ByTerm> {
     let inputs = Inputs::new(frame, terms)?;
-    let mut response = inputs.response.to_vec();
-    response
-        .iter_mut()
-        .zip(inputs.matrix.offset().unwrap_or_default())
-        .for_each(|(y, offset)| *y -= offset);
+    let response = inputs.response_less_offset();
     let fit = (bootstrap.run_regression(&inputs.predictors(), &response, scheme))
         .map_err(|error| fault(frame, &format!("model `{}`", terms.text()), error))?;
     let mut by_term = Vec::new();

@@ -1,6 +1,7 @@
 //! Schemes that keep the predictors and draw new errors, so that a refit is a few dot products.
 
 use rand::Rng;
+use stat_math::shape::Shape;
 use stat_math::vector::{dot, mean, sum_of};
 use stat_math::vectorised;
 
@@ -32,12 +33,6 @@ fn calibration(variance: f64, df: usize) -> Calibration {
     }
 }
 
-/// Σx³/(Σx²)^1.5.
-fn skewness_of_sum(values: &[f64]) -> f64 {
-    let length = dot(values, values).sqrt().max(f64::MIN_POSITIVE);
-    sum_of(values, values, |value, _| (value / length).powi(3))
-}
-
 pub(super) fn resample_residuals(model: &Model, plan: &Plan, runner: &Runner) -> Outcome {
     let (rows, rank) = (model.rows(), model.rank());
     let df = (rows - rank) as f64;
@@ -60,9 +55,9 @@ pub(super) fn resample_residuals(model: &Model, plan: &Plan, runner: &Runner) ->
         }
     });
     let squares = dot(&model.residuals, &model.residuals);
-    let skewness = skewness_of_sum(pool) * (rows as f64).sqrt();
+    let skewness = Shape::of(pool).skewness * (rows as f64).sqrt();
     let summary = |j: usize| {
-        let acceleration = skewness * skewness_of_sum(&model.sensitivity(j)) / 6.0;
+        let acceleration = skewness * Shape::of(&model.sensitivity(j)).skewness / 6.0;
         (calibration(squares * per_square[j], rows - rank), acceleration)
     };
     (replicates, (0..rank).map(summary).collect())

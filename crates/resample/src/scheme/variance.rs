@@ -164,14 +164,7 @@ pub(crate) fn acceleration<'a>(strata: impl IntoIterator<Item = &'a [f64]>) -> f
         let (centre, share) = (mean(values), 1.0 - 1.0 / values.len() as f64);
         values.iter_mut().for_each(|value| *value = share * (centre - *value));
     }
-    let largest =
-        influence.iter().fold(f64::MIN_POSITIVE, |largest, value| value.abs().max(largest));
-    let (mut squares, mut cubes) = (0.0, 0.0);
-    for value in influence.iter().map(|value| value / largest) {
-        squares += value * value;
-        cubes += value * value * value;
-    }
-    if squares > 0.0 { cubes / (6.0 * squares * f64::sqrt(squares)) } else { 0.0 }
+    Shape::of(&influence).skewness / 6.0
 }
 
 fn squares_about_mean(values: &[f64]) -> f64 {

@@ -10,6 +10,7 @@ mod residuals;
 mod sums;
 
 use rayon::prelude::*;
+use stat_math::shape::FEWEST_UNITS;
 
 pub(crate) use cells::{Cells, Support};
 use quantity::Scores;
@@ -25,8 +26,6 @@ use crate::{Design, Error, Estimator, Fit, Note};
 
 /// Below this many steps, starting threads costs more than it saves.
 const PARALLEL_FROM: usize = 1 << 15;
-/// The residuals of fewer effective units than this may vanish, whatever their variance.
-const FEWEST_UNITS: f64 = 3.0;
 
 /// `part(0..count)` in order, on every core if the `work` of all parts is worth it.
 pub(crate) fn map_parts<T: Send>(

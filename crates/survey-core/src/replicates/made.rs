@@ -280,10 +280,10 @@ fn random_units(stages: &Stages) -> Result<(Groups, Vec<Resampled>), Error> {
                 *code = count as u32 + stage.units.codes()[row];
             }
         }
-        let random = stage.strata.iter().filter(|s| s.reach == 1.0 && s.scale > 0.0);
+        let random = stage.strata.iter().filter(|stratum| stratum.is_first_left_to_chance());
         strata.extend(random.map(|stratum| Resampled {
             units: count + stratum.units.start..count + stratum.units.end,
-            correction: 1.0 - stratum.fraction,
+            correction: stratum.correction(),
         }));
         count += stage.units.count();
     }

@@ -42,7 +42,7 @@ pub(crate) struct Stage {
     /// Each unit's probability, where they differ within a stratum.
     chances: Option<Vec<f64>>,
     first_slot: usize,
-    /// Whether some stratum is drawn at random while all above it is certain.
+    /// Whether some stratum is the first left to chance.
     has_first_chance: bool,
     /// The sum of the scales of the strata under [`LonelyPsu::Adjust`].
     adjusted_scale: f64,
@@ -60,6 +60,16 @@ pub(crate) struct Stratum {
 }
 
 impl Stratum {
+    /// Whether it is drawn at random while all above it is certain.
+    pub fn is_first_left_to_chance(&self) -> bool {
+        self.reach == 1.0 && self.scale > 0.0
+    }
+
+    /// The finite population correction.
+    pub fn correction(&self) -> f64 {
+        1.0 - self.fraction
+    }
+
     fn is_lonely(&self) -> bool {
         self.units.len() == 1 && self.fraction < 1.0 && self.reach > 0.0
     }
@@ -124,7 +134,7 @@ impl Stages {
                 None => stage.set_fractions(description, index)?,
             }
             stage.set_scales(description, index, lonely)?;
-            stage.find_first_chance();
+            stage.has_first_chance = stage.strata.iter().any(Stratum::is_first_left_to_chance);
             stage.add_slots(&mut coefficients);
             stages.push(stage);
         }
@@ -263,7 +273,7 @@ impl Stage {
         }
         for stratum in &mut self.strata {
             let units = stratum.units.len() as f64;
-            let correction = stratum.reach * (1.0 - stratum.fraction);
+            let correction = stratum.reach * stratum.correction();
             if units > 1.0 {
                 stratum.scale = self.inflation * correction * units / (units - 1.0);
             } else if lonely == LonelyPsu::Adjust {

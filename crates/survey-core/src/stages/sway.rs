@@ -20,17 +20,6 @@ pub(crate) struct Leverage {
     pub inflation: f64,
 }
 
-impl Stratum {
-    fn is_first_left_to_chance(&self) -> bool {
-        self.reach == 1.0 && self.scale > 0.0
-    }
-
-    /// The finite population correction.
-    fn correction(&self) -> f64 {
-        1.0 - self.fraction
-    }
-}
-
 impl Stages {
     /// Each stratum that has some of these [unit totals](super::Runs::totals), with the number of
     /// its stage and their places there.
@@ -126,10 +115,6 @@ impl Stages {
 }
 
 impl Stage {
-    pub(super) fn find_first_chance(&mut self) {
-        self.has_first_chance = self.strata.iter().any(Stratum::is_first_left_to_chance);
-    }
-
     /// A stratum's part in the variance, the third cumulant and the sum of fourth powers. The
     /// units that are not `touched` have a total of zero.
     fn powers(
