@@ -219,10 +219,7 @@ fn are(count: usize) -> String {
 
 /// Checks that an input has as many rows as the data.
 pub(crate) fn check_length(what: &'static str, expected: usize, found: usize) -> Result<(), Error> {
-    if expected == found {
-        return Ok(());
-    }
-    Err(stat_types::Error::Length { what, expected, found }.into())
+    Ok(stat_types::check_length(what, expected, found).map_err(stat_types::Error::from)?)
 }
 
 /// Checks that the columns are equally long and finite.

@@ -4,6 +4,7 @@ pub mod blocks;
 pub mod distribution;
 pub mod inference;
 pub mod order;
+pub mod parallel;
 pub mod random;
 pub mod shape;
 pub mod solve;

@@ -2,8 +2,7 @@
 
 use rayon::slice::ParallelSliceMut;
 
-/// Below this many values, starting threads costs more than it saves.
-const PARALLEL_FROM: usize = 1 << 15;
+use crate::parallel::is_large;
 
 /// A whole number that sorts as `value` does, with −0 equal to 0. Integers sort faster.
 #[inline]
@@ -19,7 +18,7 @@ pub fn from_key(key: u64) -> f64 {
 }
 
 fn sort<T: Ord + Send>(items: &mut [T]) {
-    if items.len() < PARALLEL_FROM { items.sort_unstable() } else { items.par_sort_unstable() }
+    if is_large(items.len()) { items.par_sort_unstable() } else { items.sort_unstable() }
 }
 
 /// The values in ascending order.

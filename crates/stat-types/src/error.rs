@@ -1,3 +1,5 @@
+use crate::LengthMismatch;
+
 /// A value that does not fit the type asked of it.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -16,13 +18,6 @@ pub enum Error {
         count: usize,
     },
     /// Two inputs that should be equally long.
-    #[error("expected {expected} {what}, found {found}")]
-    Length {
-        /// What was counted.
-        what: &'static str,
-        /// How many there should be.
-        expected: usize,
-        /// How many there are.
-        found: usize,
-    },
+    #[error(transparent)]
+    Length(#[from] LengthMismatch),
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::Error;
+use crate::{Error, check_length};
 
 /// Rows split into groups: each row has a code below [`count`](Self::count).
 ///
@@ -138,13 +138,7 @@ impl Groups {
     /// # Errors
     /// [`Error::Length`] unless there is one label per group.
     pub fn with_labels(self, labels: Vec<String>) -> Result<Self, Error> {
-        if labels.len() != self.count {
-            return Err(Error::Length {
-                what: "labels",
-                expected: self.count,
-                found: labels.len(),
-            });
-        }
+        check_length("labels", self.count, labels.len())?;
         Ok(Self { labels: Some(labels.into()), ..self })
     }
 
@@ -204,9 +198,7 @@ impl Groups {
     /// # Errors
     /// [`Error::Length`] if the two have different numbers of rows.
     pub fn cross(&self, inner: &Self) -> Result<(Self, Vec<(u32, u32)>), Error> {
-        if inner.len() != self.len() {
-            return Err(Error::Length { what: "rows", expected: self.len(), found: inner.len() });
-        }
+        check_length("rows", self.len(), inner.len())?;
         let width = inner.count as u64;
         let pairs = self.codes().iter().zip(inner.codes());
         let keys = pairs.map(|(&outer, &inner)| u64::from(outer) * width + u64::from(inner));

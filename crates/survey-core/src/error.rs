@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use stat_types::Significant;
+use stat_types::{LengthMismatch, Significant};
 
 /// Why a design could not be built, or an estimate not be made.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -10,15 +10,8 @@ pub enum Error {
     #[error("the sample has no rows")]
     Empty,
     /// An input of the wrong length.
-    #[error("expected {expected} {what}, found {found}")]
-    Length {
-        /// What was counted.
-        what: &'static str,
-        /// How many there should be.
-        expected: usize,
-        /// How many there are.
-        found: usize,
-    },
+    #[error(transparent)]
+    Length(#[from] LengthMismatch),
     /// A setting outside its range.
     #[error("{what} is {value}; it must be {allowed}")]
     Setting {
@@ -235,9 +228,7 @@ impl Error {
 impl From<stat_types::Error> for Error {
     fn from(error: stat_types::Error) -> Self {
         match error {
-            stat_types::Error::Length { what, expected, found } => {
-                Self::Length { what, expected, found }
-            }
+            stat_types::Error::Length(mismatch) => Self::Length(mismatch),
             other => Self::Source(Arc::new(other)),
         }
     }
@@ -248,7 +239,7 @@ fn shown(value: f64) -> String {
 }
 
 pub(crate) fn check_length(what: &'static str, expected: usize, found: usize) -> Result<(), Error> {
-    if found == expected { Ok(()) } else { Err(Error::Length { what, expected, found }) }
+    Ok(stat_types::check_length(what, expected, found)?)
 }
 
 pub(crate) fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Error> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use stat_math::inference::{adjusted, critical_value};
-use stat_types::{Adjustment, Estimate, Interval, Level};
+use stat_types::{Adjustment, Estimate, Interval, Intervals, Level};
 
 use crate::engine::Support;
 use crate::statistics::Limits;
@@ -11,18 +11,6 @@ use crate::sway::{Sway, Tolerance};
 
 /// A 95% interval loses a point of coverage when its variance is understated by this share.
 const MATERIAL_VARIANCE: f64 = 0.08;
-
-/// The intervals and p-values of a [`Query`](crate::Query), other than those of quantiles.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub enum Intervals {
-    /// The plain ones, widened where a few units sway the estimate: where it is skewed, or rests
-    /// on strata of few units or on units of high leverage. [`Estimate::adjustment`] then says how.
-    #[default]
-    Adjusted,
-    /// Always t on the domain's degrees of freedom, as R's `confint(…, df = degf(design))`.
-    Plain,
-}
 
 /// Gives the estimates of one query their intervals.
 pub(crate) struct IntervalMaker {
@@ -70,7 +58,7 @@ impl IntervalMaker {
     }
 
     fn t(&mut self, df: f64) -> f64 {
-        let level = self.level;
+        let (level, df) = (self.level, self.intervals.df(df));
         *self.critical_values.entry(df.to_bits()).or_insert_with(|| critical_value(level, df))
     }
 

@@ -24,13 +24,12 @@ pub use error::Error;
 pub use estimates::{Estimates, Row};
 pub use estimator::{Estimator, Fit, Note};
 pub use glm::Glm;
-pub use intervals::Intervals;
 pub use plan::{Allocation, Allocator, PlanError, SampleSize, stratum_sds};
 pub use query::{Contrast, Query};
 pub use regress::{Family, Predictors, WaldTest};
 pub use replicates::{
     Band, Centre, ReplicateKind, ReplicateSource, ReplicateWeights, Replicates, SourceError,
 };
-pub use stat_types::{Adjustment, Estimate, Groups, Interval, Level, Progress, Seed};
+pub use stat_types::{Adjustment, Estimate, Groups, Interval, Intervals, Level, Progress, Seed};
 pub use statistics::{QuantileInterval, RaoScott};
 pub use weighting::{Calibration, Distance};

@@ -224,7 +224,11 @@ impl<'a> RowMaker<'a> {
             (None, _) => {}
             // One person with a share of 1 and another with 0 would differ with p = 0.
             (_, Some(0.0)) => row.note = Some(Note::NoVariation),
-            _ => row.p_value = p_value(&estimate, f64::from(contrast == Contrast::Ratio)),
+            _ => {
+                let df = self.scope.intervals.df(estimate.df().unwrap_or(f64::INFINITY));
+                row.p_value =
+                    p_value(&estimate.with_df(df), f64::from(contrast == Contrast::Ratio));
+            }
         }
         row
     }

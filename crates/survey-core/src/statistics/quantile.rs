@@ -161,7 +161,8 @@ impl Statistic for Quantiles<'_> {
                     running.push(sum.unwrap_or_else(|| quantity.clone()));
                 }
                 let df = scope.supports[cell].df(design);
-                let t = df.map_or(f64::NAN, |df| critical_value(scope.level, df));
+                let t =
+                    df.map_or(f64::NAN, |df| critical_value(scope.level, scope.intervals.df(df)));
                 let outcome = |&p: &f64| {
                     let part = cuts.partition_point(|&cut| cut < distribution.cut(p));
                     let share = running[part].over(&running[parts - 1]);
