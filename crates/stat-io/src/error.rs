@@ -115,10 +115,37 @@ pub enum Error {
          (lrecl), but one has {found}"
     )]
     LongerThanLayout { file: String, layout: String, found: usize, expected: usize },
-    #[error("{place}: {problem}; a layout lists its fields as `@start name [$]width.[decimals]`")]
+    #[error(
+        "the layout {layout} does not fit {place}: it is for records of {expected} characters, not \
+         {found}; each of a survey's files may have a layout of its own"
+    )]
+    RecordLength { place: String, layout: String, found: usize, expected: usize },
+    #[error(
+        "{place} ends before its field {}; if that means missing, add MISSOVER to the layout's \
+         INFILE statement",
+        Shown(column)
+    )]
+    TooFewWords { place: String, column: String },
+    #[error("the layout {place}: {problem}")]
     BadLayout { place: String, problem: String },
     #[error("{place}: more than {limit} {what}, which is the limit")]
     TooLarge { place: String, limit: usize, what: &'static str },
+    #[error(
+        "{} is in {} in {}, but in {} in {}; make it again in the same way for every file",
+        Shown(column), units[0], files[0], units[1], files[1]
+    )]
+    DifferentUnits { column: String, files: Box<[String; 2]>, units: Box<[String; 2]> },
+    #[error(
+        "the codes of {} differ between the files: {} is {} in {}, but {} in {}; recode each file \
+         before stacking them",
+        Shown(column), Shown(label), codes[0], files[0], codes[1], files[1]
+    )]
+    DifferentCodes {
+        column: String,
+        label: String,
+        files: Box<[String; 2]>,
+        codes: Box<[String; 2]>,
+    },
 }
 
 impl Error {

@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
 
+mod agreement;
+mod codebook;
 mod column;
 mod delimited;
 mod dictionary;
@@ -21,9 +23,10 @@ mod write;
 
 pub use arrow_array;
 pub use arrow_array::RecordBatch;
+pub use codebook::Meaning;
 pub use error::Error;
 pub use excel::{Cell, Sheet};
-pub use fixed::{Layout, LayoutField};
+pub use fixed::{FileStart, Layout, LayoutField};
 pub use input::Archive;
 pub use names::{nearest_names, resolve_name};
 pub use options::{Decimal, ReadOptions};

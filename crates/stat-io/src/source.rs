@@ -6,13 +6,15 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use arrow_array::{Array, ArrayRef, NullArray, RecordBatch, RecordBatchOptions};
-use arrow_schema::{Field, Metadata, Schema};
+use arrow_schema::{Field, Schema};
 use stat_types::metadata::STRAY_ROW;
 
+use crate::agreement::Agreed;
+use crate::codebook::{Explained, Meaning};
 use crate::column::{Kind, assemble};
 use crate::delimited::Delimited;
 use crate::error::{Error, Result};
-use crate::fixed::{FixedWidth, Layout};
+use crate::fixed::{FileStart, Layout};
 use crate::input::{Content, Input};
 use crate::memory::Memory;
 use crate::missing::Missing;
@@ -37,7 +39,7 @@ pub struct Source {
 }
 
 pub(crate) struct StackedFile {
-    pub table: Box<dyn Table>,
+    pub table: Arc<dyn Table>,
     /// For each of the source's names, the column that has it here.
     columns: Vec<Option<usize>>,
     rows: OnceLock<usize>,
@@ -68,7 +70,7 @@ impl Source {
     /// If a file or the layout cannot be opened, is empty or damaged, or holds no table.
     pub fn open(paths: &[PathBuf], options: &ReadOptions) -> Result<Self> {
         let layout = options.layout.as_ref().map(Layout::read).transpose()?;
-        Self::open_files(paths, options, layout.as_ref())
+        Self::open_files(paths, options, |_| Ok(layout.clone()))
     }
 
     /// Like [`Source::open`], with a layout that is already parsed in place of `options.layout`.
@@ -80,7 +82,35 @@ impl Source {
         options: &ReadOptions,
         layout: &Layout,
     ) -> Result<Self> {
-        Self::open_files(paths, options, Some(layout))
+        Self::open_files(paths, options, |_| Ok(Some(layout.clone())))
+    }
+
+    /// Like [`Source::open`], with a layout for each text file in place of `options.layout`.
+    /// A file for which `layout_of` gives none is delimited text.
+    ///
+    /// # Errors
+    /// As for [`Source::open`], and whatever `layout_of` returns.
+    pub fn open_with_layouts<E: From<Error>>(
+        paths: &[PathBuf],
+        options: &ReadOptions,
+        mut layout_of: impl FnMut(&FileStart) -> Result<Option<Layout>, E>,
+    ) -> Result<Self, E> {
+        Self::open_files(paths, options, |input| layout_of(&FileStart::of(input)?))
+    }
+
+    /// The same files as their codebooks explain them. `meaning_of` is given a file's position in
+    /// the stack and its own spelling of a column's name.
+    #[must_use]
+    pub fn with_meanings(
+        &self,
+        mut meaning_of: impl FnMut(usize, &str) -> Option<Meaning>,
+    ) -> Self {
+        let explained = |(position, file): (usize, &StackedFile)| StackedFile {
+            table: Arc::new(Explained::new(file.table.clone(), |name| meaning_of(position, name))),
+            columns: file.columns.clone(),
+            rows: file.rows.clone(),
+        };
+        Self { files: self.files.iter().enumerate().map(explained).collect(), ..self.clone() }
     }
 
     /// A source over a table in memory, whose columns may have any flat Arrow type.
@@ -88,16 +118,21 @@ impl Source {
         Self::stack(vec![Box::new(Memory::new(batch))], &ReadOptions::default())
     }
 
-    fn open_files(
+    fn open_files<E: From<Error>>(
         paths: &[PathBuf],
         options: &ReadOptions,
-        layout: Option<&Layout>,
-    ) -> Result<Self> {
+        mut layout_of: impl FnMut(&Input) -> Result<Option<Layout>, E>,
+    ) -> Result<Self, E> {
         if paths.is_empty() {
-            return Err(Error::NoFiles);
+            return Err(Error::NoFiles.into());
         }
-        let tables = paths.iter().map(|path| open_table(Input::open(path)?, options, layout));
-        Ok(Self::stack(tables.collect::<Result<_>>()?, options))
+        let mut tables = Vec::new();
+        for path in paths {
+            let content = Input::open(path)?;
+            let layout = if let Content::Text(input) = &content { layout_of(input)? } else { None };
+            tables.push(open_table(content, options, layout.as_ref())?);
+        }
+        Ok(Self::stack(tables, options))
     }
 
     fn stack(tables: Vec<Box<dyn Table>>, options: &ReadOptions) -> Self {
@@ -116,7 +151,7 @@ impl Source {
                     }
                 }
             }
-            files.push(StackedFile { table, columns, rows: OnceLock::new() });
+            files.push(StackedFile { table: table.into(), columns, rows: OnceLock::new() });
         }
         let (files, names) = (files.into(), names.into());
         Self { files, names, missing: Missing::new(options), options: options.clone() }
@@ -136,11 +171,26 @@ impl Source {
         Ok(&self.names()[self.position(name)?])
     }
 
-    /// Whether every file has the column, in a type that can be read.
+    /// Whether every file has the column, with one meaning and in a type that can be read.
     pub fn is_readable(&self, name: &str) -> bool {
         let is_flat =
             |heading: &Heading| heading.stored_as.is_none() || heading.known_kind().is_some();
-        self.choose(&[name]).is_ok_and(|chosen| self.headings(&chosen, 0).all(is_flat))
+        self.choose(&[name]).is_ok_and(|chosen| {
+            self.headings(&chosen, 0).all(is_flat) && self.agreed(&chosen, 0).is_ok()
+        })
+    }
+
+    /// Remarks on the files and on the named columns. Some are known only after a read.
+    pub fn notes(&self, columns: &[&str]) -> Vec<String> {
+        let known: Vec<&str> =
+            columns.iter().copied().filter(|name| self.choose(&[name]).is_ok()).collect();
+        let chosen = self.choose(&known).unwrap_or_default();
+        let of_files = self.files.iter().zip(&chosen).flat_map(|(file, own)| file.table.notes(own));
+        let of_stack = (0..known.len()).flat_map(|column| self.agreed(&chosen, column));
+        let mut notes: Vec<String> = of_files.chain(of_stack.flat_map(|all| all.notes)).collect();
+        let mut seen = foldhash::HashSet::default();
+        notes.retain(|note| seen.insert(note.clone()));
+        notes
     }
 
     /// Reads whole columns, in the order asked.
@@ -275,15 +325,19 @@ impl Source {
         self.files.iter().zip(chosen).map(move |(file, own)| &file.table.headings()[own[column]])
     }
 
+    fn agreed(&self, chosen: &[Vec<usize>], column: usize) -> Result<Agreed> {
+        let files = self.files.iter().map(|file| file.table.file());
+        Agreed::of(&files.zip(self.headings(chosen, column)).collect::<Vec<_>>())
+    }
+
     /// Names the arrays, and applies what holds for every format.
     fn batch(&self, names: &[&str], chosen: &[Vec<usize>], read: Columns) -> Result<RecordBatch> {
         let jobs: Vec<_> = read.arrays.into_iter().enumerate().collect();
         let finished = map_jobs(jobs, read.rows * names.len(), |(column, array)| {
             let array = self.missing.blank(array, self.file())?;
-            let mut metadata = Metadata::default();
+            let mut metadata = self.agreed(chosen, column)?.metadata;
             let mut may_be_numbers = false;
             for heading in self.headings(chosen, column) {
-                metadata.extend(heading.metadata.iter());
                 may_be_numbers |= heading.known_kind() != Some(Kind::Text);
             }
             may_be_numbers |= metadata.remove(STRAY_ROW).is_some();
@@ -315,7 +369,7 @@ fn open_table(
     let table: Box<dyn Table> = match (content, layout) {
         (Content::Parquet(file, store), _) => Box::new(ParquetFile::open(file, store)?),
         (Content::Workbook(file, store), _) => Box::new(crate::excel::open(file, &store, options)?),
-        (Content::Text(input), Some(layout)) => Box::new(FixedWidth::open(input, layout, options)?),
+        (Content::Text(input), Some(layout)) => crate::fixed::open(input, layout, options)?,
         (Content::Text(input), None) => Box::new(Delimited::open(input, options)?),
     };
     if table.headings().len() > MAX_COLUMNS {

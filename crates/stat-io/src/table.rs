@@ -18,6 +18,7 @@ pub(crate) const MAX_COLUMNS: usize = 1_000_000;
 pub(crate) const PIECE_ROWS: usize = 65_536;
 
 /// What is known of a column before it is read.
+#[derive(Clone)]
 pub(crate) struct Heading {
     pub name: String,
     /// `None` where only the values tell.
@@ -86,6 +87,11 @@ pub(crate) trait Table: Send + Sync {
     fn place(&self, row: usize) -> String {
         format!("{}, row {}", self.file(), row + 1)
     }
+
+    /// Remarks on the file and on these columns, from what has been read so far.
+    fn notes(&self, _columns: &[usize]) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// [`Table::stream`] for a columnar table, where `fetch` supplies the arrays of a single column.
@@ -128,7 +134,7 @@ pub(crate) fn scatter(values: &[f64], column: usize, width: usize, matrix: &mut 
 }
 
 /// Text counts too, if it spells numbers.
-fn write_numbers(
+pub(crate) fn write_numbers(
     table: &dyn Table,
     column: usize,
     first_row: usize,

@@ -3,6 +3,9 @@
 /// What the column holds, in words.
 pub const DESCRIPTION: &str = "amostra.description";
 
+/// What the values are measured in, such as `the prices of 2024Q4`. Stacked files must agree on it.
+pub const UNIT: &str = "amostra.unit";
+
 /// Labels of the column's codes, as a JSON object from code to label.
 pub const LABELS: &str = "amostra.labels";
 

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use memchr::memchr_iter;
 
 use super::layout::{Layout, LayoutField};
+use super::sas::is_missing_value;
 use crate::error::{Error, Result};
 use crate::missing::Missing;
 use crate::table::scatter;
@@ -20,6 +21,12 @@ pub(super) struct Positioned {
     pub usual_len: Option<usize>,
     /// The length of the longest line so far.
     pub longest: AtomicUsize,
+}
+
+impl AsRef<Self> for Positioned {
+    fn as_ref(&self) -> &Self {
+        self
+    }
 }
 
 /// The lines of `text` that are not blank, without their line ends.
@@ -56,9 +63,31 @@ impl Positioned {
         cell == b"." || self.missing.is_cell(cell)
     }
 
+    fn is_missing_number(&self, cell: &[u8]) -> bool {
+        let letters = &self.layout.reading.missing_letters;
+        let is_letter = matches!(cell, [letter] if letters.contains(&letter.to_ascii_uppercase()));
+        self.missing.is_cell(cell) || is_missing_value(cell) || is_letter
+    }
+
+    /// Judges a line that lacks the `usual` length of the first ones.
+    fn check_uneven(&self, line: &[u8], usual: usize, place: impl Fn() -> String) -> Result<()> {
+        // Positions count bytes, so a file saved again as UTF-8 has its fields out of place.
+        if line.len() > usual && letters(line) == usual {
+            return Err(Error::ShiftedFields { place: place() });
+        }
+        // A record may lose or gain blanks at its end, but one of another layout may not follow.
+        let len = line.trim_ascii_end().len();
+        let ends_there = |field: &LayoutField| extent(field).end == len;
+        if self.layout.is_whole && !self.layout.fields().iter().rev().any(ends_there) {
+            let (layout, found) = (self.layout.name().into(), line.len());
+            return Err(Error::RecordLength { place: place(), layout, found, expected: usual });
+        }
+        Ok(())
+    }
+
     /// Parses the cells at `spans`, which all have the same implied `decimals`.
     #[inline]
-    fn parse(
+    pub fn parse(
         &self,
         at: &mut Located,
         spans: impl Iterator<Item = Range<usize>> + Clone,
@@ -79,7 +108,11 @@ impl Positioned {
                 continue;
             }
             let cell = at.block.text[span.clone()].trim_ascii();
-            *out = match if self.is_missing(cell) { None } else { Some(number::parse_bare(cell)) } {
+            *out = match if self.is_missing_number(cell) {
+                None
+            } else {
+                Some(number::parse_bare(cell))
+            } {
                 None => f64::NAN,
                 Some(Some(Number::Real(real))) if cell.contains(&b'.') => real,
                 Some(Some(number)) if cell.iter().all(|byte| !byte.is_ascii_alphabetic()) => {
@@ -107,24 +140,21 @@ impl Format for Positioned {
         records.rows.extend(lines.map(|line| line.start as u32..line.end as u32));
         self.longest
             .fetch_max(records.rows.iter().map(|row| row.len()).max().unwrap_or(0), Relaxed);
-        // Positions count bytes, so a file saved again as UTF-8 has its fields out of place.
-        let is_shifted = |row: &&Range<u32>| {
+        let place = |row: &Range<u32>| text.place(block.offset + u64::from(row.start));
+        if let Some(last) = records.rows.last().filter(|last| last.end as usize == block.text.len())
+        {
+            let splits =
+                |f: &LayoutField| !f.is_code && f.start < last.len() && last.len() < extent(f).end;
+            let splits_a_number = || self.layout.fields().iter().any(splits);
+            if self.usual_len.map_or_else(splits_a_number, |usual| last.len() < usual) {
+                return Err(Error::CutOff { place: place(last) });
+            }
+        }
+        let Some(usual) = self.usual_len else { return Ok(()) };
+        records.rows.iter().filter(|row| row.len() != usual).try_for_each(|row| {
             let line = &block.text[row.start as usize..row.end as usize];
-            self.usual_len.is_some_and(|usual| line.len() > usual && letters(line) == usual)
-        };
-        if let Some(row) = records.rows.iter().find(is_shifted) {
-            let place = text.place(block.offset + u64::from(row.start));
-            return Err(Error::ShiftedFields { place });
-        }
-        let unended = records.rows.last().filter(|last| last.end as usize == block.text.len());
-        let Some(last) = unended else { return Ok(()) };
-        let splits =
-            |f: &LayoutField| !f.is_code && f.start < last.len() && last.len() < extent(f).end;
-        let splits_a_number = || self.layout.fields().iter().any(splits);
-        if self.usual_len.map_or_else(splits_a_number, |usual| last.len() < usual) {
-            return Err(Error::CutOff { place: text.place(block.offset + u64::from(last.start)) });
-        }
-        Ok(())
+            self.check_uneven(line, usual, || place(row))
+        })
     }
 
     fn row_start(&self, records: &Records, row: usize) -> usize {

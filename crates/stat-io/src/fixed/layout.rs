@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use crate::error::{Error, Result, Shown};
+use super::sas;
+use crate::error::{Error, Result};
 use crate::input::{Input, open_store};
 use crate::text::decode_text;
 
 const MAX_BYTES: usize = 16 << 20;
-const MAX_POSITION: usize = 32 << 20;
-const MAX_DECIMALS: u32 = 22;
 
-/// The fields of a fixed-width file, from lines such as `@0050 V1028 15.8 /* Weight */`.
+/// The fields of a fixed-width file, from the INPUT statement of a SAS program: formatted
+/// (`@50 weight 15.8`), in columns (`age 3-5`), listed (`name $ score`) or mixed.
 ///
 /// ```
 /// let program = b"input\n@1 UF $2. /* State */\n@3 income 8.2\n;";
@@ -23,7 +23,35 @@ const MAX_DECIMALS: u32 = 22;
 pub struct Layout {
     name: String,
     fields: Vec<LayoutField>,
-    record_len: Option<usize>,
+    pub(super) reading: Reading,
+    pub(super) is_whole: bool,
+}
+
+/// What a program says of its file, besides the fields.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(super) struct Reading {
+    pub record_len: Option<usize>,
+    pub skipped_lines: usize,
+    /// Whether a line may lack listed fields. Otherwise SAS would seek them on the next line.
+    pub allows_short_lines: bool,
+    /// In upper case, the letters that stand for a missing number.
+    pub missing_letters: Vec<u8>,
+    /// The columns that the program computes rather than reads.
+    pub computed: Vec<String>,
+}
+
+/// Where the pointer stands before a field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Start {
+    At(usize),
+    /// So many bytes past the end of the field before, which list input puts in no fixed place.
+    After(isize),
+}
+
+impl Default for Start {
+    fn default() -> Self {
+        Self::At(0)
+    }
 }
 
 /// One field of a [`Layout`].
@@ -32,16 +60,19 @@ pub struct Layout {
 pub struct LayoutField {
     /// The column's name.
     pub name: String,
-    /// The offset of its first byte in a record, from 0.
+    /// The offset of its first byte in a record, from 0; 0 if it follows a listed field.
     pub start: usize,
-    /// Its length in bytes.
+    /// Its length in bytes; 0 if it is listed, and so ends at a blank.
     pub width: usize,
     /// Whether it is text (`$`), which keeps its leading zeros.
     pub is_code: bool,
     /// How many digits are decimals in a value that has no decimal point.
     pub decimals: u32,
-    /// The comment that follows it on its line; empty if there is none.
+    /// Its LABEL, or else the comment that follows it on its line; empty if there is neither.
     pub label: String,
+    pub(super) from: Start,
+    /// The numbers that its informat makes missing.
+    pub(super) missing: Vec<String>,
 }
 
 impl Layout {
@@ -57,44 +88,31 @@ impl Layout {
     /// Parses a layout in any common encoding. Messages call it `name`.
     ///
     /// # Errors
-    /// If it has no fields, a field is malformed or named twice, or it is larger than 16 MiB.
+    /// If it has no fields, a field is malformed or named twice, a statement or option could change
+    /// the rows or their values, or it is larger than 16 MiB.
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
         if bytes.len() > MAX_BYTES {
             let what = "bytes in a layout";
             return Err(Error::TooLarge { place: name.into(), limit: MAX_BYTES, what });
         }
-        let program = decode_text(bytes);
-        let mut words = Words { rest: &program, line: 1 };
-        let mut fields = Vec::new();
-        let mut names = foldhash::HashSet::default();
-        let mut record_len = None;
-        while let Some(word) = words.next() {
-            if let Some((_, len)) =
-                word.split_once('=').filter(|w| w.0.eq_ignore_ascii_case("lrecl"))
-            {
-                record_len = len.parse().ok();
-            }
-            let Some(position) = word.strip_prefix('@') else { continue };
-            let place = format!("{name}, line {}", words.line);
-            let field = words.field(position).and_then(|field| {
-                if names.insert(field.name.to_lowercase()) {
-                    Ok(field)
-                } else {
-                    Err(format!("the field {} appears twice", Shown(&field.name)))
-                }
-            });
-            fields.push(field.map_err(|problem| Error::BadLayout { place, problem })?);
-        }
-        if fields.is_empty() {
-            return Err(Error::BadLayout { place: name.into(), problem: "no fields".into() });
-        }
-        Ok(Self { name: name.into(), fields, record_len })
+        let (fields, reading) = sas::parse(&decode_text(bytes)).map_err(|fault| {
+            let place = fault.line.map_or(name.into(), |line| format!("{name}, line {line}"));
+            Error::BadLayout { place, problem: fault.problem }
+        })?;
+        Ok(Self { name: name.into(), fields, reading, is_whole: false })
     }
 
-    /// The longest record that the program expects, if it says so with `lrecl=`.
-    pub(super) fn longest_record(&self) -> Option<usize> {
-        let ends = self.fields.iter().map(|field| field.start + field.width);
-        self.record_len.map(|stated| ends.fold(stated, usize::max))
+    /// Declares that it lists every field: records that all have one length must then end where
+    /// its last field does. Otherwise a layout may list only some.
+    #[must_use]
+    pub fn whole(self) -> Self {
+        Self { is_whole: true, ..self }
+    }
+
+    /// Where its last field ends, in bytes; `None` under list input.
+    pub fn record_len(&self) -> Option<usize> {
+        let end = |field: &LayoutField| (field.width > 0).then_some(field.start + field.width);
+        self.fields.iter().try_fold(0, |last, field| Some(last.max(end(field)?)))
     }
 
     /// The name of the layout's file.
@@ -105,80 +123,5 @@ impl Layout {
     /// The fields, in the order in which they are listed.
     pub fn fields(&self) -> &[LayoutField] {
         &self.fields
-    }
-}
-
-/// The words of a SAS program, without its comments and strings.
-struct Words<'a> {
-    rest: &'a str,
-    line: usize,
-}
-
-impl<'a> Words<'a> {
-    fn take(&mut self, len: usize) -> &'a str {
-        let (taken, rest) = self.rest.split_at(len);
-        self.line += taken.matches('\n').count();
-        self.rest = rest;
-        taken
-    }
-
-    /// Takes a comment that starts here, and gives its text.
-    fn comment(&mut self) -> Option<&'a str> {
-        let body = self.rest.strip_prefix("/*")?;
-        let (text, len) = body.find("*/").map_or((body, body.len()), |end| (&body[..end], end + 2));
-        self.take(2 + len);
-        Some(text)
-    }
-
-    fn next(&mut self) -> Option<&'a str> {
-        loop {
-            self.take(self.rest.len() - self.rest.trim_start().len());
-            let first = self.rest.chars().next()?;
-            if self.comment().is_some() {
-                continue;
-            }
-            let after = &self.rest[first.len_utf8()..];
-            let len = match first {
-                ';' => Some(0),
-                '"' | '\'' => after.find([first, '\n']).map(|end| end + 1),
-                _ => after.find(|c: char| c.is_whitespace() || ";/".contains(c)),
-            };
-            return Some(self.take(first.len_utf8() + len.unwrap_or(after.len())));
-        }
-    }
-
-    /// The rest of a field, after its `@` and whatever was joined to that.
-    fn field(&mut self, position: &'a str) -> Result<LayoutField, String> {
-        let mut word_or = |joined: &'a str| match joined {
-            "" => self.next().ok_or("the last field is unfinished"),
-            joined => Ok(joined),
-        };
-        let bounded = |text: &str| text.parse().ok().filter(|n| (1..=MAX_POSITION).contains(n));
-        let position = word_or(position)?;
-        let start = bounded(position).ok_or(format!("{} is not a position", Shown(position)))? - 1;
-        let name = word_or("")?;
-        if !name.starts_with(|c: char| c.is_alphabetic() || c == '_') {
-            return Err(format!("{} is not a name", Shown(name)));
-        }
-        let informat = word_or("")?;
-        let is_code = informat.starts_with('$');
-        let informat = word_or(informat.trim_start_matches('$'))?.to_ascii_uppercase();
-        let family = ["CHAR", "BEST", "F"].iter().find_map(|name| informat.strip_prefix(name));
-        let size = family.unwrap_or(&informat).split_once('.').and_then(|(width, decimals)| {
-            let decimals = if decimals.is_empty() { 0 } else { decimals.parse().ok()? };
-            Some((bounded(width)?, decimals)).filter(|_| decimals <= MAX_DECIMALS)
-        });
-        let (width, decimals) =
-            size.ok_or_else(|| format!("{} is not a width for {}", Shown(&informat), Shown(name)))?;
-        self.rest = self.rest.trim_start_matches([' ', '\t']);
-        let label = self.comment().unwrap_or_default().split_whitespace().collect::<Vec<_>>();
-        Ok(LayoutField {
-            name: name.into(),
-            start,
-            width,
-            is_code,
-            decimals,
-            label: label.join(" "),
-        })
     }
 }

@@ -2,7 +2,12 @@
 
 mod format;
 mod layout;
+mod lengths;
+mod listed;
+mod sas;
+mod start;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use arrow_array::ArrayRef;
@@ -11,36 +16,62 @@ use stat_types::metadata::DESCRIPTION;
 
 use self::format::Positioned;
 pub use self::layout::{Layout, LayoutField};
+use self::lengths::Lengths;
+use self::listed::Listed;
+pub use self::start::FileStart;
+use crate::codebook::{Explained, Meaning};
 use crate::column::{number_array, text_type};
 use crate::dictionary::{Dictionary, into_bytes, recode};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Shown};
 use crate::input::Input;
 use crate::missing::Missing;
 use crate::options::ReadOptions;
 use crate::pipeline::{Flow, map_jobs};
 use crate::table::{Columns, Heading, PIECE_ROWS, PieceSink, RowSink, Table};
-use crate::text::{Cells, Plan, Scanner, Text};
+use crate::text::{Cells, Format, Plan, Scanner, Text};
 
-pub(crate) struct FixedWidth {
-    scanner: Scanner<Positioned>,
-    headings: Vec<Heading>,
+pub(crate) fn open(input: Input, layout: &Layout, options: &ReadOptions) -> Result<Box<dyn Table>> {
+    let (mut text, head) = Text::open(input, options)?;
+    let mut ends = memchr::memchr_iter(text.newline, &head).map(|end| end + 1);
+    let skipped =
+        layout.reading.skipped_lines.checked_sub(1).map_or(Some(0), |last| ends.nth(last));
+    let skipped = skipped.ok_or_else(|| Error::BadLayout {
+        place: layout.name().into(),
+        problem: format!("`firstobs=` skips more than the first lines of {}", text.file()),
+    })?;
+    text.start += skipped as u64;
+    let lengths = Lengths::of(&head[skipped..], text.newline);
+    lengths.check(text.file(), layout)?;
+    let format = Positioned {
+        layout: layout.clone(),
+        missing: Missing::new(options),
+        usual_len: layout.record_len().and(lengths.usual),
+        longest: AtomicUsize::new(0),
+    };
+    let table: Box<dyn Table> = match layout.record_len() {
+        Some(_) => Box::new(FixedWidth::new(text, format, lengths)),
+        None => Box::new(FixedWidth::new(text, Listed(format), lengths)),
+    };
+    if layout.fields().iter().all(|field| field.missing.is_empty()) {
+        return Ok(table);
+    }
+    // The headings are in the order of the fields.
+    let mut fields = layout.fields().iter();
+    Ok(Box::new(Explained::new(Arc::from(table), |_| {
+        let field = fields.next().filter(|field| !field.is_code)?;
+        let codes = field.missing.iter().map(|code| (code.clone(), "by its informat".to_owned()));
+        Some(Meaning::numbers("", codes.collect()))
+    })))
 }
 
-impl FixedWidth {
-    pub fn open(input: Input, layout: &Layout, options: &ReadOptions) -> Result<Self> {
-        let (text, head) = Text::open(input, options)?;
-        let ended = &head[..memchr::memrchr(text.newline, &head).unwrap_or(0)];
-        let common = |len_of: fn(&[u8]) -> usize| {
-            let mut lengths = format::lines(ended, text.newline).map(|line| len_of(&ended[line]));
-            lengths.next().filter(|&first| lengths.all(|len| len == first))
-        };
-        let usual_len = common(<[u8]>::len).or_else(|| common(format::letters));
-        let lines = format::lines(&head, text.newline);
-        let found = lines.map(|line| head[line].trim_ascii_end().len()).max().unwrap_or(0);
-        if let Some(expected) = layout.longest_record().filter(|&expected| found > expected) {
-            let (file, layout) = (text.file().into(), layout.name().into());
-            return Err(Error::LongerThanLayout { file, layout, found, expected });
-        }
+struct FixedWidth<F> {
+    scanner: Scanner<F>,
+    headings: Vec<Heading>,
+    lengths: Lengths,
+}
+
+impl<F: Format + AsRef<Positioned> + Send> FixedWidth<F> {
+    fn new(text: Text, format: F, lengths: Lengths) -> Self {
         let heading = |field: &LayoutField| Heading {
             name: field.name.clone(),
             stored_as: Some(if field.is_code { text_type() } else { DataType::Float64 }),
@@ -49,20 +80,22 @@ impl FixedWidth {
                 label => [(DESCRIPTION, label)].into(),
             },
         };
-        let headings = layout.fields().iter().map(heading).collect();
-        let (layout, missing) = (layout.clone(), Missing::new(options));
-        let format = Positioned { layout, missing, usual_len, longest: AtomicUsize::new(0) };
-        Ok(Self { scanner: Scanner::new(text, format), headings })
+        let headings = format.as_ref().layout.fields().iter().map(heading).collect();
+        Self { scanner: Scanner::new(text, format), headings, lengths }
+    }
+
+    fn format(&self) -> &Positioned {
+        self.scanner.format.as_ref()
     }
 
     fn plans(&self, columns: &[usize]) -> Vec<Plan> {
-        let fields = self.scanner.format.layout.fields();
+        let fields = self.format().layout.fields();
         columns.iter().map(|&column| Plan { column, as_text: fields[column].is_code }).collect()
     }
 
     /// A field that no line reaches shows that the layout belongs to another file.
     fn check_reached(&self, columns: &[usize]) -> Result<()> {
-        let Positioned { layout, longest, .. } = &self.scanner.format;
+        let Positioned { layout, longest, .. } = self.format();
         let longest = longest.load(Relaxed);
         let mut fields = columns.iter().map(|&column| &layout.fields()[column]);
         fields.find(|field| field.start >= longest).map_or(Ok(()), |field| {
@@ -101,14 +134,14 @@ impl FixedWidth {
             let cell = cell.trim_ascii();
             let row = || first_row + codes.iter().position(|&c| c as usize == code).unwrap_or(0);
             let text = self.scanner.text.decoder.decode(cell, || self.place(row()))?;
-            Ok(Some(into_bytes(text)).filter(|text| !self.scanner.format.is_missing(text)))
+            Ok(Some(into_bytes(text)).filter(|text| !self.format().is_missing(text)))
         })?;
         recode(&mut codes, &clean);
         texts.into_array(codes, self.file())
     }
 }
 
-impl Table for FixedWidth {
+impl<F: Format + AsRef<Positioned> + Send> Table for FixedWidth<F> {
     fn file(&self) -> &str {
         self.scanner.text.file()
     }
@@ -152,5 +185,24 @@ impl Table for FixedWidth {
 
     fn place(&self, row: usize) -> String {
         self.scanner.place(row)
+    }
+
+    fn notes(&self, _: &[usize]) -> Vec<String> {
+        let Positioned { layout, longest, .. } = self.format();
+        let mut notes =
+            Vec::from_iter(self.lengths.note(self.file(), layout, longest.load(Relaxed)));
+        if let [first, others @ ..] = &layout.reading.computed[..] {
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" and {} more", others.len())
+            };
+            notes.push(format!(
+                "the layout {} computes {}{more}; only the fields of its INPUT statement are read",
+                layout.name(),
+                Shown(first)
+            ));
+        }
+        notes
     }
 }

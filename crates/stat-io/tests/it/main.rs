@@ -1,5 +1,6 @@
 //! Files go in through the public API, and the cells that come out are checked.
 
+mod codebooks;
 mod delimited;
 mod fixed;
 mod packed;
