@@ -98,6 +98,26 @@ impl Deflators {
         Ok(Self { file: file.to_owned(), names, factors })
     }
 
+    /// The name of its file.
+    pub fn name(&self) -> &str {
+        &self.file
+    }
+
+    pub(crate) fn has_factors_of(&self, other: &Self) -> bool {
+        self.names == other.names && self.factors == other.factors
+    }
+
+    /// The prices that a factor gives, such as `2024Q4` or, in an annual table, `2024`. `None` for
+    /// `CO1` and `CO1e`, which give those of each record's own year.
+    pub fn prices(&self, factor: &str) -> Option<String> {
+        let last = self.span()[1];
+        match factor {
+            _ if PRICE_SERIES[0].contains(&factor) => Some(last.to_string()),
+            _ if factor.starts_with("CO1") => None,
+            _ => Some(last.year().to_string()),
+        }
+    }
+
     /// The names of the factors.
     pub fn names(&self) -> &[String] {
         &self.names

@@ -18,6 +18,10 @@ pub enum Edition {
     Quarterly,
     /// A year: one visit of each household, gathered over four quarters.
     Annual,
+    /// The one resident of each household who is selected to answer a quarter's topic.
+    SelectedInQuarter,
+    /// Likewise, over a year.
+    SelectedInYear,
 }
 
 /// The columns that hold an edition's weights and population projections.
@@ -48,11 +52,32 @@ impl Edition {
         }
     }
 
+    /// The edition of the selected residents in a file with these columns. The others' weights
+    /// are blank.
+    ///
+    /// # Errors
+    /// If it has no weight for them.
+    pub fn of_selected(columns: &[impl AsRef<str>]) -> Result<Self, Error> {
+        let mut editions = [Self::SelectedInQuarter, Self::SelectedInYear];
+        if matches!(Self::of(columns), Ok(Self::Annual)) {
+            editions.reverse();
+        }
+        let is_there = |edition: &Self| has(columns, &[edition.variables().weight]);
+        editions.into_iter().find(is_there).ok_or(Error::NoSelectedWeight)
+    }
+
+    /// Whether it is a sample of selected residents.
+    pub fn is_selected(self) -> bool {
+        matches!(self, Self::SelectedInQuarter | Self::SelectedInYear)
+    }
+
     /// The names of its weights and projections.
     pub fn variables(self) -> Variables {
         let [design_weight, weight, by_area, by_sex_and_age] = match self {
             Self::Quarterly => ["V1027", "V1028", "V1029", "V1033"],
             Self::Annual => ["V1031", "V1032", "V1030", "V1034"],
+            Self::SelectedInQuarter => ["V1035", "V1036", "V1037", "V1038"],
+            Self::SelectedInYear => ["V1039", "V1040", "V1041", "V1042"],
         };
         let (areas, sex_and_age) = (["posest", by_area], ["posest_sxi", by_sex_and_age]);
         Variables { design_weight, weight, areas, sex_and_age }
@@ -117,7 +142,10 @@ impl Design {
         }
         // A whole state matches the projections of its areas, but not the country's by sex and age.
         let can_rake = [&sex_and_age[..], &HOUSEHOLD, &[design_weight]].map(|n| has(columns, n));
-        let rakes = can_rake == [true; 3] && coverage(sex_and_age)? == Coverage::Whole;
+        // Only for whole households is IBGE's raking known well enough to repeat.
+        let rakes = can_rake == [true; 3]
+            && !edition.is_selected()
+            && coverage(sex_and_age)? == Coverage::Whole;
         Ok(if rakes { Self::Raked } else { Self::PostStratified })
     }
 
@@ -147,7 +175,11 @@ impl Design {
                  the gain from calibration"
             ),
         };
-        let edition = if edition == Edition::Annual { "annual" } else { "quarterly" };
+        let edition = match edition {
+            Edition::Quarterly => "quarterly",
+            Edition::Annual => "annual",
+            Edition::SelectedInQuarter | Edition::SelectedInYear => "selected residents",
+        };
         format!("PNAD Contínua, {edition}: {design}")
     }
 }

@@ -1,8 +1,10 @@
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use stat_io::{Archive, Layout, Sheet};
 
+use crate::matching::reads_alike;
 use crate::{Deflators, Dictionary, Error};
 
 /// How many folders deep the search goes.
@@ -45,10 +47,7 @@ fn unreadable(path: &Path) -> impl Fn(std::io::Error) -> Error {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Kind {
-    /// `input*.txt`.
     Layout,
-    /// `input*.sas`, which IBGE ships beside the same program as `.txt`.
-    LayoutCopy,
     Dictionary,
     Deflators,
     /// A zip of documentation, as opposed to one of microdata.
@@ -63,8 +62,7 @@ impl Kind {
         match extension {
             // What macOS and Excel leave beside a file.
             _ if stem.starts_with(['.', '~']) => None,
-            "txt" if says(&["input"]) => Some(Self::Layout),
-            "sas" if says(&["input"]) => Some(Self::LayoutCopy),
+            "txt" | "sas" if says(&["input"]) => Some(Self::Layout),
             "xls" | "xlsx" if says(&["dicion", "diction"]) => Some(Self::Dictionary),
             "xls" | "xlsx" if says(&["deflator"]) => Some(Self::Deflators),
             "zip" if says(&["input", "dicion", "deflator", "doc"]) => Some(Self::Archive),
@@ -73,7 +71,7 @@ impl Kind {
     }
 }
 
-/// The layout, dictionary and deflators in IBGE's documentation, known by the names of their files.
+/// The layouts, dictionaries and deflators in IBGE's documentation, known by the names of their files.
 #[derive(Debug, Clone, Default)]
 pub struct Documentation {
     found: Vec<(Kind, Document)>,
@@ -118,7 +116,7 @@ impl Documentation {
         let archive = Archive::open(path)?;
         for member in archive.names() {
             if let Some(kind) = Kind::of(&member).filter(|&kind| kind != Kind::Archive) {
-                let name = format!("{member} in {}", path.display());
+                let name = path.join(&member).display().to_string();
                 self.add(kind, Document { name, bytes: archive.read(&member)? });
             }
         }
@@ -127,19 +125,50 @@ impl Documentation {
 
     /// A zip and its unpacked copy often lie side by side, and are one document.
     fn add(&mut self, kind: Kind, document: Document) {
-        if !self.found.iter().any(|(other, known)| *other == kind && known.bytes == document.bytes)
-        {
+        let file_name =
+            |document: &Document| Path::new(&document.name).file_name().map(OsStr::to_owned);
+        let is_copy = |(_, known): &(Kind, Document)| {
+            known.bytes == document.bytes && file_name(known) == file_name(&document)
+        };
+        if !self.found.iter().any(is_copy) {
             self.found.push((kind, document));
         }
     }
 
-    fn only(&self, kind: Kind, called: &'static str) -> Result<Option<&Document>, Error> {
-        let mut all = self.found.iter().filter(|found| found.0 == kind).map(|found| &found.1);
-        if all.clone().count() > 1 {
-            let files = all.map(|document| document.name.clone()).collect();
-            return Err(Error::AmbiguousDocumentation { kind: called, files });
-        }
-        Ok(all.next())
+    fn all(&self, kind: Kind) -> impl Iterator<Item = &Document> {
+        self.found.iter().filter(move |found| found.0 == kind).map(|found| &found.1)
+    }
+
+    /// Every SAS input layout; [`layout_for`](crate::layout_for) picks a file's own.
+    ///
+    /// # Errors
+    /// If one is faulty.
+    pub fn layouts(&self) -> Result<Vec<Layout>, Error> {
+        // IBGE ships each program both as `.txt` and as `.sas`, and people edit the latter.
+        let has_text_twin = |document: &&Document| {
+            let twin = Path::new(&document.name).with_extension("txt");
+            twin != Path::new(&document.name)
+                && self.all(Kind::Layout).any(|other| twin == Path::new(&other.name))
+        };
+        let documents = self.all(Kind::Layout).filter(|document| !has_text_twin(document));
+        documents.map(|document| Ok(Layout::parse(&document.name, &document.bytes)?)).collect()
+    }
+
+    /// Every dictionary; [`dictionary_for`](crate::dictionary_for) picks a file's own.
+    ///
+    /// # Errors
+    /// If one is faulty.
+    pub fn dictionaries(&self) -> Result<Vec<Dictionary>, Error> {
+        self.all(Kind::Dictionary).map(Dictionary::parse).collect()
+    }
+
+    /// The tables of deflators that differ in their factors.
+    ///
+    /// # Errors
+    /// If one is faulty.
+    pub fn deflator_tables(&self) -> Result<Vec<Deflators>, Error> {
+        let tables = self.all(Kind::Deflators).map(Deflators::parse).collect::<Result<_, _>>()?;
+        Ok(distinct(tables, Deflators::has_factors_of))
     }
 
     /// The SAS input layout, if there is one.
@@ -147,11 +176,7 @@ impl Documentation {
     /// # Errors
     /// If there are several that differ, or it is faulty.
     pub fn layout(&self) -> Result<Option<Layout>, Error> {
-        let found = match self.only(Kind::Layout, "layout")? {
-            None => self.only(Kind::LayoutCopy, "layout")?,
-            found => found,
-        };
-        Ok(found.map(|document| Layout::parse(&document.name, &document.bytes)).transpose()?)
+        only(distinct(self.layouts()?, reads_alike), "layout", Layout::name)
     }
 
     /// The dictionary, if there is one.
@@ -159,7 +184,8 @@ impl Documentation {
     /// # Errors
     /// If there are several that differ, or it is faulty.
     pub fn dictionary(&self) -> Result<Option<Dictionary>, Error> {
-        self.only(Kind::Dictionary, "dictionary")?.map(Dictionary::parse).transpose()
+        let all = distinct(self.dictionaries()?, |a, b| a.variables() == b.variables());
+        only(all, "dictionary", Dictionary::name)
     }
 
     /// The deflators, if there are any.
@@ -167,6 +193,28 @@ impl Documentation {
     /// # Errors
     /// If there are several tables that differ, or it is faulty.
     pub fn deflators(&self) -> Result<Option<Deflators>, Error> {
-        self.only(Kind::Deflators, "table of deflators")?.map(Deflators::parse).transpose()
+        only(self.deflator_tables()?, "table of deflators", Deflators::name)
     }
+}
+
+fn distinct<T>(all: Vec<T>, is_same: impl Fn(&T, &T) -> bool) -> Vec<T> {
+    let mut kept = Vec::new();
+    for one in all {
+        if !kept.iter().any(|known| is_same(known, &one)) {
+            kept.push(one);
+        }
+    }
+    kept
+}
+
+pub(crate) fn only<T>(
+    mut all: Vec<T>,
+    kind: &'static str,
+    name: impl Fn(&T) -> &str,
+) -> Result<Option<T>, Error> {
+    if all.len() > 1 {
+        let files = all.iter().map(|one| name(one).to_owned()).collect();
+        return Err(Error::AmbiguousDocumentation { kind, files });
+    }
+    Ok(all.pop())
 }

@@ -71,6 +71,34 @@ pub enum Error {
     #[error("the documentation has more than one {kind}: {}; name the one to use", files.join(", "))]
     AmbiguousDocumentation { kind: &'static str, files: Vec<String> },
 
+    #[error(
+        "no layout fits {file}, whose records have {len} characters, as those of {} do not; get the \
+         one that IBGE publishes with it",
+        layouts.join(" and ")
+    )]
+    NoLayoutFits { file: String, len: usize, layouts: Vec<String> },
+
+    #[error(
+        "{file} lacks its {kind}: by name, {} is for another year, visit or quarter; get the one \
+         that IBGE publishes with it",
+        documents.join(" or ")
+    )]
+    OtherFilesDocuments { file: String, kind: &'static str, documents: Vec<String> },
+
+    #[error(
+        "the data has no weight of a selected resident, V1036 or V1040; only the files of some \
+         topics do"
+    )]
+    NoSelectedWeight,
+
+    #[error(
+        "the population goes from {:.0} in {} to {:.0} in {} ({:+.1}%), which it cannot have done, \
+         so the weights are of different releases; IBGE published them all again in August 2025: \
+         download the older files again",
+        people[0], periods[0], people[1], periods[1], 100.0 * (people[1] / people[0] - 1.0)
+    )]
+    MixedReleases { periods: [String; 2], people: [f64; 2] },
+
     #[error("cannot read {}: {cause}", path.display())]
     Read { path: PathBuf, cause: std::io::Error },
 

@@ -34,3 +34,12 @@ impl Coverage {
         shares.into_iter().flatten().map(judge).max().unwrap_or(Self::Whole)
     }
 }
+
+/// How far weights that were raked again lie from the official ones: the largest relative gap,
+/// unless rounding explains it.
+pub fn raking_gap(raked: &[f64], official: &[f64]) -> Option<f64> {
+    /// Raking stops at a tolerance, and exported weights are often rounded.
+    const SAME: f64 = 1e-4;
+    let gaps = raked.iter().zip(official).map(|(raked, official)| (raked / official - 1.0).abs());
+    Some(gaps.fold(0.0, f64::max)).filter(|&gap| gap > SAME)
+}

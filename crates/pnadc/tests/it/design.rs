@@ -71,3 +71,19 @@ fn quarters_are_read_as_people_write_them() {
         assert!(text.parse::<Quarter>().is_err(), "{text}");
     }
 }
+
+#[test]
+fn selected_residents_have_weights_of_their_own() {
+    let weight =
+        |columns: &[&str]| Ok::<_, Error>(Edition::of_selected(columns)?.variables().weight);
+    assert_eq!(weight(&["V1028", "V1036", "V1040"]).unwrap(), "V1036");
+    assert_eq!(weight(&["V1032", "V1036", "V1040"]).unwrap(), "V1040");
+    assert_eq!(weight(&["V1028", "v1040"]).unwrap(), "V1040");
+    assert!(matches!(weight(&["V1028"]), Err(Error::NoSelectedWeight)));
+}
+
+#[test]
+fn raked_weights_are_compared_with_the_official_ones() {
+    assert_eq!(pnadc::raking_gap(&[100.000_01, 50.0], &[100.0, 50.0]), None);
+    assert_eq!(pnadc::raking_gap(&[101.0, 25.0], &[100.0, 50.0]), Some(0.5));
+}

@@ -4,7 +4,7 @@ use std::io::Write;
 use pnadc::{Deflators, Dictionary, Document, Documentation, Error, Quarter};
 
 /// A workbook from rows of cells parted by `|`. What reads as a number is stored as one.
-fn workbook(rows: &[&str]) -> Document {
+pub fn workbook(rows: &[&str]) -> Document {
     let mut workbook = rust_xlsxwriter::Workbook::new();
     let sheet = workbook.add_worksheet();
     for (row, cells) in (0..).zip(rows) {
@@ -19,11 +19,11 @@ fn workbook(rows: &[&str]) -> Document {
     Document { name: "book.xlsx".to_owned(), bytes: workbook.save_to_buffer().unwrap() }
 }
 
-fn quarter(text: &str) -> Quarter {
+pub fn quarter(text: &str) -> Quarter {
     text.parse().unwrap()
 }
 
-const QUARTERLY: [&str; 7] = [
+pub const QUARTERLY: [&str; 7] = [
     "Deflatores",
     "Ano|trim|UF|Habitual|Efetivo",
     "2019|10-11-12|35|2|2.5",
@@ -43,7 +43,7 @@ fn a_dictionary_gives_codes_their_zeros_and_skips_ranges() {
         "|||||13|Outro",
         "||||||Não aplicável",
         "3|2|V2008||Dia|01 a 31|Dia",
-        "|||||99|Não informado",
+        "||V2008||Dia|99|Não informado",
     ]))
     .unwrap();
     let labels = |name| format!("{:?}", dictionary.variable(name).unwrap().labels);
@@ -53,6 +53,42 @@ fn a_dictionary_gives_codes_their_zeros_and_skips_ranges() {
     );
     assert_eq!(labels("V2008"), r#"{"99": "Não informado"}"#);
     assert_eq!(dictionary.variables()[0].description, "Anos de estudo");
+}
+
+#[test]
+fn quantities_are_numbers_whose_unknown_codes_are_missing() {
+    for (width, rows, missing) in [
+        (2, &["01 a 31|Dia", "99|Não informado"][..], Some("99")),
+        (
+            4,
+            &["Ano de referência menos 130 até ano de referência|Ano", "9999|Não informado"],
+            Some("9999"),
+        ),
+        (8, &["Valor|R$", "99999999|Ignorado", "|Não aplicável"], Some("99999999")),
+        (8, &["valor em reais|R$"], Some("")),
+        (3, &["999|Ignorado"], Some("999")),
+        (2, &["01 A 15|Banheiros", "0|Nenhum", "99|Ignorado"], Some("99")),
+        (2, &["08 a 18|Anos", "0|Não sabe"], Some("00")),
+        (2, &["00 a 12|Meses", "88|Ainda internado"], Some("88")),
+        (2, &["0 a 9|Vezes", "10|10 ou mais"], Some("")),
+        (2, &["0 a 24|Horas", "9|Ignorado"], Some("99")),
+        (2, &["1 a 99|Vezes", "99|Ignorado"], Some("99")),
+        (4, &["código|Ver a classificação", "9999|Ignorado"], None),
+        (1, &["1|Branca", "2|Preta", "9|Ignorado"], None),
+        (1, &["1|1 a 5 pessoas", "2|6 a 10 pessoas"], None),
+    ] {
+        let lead =
+            |row: usize| if row == 0 { format!("1|{width}|V1||Quesito") } else { "||||".into() };
+        let rows: Vec<String> =
+            rows.iter().enumerate().map(|(at, row)| format!("{}|{row}", lead(at))).collect();
+        let dictionary =
+            Dictionary::parse(&workbook(&rows.iter().map(String::as_str).collect::<Vec<_>>()));
+        let variable = dictionary.unwrap().variables()[0].clone();
+        let codes = variable.missing.into_keys().collect::<Vec<_>>().join(" ");
+        assert_eq!(variable.is_number.then_some(&codes[..]), missing, "{rows:?}");
+    }
+    let key = Dictionary::parse(&workbook(&["1|2|V1008||Domicílio|01 a 14|Número"])).unwrap();
+    assert!(!key.variables()[0].is_number);
 }
 
 #[test]
@@ -133,6 +169,7 @@ fn documentation_is_found_in_folders_and_zips() {
     }
     zip.finish().unwrap();
     fs::write(path("deflator_2020.xlsx"), deflators).unwrap();
+    fs::write(path("input_PNADC.txt"), "input\r\n@0001 Ano $4.\r\n;").unwrap();
     fs::write(path("PNADC_012020.zip"), "still downloading").unwrap();
 
     for place in ["", "Dicionario_e_input.zip"] {

@@ -2,3 +2,5 @@
 
 mod design;
 mod documents;
+mod matching;
+mod releases;
