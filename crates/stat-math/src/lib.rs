@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+pub mod adjusted;
 pub mod blocks;
 pub mod distribution;
 pub mod inference;

@@ -1,0 +1,129 @@
+//! Bell and McCaffrey's variance and degrees of freedom for a mean, stratum by stratum.
+//!
+//! In a stratum of m units, one with a share h of the weight has the leverage ℓ = h − h̄ + 1/m on
+//! its own deviation. Without strata that is h, as published; for a total it is 1/m, which gives
+//! the usual m/(m − 1).
+
+use stat_types::Adjustment;
+
+use super::Shape;
+
+/// A leverage this close to 1 is 1 but for rounding.
+const FULL_LEVERAGE: f64 = 1.0 - 1e-8;
+
+/// A row or a cluster that bears on an estimate.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Unit {
+    /// Its contribution to the estimate, less the mean of its stratum.
+    pub deviation: f64,
+    /// Its share of the weight of a mean, or of the information on a coefficient; 0 for a total.
+    pub share: f64,
+    /// The variance of its contribution if its rows are independent, and if they are alike, each
+    /// up to a constant: Σw² and (Σw)² for a mean.
+    pub variances: [f64; 2],
+}
+
+/// Units that were drawn together.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Stratum<'a> {
+    /// Those that bear on the estimate. The others share equally what is left of the deviations.
+    pub units: &'a [Unit],
+    /// The number of all.
+    pub size: usize,
+    /// The finite population correction.
+    pub correction: f64,
+    /// The sum of the units' residuals from the whole sample's mean; used only for a pair.
+    pub residual: f64,
+}
+
+/// The sums over strata from which an [`Adjustment`] follows.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub struct Tally {
+    /// The conventional variance, the third cumulant and the sum of fourth powers.
+    powers: [f64; 3],
+    /// CR2.
+    corrected: f64,
+    units: usize,
+    /// Under either working model, the mean of CR2 and half its variance.
+    expected: [f64; 2],
+    spread: [f64; 2],
+}
+
+impl Tally {
+    /// Adds a stratum. Deviations should be in units that keep their fourth powers finite.
+    pub fn add(&mut self, Stratum { units, size, correction, residual }: Stratum) {
+        let (m, others) = (size as f64, (size - units.len()) as f64);
+        let sum = |part: fn(&Unit) -> f64| units.iter().map(part).sum::<f64>();
+        let base = (1.0 - sum(|unit| unit.share)) / m;
+        let totals = [sum(|unit| unit.variances[0]), sum(|unit| unit.variances[1])];
+        let deviation = -sum(|unit| unit.deviation) / others.max(1.0);
+        let other = Unit { deviation, share: 0.0, variances: [0.0; 2] };
+
+        let (mut powers, mut corrected, mut sums) = ([0.0; 3], 0.0, [[0.0; 5]; 2]);
+        for (count, unit) in units.iter().map(|unit| (1.0, unit)).chain([(others, &other)]) {
+            // A lonely unit is centred on the others, and so has no leverage.
+            let l = if size > 1 { (unit.share + base).clamp(0.0, FULL_LEVERAGE) } else { 0.0 };
+            let (c, z) = (1.0 / (1.0 - l), unit.deviation);
+            let square = count * z * z;
+            corrected += c * square;
+            powers = [powers[0] + square, powers[1] + square * z, powers[2] + square * z * z];
+            for ((sums, s), total) in sums.iter_mut().zip(unit.variances).zip(totals) {
+                let v = s - total * l / 2.0;
+                let terms = [s - 2.0 * l * v, c * s * (s - 4.0 * l * v), l * l, v * v, l * v];
+                sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += count * c * term);
+            }
+        }
+        for (model, [mean, own, ll, vv, lv]) in sums.into_iter().enumerate() {
+            self.expected[model] += correction * mean;
+            self.spread[model] += correction * correction * (own + 2.0 * (ll * vv + lv * lv));
+        }
+
+        let scale = correction * m / (m - 1.0).max(1.0);
+        let variance = scale * powers[0];
+        let third = if size > 2 {
+            scale * correction * m / (m - 2.0) * powers[1]
+        } else {
+            // Two deviations are always symmetric, but the pair's residual shows on which side a
+            // stray one lies. More than their gap is the stratum's own level.
+            let gap = (2.0 * powers[0]).sqrt();
+            variance * correction * residual.max(-gap).min(gap)
+        };
+        let parts = [variance, third, scale * scale * powers[2]];
+        self.powers = std::array::from_fn(|k| self.powers[k] + parts[k]);
+        self.corrected += correction * corrected;
+        self.units += units.len();
+    }
+
+    /// The conventional variance of the deviations.
+    pub fn variance(&self) -> f64 {
+        self.powers[0]
+    }
+
+    /// Satterthwaite's degrees of freedom of CR2. `independent` is the share of the estimate's
+    /// variance that independent rows would give. It places the working model between independent
+    /// and alike rows, as Imbens and Kolesár's (2016) estimated correlation does.
+    pub fn df(&self, independent: f64) -> f64 {
+        let [apart, alike] = [0, 1].map(|model| self.spread[model].sqrt() / self.expected[model]);
+        let noise = if independent < 1.0 { alike + independent * (apart - alike) } else { apart };
+        if noise > 0.0 { 1.0 / (noise * noise) } else { f64::INFINITY }
+    }
+
+    /// The tails of the contributions.
+    pub fn shape(&self) -> Shape {
+        Shape::from_powers(self.powers, self.units)
+    }
+
+    /// The adjustment of an estimate with this conventional standard error; see [`df`](Self::df).
+    pub fn adjustment(&self, std_error: f64, independent: f64) -> Adjustment {
+        let (shape, inflation) = (self.shape(), self.corrected / self.variance());
+        Adjustment {
+            std_error: Some(if inflation.is_finite() {
+                std_error * inflation.sqrt()
+            } else {
+                std_error
+            }),
+            df: self.df(independent).min(shape.df),
+            skewness: Some(shape.skewness),
+        }
+    }
+}
