@@ -6,9 +6,25 @@ pub const DESCRIPTION: &str = "amostra.description";
 /// What the values are measured in, such as `the prices of 2024Q4`. Stacked files must agree on it.
 pub const UNIT: &str = "amostra.unit";
 
-/// Labels of the column's codes, as a JSON object from code to label.
+/// Labels of the column's codes, as a JSON object from code to label. Labelled codes are
+/// categories: they compare by their code, but are no numbers.
 pub const LABELS: &str = "amostra.labels";
+
+/// On a text column whose file stores its categories: these in their order, as a JSON array. Some
+/// may be unused, and values that it lacks come after the others.
+pub const CATEGORIES: &str = "amostra.categories";
+
+/// Present, with any value, on numbers that were stored in single precision. The stored 0.3 then
+/// equals the 0.3 that a user types.
+pub const SINGLE: &str = "amostra.single";
+
+/// Remarks on how the column was read, one a line, for every result that uses it.
+pub const NOTE: &str = "amostra.note";
 
 /// On a text column whose cells are mostly numbers: the first row, from 0, that holds a word.
 /// Such a column may serve as a key, but never passes for categories where numbers would do.
 pub const STRAY_ROW: &str = "amostra.stray_row";
+
+/// On numbers of which some were written differently, such as `1.1` and `1.10`: an example, in
+/// words. They may be codes, so such a column never tells groups apart.
+pub const MERGED: &str = "amostra.merged_spellings";

@@ -11,8 +11,8 @@ use crate::{Error, Result};
 
 /// Columns in memory, each row of which can be traced back to its file.
 #[derive(Debug, Clone)]
-pub struct Frame<'a> {
-    data: &'a Data,
+pub struct Frame {
+    data: Data,
     columns: Vec<Column>,
     positions: Arc<HashMap<String, usize>>,
     len: usize,
@@ -22,20 +22,20 @@ pub struct Frame<'a> {
     dropped: usize,
 }
 
-impl<'a> Frame<'a> {
-    pub(super) fn new(data: &'a Data, columns: Vec<Column>, len: usize) -> Self {
+impl Frame {
+    pub(super) fn new(data: Data, columns: Vec<Column>, len: usize) -> Self {
         let positions =
             Arc::new(columns.iter().map(|column| column.name().to_owned()).zip(0..).collect());
         Self { data, columns, positions, len, origins: None, selected: None, dropped: 0 }
     }
 
-    pub(super) fn with_selected(self, selected: Vec<bool>) -> Self {
-        Self { selected: Some(selected.into()), ..self }
+    pub(super) fn with_selected(self, selected: Option<Arc<[bool]>>) -> Self {
+        Self { selected, ..self }
     }
 
     /// The table that the columns come from.
-    pub fn data(&self) -> &'a Data {
-        self.data
+    pub fn data(&self) -> &Data {
+        &self.data
     }
 
     /// The number of rows.
@@ -209,7 +209,7 @@ impl<'a> Frame<'a> {
     #[must_use]
     pub fn take(&self, rows: &[u32]) -> Self {
         Self {
-            data: self.data,
+            data: self.data.clone(),
             columns: self.columns.iter().map(|column| column.take(rows)).collect(),
             positions: Arc::clone(&self.positions),
             len: rows.len(),
@@ -283,7 +283,7 @@ impl<'a> Frame<'a> {
     }
 }
 
-impl Scope for Frame<'_> {
+impl Scope for Frame {
     fn rows(&self) -> usize {
         self.len
     }

@@ -1,10 +1,13 @@
 //! Reads the file columns that are needed in one pass, then computes the added ones in order.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use stat_formula::{Column, Expr, Kind, Scope};
+use stat_types::metadata::{NOTE, UNIT};
 
-use super::{Data, Frame, Recipe, Slot, lock};
+use super::cache::Noted;
+use super::{Data, Frame, Recipe, Slot};
 use crate::{Error, Result};
 
 impl Data {
@@ -12,7 +15,7 @@ impl Data {
     ///
     /// # Errors
     /// Those of [`read_all`](Self::read_all).
-    pub fn read(&self, names: &[impl AsRef<str>]) -> Result<Frame<'_>> {
+    pub fn read(&self, names: &[impl AsRef<str>]) -> Result<Frame> {
         Ok(self.read_all(names)?.only_selected())
     }
 
@@ -21,21 +24,11 @@ impl Data {
     /// # Errors
     /// An unknown name, a fault in a file, a derived value that is undefined in a selected row,
     /// or a filter that no row passes.
-    pub fn read_all(&self, names: &[impl AsRef<str>]) -> Result<Frame<'_>> {
+    pub fn read_all(&self, names: &[impl AsRef<str>]) -> Result<Frame> {
         self.load(names)?;
-        let mut frame = self.frame(names, self.added.len())?;
-        if let Some(filter) = &self.filter {
-            let selected =
-                filter.select(&self.scope(self.added.len())).map_err(|error| frame.trace(error))?;
-            if !selected.contains(&true) {
-                let notes: String = self.notes().iter().map(|note| format!("; {note}")).collect();
-                return Err(Error::Data(format!("no row meets the condition `{filter}`{notes}")));
-            }
-            frame = frame.with_selected(selected);
-        }
-        for slot in self.slots(names, self.added.len())? {
-            if let Slot::Added(index) = slot
-                && let (name, Recipe::Expression(expr)) = &self.added[index]
+        let frame = self.frame(names, self.end())?.with_selected(self.selection()?);
+        for slot in self.slots(names, self.end())? {
+            if let Some((name, expr)) = self.derivation(slot)
                 && frame.column(name)?.kind() == Kind::Number
                 && let Some(row) = frame.first_infinite(&frame.column(name)?.numbers()?)
             {
@@ -47,85 +40,168 @@ impl Data {
     }
 
     /// Reads the named columns, and those of the filter, in one pass over the files. Later reads
-    /// of any of them cost nothing.
+    /// of any of them cost nothing, from this table or any that is made from it.
     ///
     /// # Errors
     /// An unknown name, or a fault in a file or an expression.
     pub fn load(&self, names: &[impl AsRef<str>]) -> Result<()> {
-        let mut wanted = self.slots(names, self.added.len())?;
-        if let Some(filter) = &self.filter {
-            wanted.extend(self.inputs_of(filter, self.added.len())?);
+        let mut wanted = self.slots(names, self.end())?;
+        for filter in &self.plan.filters {
+            wanted.extend(self.inputs_of(&filter.condition, filter.position)?);
         }
-        let mut needed = self.with_inputs(wanted)?;
-        needed.retain(|slot| !lock(&self.loaded).columns.contains_key(slot));
-        let (stored, added) =
-            needed.split_at(needed.partition_point(|slot| matches!(slot, Slot::File(_))));
-
-        if !stored.is_empty() || lock(&self.loaded).rows.is_none() {
-            let names: Vec<&str> = stored.iter().map(|&slot| self.name_of(slot)).collect();
-            let batch = self.source.read(&names)?;
-            lock(&self.loaded).rows = Some(batch.num_rows());
-            stored
-                .iter()
-                .zip(Column::all_of(&batch)?)
-                .for_each(|(&slot, column)| self.keep(slot, column));
-        }
-        for &slot in added {
+        let needed = self.with_inputs(wanted)?;
+        self.load_stored(&needed)?;
+        let stored = needed.iter().filter(|slot| matches!(slot, Slot::File(_)));
+        self.note_all(
+            &self.source.notes(&stored.map(|&slot| self.name_of(slot)).collect::<Vec<_>>()),
+        );
+        for slot in needed {
             if let Slot::Added(index) = slot {
-                self.keep(slot, self.make(index)?);
+                let made = self.plan.added[index].column.get_or_make(|| self.make(index))?;
+                self.note_all(&made.notes);
+            }
+            if let Some(column) = self.cached(slot) {
+                self.note_reading(slot, column);
             }
         }
         Ok(())
     }
 
-    fn make(&self, index: usize) -> Result<Column> {
-        match &self.added[index].1 {
-            Recipe::Code { inputs, compute } => compute(&self.frame(inputs, index)?),
-            Recipe::Expression(expr) => {
-                let frame = self.frame(expr.columns(), index)?;
-                expr.evaluate(&self.scope(index)).map_err(|error| frame.trace(error))
+    fn load_stored(&self, needed: &[Slot]) -> Result<()> {
+        let stored = &*self.stored;
+        let lacking = || {
+            let mut lacking = Vec::new();
+            for &slot in needed {
+                if let Slot::File(index) = slot
+                    && stored.columns[index].get().is_none()
+                {
+                    lacking.push(index);
+                }
             }
+            (!lacking.is_empty() || stored.rows.get().is_none()).then_some(lacking)
+        };
+        if lacking().is_none() {
+            return Ok(());
+        }
+        let _turn = stored.turns.wait();
+        let Some(lacking) = lacking() else { return Ok(()) };
+        let names: Vec<&str> = lacking.iter().map(|&at| self.name_of(Slot::File(at))).collect();
+        let batch = self.source.read(&names)?;
+        stored.rows.get_or_init(|| batch.num_rows());
+        for (index, column) in lacking.into_iter().zip(Column::all_of(&batch)?) {
+            stored.columns[index].get_or_init(|| column);
+        }
+        Ok(())
+    }
+
+    fn make(&self, index: usize) -> Result<Noted<Column>> {
+        let added = &self.plan.added[index];
+        self.noting(|data| {
+            let column = match &*added.recipe {
+                Recipe::Code { inputs, compute } => compute(&data.frame(inputs, index)?)?,
+                Recipe::Expression(expr) => {
+                    let scope = data.scope(index);
+                    let column = expr.evaluate(&scope).map_err(|error| data.trace(error))?;
+                    with_units(column, data.frame(expr.columns(), index)?.columns())
+                }
+            };
+            Ok(column.renamed(&added.name))
+        })
+    }
+
+    /// Which rows pass every filter; `None` if there is none.
+    fn selection(&self) -> Result<Option<Arc<[bool]>>> {
+        let mut selected: Option<Arc<[bool]>> = None;
+        for filter in &self.plan.filters {
+            let select = |data: &Self| {
+                let scope = data.scope(filter.position);
+                let passed = filter.condition.select_among(&scope, selected.as_deref());
+                Ok(passed.map_err(|error| data.trace(error))?.into())
+            };
+            let made = filter.selected.get_or_make(|| self.noting(select))?;
+            self.note_all(&made.notes);
+            if !made.value.contains(&true) {
+                let condition = self.condition().unwrap_or(&filter.condition);
+                let notes: String = made.notes.iter().map(|note| format!("; {note}")).collect();
+                return Err(Error::Data(format!(
+                    "no row meets the condition `{condition}`{notes}"
+                )));
+            }
+            selected = Some(Arc::clone(&made.value));
+        }
+        Ok(selected)
+    }
+
+    /// Runs `make` on a view of its own, so that its remarks can be kept beside its result.
+    fn noting<T>(&self, make: impl FnOnce(&Self) -> Result<T>) -> Result<Noted<T>> {
+        let view = Self { notes: Arc::default(), ..self.clone() };
+        Ok(Noted { value: make(&view)?, notes: view.own_notes() })
+    }
+
+    fn trace(&self, error: stat_formula::Error) -> Error {
+        Frame::new(self.clone(), Vec::new(), 0).trace(error)
+    }
+
+    /// A column as it was read or computed, if it has been.
+    fn cached(&self, slot: Slot) -> Option<&Column> {
+        match slot {
+            Slot::File(index) => self.stored.columns[index].get(),
+            Slot::Added(index) => self.plan.added[index].column.get().map(|made| &made.value),
         }
     }
 
-    fn keep(&self, slot: Slot, column: Column) {
-        let name = self.name_of(slot);
-        // Labels describe the codes of the original, not of a column derived under its name.
-        let is_derived = matches!(slot, Slot::Added(index) if matches!(self.added[index].1, Recipe::Expression(_)));
-        let metadata = self.metadata.get(name).filter(|_| !is_derived).into_iter().flatten();
-        let column = metadata
-            .fold(column.renamed(name), |column, (key, value)| column.with_metadata(key, value));
-        lock(&self.loaded).columns.insert(slot, column);
+    /// Labels describe the codes of the original, not of a column derived under its name.
+    fn annotations(&self, slot: Slot) -> &[(&'static str, String)] {
+        match self.plan.annotations.get(self.name_of(slot)) {
+            Some(annotations) if self.derivation(slot).is_none() => annotations,
+            _ => &[],
+        }
     }
 
-    fn inputs_of(&self, expr: &Expr, position: usize) -> Result<Vec<Slot>> {
+    /// Records the remarks on how a column was read.
+    pub(super) fn note_reading(&self, slot: Slot, column: &Column) {
+        let annotated = self.annotations(slot).iter().filter(|(key, _)| *key == NOTE);
+        let remarks = column.metadata(NOTE).into_iter().chain(annotated.map(|(_, text)| &**text));
+        for line in remarks.flat_map(str::lines) {
+            self.note(line.to_owned());
+        }
+    }
+
+    /// A column as analyses get it: with the table's annotations, and without remarks.
+    pub(super) fn annotated(&self, slot: Slot, mut column: Column) -> Column {
+        for (key, value) in self.annotations(slot) {
+            column = column.with_metadata(key, value);
+        }
+        column.without_metadata(NOTE)
+    }
+
+    pub(super) fn inputs_of(&self, expr: &Expr, position: usize) -> Result<Vec<Slot>> {
         let mut inputs = self.slots(expr.columns(), position)?;
         if expr.has_window() {
-            inputs.extend(self.window_keys.iter().filter_map(|key| self.exact_slot(key, position)));
+            let keys = self.plan.window_keys.iter();
+            inputs.extend(keys.filter_map(|key| self.exact_slot(key, position)));
         }
         Ok(inputs)
     }
 
     /// The slots with all that they depend on: those of the files, then the added ones in order.
     pub(super) fn with_inputs(&self, mut pending: Vec<Slot>) -> Result<Vec<Slot>> {
-        let (mut stored, mut added) = (BTreeSet::new(), BTreeSet::new());
+        let mut needed = BTreeSet::new();
         while let Some(slot) = pending.pop() {
-            match slot {
-                Slot::File(index) => stored.extend([index]),
-                Slot::Added(index) if added.insert(index) => {
-                    pending.extend(match &self.added[index].1 {
-                        Recipe::Expression(expr) => self.inputs_of(expr, index)?,
-                        Recipe::Code { inputs, .. } => self.slots(inputs, index)?,
-                    })
-                }
-                Slot::Added(_) => {}
+            if needed.insert(slot)
+                && let Slot::Added(index) = slot
+            {
+                pending.extend(match &*self.plan.added[index].recipe {
+                    Recipe::Expression(expr) => self.inputs_of(expr, index)?,
+                    Recipe::Code { inputs, .. } => self.slots(inputs, index)?,
+                });
             }
         }
-        Ok(stored.into_iter().map(Slot::File).chain(added.into_iter().map(Slot::Added)).collect())
+        Ok(needed.into_iter().collect())
     }
 
     /// Every row of columns that are loaded already.
-    fn frame(&self, names: &[impl AsRef<str>], position: usize) -> Result<Frame<'_>> {
+    fn frame(&self, names: &[impl AsRef<str>], position: usize) -> Result<Frame> {
         let scope = self.scope(position);
         let mut seen = HashSet::new();
         let mut columns = Vec::new();
@@ -134,12 +210,22 @@ impl Data {
                 columns.push(scope.column(name.as_ref())?);
             }
         }
-        Ok(Frame::new(self, columns, scope.rows()))
+        Ok(Frame::new(self.clone(), columns, scope.rows()))
     }
 
     fn scope(&self, position: usize) -> LoadedScope<'_> {
         LoadedScope { data: self, position }
     }
+}
+
+/// A derived column in the units of its inputs, such as the prices of a deflator.
+fn with_units(column: Column, inputs: &[Column]) -> Column {
+    let units = inputs.iter().filter_map(|input| input.metadata(UNIT));
+    let units: BTreeSet<&str> = units.flat_map(|unit| unit.split(" and ")).collect();
+    if units.is_empty() {
+        return column;
+    }
+    column.with_metadata(UNIT, &Vec::from_iter(units).join(" and "))
 }
 
 /// The loaded columns, as the added column at `position` sees them.
@@ -150,17 +236,24 @@ struct LoadedScope<'a> {
 
 impl Scope for LoadedScope<'_> {
     fn rows(&self) -> usize {
-        lock(&self.data.loaded).rows.unwrap_or_default()
+        self.data.stored.rows.get().copied().unwrap_or_default()
     }
 
     fn column(&self, name: &str) -> Result<Column, stat_formula::Error> {
-        let slot = self.data.slot(name, self.position).ok();
-        let column = slot.and_then(|slot| lock(&self.data.loaded).columns.get(&slot).cloned());
-        column.ok_or_else(|| stat_formula::Error::UnknownColumn(name.to_owned()))
+        let unknown = || stat_formula::Error::UnknownColumn(name.to_owned());
+        let slot = self.data.slot(name, self.position).map_err(|_| unknown())?;
+        let column = self.data.cached(slot).ok_or_else(unknown)?;
+        Ok(self.data.annotated(slot, column.clone()))
     }
 
     fn window_keys(&self) -> Vec<Column> {
-        self.data.window_keys.iter().filter_map(|key| self.column(key).ok()).collect()
+        let keys = self.data.plan.window_keys.iter().filter_map(|key| self.column(key).ok());
+        // A key with a single value parts nothing.
+        let keys: Vec<Column> = keys.filter(|key| key.groups().count() > 1).collect();
+        for key in &keys {
+            self.note(format!("a window stays within each `{}`", key.name()));
+        }
+        keys
     }
 
     fn note(&self, note: String) {

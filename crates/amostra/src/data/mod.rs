@@ -1,5 +1,6 @@
 //! From files to the columns that an analysis names.
 
+mod cache;
 mod frame;
 mod keys;
 mod load;
@@ -8,50 +9,85 @@ mod pieces;
 use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use arrow_array::RecordBatch;
 use stat_formula::{Column, Derivation, Expr};
 use stat_io::{ReadOptions, Source};
+use stat_types::Progress;
 
 pub use frame::Frame;
 pub use keys::Keys;
 
 use crate::{Error, Result};
-
-type Compute = dyn Fn(&Frame) -> Result<Column> + Send + Sync;
-
-/// How a column that is in no file gets its values.
-enum Recipe {
-    Expression(Expr),
-    Code { inputs: Vec<String>, compute: Arc<Compute> },
-}
-
-/// A column by its place: among those of the files, or among the added ones.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Slot {
-    File(usize),
-    Added(usize),
-}
+use cache::{Cached, Turns, lock};
 
 /// A table to analyse: its files, derived columns and filter.
 ///
-/// Nothing is read until an analysis names its columns. Each is then read once and kept.
+/// Nothing is read until an analysis names its columns. Each is then read once and kept. A clone
+/// is cheap, and like the tables that [`derive`](Self::derive) and [`filter`](Self::filter) make,
+/// it shares those columns, on any thread.
+#[derive(Clone)]
 pub struct Data {
-    source: Source,
-    file_columns: HashMap<String, usize>,
-    added: Vec<(String, Recipe)>,
-    filter: Option<Expr>,
-    metadata: HashMap<String, Vec<(&'static str, String)>>,
-    window_keys: Vec<String>,
-    loaded: Mutex<Loaded>,
-    notes: Mutex<Vec<String>>,
+    source: Arc<Source>,
+    stored: Arc<Stored>,
+    plan: Arc<Plan>,
+    /// The remarks of the question that this view serves.
+    notes: Arc<Mutex<Vec<String>>>,
 }
 
-#[derive(Default)]
-struct Loaded {
-    rows: Option<usize>,
-    columns: HashMap<Slot, Column>,
+/// The columns of the files, as far as they have been read.
+struct Stored {
+    positions: HashMap<String, usize>,
+    columns: Vec<OnceLock<Column>>,
+    rows: OnceLock<usize>,
+    turns: Turns,
+}
+
+/// What a table adds to its files.
+///
+/// Two plans share a cached value only while they agree on all that it was made from: the added
+/// columns and filters before it, the annotations and the window keys.
+#[derive(Clone, Default)]
+struct Plan {
+    added: Vec<Added>,
+    filters: Vec<Filter>,
+    /// The conditions of all filters, as one.
+    condition: Option<Arc<Expr>>,
+    annotations: Arc<HashMap<String, Vec<(&'static str, String)>>>,
+    window_keys: Vec<String>,
+    opening_notes: Vec<String>,
+}
+
+/// A column that is in no file.
+#[derive(Clone)]
+struct Added {
+    name: String,
+    recipe: Arc<Recipe>,
+    column: Arc<Cached<Column>>,
+}
+
+type Compute = dyn Fn(&Frame) -> Result<Column> + Send + Sync;
+
+enum Recipe {
+    Expression(Expr),
+    Code { inputs: Vec<String>, compute: Box<Compute> },
+}
+
+#[derive(Clone)]
+struct Filter {
+    condition: Arc<Expr>,
+    /// How many of the added columns it sees.
+    position: usize,
+    /// The rows that pass it and the filters before it.
+    selected: Arc<Cached<Arc<[bool]>>>,
+}
+
+/// A column by its place: among those of the files, or among the added ones.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Slot {
+    File(usize),
+    Added(usize),
 }
 
 impl Data {
@@ -78,43 +114,81 @@ impl Data {
 
     /// A table on files that are open already.
     pub fn from_source(source: Source) -> Self {
+        let stored = Stored {
+            positions: source.names().iter().cloned().zip(0..).collect(),
+            columns: vec![OnceLock::new(); source.names().len()],
+            rows: OnceLock::new(),
+            turns: Turns::default(),
+        };
         Self {
-            file_columns: source.names().iter().cloned().zip(0..).collect(),
-            source,
-            added: Vec::new(),
-            filter: None,
-            metadata: HashMap::new(),
-            window_keys: Vec::new(),
-            loaded: Mutex::default(),
-            notes: Mutex::default(),
+            source: source.into(),
+            stored: stored.into(),
+            plan: Arc::default(),
+            notes: Arc::default(),
         }
     }
 
-    /// Adds a column, written `name = expression`. It sees every row, whatever the filter says,
-    /// and the columns derived before it. It hides an earlier column of the same name.
+    /// The same derivations, filters and annotations on another reading of the files. Nothing that
+    /// was loaded is kept.
+    #[must_use]
+    pub fn with_source(&self, source: Source) -> Self {
+        let mut data = Self {
+            plan: self.plan.clone(),
+            notes: self.notes.clone(),
+            ..Self::from_source(source)
+        };
+        data.plan_afresh();
+        data
+    }
+
+    /// The same table for one question: it reports to `progress`, and has none of the
+    /// [`notes`](Self::notes) of earlier questions.
+    #[must_use]
+    pub fn for_question(&self, progress: &Progress) -> Self {
+        let _ = progress;
+        Self { notes: Arc::default(), ..self.clone() }
+    }
+
+    /// The table with one more column, written `name = expression`. It sees every row, whatever
+    /// the filter says, and the columns derived before it. It hides an earlier column of the same
+    /// name.
     ///
     /// # Errors
     /// If the expression cannot be read, or names an unknown column.
-    pub fn derive(mut self, definition: &str) -> Result<Self> {
+    pub fn derive(&self, definition: &str) -> Result<Self> {
         let Derivation { name, expr } = definition.parse()?;
         self.check_names(&expr)?;
-        self.added.push((name, Recipe::Expression(expr)));
-        Ok(self)
+        Ok(self.clone().with_added(name, Recipe::Expression(expr)))
     }
 
-    /// Keeps only the rows that meet a condition, and any earlier one. In a survey they are a
-    /// domain, and the design stays whole.
+    /// The table with only the rows that meet a condition, and any earlier one. In a survey they
+    /// are a domain, and the design stays whole. A column that is derived later changes nothing
+    /// in it.
     ///
     /// # Errors
     /// As [`derive`](Self::derive).
-    pub fn filter(mut self, condition: &str) -> Result<Self> {
-        let mut expr = Expr::parse(condition)?;
-        self.check_names(&expr)?;
-        if let Some(earlier) = &self.filter {
-            expr = Expr::parse(&format!("({earlier}) and ({expr})"))?;
-        }
-        self.filter = Some(expr);
-        Ok(self)
+    pub fn filter(&self, condition: &str) -> Result<Self> {
+        let own = Arc::new(Expr::parse(condition)?);
+        self.check_names(&own)?;
+        let after = |earlier: Option<&Expr>| -> Result<Arc<Expr>> {
+            match earlier {
+                Some(earlier) => Ok(Expr::parse(&format!("({earlier}) and ({own})"))?.into()),
+                None => Ok(Arc::clone(&own)),
+            }
+        };
+        let position = self.end();
+        let mut data = self.clone();
+        let plan = data.plan_mut();
+        // As one condition, each guards the other: `log(x) > 1` may come before `x > 0`.
+        let beside = plan.filters.pop_if(|last| last.position == position);
+        let condition = after(beside.as_ref().map(|filter| &*filter.condition))?;
+        plan.condition = Some(if plan.filters.is_empty() {
+            condition.clone()
+        } else {
+            after(self.condition())?
+        });
+        plan.filters.push(Filter { condition, position, selected: Arc::default() });
+        Ok(data)
     }
 
     /// An unknown name after `=` is often a value written as in R.
@@ -140,32 +214,63 @@ impl Data {
     /// # Errors
     /// If an input is unknown.
     pub fn compute(
-        mut self,
+        self,
         name: &str,
         inputs: &[&str],
         compute: impl Fn(&Frame) -> Result<Column> + Send + Sync + 'static,
     ) -> Result<Self> {
-        self.slots(inputs, self.added.len())?;
+        self.slots(inputs, self.end())?;
         let inputs = inputs.iter().map(ToString::to_string).collect();
-        self.added.push((name.to_owned(), Recipe::Code { inputs, compute: Arc::new(compute) }));
-        Ok(self)
+        Ok(self.with_added(name.to_owned(), Recipe::Code { inputs, compute: Box::new(compute) }))
+    }
+
+    fn with_added(mut self, name: String, recipe: Recipe) -> Self {
+        self.plan_mut().added.push(Added { name, recipe: recipe.into(), column: Arc::default() });
+        self
     }
 
     /// Gives a column [metadata](stat_types::metadata), such as the labels of its codes.
     #[must_use]
     pub fn annotate(mut self, column: &str, key: &'static str, value: String) -> Self {
-        self.metadata.entry(column.to_owned()).or_default().push((key, value));
+        let annotations = Arc::make_mut(&mut self.plan_afresh().annotations);
+        annotations.entry(column.to_owned()).or_default().push((key, value));
         self
     }
 
-    /// Makes every later `partition by` also part the rows by `column`, so that a household's
-    /// visits in stacked quarters stay apart.
+    /// Makes every `partition by` also part the rows by `column`, so that a household's visits in
+    /// stacked quarters stay apart.
     ///
     /// # Errors
     /// If the column is unknown.
     pub fn part_windows_by(mut self, column: &str) -> Result<Self> {
-        self.window_keys.push(self.resolve(column)?.to_owned());
+        let column = self.resolve(column)?.to_owned();
+        self.plan_afresh().window_keys.push(column);
         Ok(self)
+    }
+
+    /// Adds a remark on how the table was opened, for every question that is asked of it.
+    #[must_use]
+    pub fn with_note(mut self, note: String) -> Self {
+        self.plan_mut().opening_notes.push(note);
+        self
+    }
+
+    /// The plan, to be changed without a trace in the tables that share it.
+    fn plan_mut(&mut self) -> &mut Plan {
+        self.notes = Arc::new(Mutex::new(self.own_notes()));
+        Arc::make_mut(&mut self.plan)
+    }
+
+    /// The plan, for a change after which what was computed may no longer hold.
+    fn plan_afresh(&mut self) -> &mut Plan {
+        let plan = self.plan_mut();
+        for added in &mut plan.added {
+            added.column = Arc::default();
+        }
+        for filter in &mut plan.filters {
+            filter.selected = Arc::default();
+        }
+        plan
     }
 
     /// The files behind the table.
@@ -175,17 +280,17 @@ impl Data {
 
     /// The condition that rows must meet, if any.
     pub fn condition(&self) -> Option<&Expr> {
-        self.filter.as_ref()
+        self.plan.condition.as_deref()
     }
 
     /// The names of all columns: those of the files, then the added ones.
     pub fn names(&self) -> Vec<String> {
-        self.names_before(self.added.len())
+        self.names_before(self.end())
     }
 
     fn names_before(&self, position: usize) -> Vec<String> {
         let mut names = self.source.names().to_vec();
-        for (index, (name, _)) in self.added[..position].iter().enumerate() {
+        for (index, Added { name, .. }) in self.plan.added[..position].iter().enumerate() {
             if self.exact_slot(name, index).is_none() {
                 names.push(name.clone());
             }
@@ -198,7 +303,7 @@ impl Data {
     /// # Errors
     /// If there is none; the message has the nearest names.
     pub fn resolve(&self, name: &str) -> Result<&str> {
-        Ok(self.name_of(self.slot(name, self.added.len())?))
+        Ok(self.name_of(self.slot(name, self.end())?))
     }
 
     /// The names in a list that was cut at its commas, with those that hold a comma put together
@@ -225,7 +330,7 @@ impl Data {
 
     /// Whether `name` is a column of the files as they stand, not a derived one.
     pub fn is_stored(&self, name: &str) -> bool {
-        matches!(self.slot(name, self.added.len()), Ok(Slot::File(_)))
+        matches!(self.slot(name, self.end()), Ok(Slot::File(_)))
     }
 
     /// The derivations behind `names`, in order, as [`derive`](Self::derive) takes them.
@@ -233,24 +338,15 @@ impl Data {
     /// # Errors
     /// If a name is unknown.
     pub fn derivations_of(&self, names: &[impl AsRef<str>]) -> Result<Vec<String>> {
-        let needed = self.with_inputs(self.slots(names, self.added.len())?)?;
-        let derivation = |slot| match slot {
-            Slot::Added(index) => match &self.added[index] {
-                (name, Recipe::Expression(expr)) => {
-                    Some(Derivation { name: name.clone(), expr: expr.clone() })
-                }
-                _ => None,
-            },
-            Slot::File(_) => None,
-        };
-        Ok(needed
-            .into_iter()
-            .filter_map(derivation)
-            .map(|derivation| derivation.to_string())
-            .collect())
+        let needed = self.with_inputs(self.slots(names, self.end())?)?;
+        let mut derivations = Vec::new();
+        for (name, expr) in needed.into_iter().filter_map(|slot| self.derivation(slot)) {
+            derivations.push(Derivation { name: name.to_owned(), expr: expr.clone() }.to_string());
+        }
+        Ok(derivations)
     }
 
-    /// Records a remark on the table, for the reports made from it.
+    /// Records a remark for the question that this view serves.
     pub fn note(&self, note: String) {
         let mut notes = lock(&self.notes);
         if !notes.contains(&note) {
@@ -258,21 +354,53 @@ impl Data {
         }
     }
 
-    /// The remarks so far, such as text in a filter that matches no row.
+    /// The remarks on the opening, on the columns and filters that this view has read, such as
+    /// text that matches no row, and those given to [`note`](Self::note).
     pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for note in self.plan.opening_notes.iter().cloned().chain(self.own_notes()) {
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
+        }
+        notes
+    }
+
+    fn own_notes(&self) -> Vec<String> {
         lock(&self.notes).clone()
+    }
+
+    fn note_all(&self, notes: &[String]) {
+        for note in notes {
+            self.note(note.clone());
+        }
+    }
+
+    /// The position from which every column is seen.
+    fn end(&self) -> usize {
+        self.plan.added.len()
+    }
+
+    /// The name and expression of a derived column.
+    fn derivation(&self, slot: Slot) -> Option<(&str, &Expr)> {
+        let Slot::Added(index) = slot else { return None };
+        let added = &self.plan.added[index];
+        match &*added.recipe {
+            Recipe::Expression(expr) => Some((&added.name, expr)),
+            Recipe::Code { .. } => None,
+        }
     }
 
     fn name_of(&self, slot: Slot) -> &str {
         match slot {
             Slot::File(index) => &self.source.names()[index],
-            Slot::Added(index) => &self.added[index].0,
+            Slot::Added(index) => &self.plan.added[index].name,
         }
     }
 
     fn exact_slot(&self, name: &str, position: usize) -> Option<Slot> {
-        let added = self.added[..position].iter().rposition(|(added, _)| added == name);
-        added.map(Slot::Added).or_else(|| self.file_columns.get(name).copied().map(Slot::File))
+        let added = self.plan.added[..position].iter().rposition(|added| added.name == name);
+        added.map(Slot::Added).or_else(|| self.stored.positions.get(name).copied().map(Slot::File))
     }
 
     /// What `name` means to the added column at `position`, which sees only those before it.
@@ -291,12 +419,7 @@ impl Data {
 
 impl fmt::Debug for Data {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let filter = self.filter.as_ref().map(ToString::to_string);
+        let filter = self.condition().map(ToString::to_string);
         f.debug_struct("Data").field("names", &self.names()).field("filter", &filter).finish()
     }
-}
-
-/// What the locks guard is valid after every single change, so a panic elsewhere cannot spoil it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -19,7 +19,7 @@ impl Data {
         names: &[impl AsRef<str>],
         mut each: impl FnMut(Vec<Column>) -> Result<()> + Send,
     ) -> Result<()> {
-        let mut slots = self.slots(names, self.added.len())?;
+        let mut slots = self.slots(names, self.end())?;
         let mut seen = std::collections::HashSet::new();
         slots.retain(|&slot| seen.insert(slot));
         let names_of = |stored: bool| {
@@ -27,7 +27,7 @@ impl Data {
             slots.map(|&slot| self.name_of(slot)).collect::<Vec<_>>()
         };
         let (stored, added) = (names_of(true), names_of(false));
-        let needs_whole = !added.is_empty() || self.filter.is_some();
+        let needs_whole = !added.is_empty() || self.condition().is_some();
         let whole = needs_whole.then(|| self.read_all(&added)).transpose()?;
 
         let mut end = 0;
@@ -38,12 +38,15 @@ impl Data {
             let is_kept = |&row: &u32| selected.is_none_or(|selected| selected[row as usize]);
             let rows: Vec<u32> = (start..end).filter(is_kept).collect();
             let own_rows: Vec<u32> = rows.iter().map(|row| row - start).collect();
-            let mut stored = Column::all_of(&piece)?.into_iter().map(|column| {
-                self.annotated(if selected.is_some() { column.take(&own_rows) } else { column })
-            });
+            let mut stored = Column::all_of(&piece)?.into_iter();
             let mut added = whole.iter().flat_map(|whole| whole.columns()).map(|c| c.take(&rows));
-            let next = |slot: &Slot| match slot {
-                Slot::File(_) => stored.next(),
+            let next = |&slot: &Slot| match slot {
+                Slot::File(_) => {
+                    let column = stored.next()?;
+                    self.note_reading(slot, &column);
+                    let kept = if selected.is_some() { column.take(&own_rows) } else { column };
+                    Some(self.annotated(slot, kept))
+                }
                 Slot::Added(_) => added.next(),
             };
             each(slots.iter().filter_map(next).collect())
@@ -53,11 +56,7 @@ impl Data {
             outcome = join(piece);
             Ok(if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
         })?;
+        self.note_all(&self.source.notes(&stored));
         outcome
-    }
-
-    fn annotated(&self, column: Column) -> Column {
-        let metadata = self.metadata.get(column.name()).into_iter().flatten();
-        metadata.fold(column, |column, (key, value)| column.with_metadata(key, value))
     }
 }

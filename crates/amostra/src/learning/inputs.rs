@@ -23,13 +23,13 @@ impl Sampling {
     }
 
     /// Expands a formula, and reads its columns with these, the groups and `also`.
-    pub(super) fn read<'a>(
+    pub(super) fn read(
         &self,
-        data: &'a Data,
+        data: &Data,
         formula: &str,
         also: Option<&String>,
         options: &Options,
-    ) -> Result<(Terms, Frame<'a>)> {
+    ) -> Result<(Terms, Frame)> {
         let named: Vec<String> =
             self.columns().iter().chain(also).chain(&options.by).cloned().collect();
         let terms = inputs::terms(data, formula, &named)?;
@@ -123,7 +123,7 @@ pub(super) fn fault(frame: &Frame, subject: &str, error: mlsample::Error) -> Err
 }
 
 /// The rows that have a response. Trees need no more than that.
-pub(super) fn with_response<'a>(frame: &Frame<'a>, terms: &Terms) -> Result<Frame<'a>> {
+pub(super) fn with_response(frame: &Frame, terms: &Terms) -> Result<Frame> {
     if terms.has_offset() || terms.has_interactions() {
         return Err(Error::Usage(
             "trees find interactions by themselves and take no offset; join the predictors with `+`".into(),

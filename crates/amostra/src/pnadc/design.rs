@@ -90,13 +90,13 @@ fn columns_of_every_file(data: &Data) -> Vec<String> {
 }
 
 /// Reads what the likely design needs. Should another be chosen, it only costs a second pass.
-fn read<'a>(
-    data: &'a Data,
+fn read(
+    data: &Data,
     edition: Edition,
     has_replicates: bool,
     columns: &[String],
     question: &Question,
-) -> Result<Frame<'a>> {
+) -> Result<Frame> {
     let variables = edition.variables();
     let is_one_file = data.source().file_names().len() == 1;
     let is_series = question.by.iter().any(|key| key.eq_ignore_ascii_case(PERIOD));

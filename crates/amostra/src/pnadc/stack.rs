@@ -48,12 +48,12 @@ impl Stack {
 
     /// The frame with the design's weights and population totals divided among the periods that
     /// are pooled, so that a total counts the population once.
-    pub(crate) fn averaged<'a>(
+    pub(crate) fn averaged(
         &self,
-        frame: &Frame<'a>,
+        frame: &Frame,
         spec: &DesignSpec,
         variables: &[String],
-    ) -> Result<Frame<'a>> {
+    ) -> Result<Frame> {
         let mut averaged = frame.clone();
         if !self.domains.span_periods() {
             return Ok(averaged);

@@ -48,7 +48,7 @@ pub(crate) fn complete_rows(frame: &Frame, terms: &Terms) -> Result<Option<Vec<u
 }
 
 /// The frame of the [`complete_rows`]. Its own `dropped` is not kept; subtract the lengths.
-pub(crate) fn complete<'a>(frame: &Frame<'a>, terms: &Terms) -> Result<Frame<'a>> {
+pub(crate) fn complete(frame: &Frame, terms: &Terms) -> Result<Frame> {
     Ok(complete_rows(frame, terms)?.map_or_else(|| frame.clone(), |rows| frame.take(&rows)))
 }
 

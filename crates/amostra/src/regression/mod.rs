@@ -58,7 +58,7 @@ pub enum Penalty {
 
 /// One group's rows, ready to fit.
 struct Group<'a> {
-    frame: &'a Frame<'a>,
+    frame: &'a Frame,
     inputs: &'a Inputs,
     weights: Option<&'a [f64]>,
     options: &'a Options,
@@ -173,7 +173,7 @@ impl Regression {
     }
 
     /// The rows that have weight; the others must not decide a factor's levels.
-    fn weighted_rows<'a>(&self, frame: &Frame<'a>) -> Result<Frame<'a>> {
+    fn weighted_rows(&self, frame: &Frame) -> Result<Frame> {
         let Some(name) = &self.weights else { return Ok(frame.clone()) };
         let weights = frame.weights(name)?;
         if !weights.contains(&0.0) {

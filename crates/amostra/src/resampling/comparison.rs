@@ -5,14 +5,14 @@ use crate::{Error, Frame, Result};
 
 /// The rows of the two levels that `--between` names.
 pub(super) struct Comparison<'a> {
-    pub frame: Frame<'a>,
+    pub frame: Frame,
     column: &'a str,
     first_code: String,
     pub names: Vec<String>,
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(between: &'a Between, frame: &Frame<'a>, by: &[String]) -> Result<Self> {
+    pub fn new(between: &'a Between, frame: &Frame, by: &[String]) -> Result<Self> {
         if between.contrast != Contrast::Difference {
             return Err(Error::Usage(
                 "the bootstrap compares two groups by their difference".to_owned(),

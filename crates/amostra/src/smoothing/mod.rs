@@ -43,12 +43,12 @@ pub enum Places {
 }
 
 /// The rows that have a value in each of `variables`, with their weights and keys.
-fn read<'a>(
-    data: &'a Data,
+fn read(
+    data: &Data,
     variables: &[&str],
     weights: Option<&str>,
     options: &Options,
-) -> Result<Frame<'a>> {
+) -> Result<Frame> {
     let by = options.by.iter().map(String::as_str);
     let names: Vec<&str> = variables.iter().copied().chain(weights).chain(by).collect();
     data.read(&names)?.complete(variables)

@@ -10,9 +10,9 @@ use crate::report::{Row, Rows};
 use crate::{Data, Error, Frame, Keys, Options, Report, Result};
 
 /// A table with its design, domains and comparison.
-pub(crate) struct Sample<'a> {
+pub(crate) struct Sample {
     /// Every row; the filter is [`Frame::selected`].
-    pub frame: Frame<'a>,
+    pub frame: Frame,
     pub design: Design,
     pub keys: Keys,
     pub intervals: Intervals,
@@ -32,11 +32,11 @@ struct Comparison {
     name: String,
 }
 
-impl<'a> Sample<'a> {
+impl Sample {
     /// Reads the design's columns, the keys and `variables` in one pass, and builds the design.
     pub fn load(
-        data: &'a Data,
-        spec: &'a DesignSpec,
+        data: &Data,
+        spec: &DesignSpec,
         between: Option<&Between>,
         variables: &[String],
         options: &Options,
@@ -47,8 +47,8 @@ impl<'a> Sample<'a> {
     /// [`load`](Self::load), for `totals` or not: a total over stacked periods is their average.
     pub fn load_for(
         totals: bool,
-        data: &'a Data,
-        spec: &'a DesignSpec,
+        data: &Data,
+        spec: &DesignSpec,
         between: Option<&Between>,
         variables: &[String],
         options: &Options,

@@ -37,6 +37,12 @@ impl Column {
         Some(Labels { by_code, by_number })
     }
 
+    /// The bare codes, which count as the numbers that they spell.
+    #[must_use]
+    pub fn unlabelled(&self) -> Self {
+        self.clone().without_metadata(LABELS)
+    }
+
     /// The column as it is shown: with labels in place of the codes that have one.
     #[must_use]
     pub fn labelled(&self) -> Self {

@@ -155,6 +155,15 @@ impl Column {
         self
     }
 
+    /// Removes the metadata under a key, if there is any.
+    #[must_use]
+    pub fn without_metadata(mut self, key: &str) -> Self {
+        if self.metadata.contains_key(key) {
+            self.metadata.remove(key);
+        }
+        self
+    }
+
     /// The name.
     pub fn name(&self) -> &str {
         &self.name

@@ -13,7 +13,7 @@ pub(super) struct Evaluator<'a> {
     pub scope: &'a dyn Scope,
     pub text: &'a str,
     /// Inside a branch of `case`, the rows that reach it. Faults in the others do not count.
-    reached: Option<&'a [bool]>,
+    pub reached: Option<&'a [bool]>,
 }
 
 impl<'a> Evaluator<'a> {

@@ -123,7 +123,28 @@ impl Expr {
     /// # Errors
     /// Those of [`evaluate`](Self::evaluate), [`Error::NotACondition`] and [`Error::Undefined`].
     pub fn select(&self, scope: &dyn Scope) -> Result<Vec<bool>, Error> {
-        Evaluator::new(scope, &self.text).selection(&self.root)
+        self.select_among(scope, None)
+    }
+
+    /// [`select`](Self::select) among the rows that are `kept` so far, if only some are. The others
+    /// do not pass, and their faults do not count.
+    ///
+    /// # Errors
+    /// As [`select`](Self::select), and [`Error::Lengths`] unless `kept` has an entry for each row.
+    pub fn select_among(
+        &self,
+        scope: &dyn Scope,
+        kept: Option<&[bool]>,
+    ) -> Result<Vec<bool>, Error> {
+        let Some(kept) = kept else {
+            return Evaluator::new(scope, &self.text).selection(&self.root);
+        };
+        if kept.len() != scope.rows() {
+            return Err(Error::Lengths);
+        }
+        let evaluator = Evaluator { scope, text: &self.text, reached: Some(kept) };
+        let passed = evaluator.selection(&self.root)?;
+        Ok(passed.iter().zip(kept).map(|(passed, kept)| passed & kept).collect())
     }
 }
 
