@@ -106,7 +106,8 @@ impl Input {
         context.out.iter().try_for_each(|path| self.check_target(path))?;
         let (pnadc, options) = (self.pnadc.settings(), self.read_options(context));
         let data = if is_pnadc || pnadc != Pnadc::default() {
-            pnadc.open(&self.files, &options)?
+            let partial_layout = !is_pnadc && pnadc.docs.is_none();
+            Pnadc { partial_layout, ..pnadc }.open(&self.files, &options)?
         } else {
             Data::open_all(&self.files, &options)?
         };

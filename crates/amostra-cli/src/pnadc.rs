@@ -37,6 +37,7 @@ impl PnadcFiles {
             deflator: self.deflator.clone(),
             prices_of: self.prices_of,
             pool_visits: self.pool_visits,
+            ..Pnadc::default()
         }
     }
 }

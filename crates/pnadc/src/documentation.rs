@@ -167,8 +167,12 @@ impl Documentation {
     /// # Errors
     /// If one is faulty.
     pub fn deflator_tables(&self) -> Result<Vec<Deflators>, Error> {
-        let tables = self.all(Kind::Deflators).map(Deflators::parse).collect::<Result<_, _>>()?;
-        Ok(distinct(tables, Deflators::has_factors_of))
+        let mut tables: Vec<_> = self.all(Kind::Deflators).map(Deflators::parse).collect();
+        // Those of IBGE's other surveys have the same name, and other headings.
+        if tables.iter().any(Result::is_ok) {
+            tables.retain(|table| !matches!(table, Err(Error::NotDeflators { .. })));
+        }
+        Ok(distinct(tables.into_iter().collect::<Result<_, _>>()?, Deflators::has_factors_of))
     }
 
     /// The SAS input layout, if there is one.

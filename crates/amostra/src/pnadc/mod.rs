@@ -15,15 +15,18 @@
 
 mod columns;
 mod design;
+mod files;
+mod prices;
 mod stack;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use design::{Question, choose};
 pub use pnadc::Quarter;
-use pnadc::{Deflators, Dictionary, Documentation};
-use stat_io::{ReadOptions, Source};
+use pnadc::{Deflators, Documentation};
+use stat_io::ReadOptions;
 
+use self::files::LayoutNames;
 use crate::{Data, Error, Result};
 
 /// The added column that names each row's sample: `2020Q2`, or `2020` in an annual file.
@@ -52,10 +55,13 @@ pub struct Pnadc {
     pub prices_of: Option<Quarter>,
     /// Whether a window may gather a household's visits from several periods.
     pub pool_visits: bool,
+    /// Whether a lone layout may list only some fields. Otherwise it is IBGE's whole one, which
+    /// the records must fit.
+    pub partial_layout: bool,
 }
 
 impl Pnadc {
-    /// Opens and stacks the files. The table has [`PERIOD`], and a window such as
+    /// Opens and stacks the files, each under its own layout and dictionary. The table has [`PERIOD`], and a window such as
     /// `over (partition by UPA, V1008, V1014)` stays within each period.
     ///
     /// # Errors
@@ -63,12 +69,8 @@ impl Pnadc {
     /// without its deflators.
     pub fn open(&self, files: &[PathBuf], options: &ReadOptions) -> Result<Data> {
         let docs = self.documentation()?;
-        let needs_layout = options.layout.is_none() && !files.iter().all(|file| has_header(file));
-        let source = match if needs_layout { docs.layout()? } else { None } {
-            Some(layout) => Source::open_with_layout(files, options, &layout)?,
-            None => Source::open(files, options)?,
-        };
-        self.complete(Data::from_source(source), &docs)
+        let (source, layouts) = self.open_source(files, options, &docs)?;
+        self.complete(Data::from_source(source), &layouts, &docs)
     }
 
     /// Does for a table that is open already, or in memory, what [`open`](Self::open) does for
@@ -77,49 +79,34 @@ impl Pnadc {
     /// # Errors
     /// As [`open`](Self::open).
     pub fn attach(&self, data: Data) -> Result<Data> {
-        self.complete(data, &self.documentation()?)
+        self.complete(data, &LayoutNames::new(), &self.documentation()?)
     }
 
     fn documentation(&self) -> Result<Documentation> {
         Ok(self.docs.as_ref().map(Documentation::open).transpose()?.unwrap_or_default())
     }
 
-    fn complete(&self, data: Data, docs: &Documentation) -> Result<Data> {
-        let mut data = columns::with_period(data)?;
+    fn complete(&self, data: Data, layouts: &LayoutNames, docs: &Documentation) -> Result<Data> {
+        let mut data = columns::with_period(self.with_dictionaries(data, layouts, docs)?)?;
         if !self.pool_visits && !columns::present(&data.names(), &[PERIOD]).is_empty() {
             data = data.part_windows_by(PERIOD)?;
         }
 
-        let dictionary = match &self.dictionary {
-            Some(path) => Some(Dictionary::read(path)?),
-            None => docs.dictionary()?,
-        };
-        if let Some(dictionary) = dictionary {
-            data = columns::with_labels(data, &dictionary);
-        }
-
-        let deflators = match &self.deflator {
-            Some(path) => Some(Deflators::read(path)?),
-            None if self.prices_of.is_some() || columns::can_deflate(&data) => docs.deflators()?,
-            None => None,
-        };
-        match (deflators, self.prices_of) {
-            (Some(table), Some(base)) => {
-                columns::with_deflators(data, table.in_prices_of(base)?, Some(base))
+        let tables = match &self.deflator {
+            Some(path) => vec![Deflators::read(path)?],
+            None if self.prices_of.is_some() || prices::can_deflate(&data) => {
+                docs.deflator_tables()?
             }
-            (Some(table), None) => columns::with_deflators(data, table, None),
-            (None, Some(base)) => Err(Error::Usage(format!(
+            None => Vec::new(),
+        };
+        match self.prices_of {
+            base if !tables.is_empty() => prices::with_deflators(data, tables, base),
+            Some(base) => Err(Error::Usage(format!(
                 "the prices of {base} need IBGE's deflators; give --deflator, or --docs with a deflator*.xls"
             ))),
-            (None, None) => Ok(data),
+            None => prices::with_stored_checked(data),
         }
     }
-}
-
-/// Whether a file's name says that it is a table, which the documentation's layout is not for.
-fn has_header(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.split('.').skip(1).any(|part| ["csv", "tsv", "parquet", "xlsx", "xls"].contains(&part))
 }
 
 impl From<pnadc::Error> for Error {

@@ -170,6 +170,7 @@ fn documentation_is_found_in_folders_and_zips() {
     zip.finish().unwrap();
     fs::write(path("deflator_2020.xlsx"), deflators).unwrap();
     fs::write(path("input_PNADC.txt"), "input\r\n@0001 Ano $4.\r\n;").unwrap();
+    fs::write(path("deflator_PNS.xlsx"), workbook(&["UF|Deflator"]).bytes).unwrap();
     fs::write(path("PNADC_012020.zip"), "still downloading").unwrap();
 
     for place in ["", "Dicionario_e_input.zip"] {
