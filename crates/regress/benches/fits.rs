@@ -19,11 +19,13 @@ fn main() {
     let numbers = |count: usize, rows: usize| {
         columns[..count]
             .iter()
-            .fold(Predictors::new(rows), |x, column| x.numeric("x", &column[..rows]))
+            .fold(Predictors::new(rows), |x, column| x.numbers("x", &column[..rows]))
     };
     let (long, tiny) = (numbers(30, ROWS), numbers(2, 32));
-    let (by_town, by_grade) =
-        (numbers(3, ROWS).factor("town", &towns), numbers(2, ROWS).factor("grade", &grades));
+    let (by_town, by_grade) = (
+        numbers(3, ROWS).categories("town", &towns),
+        numbers(2, ROWS).categories("grade", &grades),
+    );
 
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     let models = [

@@ -11,7 +11,8 @@ fn main() -> Result<(), Error> {
     let firm = Groups::of(&[1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6]);
 
     let log_wage = wage.map(f64::ln);
-    let x = Predictors::new(wage.len()).numeric("schooling", &schooling).factor("union", &union);
+    let x =
+        Predictors::new(wage.len()).numbers("schooling", &schooling).categories("union", &union);
     let fit = Regression::new(&x, &log_wage).clusters(&firm).fit()?;
     println!("{fit}");
 

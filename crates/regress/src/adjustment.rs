@@ -18,7 +18,7 @@ use std::ops::Range;
 use stat_math::blocks::reduce;
 use stat_math::inference::critical_value;
 use stat_math::shape::{FEWEST_UNITS, FIT_LIMIT, Shape};
-use stat_types::{Adjustment, Estimate, Groups, Level};
+use stat_types::{Adjustment, Cancelled, Estimate, Groups, Level, Progress};
 
 use crate::cluster_totals::{for_level_totals, write_dense_totals};
 use crate::columns::{Columns, Factor};
@@ -48,9 +48,13 @@ pub(crate) struct Reported<'a> {
 
 impl Reported<'_> {
     /// The adjustment of each coefficient that needs one.
-    pub fn adjustments(&self, solution: &Solution) -> Vec<Option<Adjustment>> {
+    pub fn adjustments(
+        &self,
+        solution: &Solution,
+        progress: &Progress,
+    ) -> Result<Vec<Option<Adjustment>>, Cancelled> {
         if !self.dispersion.is_normal() {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         // In units of the residuals' spread, no power of a score overflows.
         let unit = self.dispersion.sqrt();
@@ -65,14 +69,17 @@ impl Reported<'_> {
         let may_be_slight = self.covariance == Covariance::Hc1
             && !is_skewed
             && solution.rank() as f64 <= SLIGHT_LEVERAGE * count as f64;
-        let leverages = (may_be_slight || self.clusters.is_none()).then(|| solution.leverages());
-        let leverages = leverages.unwrap_or_default();
+        let leverages =
+            (may_be_slight || self.clusters.is_none()).then(|| solution.try_leverages(progress));
+        let leverages = leverages.transpose()?.unwrap_or_default();
         if may_be_slight && self.are_slight(&leverages) {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let clusters = self.clusters.map(|(clusters, _)| clusters);
         let absorbed = match clusters {
-            Some(clusters) => correct_cluster_means(solution, clusters, &weights, &mut scores),
+            Some(clusters) => {
+                correct_cluster_means(solution, clusters, &weights, &mut scores, progress)?
+            }
             None => {
                 scores.iter_mut().zip(leverages).for_each(|(score, h)| *score *= undoing(h));
                 0
@@ -95,7 +102,12 @@ impl Reported<'_> {
             if_material(estimate, std_error, carried.effective_units - 1.0, shape)
         };
         let units = Units { scores: &scores, weights: &weights, clusters, count };
-        units.carried(solution, &unscaled).into_iter().enumerate().map(adjust).collect()
+        Ok(units
+            .carried(solution, &unscaled, progress)?
+            .into_iter()
+            .enumerate()
+            .map(adjust)
+            .collect())
     }
 
     /// Whether every unit's leverage is slight. It bounds its partial ones, and that of its mean.
@@ -156,7 +168,8 @@ fn correct_cluster_means(
     clusters: &Groups,
     weights: &[f64],
     scores: &mut [f64],
-) -> usize {
+    progress: &Progress,
+) -> Result<usize, Cancelled> {
     let mut sums = vec![[0.0; 2]; clusters.count()];
     for ((&cluster, weight), score) in clusters.codes().iter().zip(weights).zip(&*scores) {
         let [weights, scores] = &mut sums[cluster as usize];
@@ -168,15 +181,20 @@ fn correct_cluster_means(
         if weight > 0.0 { score / weight * (undoing(form / weight) - 1.0) } else { 0.0 }
     };
     let shifts: Vec<f64> =
-        sums.iter().zip(total_forms(solution, clusters, weights)).map(shift).collect();
+        sums.iter().zip(total_forms(solution, clusters, weights, progress)?).map(shift).collect();
     for ((&cluster, weight), score) in clusters.codes().iter().zip(weights).zip(scores) {
         *score += weight * shifts[cluster as usize];
     }
-    absorbed
+    Ok(absorbed)
 }
 
 /// mᵀ(XᵀWX)⁻¹m for each cluster, where m sums weight · x over its rows.
-fn total_forms(solution: &Solution, clusters: &Groups, weights: &[f64]) -> Vec<f64> {
+fn total_forms(
+    solution: &Solution,
+    clusters: &Groups,
+    weights: &[f64],
+    progress: &Progress,
+) -> Result<Vec<f64>, Cancelled> {
     let (columns, inverse) = (&solution.optimum.basis.columns, solution.inverse());
     let mut totals = Matrix::zeros(columns.dense.len(), clusters.count());
     write_dense_totals(columns, weights, clusters, &mut totals);
@@ -186,7 +204,7 @@ fn total_forms(solution: &Solution, clusters: &Groups, weights: &[f64]) -> Vec<f
 
     let mut by_cluster = Columns::new(clusters.count(), columns.count, false);
     dense.iter().for_each(|&(index, totals)| by_cluster.push_numbers(index, Cow::Borrowed(totals)));
-    let mut forms = by_cluster.quadratic_forms(inverse);
+    let mut forms = by_cluster.quadratic_forms(inverse, progress)?;
     let factors: Vec<&Factor> = columns.wide.iter().collect();
     if !factors.is_empty() {
         for_level_totals(&factors, weights, clusters, columns.count, |cluster, levels| {
@@ -198,5 +216,5 @@ fn total_forms(solution: &Solution, clusters: &Groups, weights: &[f64]) -> Vec<f
             }
         });
     }
-    forms
+    Ok(forms)
 }

@@ -5,10 +5,12 @@
 //! until none is left. That is a QR decomposition by Gram–Schmidt with reorthogonalisation, paid
 //! only for the columns that need it. All inference is done in this basis and mapped back.
 
-use crate::cholesky::{NOISE, Pivot};
+use stat_math::linalg::{Cholesky, Pivot};
+use stat_math::vector::add_scaled;
+use stat_types::{Cancelled, Progress};
+
 use crate::columns::{Columns, Source};
-use crate::kernels::add_scaled;
-use crate::{Cholesky, Collinear, Matrix, Predictors};
+use crate::{Collinear, Matrix, Predictors};
 
 /// A column is collinear when its own part is under 1e-7 of its length, as in R's `lm`.
 const COLLINEAR: f64 = 1e-14;
@@ -116,9 +118,10 @@ impl<'a> Basis<'a> {
         gram: &Matrix,
         coefficients: &mut [f64],
         revision: Revision,
-    ) -> Option<Cholesky> {
+        progress: &Progress,
+    ) -> Result<Option<Cholesky>, Cancelled> {
         let mut weak: Vec<(usize, Vec<f64>)> = Vec::new();
-        let factor = Cholesky::keeping(gram, |pivot| {
+        let factor = Cholesky::keeping(gram, progress, |pivot| {
             let j = pivot.column;
             if self.is_removed(j) {
                 return false;
@@ -138,13 +141,14 @@ impl<'a> Basis<'a> {
             if pivot.magnitude > limit * pivot.remainder.max(0.0) {
                 weak.push((j, residual()));
             }
-            pivot.remainder > NOISE * pivot.magnitude
-        });
+            pivot.remainder > pivot.noise()
+        })?;
         if weak.is_empty() {
-            return Some(factor);
+            return Ok(Some(factor));
         }
         // Each residual is in terms of the old columns, so the last is replaced first.
         for (j, mut residual) in weak.into_iter().rev() {
+            progress.check()?;
             add_scaled(-coefficients[j], &residual[..j], coefficients);
             residual.resize(self.columns.count, 0.0);
             let values = self.columns.times(&residual);
@@ -154,12 +158,12 @@ impl<'a> Basis<'a> {
             self.columns.push_numbers(j, values.into());
             self.recipes[j] = Recipe::Residual(residual);
         }
-        None
+        Ok(None)
     }
 
     fn is_collinear(&self, pivot: &Pivot, weight: f64) -> bool {
         let j = pivot.column;
-        let doubt = NOISE * pivot.magnitude;
+        let doubt = pivot.noise();
         let mut rounded = self.mean_squares[j];
         match &self.recipes[j] {
             // Indicators are either dependent or clearly not, which spares a pass for each.

@@ -1,14 +1,14 @@
 //! HC2 and HC3 for clusters (Bell and McCaffrey, 2002): a cluster's residuals are too small by
 //! its block H of the hat matrix, so they are multiplied by (I − H)^(−1/2) or (I − H)^(−1).
 
-use stat_math::blocks::reduce;
-use stat_math::vector::dot;
-use stat_types::Groups;
+use stat_math::linalg::SymmetricEigen;
+use stat_math::parallel::Job;
+use stat_math::vector::{add_scaled, dot};
+use stat_types::{Groups, Progress};
 
-use crate::eigen::{eigen_by_rows, symmetric_eigen};
-use crate::kernels::{BLOCK, CHUNK, add_scaled};
+use crate::kernels::{BLOCK, CHUNK};
 use crate::solution::FULL_LEVERAGE;
-use crate::{Matrix, Solution};
+use crate::{Error, Matrix, Solution};
 
 /// Scores with their clusters' leverage undone.
 pub(crate) struct Corrected {
@@ -19,35 +19,49 @@ pub(crate) struct Corrected {
 }
 
 /// Multiplies each cluster's residuals by (I − H)^(−`power`).
-pub(crate) fn corrected_scores(solution: &Solution, clusters: &Groups, power: f64) -> Corrected {
+pub(crate) fn corrected_scores(
+    solution: &Solution,
+    clusters: &Groups,
+    power: f64,
+    progress: &Progress,
+) -> Result<Corrected, Error> {
     let members = clusters.members();
     let size = solution.values().len();
     let context = Context {
-        whitening: solution.optimum.curvature.inverse_lower().transposed(),
+        whitening: solution.optimum.curvature.whitening(progress)?,
         linear: solution.linear_predictor(),
         residuals: solution.residuals(),
         solution,
         power,
+        progress,
     };
     let part = |range: std::ops::Range<usize>| {
         let mut pinned = vec![0.0; size];
-        let scores =
-            range.flat_map(|cluster| context.correct(members.of(cluster), &mut pinned)).collect();
-        Corrected { scores, pinned }
+        let mut scores = Vec::new();
+        for cluster in range {
+            scores.extend(context.correct(members.of(cluster), &mut pinned)?);
+        }
+        Ok::<_, Error>(Corrected { scores, pinned })
     };
     let together = (BLOCK / 4 * clusters.count()).div_ceil(clusters.len());
-    let in_cluster_order = reduce(clusters.count(), together, part, |mut left, right| {
-        left.scores.extend(right.scores);
-        add_scaled(1.0, &right.pinned, &mut left.pinned);
-        left
-    });
+    let in_cluster_order = Job::new(progress, clusters.len()).reduce(
+        clusters.count(),
+        together,
+        part,
+        |left, right| {
+            let (mut left, right) = (left?, right?);
+            left.scores.extend(right.scores);
+            add_scaled(1.0, &right.pinned, &mut left.pinned);
+            Ok(left)
+        },
+    )??;
     let mut scores = vec![0.0; clusters.len()];
     members
         .rows()
         .iter()
         .zip(in_cluster_order.scores)
         .for_each(|(&row, score)| scores[row as usize] = score);
-    Corrected { scores, pinned: in_cluster_order.pinned }
+    Ok(Corrected { scores, pinned: in_cluster_order.pinned })
 }
 
 struct Context<'a> {
@@ -57,10 +71,11 @@ struct Context<'a> {
     linear: &'a [f64],
     residuals: &'a [f64],
     power: f64,
+    progress: &'a Progress,
 }
 
 impl Context<'_> {
-    fn correct(&self, rows: &[u32], pinned: &mut [f64]) -> Vec<f64> {
+    fn correct(&self, rows: &[u32], pinned: &mut [f64]) -> Result<Vec<f64>, Error> {
         let (problem, size) = (&self.solution.problem, pinned.len());
         let score = |&row: &u32| match problem.weight(row as usize) {
             0.0 => 0.0,
@@ -73,6 +88,7 @@ impl Context<'_> {
         let chunk = if rows.len() > size { CHUNK } else { rows.len().max(1) };
         let mut z = Matrix::zeros(0, size);
         for (rows, scores) in rows.chunks(chunk).zip(scores.chunks(chunk)) {
+            self.progress.check()?;
             z = self.whitened(rows);
             for (at, (&row, &score)) in rows.iter().zip(scores).enumerate() {
                 add_scaled(score, z.row(at), &mut total);
@@ -84,8 +100,13 @@ impl Context<'_> {
                 add_scaled(1.0, columns.times_transposed(&columns).values(), products.values_mut());
             }
         }
-        let (leverages, directions) =
-            if rows.len() > size { symmetric_eigen(products) } else { eigen_by_rows(&z) };
+        let eigen = if rows.len() > size {
+            SymmetricEigen::new(&products)
+        } else {
+            SymmetricEigen::of_cross_products(&z)
+        };
+        let SymmetricEigen { values: leverages, vectors: directions, .. } =
+            eigen.ok_or(Error::NoEigenvalues)?;
 
         let mut shift = vec![0.0; size];
         for (k, &h) in leverages.iter().enumerate().filter(|(_, h)| **h > 1e-14) {
@@ -109,7 +130,7 @@ impl Context<'_> {
                 .for_each_in_row(row as usize, |j, x| change += x * shift[j]);
             *score += self.weight(row) * change;
         }
-        scores
+        Ok(scores)
     }
 
     fn weight(&self, row: u32) -> f64 {

@@ -2,10 +2,11 @@ use std::fmt;
 
 use stat_math::distribution::f_upper;
 use stat_math::inference::{adjusted, critical_value, p_value};
+use stat_math::linalg::Cholesky;
 use stat_math::vector::dot;
 use stat_types::{Adjustment, Estimate, Interval, Level, Significant, write_table};
 
-use crate::{Cholesky, Matrix};
+use crate::Matrix;
 
 /// Coefficients with their covariance: the table of a regression, and tests on it.
 #[derive(Debug, Clone, PartialEq)]
@@ -81,6 +82,12 @@ impl Coefficients {
         known(a).and(known(b)).map(|_| self.covariance[(a, b)])
     }
 
+    /// The covariances of all coefficients; R's `vcov`. The row and column of a collinear one are
+    /// zero, and the variance of one without a standard error is NaN.
+    pub fn covariance_matrix(&self) -> &Matrix {
+        &self.covariance
+    }
+
     /// The degrees of freedom of the standard errors; `None` where the normal law applies.
     pub fn df(&self) -> Option<f64> {
         self.df
@@ -135,10 +142,6 @@ impl Coefficients {
                     adjusted(*estimate, adjustment, critical_value(self.level, adjustment.df));
             }
         }
-    }
-
-    pub(crate) fn covariance_matrix(&self) -> &Matrix {
-        &self.covariance
     }
 }
 

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use stat_math::blocks::{add, reduce};
-use stat_math::vector::dot;
+use stat_math::linalg::{Vectors, add_combination};
+use stat_math::vector::{add_scaled, dot};
+use stat_types::{Cancelled, Progress};
 
 use crate::Matrix;
-use crate::kernels::{
-    BLOCK, CHUNK, Vectors, add_combination, add_scaled, chunks, per_row, prefetch,
-};
+use crate::kernels::{BLOCK, CHUNK, chunks, per_row, prefetch, try_per_row};
 
 /// A factor with up to this many columns is cheaper to spell out than to index by level.
 const NARROW: usize = 8;
@@ -157,7 +157,11 @@ impl<'a> Columns<'a> {
     }
 
     /// xᵀ M x for each row x, where M is symmetric.
-    pub fn quadratic_forms(&self, matrix: &Matrix) -> Vec<f64> {
+    pub fn quadratic_forms(
+        &self,
+        matrix: &Matrix,
+        progress: &Progress,
+    ) -> Result<Vec<f64>, Cancelled> {
         let size = self.dense.len();
         let cell = |i: Option<usize>, j: Option<usize>| i.zip(j).map_or(0.0, |at| matrix[at]);
         // Doubling one triangle spares the other.
@@ -165,7 +169,7 @@ impl<'a> Columns<'a> {
             cell(self.dense[i].index, self.dense[j].index) * if i == j { 1.0 } else { 2.0 }
         });
         let scratch = || (Panel::new(size, self.rows), vec![0.0; CHUNK.min(self.rows)]);
-        per_row(self.rows, scratch, |(panel, partial), rows, out| {
+        try_per_row(self.rows, progress, scratch, |(panel, partial), rows, out| {
             let dense = panel.load(&self.dense, rows.clone());
             let partial = &mut partial[..rows.len()];
             for k in 0..size {
@@ -200,10 +204,14 @@ impl<'a> Columns<'a> {
                 Source::Level { codes, level, .. } if codes[row] != level => continue,
                 Source::Level { values, .. } => values.map_or(1.0, |values| values[row]),
             };
-            dense.index.into_iter().for_each(|index| take(index, value));
+            if let Some(index) = dense.index {
+                take(index, value);
+            }
         }
         for factor in &self.wide {
-            factor.index(row).into_iter().for_each(|index| take(index, factor.value(row)));
+            if let Some(index) = factor.index(row) {
+                take(index, factor.value(row));
+            }
         }
     }
 
@@ -289,7 +297,7 @@ impl Panel {
     }
 
     pub fn vectors(&self, count: usize, len: usize) -> Vectors<'_> {
-        Vectors { values: &self.values[self.start..], count, len, stride: self.stride }
+        Vectors::new(&self.values[self.start..], count, len, self.stride)
     }
 
     pub fn load(&mut self, dense: &[Dense], rows: Range<usize>) -> Vectors<'_> {

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use stat_math::blocks::{add, reduce};
+use stat_math::blocks::add;
+use stat_math::linalg::{Products, Vectors, add_combination, add_products};
+use stat_math::parallel::Job;
+use stat_types::{Cancelled, Progress};
 
 use crate::Matrix;
 use crate::columns::{Columns, Combination, Factor, Panel};
-use crate::kernels::{
-    BLOCK, CHUNK, Shape, Vectors, add_combination, add_products, chunks, multiply, scatter,
-};
+use crate::kernels::{BLOCK, CHUNK, chunks_until, multiply, scatter};
 
 pub(crate) struct CrossProducts {
     /// XᵀWX.
@@ -34,8 +35,9 @@ pub(crate) struct Chunk<'a> {
 pub(crate) fn cross_products(
     columns: &Columns,
     coefficients: &[f64],
+    progress: &Progress,
     weigh: impl Fn(Chunk) -> f64 + Sync,
-) -> CrossProducts {
+) -> Result<CrossProducts, Cancelled> {
     let combination = Combination::new(columns, coefficients);
     let width = columns.dense.len();
     let in_use = combination.dense.iter().rposition(|&factor| factor != 0.0).map_or(0, |k| k + 1);
@@ -44,7 +46,7 @@ pub(crate) fn cross_products(
         let (mut plain, mut weighted) =
             (Panel::new(width, rows.len()), Panel::new(width + 1, rows.len()));
         let mut scratch = Matrix::zeros(2, CHUNK.min(rows.len()));
-        for rows in chunks(rows) {
+        for rows in chunks_until(rows, progress) {
             let len = rows.len();
             let dense = plain.load(&columns.dense, rows.clone());
             let (linear, weights) = scratch.values_mut()[..2 * len].split_at_mut(len);
@@ -62,7 +64,8 @@ pub(crate) fn cross_products(
     };
     // A block must be long enough to pay for its own copy of the sums.
     let block = BLOCK.max((columns.count * columns.count / 16).next_multiple_of(CHUNK));
-    reduce(columns.rows, block, part, Sums::merge).assemble(columns)
+    let sums = Job::new(progress, columns.rows).reduce(columns.rows, block, part, Sums::merge)?;
+    progress.check().map(|()| sums.assemble(columns))
 }
 
 struct Sums {
@@ -103,7 +106,7 @@ impl Sums {
         plain: Vectors,
         weighted: Vectors,
     ) {
-        add_products(weighted, plain, Shape::Lower, &mut self.dense);
+        add_products(weighted, plain, Products::Lower, &mut self.dense);
         let weights = weighted.get(0);
         for (factor, sums) in columns.wide.iter().zip(&mut self.wide) {
             let codes = &factor.codes[rows.clone()];

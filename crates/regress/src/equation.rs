@@ -1,4 +1,6 @@
-use crate::error::{check_finite, check_length};
+use stat_types::check_length;
+
+use crate::error::check_finite;
 use crate::{Error, Family, Predictors};
 
 /// All that a fitted model needs in order to predict: its family and coefficients.
@@ -39,7 +41,7 @@ impl Equation {
     /// # Errors
     /// The same, also for the offset.
     pub fn predict_with_offset(&self, x: &Predictors, offset: &[f64]) -> Result<Vec<f64>, Error> {
-        check_length("the offset", x.rows(), offset.len())?;
+        check_length("offsets", x.rows(), offset.len())?;
         check_finite("the offset", offset)?;
         let mut linear = self.linear_predictor(x)?;
         linear.iter_mut().zip(offset).for_each(|(linear, offset)| *linear += offset);
@@ -51,7 +53,7 @@ impl Equation {
     /// # Errors
     /// If the number of columns differs, or a value is not finite.
     pub fn linear_predictor(&self, x: &Predictors) -> Result<Vec<f64>, Error> {
-        check_length("each row of predictors", self.coefficients.len(), x.names().len())?;
+        check_length("columns of predictors", self.coefficients.len(), x.names().len())?;
         x.check_shape()?;
         let known: Vec<f64> = self.coefficients.iter().map(|value| value.unwrap_or(0.0)).collect();
         let linear = x.columns().times(&known);

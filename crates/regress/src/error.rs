@@ -1,3 +1,5 @@
+use stat_types::{Cancelled, LengthMismatch, first_invalid};
+
 use crate::Family;
 
 /// Why a model could not be fitted or used.
@@ -5,15 +7,8 @@ use crate::Family;
 #[non_exhaustive]
 pub enum Error {
     /// Two inputs that should be equally long.
-    #[error("{what} has {found} values, but there should be {expected}")]
-    Length {
-        /// The input.
-        what: String,
-        /// How many values there should be.
-        expected: usize,
-        /// How many there are.
-        found: usize,
-    },
+    #[error(transparent)]
+    Length(#[from] LengthMismatch),
     /// A NaN or an infinity in the data.
     #[error("{what} is {value} at row {}; a regression needs finite numbers", row + 1)]
     NotFinite {
@@ -116,6 +111,11 @@ pub enum Error {
         /// The number of steps taken.
         iterations: usize,
     },
+    /// The eigenvalues that ridge regression or a cluster's leverage needs could not be found.
+    #[error(
+        "the eigenvalues of the predictors' cross-products could not be found; change their units"
+    )]
+    NoEigenvalues,
     /// Clustered standard errors from a single cluster.
     #[error("all rows are in one cluster; clustered standard errors need at least two")]
     OneCluster,
@@ -136,6 +136,9 @@ pub enum Error {
         /// Its value.
         value: f64,
     },
+    /// The work was stopped.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
 }
 
 impl Error {
@@ -160,24 +163,6 @@ fn listed(terms: &[String]) -> String {
         2..=SHOWN => format!("a combination of {}", quoted.join(", ")),
         all => format!("a combination of {} and {} more", quoted.join(", "), all - SHOWN),
     }
-}
-
-pub(crate) fn check_length(what: &str, expected: usize, found: usize) -> Result<(), Error> {
-    if found == expected {
-        Ok(())
-    } else {
-        Err(Error::Length { what: what.into(), expected, found })
-    }
-}
-
-/// The first value that is not `valid`, with its row.
-#[inline(always)]
-pub(crate) fn first_invalid(values: &[f64], valid: impl Fn(f64) -> bool) -> Option<(usize, f64)> {
-    // Without an early exit the scan vectorises; the search runs only to report a fault.
-    if values.iter().fold(true, |all, &value| all & valid(value)) {
-        return None;
-    }
-    values.iter().copied().enumerate().find(|&(_, value)| !valid(value))
 }
 
 pub(crate) fn check_finite(what: &str, values: &[f64]) -> Result<(), Error> {

@@ -6,6 +6,7 @@ use stat_math::vector::{exp, ln, sum};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
+#[non_exhaustive]
 pub enum Family {
     /// Least squares.
     #[default]
@@ -33,6 +34,16 @@ impl Family {
             Self::Gaussian => mean,
             Self::Binomial => (mean / (1.0 - mean)).ln(),
             Self::Poisson => mean.ln(),
+        }
+    }
+
+    /// The variance of the response at a mean, up to the dispersion.
+    #[inline(always)]
+    pub fn variance(self, mean: f64) -> f64 {
+        match self {
+            Self::Gaussian => 1.0,
+            Self::Binomial => mean * (1.0 - mean),
+            Self::Poisson => mean,
         }
     }
 

@@ -3,7 +3,7 @@ use std::fmt;
 use stat_math::distribution::chi_squared_upper;
 use stat_math::inference::critical_value;
 use stat_math::special::ln_gamma;
-use stat_types::{Estimate, Groups, Interval, Level, Significant};
+use stat_types::{Estimate, Groups, Interval, Level, Progress, Significant};
 
 use crate::adjustment::Reported;
 use crate::coefficients::wald;
@@ -37,7 +37,10 @@ impl<'a> Fit<'a> {
         kind: Option<Covariance>,
         clusters: Option<&Groups>,
         level: Level,
+        progress: &Progress,
     ) -> Result<Self, Error> {
+        // Every covariance needs the inverse, which the solution keeps.
+        solution.try_inverse(progress)?;
         let problem = solution.problem;
         let is_linear = problem.family == Family::Gaussian;
         let linear = solution.linear_predictor();
@@ -62,14 +65,16 @@ impl<'a> Fit<'a> {
         let mut cluster_count = None;
         let mut covariance = match (clusters, kind) {
             (Some(clusters), _) => {
-                let (sandwich, count) = sandwich::by_cluster(&solution, kind, clusters)?;
+                let (sandwich, count) = sandwich::by_cluster(&solution, kind, clusters, progress)?;
                 (df, cluster_count) = (count as f64 - 1.0, Some(count));
                 without_false_zeros(sandwich, &solution, dispersion)
             }
             (None, Covariance::Classical) => solution.unscaled_covariance(),
-            (None, _) => {
-                without_false_zeros(sandwich::by_row(&solution, kind), &solution, dispersion)
-            }
+            (None, _) => without_false_zeros(
+                sandwich::by_row(&solution, kind, progress)?,
+                &solution,
+                dispersion,
+            ),
         };
         if is_linear && kind == Covariance::Classical {
             covariance.scale(dispersion);
@@ -84,11 +89,11 @@ impl<'a> Fit<'a> {
             let (estimates, clusters) = (coefficients.estimates(), clusters.zip(cluster_count));
             let reported =
                 Reported { estimates, covariance: kind, clusters, dispersion, is_underdispersed };
-            coefficients.adjust(reported.adjustments(&solution));
+            coefficients.adjust(reported.adjustments(&solution, progress)?);
         }
         Ok(Self {
             coefficients,
-            null_deviance: null_deviance(&problem)?,
+            null_deviance: null_deviance(&problem, progress)?,
             covariance: kind,
             clusters: cluster_count,
             solution,
@@ -214,7 +219,7 @@ impl<'a> Fit<'a> {
     pub fn predict(&self, x: &Predictors) -> Result<Vec<Estimate>, Error> {
         let (family, table) = (self.family(), &self.coefficients);
         let linear = self.solution.equation().linear_predictor(x)?;
-        let variances = x.columns().quadratic_forms(table.covariance_matrix());
+        let variances = x.columns().quadratic_forms(table.covariance_matrix(), Progress::NONE)?;
         let critical = critical_value(table.level(), table.df().unwrap_or(f64::INFINITY));
         let estimates = linear.into_iter().zip(variances).map(|(linear, variance)| {
             let linked = wald(linear, variance, critical, table.df());
@@ -247,12 +252,12 @@ fn without_false_zeros(sandwich: Sandwich, solution: &Solution, dispersion: f64)
     covariance
 }
 
-fn null_deviance(problem: &Problem) -> Result<f64, Error> {
+fn null_deviance(problem: &Problem, progress: &Progress) -> Result<f64, Error> {
     let intercept = if problem.x.has_intercept() {
         let x = Predictors::new(problem.y.len());
         match (problem.family, problem.offset) {
             (Family::Binomial | Family::Poisson, None) => newton::typical_intercept(problem)?,
-            _ => newton::solve(&Problem { x: &x, ..*problem }, Start::Cold)?.position[0],
+            _ => newton::solve(&Problem { x: &x, ..*problem }, Start::Cold, progress)?.position[0],
         }
     } else {
         0.0

@@ -3,20 +3,17 @@
 mod adjustment;
 mod basis;
 mod cells;
-mod cholesky;
 mod cluster_leverage;
 mod cluster_totals;
 mod coefficients;
 mod columns;
 mod cross_products;
-mod eigen;
 mod equation;
 mod error;
 mod family;
 mod fit;
 mod kernels;
 pub mod logs;
-mod matrix;
 mod newton;
 mod partial_leverage;
 mod patterns;
@@ -27,16 +24,19 @@ mod sandwich;
 mod separation;
 mod solution;
 
-pub use cholesky::Cholesky;
 pub use coefficients::{Coefficients, WaldTest};
 pub use equation::Equation;
 pub use error::Error;
 pub use family::Family;
 pub use fit::Fit;
-pub use matrix::Matrix;
 pub use predictors::Predictors;
 pub use regression::{MAX_COLUMNS, Regression};
 pub use ridge::{Ridge, RidgeFit, RidgePath};
 pub use sandwich::Covariance;
 pub use solution::{Collinear, Solution};
-pub use stat_types::{Adjustment, Estimate, Groups, Interval, Level};
+pub use stat_math::linalg::Matrix;
+pub use stat_math::nalgebra;
+pub use stat_types::{
+    Adjustment, Cancelled, Error as InputError, Estimate, Groups, Interval, Intervals,
+    LengthMismatch, Level, Members, Observer, Progress, Task,
+};

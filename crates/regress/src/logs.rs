@@ -12,9 +12,9 @@
 //! ```
 
 use stat_math::vector::mean;
+use stat_types::first_invalid;
 
 use crate::Error;
-use crate::error::first_invalid;
 
 /// ln `value` − ln `base`.
 ///

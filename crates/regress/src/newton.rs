@@ -1,11 +1,14 @@
 //! The one fitting routine: Newton's method, of which least squares takes a single step.
 
+use stat_math::linalg::Cholesky;
+use stat_math::vector::add_scaled;
+use stat_types::{Cancelled, Progress};
+
 use crate::basis::{Basis, Revision, median_at, sample_rows};
 use crate::cross_products::{Chunk, CrossProducts, cross_products};
 use crate::family::weigh;
-use crate::kernels::add_scaled;
 use crate::regression::Problem;
-use crate::{Cholesky, Error, Family, separation};
+use crate::{Error, Family, separation};
 
 const MAX_ITERATIONS: usize = 100;
 const MAX_HALVINGS: usize = 60;
@@ -54,19 +57,23 @@ impl Optimum<'_> {
     }
 }
 
-pub(crate) fn solve<'a>(problem: &Problem<'a>, start: Start) -> Result<Optimum<'a>, Error> {
+pub(crate) fn solve<'a>(
+    problem: &Problem<'a>,
+    start: Start,
+    progress: &Progress,
+) -> Result<Optimum<'a>, Error> {
     let mut basis = Basis::new(problem.x, problem.weights);
     let mut position = first_position(problem, &mut basis, start)?;
-    let mut sums = evaluate(problem, &basis, &position);
+    let mut sums = evaluate(problem, &basis, &position, progress)?;
     check_sums(problem, &sums)?;
     basis.measure(&sums.gram, sums.weight);
     let rank = Revision::Rank(sums.weight);
-    let mut curvature = factor(problem, &mut basis, &mut position, &mut sums, rank);
+    let mut curvature = factor(problem, &mut basis, &mut position, &mut sums, rank, progress)?;
     if problem.family == Family::Gaussian {
         add_scaled(1.0, &curvature.solve(&sums.gradient), &mut position);
         if basis.is_revised() {
             // The way back to such predictors magnifies errors, so refine once.
-            let gradient = evaluate(problem, &basis, &position).gradient;
+            let gradient = evaluate(problem, &basis, &position, progress)?.gradient;
             add_scaled(1.0, &curvature.solve(&gradient), &mut position);
         }
         return Ok(Optimum { basis, position, curvature, iterations: 1 });
@@ -95,9 +102,13 @@ pub(crate) fn solve<'a>(problem: &Problem<'a>, start: Start) -> Result<Optimum<'
             separation::check(problem, &basis, &step)?;
             separation::check(problem, &basis, &position)?;
         }
-        let Some(next) = descend(problem, &basis, &mut position, &mut step, &sums) else { break };
+        let Some(next) = descend(problem, &basis, &mut position, &mut step, &sums, progress)?
+        else {
+            break;
+        };
         sums = next;
-        curvature = factor(problem, &mut basis, &mut position, &mut sums, Revision::Precision);
+        curvature =
+            factor(problem, &mut basis, &mut position, &mut sums, Revision::Precision, progress)?;
     }
     Err(Error::NoConvergence { term: problem.x.names()[moving].clone(), iterations })
 }
@@ -142,8 +153,13 @@ pub(crate) fn typical_intercept(problem: &Problem) -> Result<f64, Error> {
     })
 }
 
-fn evaluate(problem: &Problem, basis: &Basis, position: &[f64]) -> CrossProducts {
-    cross_products(&basis.columns, position, |Chunk { rows, linear, weights, scores }| {
+fn evaluate(
+    problem: &Problem,
+    basis: &Basis,
+    position: &[f64],
+    progress: &Progress,
+) -> Result<CrossProducts, Cancelled> {
+    cross_products(&basis.columns, position, progress, |Chunk { rows, linear, weights, scores }| {
         problem.add_offset(rows.clone(), linear);
         problem.copy_weights(rows.clone(), weights);
         weigh(problem.family, &problem.y[rows], linear, weights, scores)
@@ -174,14 +190,15 @@ fn factor(
     position: &mut [f64],
     sums: &mut CrossProducts,
     revision: Revision,
-) -> Cholesky {
+    progress: &Progress,
+) -> Result<Cholesky, Cancelled> {
     for _ in 0..MAX_REVISIONS {
-        if let Some(factor) = basis.factor(&sums.gram, position, revision) {
-            return factor;
+        if let Some(factor) = basis.factor(&sums.gram, position, revision, progress)? {
+            return Ok(factor);
         }
-        *sums = evaluate(problem, basis, position);
+        *sums = evaluate(problem, basis, position, progress)?;
     }
-    Cholesky::new(&sums.gram)
+    Cholesky::try_new(&sums.gram, progress)
 }
 
 /// Takes the step, halved until the likelihood does not fall, and returns the sums there.
@@ -191,16 +208,17 @@ fn descend(
     position: &mut Vec<f64>,
     step: &mut [f64],
     here: &CrossProducts,
-) -> Option<CrossProducts> {
+    progress: &Progress,
+) -> Result<Option<CrossProducts>, Cancelled> {
     let ceiling = here.loss + 1e-11 * (here.loss.abs() + here.weight);
     for _ in 0..MAX_HALVINGS {
         let trial: Vec<f64> = position.iter().zip(&*step).map(|(at, step)| at + step).collect();
-        let sums = evaluate(problem, basis, &trial);
+        let sums = evaluate(problem, basis, &trial, progress)?;
         if sums.loss <= ceiling {
             *position = trial;
-            return Some(sums);
+            return Ok(Some(sums));
         }
         step.iter_mut().for_each(|step| *step /= 2.0);
     }
-    None
+    Ok(None)
 }

@@ -9,12 +9,15 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use stat_math::blocks::reduce;
+use stat_math::linalg::Vectors;
+use stat_math::parallel::Job;
 use stat_math::shape::Shape;
-use stat_types::Groups;
+use stat_math::vector::add_scaled;
+use stat_types::{Cancelled, Groups, Progress};
 
 use crate::cells::Cells;
 use crate::columns::{Columns, Panel};
-use crate::kernels::{BLOCK, CHUNK, Vectors, add_scaled, chunks};
+use crate::kernels::{BLOCK, CHUNK, chunks_until};
 use crate::solution::FULL_LEVERAGE;
 use crate::{Matrix, Solution};
 
@@ -51,7 +54,12 @@ pub(crate) struct Carried {
 
 impl Units<'_> {
     /// One for each coefficient, given the diagonal of (XᵀWX)⁻¹. It is NaN for a collinear one.
-    pub fn carried(&self, solution: &Solution, unscaled: &[f64]) -> Vec<Carried> {
+    pub fn carried(
+        &self,
+        solution: &Solution,
+        unscaled: &[f64],
+        progress: &Progress,
+    ) -> Result<Vec<Carried>, Cancelled> {
         let (columns, bread) = (&solution.optimum.basis.columns, solution.restored_inverse());
         // With these scales, the partial leverages sum to 1.
         let scales: Vec<f64> = unscaled.iter().map(|variance| variance.sqrt().recip()).collect();
@@ -65,21 +73,23 @@ impl Units<'_> {
                 Some((cells, clusters)) => {
                     bands.map(|at| total(&band(at).over_cells(columns, cells, clusters))).collect()
                 }
-                None => self.pass(columns, &bands.map(band).collect::<Vec<_>>()),
+                None => self.pass(columns, &bands.map(band).collect::<Vec<_>>(), progress),
             }
         };
         let together = (SUMS_PER_PASS / self.slots()).clamp(1, MOST_BANDS_PER_PASS);
-        let sums = reduce(count, together, pass, |mut left, right| {
-            left.extend(right);
-            left
-        });
+        let sums =
+            Job::new(progress, columns.rows).reduce(count, together, pass, |mut left, right| {
+                left.extend(right);
+                left
+            })?;
+        progress.check()?;
         let carried = |(j, unscaled): (usize, &f64)| {
             let [[variance, squares], [third, fourth]] =
                 sums[j / BAND].map(|sums| sums.map(|lanes| lanes[j % BAND]));
             let shape = Shape::from_powers([variance, third, fourth], self.count);
             Carried { variance: variance * unscaled, effective_units: squares.recip(), shape }
         };
-        unscaled.iter().enumerate().map(carried).collect()
+        Ok(unscaled.iter().enumerate().map(carried).collect())
     }
 
     /// The sums that a band needs during a pass: those of each cluster, or else its totals.
@@ -87,14 +97,14 @@ impl Units<'_> {
         self.clusters.map_or(2, Groups::count)
     }
 
-    /// The sums of the whole sample for each band.
-    fn pass(&self, columns: &Columns, bands: &[Band]) -> Vec<Totals> {
+    /// The sums of the whole sample for each band; incomplete if it is cancelled.
+    fn pass(&self, columns: &Columns, bands: &[Band], progress: &Progress) -> Vec<Totals> {
         let slots = self.slots();
         let part = |rows: Range<usize>| {
             let mut tables = vec![Sums::default(); bands.len() * slots];
             let mut panel = Panel::new(columns.dense.len(), rows.len());
             let mut a = vec![Lanes::default(); CHUNK.min(rows.len()).next_multiple_of(BAND)];
-            for rows in chunks(rows) {
+            for rows in chunks_until(rows, progress) {
                 let dense = panel.load(&columns.dense, rows.clone());
                 let (scores, weights) = (&self.scores[rows.clone()], &self.weights[rows.clone()]);
                 let codes = self.clusters.map(|clusters| &clusters.codes()[rows.clone()]);

@@ -1,10 +1,10 @@
 use std::borrow::Cow;
 
-use stat_types::Groups;
+use stat_types::{Groups, check_length, gather};
 
 use crate::Error;
 use crate::columns::{Columns, Factor};
-use crate::error::{check_finite, check_length};
+use crate::error::check_finite;
 use crate::patterns::Patterns;
 
 /// The right-hand side of a model: named columns, in the order of their coefficients.
@@ -16,7 +16,7 @@ use crate::patterns::Patterns;
 ///
 /// let age = [31.0, 45.0, 27.0];
 /// let region = Groups::of(&["north", "south", "north"]);
-/// let x = Predictors::new(3).numeric("age", &age).factor("region", &region);
+/// let x = Predictors::new(3).numbers("age", &age).categories("region", &region);
 /// assert_eq!(x.names(), ["(Intercept)", "age", "region[south]"]);
 /// ```
 #[derive(Debug, Clone)]
@@ -55,7 +55,7 @@ impl<'a> Predictors<'a> {
 
     /// Adds a column of numbers.
     #[must_use]
-    pub fn numeric(mut self, name: impl Into<String>, values: impl Into<Cow<'a, [f64]>>) -> Self {
+    pub fn numbers(mut self, name: impl Into<String>, values: impl Into<Cow<'a, [f64]>>) -> Self {
         self.terms.push(Term::Numeric { index: self.names.len(), values: values.into() });
         self.names.push(name.into());
         self
@@ -64,13 +64,25 @@ impl<'a> Predictors<'a> {
     /// Adds a column `name[label]` for each group but the first, which is the reference. The first
     /// factor of a model without an intercept has a column for every group.
     #[must_use]
-    pub fn factor(self, name: &str, groups: &'a Groups) -> Self {
+    pub fn categories(self, name: &str, groups: &'a Groups) -> Self {
         let has_reference =
             self.intercept || self.terms.iter().any(|term| matches!(term, Term::Factor { .. }));
         let names = (0..groups.count()).map(|code| {
             (code > 0 || !has_reference).then(|| format!("{name}[{}]", groups.label(code)))
         });
         self.indicators(names, groups.codes(), None)
+    }
+
+    /// [`numbers`](Self::numbers) by R's name.
+    #[must_use]
+    pub fn numeric(self, name: impl Into<String>, values: impl Into<Cow<'a, [f64]>>) -> Self {
+        self.numbers(name, values)
+    }
+
+    /// [`categories`](Self::categories) by R's name.
+    #[must_use]
+    pub fn factor(self, name: &str, groups: &'a Groups) -> Self {
+        self.categories(name, groups)
     }
 
     /// Adds a column for each level that has a name; `names` has an entry per level. The column
@@ -114,18 +126,15 @@ impl<'a> Predictors<'a> {
     /// # Panics
     /// If a row is past the end of a column.
     pub fn select(&self, rows: &[u32]) -> Predictors<'static> {
-        fn pick<T: Copy>(values: &[T], rows: &[u32]) -> Cow<'static, [T]> {
-            rows.iter().map(|&row| values[row as usize]).collect()
-        }
         let terms = self.terms.iter().map(|term| match term {
             Term::Numeric { index, values } => {
-                Term::Numeric { index: *index, values: pick(values, rows) }
+                Term::Numeric { index: *index, values: gather(values, rows).into() }
             }
             Term::Factor { indices, codes, values, largest } => Term::Factor {
                 largest: *largest,
                 indices: indices.clone(),
-                codes: pick(codes, rows),
-                values: values.as_ref().map(|values| pick(values, rows)),
+                codes: gather(codes, rows).into(),
+                values: values.as_ref().map(|values| gather(values, rows).into()),
             },
         });
         let (intercept, names) = (self.intercept, self.names.clone());
@@ -189,10 +198,18 @@ impl<'a> Predictors<'a> {
     pub(crate) fn check_shape(&self) -> Result<(), Error> {
         for term in &self.terms {
             if let Some(values) = term.numbers() {
-                check_length(&self.describe(term), self.rows, values.len())?;
+                check_length(
+                    format_args!("values of {}", self.describe(term)),
+                    self.rows,
+                    values.len(),
+                )?;
             }
             if let Term::Factor { indices, codes, largest, .. } = term {
-                check_length(&self.describe(term), self.rows, codes.len())?;
+                check_length(
+                    format_args!("values of {}", self.describe(term)),
+                    self.rows,
+                    codes.len(),
+                )?;
                 let levels = indices.len();
                 if *largest as usize >= levels
                     && let Some(row) = codes.iter().position(|&code| code as usize >= levels)

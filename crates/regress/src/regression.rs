@@ -2,9 +2,9 @@ use std::ops::Range;
 
 use stat_math::blocks::reduce;
 use stat_math::vector::{dot, sum, sum_of};
-use stat_types::{Groups, Level};
+use stat_types::{Groups, Level, Progress, check_length, first_invalid};
 
-use crate::error::{check_finite, check_length, first_invalid};
+use crate::error::check_finite;
 use crate::family::{Measure, measure_rows};
 use crate::kernels::{BLOCK, CHUNK, chunks};
 use crate::newton::{self, Start};
@@ -23,7 +23,7 @@ pub const MAX_COLUMNS: usize = 5_000;
 /// use regress::{Covariance, Predictors, Regression};
 ///
 /// let (dose, response) = ([1.0, 2.0, 3.0, 4.0], [2.0, 4.0, 5.0, 9.0]);
-/// let x = Predictors::new(4).numeric("dose", &dose);
+/// let x = Predictors::new(4).numbers("dose", &dose);
 /// let fit = Regression::new(&x, &response).covariance(Covariance::Classical).fit()?;
 /// let slope = fit.coefficients().get("dose").unwrap();
 /// assert!((slope.value() - 2.2).abs() < 1e-12);
@@ -37,6 +37,7 @@ pub struct Regression<'a> {
     covariance: Option<Covariance>,
     clusters: Option<&'a Groups>,
     level: Level,
+    progress: Progress,
 }
 
 impl<'a> Regression<'a> {
@@ -49,6 +50,7 @@ impl<'a> Regression<'a> {
             covariance: None,
             clusters: None,
             level: Level::default(),
+            progress: Progress::default(),
         }
     }
 
@@ -108,15 +110,22 @@ impl<'a> Regression<'a> {
         self
     }
 
+    /// What may cancel the fit.
+    #[must_use]
+    pub fn progress(mut self, progress: Progress) -> Self {
+        self.progress = progress;
+        self
+    }
+
     /// The coefficients with their uncertainty.
     ///
     /// # Errors
     /// Those of [`solve`](Self::solve), and [`Error::OneCluster`] or [`Error::NotClustered`].
     pub fn fit(&self) -> Result<Fit<'a>, Error> {
         if let Some(clusters) = self.clusters {
-            check_length("the list of clusters", self.problem.x.rows(), clusters.len())?;
+            check_length("cluster codes", self.problem.x.rows(), clusters.len())?;
         }
-        Fit::new(self.solve()?, self.covariance, self.clusters, self.level)
+        Fit::new(self.solve()?, self.covariance, self.clusters, self.level, &self.progress)
     }
 
     /// The coefficients alone, for callers that resample or bring a variance of their own.
@@ -135,7 +144,11 @@ impl<'a> Regression<'a> {
         if columns > MAX_COLUMNS {
             return Err(Error::TooManyColumns { columns, limit: MAX_COLUMNS });
         }
-        Ok(Solution::new(self.problem, rows, newton::solve(&self.problem, Start::Cold)?))
+        Ok(Solution::new(
+            self.problem,
+            rows,
+            newton::solve(&self.problem, Start::Cold, &self.progress)?,
+        ))
     }
 
     /// The coefficients alone, starting from those of a like model, such as the same one under
@@ -147,8 +160,8 @@ impl<'a> Regression<'a> {
     /// As [`solve`](Self::solve), but few rows are no error.
     pub fn solve_near(&self, near: &[Option<f64>]) -> Result<Vec<Option<f64>>, Error> {
         self.problem.check(self.signed_weights)?;
-        check_length("the start", self.problem.x.names().len(), near.len())?;
-        Ok(newton::solve(&self.problem, Start::Near(near))?.determined())
+        check_length("starting values", self.problem.x.names().len(), near.len())?;
+        Ok(newton::solve(&self.problem, Start::Near(near), &self.progress)?.determined())
     }
 }
 
@@ -174,7 +187,7 @@ impl Problem<'_> {
         ];
         for (what, values) in inputs {
             if let Some(values) = values {
-                check_length(what, rows, values.len())?;
+                check_length(format_args!("values of {what}"), rows, values.len())?;
                 check_finite(what, values)?;
             }
         }

@@ -1,15 +1,16 @@
 use std::fmt;
 use std::ops::Range;
 
-use stat_math::blocks::{add, reduce};
-use stat_math::vector::{dot, sum_of};
-use stat_types::{Significant, write_table};
+use stat_math::blocks::add;
+use stat_math::linalg::SymmetricEigen;
+use stat_math::parallel::Job;
+use stat_math::vector::{add_scaled, dot, sum_of};
+use stat_types::{Progress, Significant, write_table};
 
 use crate::basis::Basis;
 use crate::cross_products::{Chunk, cross_products};
-use crate::eigen::{eigen_by_rows, symmetric_eigen};
 use crate::family::Measure;
-use crate::kernels::{BLOCK, add_scaled, chunks, multiply};
+use crate::kernels::{BLOCK, chunks_until, multiply};
 use crate::regression::Problem;
 use crate::solution::FULL_LEVERAGE;
 use crate::{Equation, Error, Family, MAX_COLUMNS, Matrix, Predictors};
@@ -26,7 +27,7 @@ const FEW_COLUMNS: usize = 48;
 /// use regress::{Predictors, Ridge};
 ///
 /// let (dose, response) = ([1.0, 2.0, 3.0, 4.0], [2.0, 4.0, 5.0, 9.0]);
-/// let x = Predictors::new(4).numeric("dose", &dose);
+/// let x = Predictors::new(4).numbers("dose", &dose);
 /// let path = Ridge::new(&x, &response).path()?;
 /// // With one predictor, λ = n halves the least-squares slope of 2.2.
 /// assert!((path.at(4.0)?.values()[1].unwrap() - 1.1).abs() < 1e-12);
@@ -36,12 +37,14 @@ const FEW_COLUMNS: usize = 48;
 #[derive(Debug, Clone)]
 pub struct Ridge<'a> {
     problem: Problem<'a>,
+    progress: Progress,
 }
 
 /// One decomposition of the predictors, which gives the fit at every penalty.
 #[derive(Debug, Clone)]
 pub struct RidgePath<'a> {
     problem: Problem<'a>,
+    progress: Progress,
     basis: Basis<'a>,
     rows: usize,
     /// What makes the weights sum to `rows`.
@@ -70,13 +73,21 @@ pub struct RidgeFit {
 impl<'a> Ridge<'a> {
     /// The ridge regression of `y` on `x`.
     pub fn new(x: &'a Predictors<'a>, y: &'a [f64]) -> Self {
-        Self { problem: Problem { x, y, weights: None, offset: None, family: Family::Gaussian } }
+        let problem = Problem { x, y, weights: None, offset: None, family: Family::Gaussian };
+        Self { problem, progress: Progress::default() }
     }
 
     /// A weight for each row, zero or more.
     #[must_use]
     pub fn weights(mut self, weights: &'a [f64]) -> Self {
         self.problem.weights = Some(weights);
+        self
+    }
+
+    /// What may cancel the decomposition, between its steps, and the search along the path.
+    #[must_use]
+    pub fn progress(mut self, progress: Progress) -> Self {
+        self.progress = progress;
         self
     }
 
@@ -106,13 +117,15 @@ impl<'a> Ridge<'a> {
             products: Vec::new(),
             variances: Vec::new(),
             problem,
+            progress: self.progress.clone(),
             rows,
         };
         let scores: Vec<f64> = (0..all_rows)
             .map(|row| path.weight(row) * (problem.y[row] - path.mean_response))
             .collect();
-        let (means, eigenvalues, directions) =
+        let (means, SymmetricEigen { values: eigenvalues, vectors: directions, .. }) =
             if columns > all_rows { path.by_rows()? } else { path.by_columns()? };
+        self.progress.check()?;
 
         let gradient = path.basis.columns.transposed_times(&scores);
         let least = 1e-13 * eigenvalues.iter().fold(0.0, |a: f64, &b| a.max(b));
@@ -131,7 +144,7 @@ impl<'a> Ridge<'a> {
 }
 
 /// The columns' means, then eigenvalues and eigenvectors of their standardised cross-products.
-type Decomposition = (Vec<f64>, Vec<f64>, Matrix);
+type Decomposition = (Vec<f64>, SymmetricEigen);
 
 impl RidgePath<'_> {
     /// The fit at a penalty.
@@ -209,7 +222,9 @@ impl RidgePath<'_> {
             });
             sums
         };
-        let sums = reduce(self.problem.y.len(), BLOCK / 4, part, add);
+        let rows = self.problem.y.len();
+        let sums = Job::new(&self.progress, rows).reduce(rows, BLOCK / 4, part, add)?;
+        self.progress.check()?;
         Ok(sums
             .iter()
             .map(|sum| Some(sum / self.rows as f64).filter(|mse| mse.is_finite()))
@@ -232,6 +247,7 @@ impl RidgePath<'_> {
                 );
             },
         );
+        self.progress.check()?;
         Ok(all)
     }
 
@@ -283,6 +299,7 @@ impl RidgePath<'_> {
     }
 
     /// Hands `take` the weights and leave-one-out errors of each chunk, under each shrinkage.
+    /// It ends early if it is cancelled.
     fn for_each_error(
         &self,
         rows: Range<usize>,
@@ -297,7 +314,7 @@ impl RidgePath<'_> {
         });
         let loadings =
             (self.components.columns() > FEW_COLUMNS).then(|| self.components.transposed());
-        for rows in chunks(rows) {
+        for rows in chunks_until(rows, &self.progress) {
             let columns = &self.basis.columns;
             // Vectors run along the components where those are many, and else along the rows.
             let (mut fitted, forms) = if let Some(loadings) = &loadings {
@@ -335,15 +352,16 @@ impl RidgePath<'_> {
             chunk.weights.iter_mut().zip(chunk.rows).for_each(|(out, row)| *out = self.weight(row));
             0.0
         };
-        let gram = cross_products(&self.basis.columns, &vec![0.0; size], weigh).gram;
+        let gram =
+            cross_products(&self.basis.columns, &vec![0.0; size], &self.progress, weigh)?.gram;
         let centred = f64::from(self.problem.x.has_intercept());
         let means: Vec<f64> = gram.row(0).iter().map(|sum| centred * sum / n).collect();
         self.measure(&means, |j| gram[(j, j)] / n)?;
         let scales = self.inverse_deviations();
         let cell =
             |i: usize, j: usize| (gram[(i, j)] - n * means[i] * means[j]) * scales[i] * scales[j];
-        let (eigenvalues, directions) = symmetric_eigen(Matrix::from_fn(size, size, cell));
-        Ok((means, eigenvalues, directions))
+        let eigen = SymmetricEigen::new(&Matrix::from_fn(size, size, cell));
+        Ok((means, eigen.ok_or(Error::NoEigenvalues)?))
     }
 
     /// With more columns than rows, the rows' products have the same eigenvalues and are smaller.
@@ -360,8 +378,8 @@ impl RidgePath<'_> {
                 *x = (*x - means[j]) * scale * weight.sqrt();
             }
         }
-        let (eigenvalues, directions) = eigen_by_rows(&columns.transposed());
-        Ok((means, eigenvalues, directions))
+        let eigen = SymmetricEigen::of_cross_products(&columns.transposed());
+        Ok((means, eigen.ok_or(Error::NoEigenvalues)?))
     }
 }
 

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use stat_types::Groups;
+use stat_types::{Cancelled, Groups, Progress};
 
 use crate::cluster_leverage::{Corrected, corrected_scores};
 use crate::cluster_totals::{for_level_totals, write_dense_totals};
@@ -17,6 +17,7 @@ use crate::{Error, Matrix, Solution};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
+#[non_exhaustive]
 pub enum Covariance {
     /// The model's own: σ²(XᵀWX)⁻¹ for least squares, and the inverse information otherwise.
     Classical,
@@ -49,13 +50,19 @@ pub(crate) struct Sandwich {
     pub unknown: Vec<bool>,
 }
 
-pub(crate) fn by_row(solution: &Solution, kind: Covariance) -> Sandwich {
+pub(crate) fn by_row(
+    solution: &Solution,
+    kind: Covariance,
+    progress: &Progress,
+) -> Result<Sandwich, Cancelled> {
     let (n, p) = (solution.n() as f64, solution.rank() as f64);
     let mut squares = solution.weighted(solution.residuals().to_vec());
     squares.iter_mut().for_each(|score| *score *= *score);
     let mut pinned = Vec::new();
     if matches!(kind, Covariance::Hc2 | Covariance::Hc3) {
-        for (row, (square, h)) in squares.iter_mut().zip(solution.leverages()).enumerate() {
+        for (row, (square, h)) in
+            squares.iter_mut().zip(solution.try_leverages(progress)?).enumerate()
+        {
             if h < FULL_LEVERAGE {
                 *square /= if kind == Covariance::Hc2 { 1.0 - h } else { (1.0 - h) * (1.0 - h) };
             } else {
@@ -64,25 +71,29 @@ pub(crate) fn by_row(solution: &Solution, kind: Covariance) -> Sandwich {
         }
     }
     let scale = if kind == Covariance::Hc1 { n / (n - p) } else { 1.0 };
-    Sandwich {
-        covariance: between_bread(solution, &solution.gram(&squares), scale),
-        unknown: resting_on(solution, &pinned),
-    }
+    Ok(Sandwich {
+        covariance: between_bread(solution, &solution.gram(&squares, progress)?, scale, progress)?,
+        unknown: resting_on(solution, &pinned, progress)?,
+    })
 }
 
 /// Which coefficients depend on rows that the model fits exactly, whose variance is 0/0.
-fn resting_on(solution: &Solution, rows: &[usize]) -> Vec<bool> {
+fn resting_on(
+    solution: &Solution,
+    rows: &[usize],
+    progress: &Progress,
+) -> Result<Vec<bool>, Cancelled> {
     let size = solution.values().len();
     if rows.is_empty() {
-        return vec![false; size];
+        return Ok(vec![false; size]);
     }
     let mut weights = vec![0.0; solution.problem.y.len()];
     let linear = solution.linear_predictor();
     for &row in rows {
         weights[row] = solution.problem.working_weight(row, linear[row]);
     }
-    let part = between_bread(solution, &solution.gram(&weights), 1.0);
-    matter(solution, (0..size).map(|j| part[(j, j)]))
+    let part = between_bread(solution, &solution.gram(&weights, progress)?, 1.0, progress)?;
+    Ok(matter(solution, (0..size).map(|j| part[(j, j)])))
 }
 
 /// Whether parts of the coefficients' unscaled variances are more than rounding.
@@ -96,6 +107,7 @@ pub(crate) fn by_cluster(
     solution: &Solution,
     kind: Covariance,
     clusters: &Groups,
+    progress: &Progress,
 ) -> Result<(Sandwich, usize), Error> {
     let mut seen = vec![false; clusters.count()];
     for (row, &code) in clusters.codes().iter().enumerate() {
@@ -108,9 +120,9 @@ pub(crate) fn by_cluster(
     let (n, p, g) = (solution.n() as f64, solution.rank() as f64, count as f64);
     let mut unknown = vec![false; solution.values().len()];
     let mut corrected = |power| {
-        let Corrected { scores, pinned } = corrected_scores(solution, clusters, power);
+        let Corrected { scores, pinned } = corrected_scores(solution, clusters, power, progress)?;
         unknown = matter(solution, pinned.into_iter());
-        Cow::Owned(scores)
+        Ok::<_, Error>(Cow::Owned(scores))
     };
     let plain = || match solution.problem.weights {
         Some(_) => Cow::Owned(solution.weighted(solution.residuals().to_vec())),
@@ -120,22 +132,33 @@ pub(crate) fn by_cluster(
         Covariance::Classical => return Err(Error::NotClustered),
         Covariance::Hc0 => (plain(), g / (g - 1.0)),
         Covariance::Hc1 => (plain(), g / (g - 1.0) * (n - 1.0) / (n - p)),
-        Covariance::Hc2 => (corrected(0.5), 1.0),
-        Covariance::Hc3 => (corrected(1.0), 1.0),
+        Covariance::Hc2 => (corrected(0.5)?, 1.0),
+        Covariance::Hc3 => (corrected(1.0)?, 1.0),
     };
-    let meat = cluster_meat(&solution.optimum.basis.columns, &scores, clusters);
-    Ok((Sandwich { covariance: between_bread(solution, &meat, scale), unknown }, count))
+    let meat = cluster_meat(&solution.optimum.basis.columns, &scores, clusters, progress)?;
+    Ok((Sandwich { covariance: between_bread(solution, &meat, scale, progress)?, unknown }, count))
 }
 
-fn between_bread(solution: &Solution, meat: &Matrix, scale: f64) -> Matrix {
+fn between_bread(
+    solution: &Solution,
+    meat: &Matrix,
+    scale: f64,
+    progress: &Progress,
+) -> Result<Matrix, Cancelled> {
     let bread = solution.restored_inverse();
-    let mut covariance = bread.times_transposed(meat).times_transposed(bread);
+    let mut covariance =
+        bread.try_times_transposed(meat, progress)?.try_times_transposed(bread, progress)?;
     covariance.scale(scale);
-    covariance
+    Ok(covariance)
 }
 
 /// Σ sᵍsᵍᵀ, where sᵍ sums score·x over a cluster's rows.
-fn cluster_meat(columns: &Columns, scores: &[f64], clusters: &Groups) -> Matrix {
+fn cluster_meat(
+    columns: &Columns,
+    scores: &[f64],
+    clusters: &Groups,
+    progress: &Progress,
+) -> Result<Matrix, Cancelled> {
     // A table of clusters by levels pays only while it is not much larger than the data.
     let (tabled, listed): (Vec<&Factor>, Vec<&Factor>) = columns
         .wide
@@ -154,7 +177,7 @@ fn cluster_meat(columns: &Columns, scores: &[f64], clusters: &Groups) -> Matrix 
         first += factor.indices.len();
     }
 
-    let products = totals.times_transposed(&totals);
+    let products = totals.try_times_transposed(&totals, progress)?;
     let tabled: Vec<(usize, usize)> =
         (0..indices.len()).filter_map(|k| Some((k, indices[k]?))).collect();
     let mut meat = Matrix::zeros(columns.count, columns.count);
@@ -164,7 +187,7 @@ fn cluster_meat(columns: &Columns, scores: &[f64], clusters: &Groups) -> Matrix 
     if !listed.is_empty() {
         add_listed(&listed, scores, clusters, &tabled, &totals, &mut meat);
     }
-    meat
+    Ok(meat)
 }
 
 /// Adds the products that involve factors of which a cluster meets only a few levels.

@@ -1,7 +1,9 @@
 use std::sync::OnceLock;
 
+use stat_types::{Cancelled, Progress, check_length};
+
 use crate::cross_products::{Chunk, cross_products};
-use crate::error::{check_finite, check_length};
+use crate::error::check_finite;
 use crate::family::{Measure, measure_rows};
 use crate::kernels::per_row;
 use crate::newton::{self, Optimum, Start};
@@ -118,11 +120,20 @@ impl<'a> Solution<'a> {
 
     /// The diagonal of the hat matrix; R's `hatvalues`.
     pub fn leverages(&self) -> Vec<f64> {
-        let mut forms = self.optimum.basis.columns.quadratic_forms(self.inverse());
+        Progress::unobserved(|progress| self.try_leverages(progress))
+    }
+
+    /// [`leverages`](Self::leverages) for a model so large that one may want to stop.
+    ///
+    /// # Errors
+    /// If it is cancelled.
+    pub fn try_leverages(&self, progress: &Progress) -> Result<Vec<f64>, Cancelled> {
+        let inverse = self.try_inverse(progress)?;
+        let mut forms = self.optimum.basis.columns.quadratic_forms(inverse, progress)?;
         for (row, (form, &linear)) in forms.iter_mut().zip(self.linear_predictor()).enumerate() {
             *form = (*form * self.problem.working_weight(row, linear)).clamp(0.0, 1.0);
         }
-        forms
+        Ok(forms)
     }
 
     /// Each row's error when the model is fitted without it, e/(1 − h). That is exact for least
@@ -164,10 +175,10 @@ impl<'a> Solution<'a> {
     /// # Errors
     /// Weights that are too few, not finite or all zero; separation, or no convergence.
     pub fn refit(&self, weights: &[f64]) -> Result<Vec<Option<f64>>, Error> {
-        check_length("the weight", self.problem.y.len(), weights.len())?;
+        check_length("weights", self.problem.y.len(), weights.len())?;
         check_finite("the weight", weights)?;
         let problem = Problem { weights: Some(weights), ..self.problem };
-        Ok(newton::solve(&problem, Start::Near(self.values()))?.determined())
+        Ok(newton::solve(&problem, Start::Near(self.values()), Progress::NONE)?.determined())
     }
 
     /// The coefficients when each row's response is its fitted mean plus `residuals`, as in a
@@ -176,7 +187,7 @@ impl<'a> Solution<'a> {
     /// # Errors
     /// Residuals that are too few or not finite.
     pub fn refit_residuals(&self, residuals: &[f64]) -> Result<Vec<Option<f64>>, Error> {
-        check_length("the residual", self.problem.y.len(), residuals.len())?;
+        check_length("residuals", self.problem.y.len(), residuals.len())?;
         check_finite("the residual", residuals)?;
         let mut position =
             self.optimum.basis.columns.transposed_times(&self.weighted(residuals.to_vec()));
@@ -186,18 +197,26 @@ impl<'a> Solution<'a> {
     }
 
     /// XᵀWX in the basis, for any weights.
-    pub(crate) fn gram(&self, weights: &[f64]) -> Matrix {
+    pub(crate) fn gram(&self, weights: &[f64], progress: &Progress) -> Result<Matrix, Cancelled> {
         let columns = &self.optimum.basis.columns;
         let copy = |chunk: Chunk| {
             chunk.weights.copy_from_slice(&weights[chunk.rows]);
             0.0
         };
-        cross_products(columns, &vec![0.0; columns.count], copy).gram
+        Ok(cross_products(columns, &vec![0.0; columns.count], progress, copy)?.gram)
     }
 
     /// (XᵀWX)⁻¹ in the basis.
     pub(crate) fn inverse(&self) -> &Matrix {
-        cached(&self.inverse, || self.optimum.curvature.inverse())
+        Progress::unobserved(|progress| self.try_inverse(progress))
+    }
+
+    pub(crate) fn try_inverse(&self, progress: &Progress) -> Result<&Matrix, Cancelled> {
+        if let Some(inverse) = self.inverse.get() {
+            return Ok(inverse);
+        }
+        let inverse = self.optimum.curvature.try_inverse(progress)?;
+        Ok(self.inverse.get_or_init(|| inverse))
     }
 
     /// The same with a row for each coefficient of the predictors.

@@ -16,7 +16,7 @@ fn paths(criterion: &mut Criterion) {
         let y: Vec<f64> = x.iter().map(|x| 0.3 * x + normal()).collect();
         let strata = Groups::from_keys((0..n).map(|row| row % 3)).0;
         let clusters = Groups::from_keys((0..n).map(|row| row / 3)).0;
-        let predictors = Predictors::new(n).numeric("x", &x[..]);
+        let predictors = Predictors::new(n).numbers("x", &x[..]);
         let plain = Bootstrap::new(999).seed(1);
 
         let mut group = criterion.benchmark_group(format!("{n} rows"));

@@ -16,7 +16,7 @@ fn main() -> Result<(), Error> {
     let scores = scores_by_school.as_flattened();
     let schools = Groups::of(&(0..scores.len()).map(|pupil| pupil / 4).collect::<Vec<_>>());
 
-    let bootstrap = Bootstrap::new(9_999).seed(1).intervals([Method::T, Method::Bca]);
+    let bootstrap = Bootstrap::new(9_999).seed(1).methods([Method::T, Method::Bca]);
     println!("By pupil\n{}", bootstrap.run(scores, Statistic::Mean)?);
     println!("By school\n{}", bootstrap.clusters(&schools).run(scores, Statistic::Mean)?);
     println!("Jackknife\n{}", Jackknife::new().clusters(&schools).run(scores, Statistic::Mean)?);

@@ -34,7 +34,7 @@ pub struct Bootstrap {
     seed: Option<Seed>,
     level: Level,
     methods: Vec<Method>,
-    progress: Progress,
+    pub(crate) progress: Progress,
     pub(crate) scheme: Scheme,
 }
 
@@ -48,8 +48,14 @@ impl Bootstrap {
     /// A bootstrap of so many resamples. With 999 or 9,999 the usual limits fall on single
     /// replicates.
     pub fn new(resamples: usize) -> Self {
-        let (level, progress, scheme) = Default::default();
-        Self { resamples, seed: None, level, methods: vec![], progress, scheme }
+        Self {
+            resamples,
+            seed: None,
+            level: Level::default(),
+            methods: vec![],
+            progress: Progress::default(),
+            scheme: Scheme::default(),
+        }
     }
 
     /// Fixes the draws. Without it each run draws a seed, which [`Resampled::seed`] reports.
@@ -64,11 +70,11 @@ impl Bootstrap {
 
     /// The intervals to print, in place of the statistic's default. Any but [`Method::T`] can be
     /// read from any result; that one costs more, and is prepared only if it is among these.
-    pub fn intervals(self, methods: impl IntoIterator<Item = Method>) -> Self {
+    pub fn methods(self, methods: impl IntoIterator<Item = Method>) -> Self {
         Self { methods: methods.into_iter().collect(), ..self }
     }
 
-    /// Where to report the resamples done.
+    /// Where to report the resamples done, and what may cancel them.
     pub fn progress(self, progress: Progress) -> Self {
         Self { progress, ..self }
     }
@@ -175,12 +181,13 @@ impl Bootstrap {
             (influence.filter(|_| is_spread && plan.sides.is_none())).and_then(|influence| {
                 plan.shape(&influence).adjustment(SPREAD_SKEWNESS, calibration.df)
             });
-        let acceleration = plan.acceleration(&estimator.without_each(&plan, Need::Skewness));
+        let acceleration =
+            plan.acceleration(&estimator.without_each(&plan, Need::Skewness, &self.progress)?);
         let symmetric = statistic.scale() == Scale::Fisher;
         let observed =
             Observed { offset, value, acceleration, scale, symmetric, calibration, floor };
         let mut result =
-            Resampled::new(observed, &estimator.replicates(&plan, &runner, studentise), run)?;
+            Resampled::new(observed, &estimator.replicates(&plan, &runner, studentise)?, run)?;
         if let Some(p) = statistic.probability() {
             let sizes = self.scheme.between.as_ref().map(Groups::sizes);
             let rows = sizes.into_iter().flatten().fold(plan.rows, usize::min) as f64;

@@ -11,9 +11,9 @@ use crate::builtin::Replicate;
 use crate::draws::Generator;
 use crate::interval::Scale;
 use crate::resampled::Observed;
-use crate::runner::{Runner, map_indices};
+use crate::runner::{Runner, job};
 use crate::scheme::{Draw, Kind, Plan, acceleration};
-use crate::{Bootstrap, Error, Method, Resampled};
+use crate::{Bootstrap, Cancelled, Error, Method, Resampled};
 
 /// A closure's cost beyond its rows is unknown; this many steps lets small runs use threads.
 const CALL_COST: usize = 16;
@@ -90,8 +90,7 @@ impl Bootstrap {
     /// caller has fitted to `rows`. BCa takes its acceleration from the jackknife of the rows.
     ///
     /// ```
-    /// use rand_distr::Exp;
-    /// use resample::Bootstrap;
+    /// use resample::{Bootstrap, rand_distr::Exp};
     ///
     /// let waits = [0.2, 0.5, 0.9, 1.1, 1.6, 2.3, 3.0, 4.1, 4.3];
     /// let mean = |waits: &mut [f64]| waits.iter().sum::<f64>() / 9.0;
@@ -171,6 +170,10 @@ impl Bootstrap {
             let (mut draw, mut sample, mut values) = (Draw::new(plan), vec![], vec![]);
             move |generator: &mut Generator, results: &mut [Replicate]| {
                 for results in results.chunks_mut(width) {
+                    // A closure may take any time.
+                    if self.progress.check().is_err() {
+                        return;
+                    }
                     match simulate {
                         Some(simulate) => simulate(generator, &mut sample),
                         None => draw.resample(generator, rows, &mut sample),
@@ -184,12 +187,12 @@ impl Bootstrap {
                     }
                 }
             }
-        });
+        })?;
         if let Some(&found) = other_width.get() {
             return Err(Error::Width { expected: width, found });
         }
 
-        let accelerations = accelerations(plan, rows, &runner, width, evaluate);
+        let accelerations = accelerations(plan, rows, &runner, width, evaluate)?;
         let result = |(index, (observed, acceleration)): (usize, (&Replicate, f64))| {
             let mut calibration = plan.calibrate(None);
             calibration.std_error =
@@ -247,7 +250,7 @@ fn accelerations<T: Copy + Sync>(
     runner: &Runner,
     width: usize,
     evaluate: &impl Evaluate<T>,
-) -> Vec<f64> {
+) -> Result<Vec<f64>, Cancelled> {
     let budget = (runner.resamples / 20).max(100);
     let every_strata: Vec<Vec<Range<usize>>> = match plan.block_length() {
         Some(length) => vec![
@@ -273,12 +276,16 @@ fn accelerations<T: Copy + Sync>(
     }
     groups.iter_mut().for_each(|group| group.sort_by_key(|run| run.start));
 
-    let without = map_indices(groups.len(), rows.len(), Vec::new, |sample, group| {
-        let mut values = vec![];
-        copy_without(rows, &groups[group], sample);
-        evaluate(sample, &mut values);
-        values
-    });
+    let without = job(runner.progress, groups.len(), rows.len()).map_with(
+        groups.len(),
+        Vec::new,
+        |sample, group| {
+            let mut values = vec![];
+            copy_without(rows, &groups[group], sample);
+            evaluate(sample, &mut values);
+            values
+        },
+    )?;
     let thinning = (strata.len() as f64 / all_strata as f64).sqrt();
     let of_value = |index: usize| {
         let value =
@@ -286,7 +293,7 @@ fn accelerations<T: Copy + Sync>(
         let values: Vec<f64> = without.iter().map(value).collect();
         thinning * acceleration(spans.iter().map(|span| &values[span.clone()]))
     };
-    (0..width).map(of_value).collect()
+    Ok((0..width).map(of_value).collect())
 }
 
 /// Sets `sample` to the rows outside the ascending runs.

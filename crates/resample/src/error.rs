@@ -1,3 +1,5 @@
+use stat_types::{Cancelled, LengthMismatch, check_length, first_invalid};
+
 use crate::{Level, Method, Statistic};
 
 /// Why a bootstrap or a jackknife cannot be run, or an interval not be given.
@@ -151,7 +153,7 @@ pub enum Error {
     /// An interval that the run did not prepare for.
     #[error(
         "the {0} interval needs a standard error from each resample; ask for it with \
-         `Bootstrap::intervals`, or run a closure with `run_studentised`"
+         `Bootstrap::methods`, or run a closure with `run_studentised`"
     )]
     NotStudentised(Method),
     /// The jackknife of a statistic that is not smooth.
@@ -176,10 +178,25 @@ pub enum Error {
     },
     /// The regression could not be fitted to the sample.
     #[error(transparent)]
-    Regression(#[from] regress::Error),
-    /// A level out of range, or inputs of different lengths.
+    Regression(regress::Error),
+    /// Inputs of different lengths.
+    #[error(transparent)]
+    Length(#[from] LengthMismatch),
+    /// A level out of range.
     #[error(transparent)]
     Input(#[from] stat_types::Error),
+    /// The work was stopped.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+impl From<regress::Error> for Error {
+    fn from(error: regress::Error) -> Self {
+        match error {
+            regress::Error::Cancelled(cancelled) => Self::Cancelled(cancelled),
+            other => Self::Regression(other),
+        }
+    }
 }
 
 impl Error {
@@ -217,17 +234,12 @@ fn are(count: usize) -> String {
     if count == 1 { "is 1".into() } else { format!("are {count}") }
 }
 
-/// Checks that an input has as many rows as the data.
-pub(crate) fn check_length(what: &'static str, expected: usize, found: usize) -> Result<(), Error> {
-    Ok(stat_types::check_length(what, expected, found).map_err(stat_types::Error::from)?)
-}
-
 /// Checks that the columns are equally long and finite.
 pub(crate) fn check_columns(columns: &[&[f64]]) -> Result<(), Error> {
     for (column, values) in columns.iter().enumerate() {
         check_length("values", columns[0].len(), values.len())?;
-        if let Some(row) = values.iter().position(|value| !value.is_finite()) {
-            return Err(Error::NotFinite { column, row, value: values[row] });
+        if let Some((row, value)) = first_invalid(values, f64::is_finite) {
+            return Err(Error::NotFinite { column, row, value });
         }
     }
     Ok(())

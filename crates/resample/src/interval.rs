@@ -17,6 +17,8 @@ use crate::{Error, Estimate, Interval, Level, Resampled};
 /// Below, θ is the estimate, and q(p) the replicates' quantile, read at rank p·(B + 1).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Method {
     /// The bias-corrected estimate ± z · standard error.
     Normal,

@@ -8,9 +8,9 @@ use crate::builtin::{self, Need};
 use crate::closure::copy_without;
 use crate::interval::Scale;
 use crate::resampled::std_dev;
-use crate::runner::map_indices;
+use crate::runner::job;
 use crate::scheme::{Plan, Scheme};
-use crate::{Error, Estimate, Groups, Interval, Level, Statistic};
+use crate::{Error, Estimate, Groups, Interval, Level, Progress, Statistic};
 
 /// The jackknife: the statistic again without each row, or each cluster, in turn.
 ///
@@ -31,6 +31,7 @@ use crate::{Error, Estimate, Groups, Interval, Level, Statistic};
 pub struct Jackknife {
     scheme: Scheme,
     level: Level,
+    progress: Progress,
 }
 
 /// The result of a [`Jackknife`].
@@ -62,6 +63,11 @@ impl Jackknife {
     /// The level of the interval.
     pub fn level(self, level: Level) -> Self {
         Self { level, ..self }
+    }
+
+    /// Where to report the units done, and what may cancel them.
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
     }
 
     /// Jackknifes a statistic of one column.
@@ -105,8 +111,12 @@ impl Jackknife {
         if !(offset + value).is_finite() {
             return Err(statistic.undefined());
         }
-        let result =
-            self.summarise(&plan, offset, value, estimator.without_each(&plan, Need::Exact))?;
+        let result = self.summarise(
+            &plan,
+            offset,
+            value,
+            estimator.without_each(&plan, Need::Exact, &self.progress)?,
+        )?;
         Ok(Jackknifed { scale: statistic.scale().at(result.value), ..result })
     }
 
@@ -125,10 +135,11 @@ impl Jackknife {
         if !value.is_finite() {
             return Err(Error::Undefined { cause: "the closure gave no finite value" });
         }
-        let without = map_indices(plan.units(), rows.len(), Vec::new, |sample, unit| {
+        let job = job(&self.progress, plan.units(), rows.len()).named("Leaving out");
+        let without = job.map_with(plan.units(), Vec::new, |sample, unit| {
             copy_without(&rows, &[plan.rows_of(unit)], sample);
             statistic(sample)
-        });
+        })?;
         self.summarise(&plan, 0.0, value, without)
     }
 

@@ -18,9 +18,13 @@ pub use bootstrap::Bootstrap;
 pub use error::Error;
 pub use interval::{Limits, Method};
 pub use jackknife::{Jackknife, Jackknifed};
-pub use regress::Predictors;
+pub use rand_distr;
+pub use regress::{Error as RegressionError, Predictors};
 pub use regression::{RegressionScheme, ResampledFit};
 pub use resampled::Resampled;
 pub use scheme::{Blocks, block_length};
-pub use stat_types::{Estimate, Groups, Interval, Level, Progress, Seed};
+pub use stat_types::{
+    Adjustment, Cancelled, Error as InputError, Estimate, Groups, Interval, Intervals,
+    LengthMismatch, Level, Members, Observer, Progress, Seed, Task,
+};
 pub use statistic::Statistic;

@@ -12,6 +12,7 @@ use crate::{Error, Method};
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 pub enum Statistic {
     /// The arithmetic mean.
     Mean,

@@ -4,6 +4,7 @@ pub mod adjusted;
 pub mod blocks;
 pub mod distribution;
 pub mod inference;
+pub mod linalg;
 pub mod order;
 pub mod parallel;
 pub mod random;
@@ -11,3 +12,5 @@ pub mod shape;
 pub mod solve;
 pub mod special;
 pub mod vector;
+
+pub use nalgebra;

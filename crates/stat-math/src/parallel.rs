@@ -31,6 +31,15 @@ pub fn map<T: Send>(count: usize, work: usize, part: impl Fn(usize) -> T + Sync)
     }
 }
 
+/// The results of two tasks.
+pub fn join<A: Send, B: Send>(
+    work: usize,
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if is_large(work) { rayon::join(first, second) } else { (first(), second()) }
+}
+
 /// Runs `task` on each of `parts`, such as the chunks of a buffer.
 pub fn for_each<T: Send>(parts: impl IntoIterator<Item = T>, work: usize, task: impl Fn(T) + Sync) {
     if !is_large(work) {

@@ -37,6 +37,12 @@ pub fn sum_of(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
     lanes.iter().sum::<f64>() + rest
 }
 
+/// Adds factor·values to `out`.
+#[inline(always)]
+pub fn add_scaled(factor: f64, values: &[f64], out: &mut [f64]) {
+    out.iter_mut().zip(values).for_each(|(out, value)| *out += factor * value);
+}
+
 vectorised! {
     /// The sum of the values.
     pub fn sum(values: &[f64]) -> f64 {

@@ -57,6 +57,11 @@ impl Progress {
         Self { observer: Some(Arc::new(observer)), is_silent: false }
     }
 
+    /// Runs work that could be cancelled under a hook that never cancels it.
+    pub fn unobserved<T>(work: impl FnOnce(&Self) -> Result<T, Cancelled>) -> T {
+        work(Self::NONE).expect("only an observer cancels")
+    }
+
     /// A hook that stops when this one does but reports nothing, for the parts of a task that
     /// reports as a whole.
     #[must_use]

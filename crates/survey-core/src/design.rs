@@ -1,14 +1,15 @@
-use stat_types::{Groups, Progress};
+use stat_types::{Groups, Progress, check_length, first_invalid};
 
 use crate::engine::{Metric, Residuals};
-use crate::error::{check_length, check_limit, first_fault};
+use crate::error::check_limit;
 use crate::replicates::Replication;
 use crate::stages::{Description, Stages};
 use crate::weighting::{Adjusted, Weighting};
 use crate::{Calibration, Error, ReplicateWeights, Replicates};
 
 /// How a sample was drawn and weighted: all that its estimators need to know. R's `svydesign`,
-/// `svrepdesign` and `calibrate` in one.
+/// `svrepdesign` and `calibrate` in one. Once built, it answers any number of queries, from any
+/// thread, and none repeats the checks or the calibration.
 ///
 /// Without replicates, variances come from linearisation. With Zₕᵢ the sum of weight × influence
 /// over PSU i of stratum h, which holds mₕ of its Mₕ PSUs,
@@ -30,7 +31,6 @@ pub struct Design {
     pub(crate) weights: Vec<f64>,
     pub(crate) stages: Stages,
     pub(crate) variance: Variance,
-    pub(crate) progress: Progress,
     iterations: Option<usize>,
 }
 
@@ -45,6 +45,8 @@ pub(crate) enum Variance {
 /// estimate. R's `survey.lonely.psu`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum LonelyPsu {
     /// Refuse the design.
     #[default]
@@ -139,8 +141,11 @@ impl Design {
     /// # Errors
     /// Those of reading or calibrating a replicate, and [`Error::TooLarge`] past 500 million
     /// weights.
-    pub fn replicate_weights(&self) -> Result<Option<ReplicateWeights>, Error> {
-        let weights = |replication: &Replication| replication.weights(self);
+    pub fn replicate_weights(
+        &self,
+        progress: &Progress,
+    ) -> Result<Option<ReplicateWeights>, Error> {
+        let weights = |replication: &Replication| replication.weights(self, progress);
         self.replication().map(weights).transpose()
     }
 
@@ -224,7 +229,8 @@ impl<'a> DesignBuilder<'a> {
         Self { replicates: Some(replicates), ..self }
     }
 
-    /// Where to report the progress of work on replicates.
+    /// What may cancel [`build`](Self::build). The design does not keep it: each query has
+    /// [its own](crate::Query::progress).
     pub fn progress(self, progress: Progress) -> Self {
         Self { progress, ..self }
     }
@@ -245,12 +251,13 @@ impl<'a> DesignBuilder<'a> {
         let stages = Stages::new(self.rows, &self.stages, lonely)?;
         let base = self.base_weights(&stages)?;
 
-        let adjusted = Weighting::fit(&base, self.response, self.calibration.as_ref())?;
+        let adjusted =
+            Weighting::fit(&base, self.response, self.calibration.as_ref(), &self.progress)?;
         let iterations = adjusted.as_ref().and_then(|adjusted| adjusted.iterations);
         let (weights, variance) = match (self.replicates, adjusted) {
             (None, None) => (base, Variance::Linearised(None)),
             (None, Some(adjusted)) => {
-                let residuals = Residuals::new(&stages, &adjusted);
+                let residuals = Residuals::new(&stages, &adjusted, &self.progress)?;
                 (adjusted.weights, Variance::Linearised(Some(Box::new(residuals))))
             }
             (Some(replicates), adjusted) => {
@@ -265,7 +272,7 @@ impl<'a> DesignBuilder<'a> {
                 (weights, Variance::Replicated(Box::new(replication)))
             }
         };
-        Ok(Design { weights, stages, variance, progress: self.progress, iterations })
+        Ok(Design { weights, stages, variance, iterations })
     }
 
     fn base_weights(&self, stages: &Stages) -> Result<Vec<f64>, Error> {
@@ -278,8 +285,10 @@ impl<'a> DesignBuilder<'a> {
                 stages.implied_weights()
             }
         };
-        if let Some(row) = first_fault(&weights, |weight| !(0.0..f64::INFINITY).contains(&weight)) {
-            return Err(Error::Weight { row, value: weights[row] });
+        if let Some((row, value)) =
+            first_invalid(&weights, |weight| (0.0..f64::INFINITY).contains(&weight))
+        {
+            return Err(Error::Weight { row, value });
         }
         if weights.iter().all(|&weight| weight == 0.0) { Err(Error::NoWeight) } else { Ok(weights) }
     }

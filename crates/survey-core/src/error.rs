@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use stat_types::{LengthMismatch, Significant};
+use stat_types::{Cancelled, LengthMismatch, Significant, check_length, first_invalid};
 
 /// Why a design could not be built, or an estimate not be made.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -195,7 +195,7 @@ pub enum Error {
     Source(Arc<dyn std::error::Error + Send + Sync>),
     /// Inputs that a regression cannot take.
     #[error(transparent)]
-    Regression(#[from] regress::Error),
+    Regression(regress::Error),
     /// A job past a stated limit.
     #[error("there are {found} {what}; the limit is {limit}")]
     TooLarge {
@@ -206,6 +206,12 @@ pub enum Error {
         /// How many there may be.
         limit: usize,
     },
+    /// Estimates that cannot be taken together.
+    #[error("the estimates come from different designs, so their covariance is unknown")]
+    DifferentDesigns,
+    /// The work was stopped.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
 }
 
 impl Error {
@@ -225,6 +231,15 @@ impl Error {
     }
 }
 
+impl From<regress::Error> for Error {
+    fn from(error: regress::Error) -> Self {
+        match error {
+            regress::Error::Cancelled(cancelled) => Self::Cancelled(cancelled),
+            other => Self::Regression(other),
+        }
+    }
+}
+
 impl From<stat_types::Error> for Error {
     fn from(error: stat_types::Error) -> Self {
         match error {
@@ -236,10 +251,6 @@ impl From<stat_types::Error> for Error {
 
 fn shown(value: f64) -> String {
     if value.is_nan() { "missing".into() } else { Significant(value, 10).to_string() }
-}
-
-pub(crate) fn check_length(what: &'static str, expected: usize, found: usize) -> Result<(), Error> {
-    Ok(stat_types::check_length(what, expected, found)?)
 }
 
 pub(crate) fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Error> {
@@ -258,15 +269,8 @@ pub(crate) fn check_setting(
 /// Checks a variable: one value per row, finite or missing.
 pub(crate) fn check_values(values: &[f64], rows: usize) -> Result<(), Error> {
     check_length("values", rows, values.len())?;
-    match first_fault(values, f64::is_infinite) {
-        Some(row) => Err(Error::Value { row, value: values[row] }),
+    match first_invalid(values, |value| !value.is_infinite()) {
+        Some((row, value)) => Err(Error::Value { row, value }),
         None => Ok(()),
     }
-}
-
-/// The position of the first faulty value. The scan vectorises; the search runs only on a fault.
-#[inline(always)]
-pub(crate) fn first_fault(values: &[f64], faulty: impl Fn(f64) -> bool) -> Option<usize> {
-    let any = values.iter().fold(false, |any, &value| any | faulty(value));
-    if any { values.iter().position(|&value| faulty(value)) } else { None }
 }

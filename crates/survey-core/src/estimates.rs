@@ -1,10 +1,15 @@
 use std::fmt;
 
-use stat_types::{Estimate, Groups, Interval, Significant, write_table};
+use stat_math::linalg::Matrix;
+use stat_types::{Estimate, Groups, Interval, Progress, Significant, write_table};
 
-use crate::Note;
 use crate::engine::{Metric, Quantity};
+use crate::error::check_limit;
 use crate::statistics::Statistic;
+use crate::{Error, Note};
+
+/// Their matrix takes 800 MB.
+const MAX_COVARIANCE_ROWS: usize = 10_000;
 
 /// The result of a [`Query`](crate::Query): a [`Row`] for each term in each domain.
 #[derive(Debug, Clone)]
@@ -37,24 +42,34 @@ impl Estimates {
         &self.terms
     }
 
-    /// The value of the first row, for a query that has one estimate.
+    /// The row of a query that has exactly one estimate; `None` with several domains or terms.
+    pub fn single(&self) -> Option<&Row> {
+        if let [row] = &self.rows[..] { Some(row) } else { None }
+    }
+
+    /// The estimate of the [single](Self::single) row, with its uncertainty.
+    pub fn estimate(&self) -> Option<Estimate> {
+        self.single()?.estimate()
+    }
+
+    /// The value of the [single](Self::single) row.
     pub fn value(&self) -> Option<f64> {
-        self.rows.first()?.value()
+        self.single()?.value()
     }
 
-    /// The standard error of the first row.
+    /// The standard error of the [single](Self::single) row.
     pub fn std_error(&self) -> Option<f64> {
-        self.rows.first()?.std_error()
+        self.single()?.std_error()
     }
 
-    /// The confidence interval of the first row.
+    /// The confidence interval of the [single](Self::single) row.
     pub fn interval(&self) -> Option<Interval> {
-        self.rows.first()?.interval()
+        self.single()?.interval()
     }
 
-    /// The degrees of freedom of the first row.
+    /// The degrees of freedom of the [single](Self::single) row.
     pub fn df(&self) -> Option<f64> {
-        self.rows.first()?.df()
+        self.single()?.df()
     }
 
     /// The covariance of the estimates in two rows, found on demand; `None` unless both have a
@@ -68,11 +83,47 @@ impl Estimates {
         })
     }
 
-    /// The covariance matrix of the estimates in some rows, row after row; `None` unless all have
-    /// a standard error. R's `vcov`.
-    pub fn covariances(&self, rows: impl IntoIterator<Item = usize>) -> Option<Vec<f64>> {
-        let quantity = |row: usize| self.rows.get(row)?.quantity.as_ref();
-        Some(self.metric.covariances(&rows.into_iter().map(quantity).collect::<Option<Vec<_>>>()?))
+    /// The covariances of all rows, across terms and domains, found on demand; R's `vcov`. The row
+    /// and column of an estimate without a standard error are NaN.
+    ///
+    /// # Errors
+    /// [`Error::TooLarge`] past 10,000 rows.
+    pub fn covariance_matrix(&self) -> Result<Matrix, Error> {
+        Self::joint_covariance((0..self.rows.len()).map(|row| (self, row)), Progress::NONE)
+    }
+
+    /// [`covariance_matrix`](Self::covariance_matrix) for any rows of any results of one design,
+    /// in the order given.
+    ///
+    /// ```
+    /// use survey_core::{Design, Estimates, Progress};
+    ///
+    /// let design = Design::unweighted(3).build()?;
+    /// let x = design.mean(&[1.0, 2.0, 6.0]).estimate()?;
+    /// let y = design.mean(&[3.0, 1.0, 2.0]).estimate()?;
+    /// let matrix = Estimates::joint_covariance([(&x, 0), (&y, 0)], Progress::NONE)?;
+    /// // The sample covariance is −½, and n is 3.
+    /// assert!((matrix[(0, 1)] + 0.5 / 3.0).abs() < 1e-12);
+    /// # Ok::<(), survey_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::TooLarge`] past 10,000 rows, [`Error::DifferentDesigns`], or cancellation.
+    pub fn joint_covariance<'a>(
+        rows: impl IntoIterator<Item = (&'a Self, usize)>,
+        progress: &Progress,
+    ) -> Result<Matrix, Error> {
+        let rows: Vec<(&Self, usize)> = rows.into_iter().collect();
+        check_limit("estimates in a covariance matrix", rows.len(), MAX_COVARIANCE_ROWS)?;
+        let Some((first, _)) = rows.first() else { return Ok(Matrix::zeros(0, 0)) };
+        if !rows.iter().all(|(estimates, _)| estimates.metric.is_same(&first.metric)) {
+            return Err(Error::DifferentDesigns);
+        }
+        let quantities: Vec<Option<&Quantity>> = rows
+            .iter()
+            .map(|&(estimates, row)| estimates.rows.get(row)?.quantity.as_ref())
+            .collect();
+        Ok(first.metric.covariance_matrix(&quantities, progress)?)
     }
 }
 

@@ -1,5 +1,7 @@
 use std::fmt;
 
+use stat_types::Progress;
+
 use crate::Error;
 
 /// A smooth statistic of weighted rows, with one or more terms. It tells the variance engine its
@@ -25,6 +27,20 @@ pub trait Estimator: Sync {
     /// # Errors
     /// Why the domain has no estimate.
     fn fit(&self, rows: &[u32], weights: Vec<f64>) -> Result<Box<dyn Fit + '_>, Note>;
+
+    /// [`fit`](Self::fit) as a query calls it. A fit that may be long can override this to give
+    /// up, with any note, once `progress` is cancelled.
+    ///
+    /// # Errors
+    /// Why the domain has no estimate.
+    fn fit_with_progress(
+        &self,
+        rows: &[u32],
+        weights: Vec<f64>,
+        _progress: &Progress,
+    ) -> Result<Box<dyn Fit + '_>, Note> {
+        self.fit(rows, weights)
+    }
 
     /// The degrees of freedom of a fit's intervals, from those of its domain.
     fn df(&self, domain_df: f64, _fit: &dyn Fit) -> f64 {
@@ -60,6 +76,7 @@ pub trait Fit: Send + Sync {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 pub enum Note {
     /// No row of the domain has a value and a positive weight.
     NoRows,

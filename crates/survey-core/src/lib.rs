@@ -26,10 +26,17 @@ pub use estimator::{Estimator, Fit, Note};
 pub use glm::Glm;
 pub use plan::{Allocation, Allocator, PlanError, SampleSize, stratum_sds};
 pub use query::{Contrast, Query};
-pub use regress::{Family, Predictors, WaldTest};
+pub use rand;
+pub use regress::{Error as RegressionError, Family, Predictors, WaldTest};
 pub use replicates::{
     Band, Centre, ReplicateKind, ReplicateSource, ReplicateWeights, Replicates, SourceError,
 };
-pub use stat_types::{Adjustment, Estimate, Groups, Interval, Intervals, Level, Progress, Seed};
+pub use stat_math::linalg::Matrix;
+pub use stat_math::nalgebra;
+pub use stat_math::random::stream;
+pub use stat_types::{
+    Adjustment, Cancelled, Error as InputError, Estimate, Groups, Interval, Intervals,
+    LengthMismatch, Level, Members, Observer, Progress, Seed, Task,
+};
 pub use statistics::{QuantileInterval, RaoScott};
 pub use weighting::{Calibration, Distance};

@@ -1,9 +1,10 @@
 use std::sync::Arc;
 
-use stat_types::{Groups, Level};
+use stat_math::parallel::Job;
+use stat_types::{Groups, Level, Progress, check_length};
 
-use crate::engine::{Cells, Support, map_parts};
-use crate::error::{check_length, check_limit, check_setting};
+use crate::engine::{Cells, Support};
+use crate::error::{check_limit, check_setting};
 use crate::rows::RowMaker;
 use crate::statistics::{Finish, Scope, Statistic};
 use crate::{Design, Error, Estimates, Intervals};
@@ -24,11 +25,14 @@ pub struct Query<'a> {
     between: Option<Between<'a>>,
     level: Level,
     intervals: Intervals,
+    progress: Progress,
 }
 
 /// How [`Query::between`] compares its two groups.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Contrast {
     /// The first less the second, tested against 0.
     #[default]
@@ -63,6 +67,7 @@ impl<'a> Query<'a> {
             between: None,
             level,
             intervals: Intervals::default(),
+            progress: Progress::default(),
         }
     }
 
@@ -101,6 +106,11 @@ impl<'a> Query<'a> {
     /// Whether intervals are widened where the plain ones would fall short.
     pub fn intervals(self, intervals: Intervals) -> Self {
         Self { intervals, ..self }
+    }
+
+    /// Where the query reports its work on replicates, and what may cancel it.
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
     }
 
     /// Makes the estimates.
@@ -155,23 +165,34 @@ impl<'a> Query<'a> {
             let pairs = codes.iter_mut().zip(marks);
             pairs.for_each(|(code, &kept)| *code = if kept { *code } else { none });
         };
-        self.within.into_iter().for_each(|marks| keep(&mut codes, marks));
+        if let Some(marks) = self.within {
+            keep(&mut codes, marks);
+        }
         let mut occupied = vec![self.by.is_none(); count + 1];
         codes.iter().for_each(|&code| occupied[code as usize] = true);
         let present = occupied[..count].chunks(self.sides()).map(|s| s.contains(&true)).collect();
 
-        self.known.into_iter().for_each(|marks| keep(&mut codes, marks));
+        if let Some(marks) = self.known {
+            keep(&mut codes, marks);
+        }
         keep(&mut codes, &self.statistic.usable(design.rows()));
         let cells = Arc::new(Cells::new(design, &codes, count));
         let support = |cell: usize| Support::new(design, cells.of(cell));
-        let supports = map_parts(count, cells.rows().len(), support);
-        let scope = Scope { cells, supports, level: self.level, intervals: self.intervals };
+        let supports = Job::new(&self.progress, cells.rows().len()).map(count, support)?;
+        let scope = Scope {
+            cells,
+            supports,
+            level: self.level,
+            intervals: self.intervals,
+            progress: self.progress.clone(),
+        };
         Ok(Sorted { scope, present })
     }
 }
 
 impl Design {
-    /// Makes several estimates with one reading of the replicate weights.
+    /// Makes several estimates with one reading of the replicate weights, which reports to the
+    /// [progress](Query::progress) of the first query.
     ///
     /// # Errors
     /// Those of [`Query::estimate`].
@@ -188,7 +209,8 @@ impl Design {
             finishes.push((plan.sums.len(), plan.finish));
             sums.extend(plan.sums);
         }
-        let summed = if sums.is_empty() { Vec::new() } else { self.sum_cells(&sums)? };
+        let summed =
+            if sums.is_empty() { Vec::new() } else { self.sum_cells(&sums, &queries[0].progress)? };
 
         let mut summed = summed.into_iter();
         let mut results = Vec::new();
@@ -197,7 +219,7 @@ impl Design {
             let contrast = query.between.map(|between| between.contrast);
             let statistic = &*query.statistic;
             let maker = RowMaker::new(self, statistic, &sorted.scope, contrast);
-            let rows = maker.rows(outcomes, &sorted.present);
+            let rows = maker.rows(outcomes, &sorted.present)?;
             let mut estimates = Estimates::new(rows, statistic, query.by.cloned(), self.metric());
             estimates.table_columns = statistic.table_columns().filter(|_| contrast.is_none());
             results.push(estimates);

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use stat_math::inference::p_value;
-use stat_types::Estimate;
+use stat_math::parallel::Job;
+use stat_types::{Cancelled, Estimate};
 
-use crate::engine::{Metric, Quantity, Support, map_parts};
+use crate::engine::{Metric, Quantity, Support};
 use crate::intervals::IntervalMaker;
 use crate::statistics::{Limits, Outcome, Outcomes, Scope, Statistic};
 use crate::sway::{Sway, Tolerance, welch_df};
@@ -61,13 +62,16 @@ impl<'a> RowMaker<'a> {
     }
 
     /// The rows of the domains that are `present`, from the outcomes of every cell.
-    pub fn rows(&self, outcomes: Vec<Outcomes>, present: &[bool]) -> Vec<Row> {
+    pub fn rows(&self, outcomes: Vec<Outcomes>, present: &[bool]) -> Result<Vec<Row>, Cancelled> {
         let work = self.scope.cells.rows().len().max(outcomes.len() * self.width);
-        let drafts = map_parts(present.len(), work, |domain| match self.contrast {
-            _ if !present[domain] => Vec::new(),
-            None => self.domain(domain, &outcomes[domain]),
-            Some(contrast) => self.compared(domain, &outcomes[2 * domain..][..2], contrast),
-        });
+        let drafts =
+            Job::new(&self.scope.progress, work).map(present.len(), |domain| {
+                match self.contrast {
+                    _ if !present[domain] => Vec::new(),
+                    None => self.domain(domain, &outcomes[domain]),
+                    Some(contrast) => self.compared(domain, &outcomes[2 * domain..][..2], contrast),
+                }
+            })?;
         let mut maker = IntervalMaker {
             level: self.scope.level,
             intervals: self.scope.intervals,
@@ -75,7 +79,11 @@ impl<'a> RowMaker<'a> {
             bounds: self.bounds,
             critical_values: HashMap::new(),
         };
-        drafts.into_iter().flatten().map(|draft| self.with_interval(draft, &mut maker)).collect()
+        Ok(drafts
+            .into_iter()
+            .flatten()
+            .map(|draft| self.with_interval(draft, &mut maker))
+            .collect())
     }
 
     fn domain(&self, domain: usize, outcomes: &Outcomes) -> Vec<Draft> {

@@ -42,6 +42,7 @@ fn name(kind: Covariance) -> &'static str {
         Hc1 => "[HC1]",
         Hc2 => "[HC2]",
         Hc3 => "[HC3]",
+        other => unreachable!("the study draws no {other} response"),
     }
 }
 

@@ -74,10 +74,8 @@ fn measure(
     others: &[Method],
 ) {
     let methods = [statistic.default_interval()].into_iter().chain(others.iter().copied());
-    let run = bootstrap
-        .clone()
-        .intervals(methods)
-        .run_columns(&columns[..statistic.columns()], statistic);
+    let run =
+        bootstrap.clone().methods(methods).run_columns(&columns[..statistic.columns()], statistic);
     record_run(record, &statistic.to_string(), truth, run);
 }
 
@@ -325,7 +323,7 @@ fn measure_slope(
         x.iter().zip(errors).map(|(x, z)| x + x.powf(power / 2.0) * error(z)).collect();
     let predictors = Predictors::new(x.len()).numeric("x", x);
     let bootstrap =
-        bootstrap.clone().intervals([Method::T].into_iter().chain(others.iter().copied()));
+        bootstrap.clone().methods([Method::T].into_iter().chain(others.iter().copied()));
     for &scheme in schemes {
         let run = bootstrap
             .run_regression(&predictors, &y, scheme)

@@ -40,7 +40,7 @@ fn law(checks: &mut Checks) -> Result<()> {
 
 fn chicks(checks: &mut Checks) -> Result<()> {
     let gain = Checks::numbers("chicks.csv", "gain")?;
-    let bootstrap = Bootstrap::new(MANY).seed(1).intervals([Method::T]);
+    let bootstrap = Bootstrap::new(MANY).seed(1).methods([Method::T]);
     let (mean, median) =
         (bootstrap.run(&gain, Statistic::Mean)?, bootstrap.run(&gain, Statistic::Median)?);
     checks.near("chicks: mean", 18.804, mean.value(), 1e-9);
@@ -73,7 +73,7 @@ fn chicks(checks: &mut Checks) -> Result<()> {
 
 fn body_fat(checks: &mut Checks) -> Result<()> {
     let (bod, hw) = (Checks::numbers("bodyfat.csv", "BOD")?, Checks::numbers("bodyfat.csv", "HW")?);
-    let bootstrap = Bootstrap::new(MANY).seed(1).intervals([Method::Basic]);
+    let bootstrap = Bootstrap::new(MANY).seed(1).methods([Method::Basic]);
     let boot = bootstrap.run_paired(&bod, &hw, Statistic::Correlation)?;
     let interval = boot.interval(Method::Basic, 0.95)?;
     checks.near("bodyfat: correlation", 0.8678753, boot.value(), 5e-8);

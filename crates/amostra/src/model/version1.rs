@@ -63,6 +63,7 @@ pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
                 Family::Gaussian => Law::Gaussian,
                 Family::Binomial => Law::Binomial,
                 Family::Poisson => Law::Poisson,
+                other => return Err(format!("format 1 cannot hold a {other} model").into()),
             };
             Kind::Regression {
                 law,

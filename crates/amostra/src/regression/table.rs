@@ -18,6 +18,7 @@ pub(crate) fn kind(family: Family) -> &'static str {
         Family::Gaussian => "Linear",
         Family::Binomial => "Logistic",
         Family::Poisson => "Poisson",
+        _ => "Generalised linear",
     }
 }
 
@@ -61,6 +62,7 @@ impl Effects {
             }
             (Family::Binomial, _) => row.set("odds_ratio", value.map(f64::exp)),
             (Family::Poisson, _) => row.set("rate_ratio", value.map(f64::exp)),
+            _ => row,
         };
     }
 }

@@ -184,7 +184,7 @@ impl Boot {
     }
 
     fn bootstrap(&self, frame: &Frame) -> Result<Bootstrap> {
-        let mut bootstrap = Bootstrap::new(self.reps).intervals(self.intervals.iter().copied());
+        let mut bootstrap = Bootstrap::new(self.reps).methods(self.intervals.iter().copied());
         if let Some(strata) = &self.strata {
             bootstrap = bootstrap.strata(&named_identifiers(frame, strata)?);
         }

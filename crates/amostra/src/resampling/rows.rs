@@ -12,6 +12,7 @@ pub(super) fn scheme_name(scheme: RegressionScheme) -> &'static str {
         RegressionScheme::Pairs => "Pairs bootstrap",
         RegressionScheme::Residual => "Residual bootstrap",
         RegressionScheme::Wild => "Wild bootstrap",
+        _ => "Bootstrap",
     }
 }
 

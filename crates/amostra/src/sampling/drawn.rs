@@ -110,6 +110,7 @@ impl Draw {
             Selection::Systematic => "Systematic sample",
             Selection::Pps => "Systematic PPS sample",
             Selection::Pareto => "Pareto sample",
+            _ => "Sample",
         };
         let mut heading = match (&self.cluster, self.take) {
             (Some(psu), Some(take)) => {

@@ -161,6 +161,7 @@ impl DesignSpec {
             _ if margins.len() == 1 && self.equal_within.is_empty() => "post-stratified by",
             Distance::Raking => "raked to",
             Distance::Linear => "calibrated linearly to",
+            _ => "calibrated to",
         };
         let listed = |lead: &str, names: &[String], joint: &str| {
             (!names.is_empty()).then(|| format!("{lead} {}", names.join(joint)))

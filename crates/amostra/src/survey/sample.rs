@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use stat_types::{Groups, Level, Seed};
-use survey_core::{Contrast, Design, Estimates, Intervals, Query, Replicates};
+use survey_core::{Contrast, Design, Estimates, Intervals, Progress, Query, Replicates};
 
 use super::{Between, DesignSpec, MakeReplicates};
 use crate::pnadc::{self, Question};
@@ -16,6 +16,7 @@ pub(crate) struct Sample {
     pub design: Design,
     pub keys: Keys,
     pub intervals: Intervals,
+    progress: Progress,
     spec: DesignSpec,
     comparison: Option<Comparison>,
     replicate_columns: Vec<String>,
@@ -92,6 +93,7 @@ impl Sample {
             design,
             keys,
             intervals,
+            progress: options.progress.clone(),
             spec,
             comparison,
             replicate_columns,
@@ -111,7 +113,7 @@ impl Sample {
         if let Some(Comparison { groups, sides, contrast, .. }) = &self.comparison {
             query = query.between(groups, sides[0], sides[1], *contrast);
         }
-        query.level(self.level).intervals(self.intervals)
+        query.level(self.level).intervals(self.intervals).progress(self.progress.clone())
     }
 
     /// Makes the estimates of several queries in [scope](Self::scope), in one pass over replicates.

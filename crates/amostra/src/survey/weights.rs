@@ -29,7 +29,8 @@ impl Weights {
         let names = data.names();
         let sample = Sample::load(data, &self.design, None, &names, options)?;
         let design = &sample.design;
-        let replicates = design.replicate_weights().map_err(|error| sample.explain(error))?;
+        let replicates =
+            design.replicate_weights(&options.progress).map_err(|error| sample.explain(error))?;
         let scale = replicates.as_ref().map(|replicates| replicates.scale);
         let digits = design.replicates().unwrap_or_default().to_string().len().max(3);
         let replicate = |(at, weights): (usize, Vec<f64>)| {

@@ -9,7 +9,7 @@ use crate::common::{Draws, Table, assert_close, known, std_errors};
 fn longley_keeps_twelve_digits() {
     let table = Table::read("longley.csv");
     let names = ["GNP_deflator", "GNP", "Unemployed", "Armed_Forces", "Population", "Year"];
-    let x = names.iter().fold(Predictors::new(16), |x, name| x.numeric(*name, table.numbers(name)));
+    let x = names.iter().fold(Predictors::new(16), |x, name| x.numbers(*name, table.numbers(name)));
     let y = table.numbers("Employed");
     let fit = Regression::new(&x, &y).covariance(Covariance::Classical).fit().unwrap();
     let values = [
@@ -41,7 +41,7 @@ fn exact_polynomials_are_recovered() {
     for (degree, first, tolerance) in [(5, 0, 1e-8), (8, 0, 1e-4), (3, 200, 1e-5)] {
         let at = || (first..first + 21).map(f64::from);
         let power = |k: i32| at().map(|x| x.powi(k)).collect::<Vec<_>>();
-        let x = (1..=degree).fold(Predictors::new(21), |x, k| x.numeric(format!("x{k}"), power(k)));
+        let x = (1..=degree).fold(Predictors::new(21), |x, k| x.numbers(format!("x{k}"), power(k)));
         let y: Vec<f64> = at().map(|x| (0..=degree).map(|k| x.powi(k)).sum()).collect();
         let solution = Regression::new(&x, &y).solve().unwrap();
         assert_close("ones", &known(solution.values()), &vec![1.0; degree as usize + 1], tolerance);
@@ -61,7 +61,7 @@ fn a_distant_origin_changes_nothing() {
         let leading = |origin: f64| {
             let power =
                 |k: i32| years.iter().map(|year| (year - origin).powi(k)).collect::<Vec<_>>();
-            let x = (1..=3).fold(Predictors::new(400), |x, k| x.numeric(format!("x{k}"), power(k)));
+            let x = (1..=3).fold(Predictors::new(400), |x, k| x.numbers(format!("x{k}"), power(k)));
             let model = Regression::new(&x, &y).family(family).covariance(Covariance::Hc3);
             let [plain, clustered] = [model.clone(), model.clusters(&clusters)]
                 .map(|model| model.fit().unwrap().coefficients().get("x3").unwrap());
@@ -79,10 +79,10 @@ fn collinear_columns_are_named_with_their_parts() {
     let states =
         Groups::from_codes(towns.codes().iter().map(|town| town / 20).collect(), 2).unwrap();
     let mixed: Vec<f64> = a.iter().zip(&b).map(|(a, b)| 0.1 * a - 7.0 * b + 1e3).collect();
-    let base = Predictors::new(300).numeric("a", &a).numeric("b", &b).factor("town", &towns);
-    let x = (base.clone().numeric("mixed", &mixed).numeric("constant", vec![0.1; 300]))
-        .numeric("zero", vec![0.0; 300])
-        .factor("state", &states);
+    let base = Predictors::new(300).numbers("a", &a).numbers("b", &b).categories("town", &towns);
+    let x = (base.clone().numbers("mixed", &mixed).numbers("constant", vec![0.1; 300]))
+        .numbers("zero", vec![0.0; 300])
+        .categories("state", &states);
     for family in [Family::Gaussian, Family::Binomial] {
         let [all, needed] =
             [&x, &base].map(|x| Regression::new(x, &y).family(family).fit().unwrap());
@@ -113,7 +113,7 @@ fn a_small_own_part_is_not_collinearity() {
     let mut draws = Draws::new(3);
     let [a, own] = [(); 2].map(|()| draws.uniform(50, -1.0, 1.0));
     let near: Vec<f64> = a.iter().zip(&own).map(|(a, own)| a + 1e-6 * own).collect();
-    let x = Predictors::new(50).numeric("a", &a).numeric("near", &near);
+    let x = Predictors::new(50).numbers("a", &a).numbers("near", &near);
     let solution = Regression::new(&x, &own).solve().unwrap();
     assert_close("slopes", &known(&solution.values()[1..]), &[-1e6, 1e6], 1e-8);
 }

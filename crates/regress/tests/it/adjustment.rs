@@ -15,7 +15,7 @@ fn three_treated_rows_leave_about_two_degrees_of_freedom() {
     let treated: Vec<f64> = (0..100).map(|row| f64::from(row < 3)).collect();
     let mut y: Vec<f64> = (0..100).map(|row| f64::from(row % 2)).collect();
     y[..3].copy_from_slice(&[10.0, 14.0, 21.0]);
-    let x = Predictors::new(100).numeric("treated", &treated);
+    let x = Predictors::new(100).numbers("treated", &treated);
     let fit = Regression::new(&x, &y).fit().unwrap();
     let effect = fit.coefficients().get("treated").unwrap();
 
@@ -49,7 +49,7 @@ fn a_mean_of_rows_or_of_equal_clusters_keeps_students_interval() {
 fn a_row_that_is_fitted_exactly_borrows_the_variance_of_the_others() {
     let y = Draws::new(1).uniform(50, 0.0, 1.0);
     let x = Predictors::new(50)
-        .numeric("last", Vec::from_iter((0..50).map(|row| f64::from(row == 49))));
+        .numbers("last", Vec::from_iter((0..50).map(|row| f64::from(row == 49))));
     let model = Regression::new(&x, &y);
     let last = |model: Regression| model.fit().unwrap().coefficients().get("last").unwrap();
     let adjustment = last(model.clone()).adjustment().unwrap();
@@ -66,7 +66,7 @@ fn a_row_that_is_fitted_exactly_borrows_the_variance_of_the_others() {
 fn rows_and_clusters_without_weight_change_nothing() {
     let mut draws = Draws::new(2);
     let (u, y) = (draws.uniform(60, 0.0, 1.0), draws.uniform(60, 0.0, 1.0));
-    let x = Predictors::new(60).numeric("u", Vec::from_iter(u.iter().map(|u| u.powi(8))));
+    let x = Predictors::new(60).numbers("u", Vec::from_iter(u.iter().map(|u| u.powi(8))));
     let clusters = Groups::from_keys((0..60).map(|row| row / 5)).0;
     let weights: Vec<f64> = (0..60).map(|row| f64::from(row < 43)).collect();
     let kept: Vec<u32> = (0..43).collect();
@@ -110,9 +110,12 @@ fn fixed_effects_on_long_clusters_equal_their_columns_spelt_out() {
         towns.codes().iter().zip(years.codes()).map(|(a, b)| (a + b / 5).isqrt()),
     )
     .0;
-    let x = Predictors::new(ROWS).factor("town", &towns).numeric("u", &u).factor("year", &years);
+    let x = Predictors::new(ROWS)
+        .categories("town", &towns)
+        .numbers("u", &u)
+        .categories("year", &years);
     let spelt = (1..x.names().len())
-        .fold(Predictors::new(ROWS), |all, j| all.numeric("x", x.column(j).unwrap()));
+        .fold(Predictors::new(ROWS), |all, j| all.numbers("x", x.column(j).unwrap()));
     let figures = |x| {
         let fit = Regression::new(x, &y).weights(&weights).clusters(&states).fit().unwrap();
         let adjustments = fit
@@ -150,7 +153,7 @@ fn the_effects_of_the_clusters_themselves_cost_no_variance() {
     let (mut u, y) = (draws.uniform(80, 0.0, 1.0), draws.uniform(80, 0.0, 1.0));
     u[0] = 2.0;
     let units = Groups::from_keys((0..80).map(|row| row / 2)).0;
-    let x = Predictors::new(80).numeric("u", &u).factor("unit", &units);
+    let x = Predictors::new(80).numbers("u", &u).categories("unit", &units);
     let fit = Regression::new(&x, &y).clusters(&units).fit().unwrap();
     let slope = fit.coefficients().get("u").unwrap();
 

@@ -17,14 +17,14 @@ fn with_model(name: &str, check: impl FnOnce(Regression, &Predictors, &Groups)) 
         schools.texts("sch_wide").iter().map(|&met| f64::from(met == "Yes")).collect();
     let exposure: Vec<f64> = enrolled.iter().map(|count| count.ln()).collect();
     let x = match name {
-        "counties" => Predictors::new(200).numeric("meals", &meals).factor("county", &county),
+        "counties" => Predictors::new(200).numbers("meals", &meals).categories("county", &county),
         "origin" => {
-            Predictors::without_intercept(200).numeric("meals", &meals).factor("stype", &kind)
+            Predictors::without_intercept(200).numbers("meals", &meals).categories("stype", &kind)
         }
         _ => Predictors::new(200)
-            .numeric("meals", &meals)
-            .numeric("ell", &ell)
-            .factor("stype", &kind),
+            .numbers("meals", &meals)
+            .numbers("ell", &ell)
+            .categories("stype", &kind),
     };
     let model = match name {
         "weighted" | "counties" => Regression::new(&x, &score).weights(&pw),
@@ -112,7 +112,7 @@ fn adjusted_intervals_by_row_and_by_cluster() {
     }
     let [score, enrolled, ell, tested] =
         ["api00", "enroll", "ell", "api_stu"].map(|name| schools.numbers(name));
-    let x = Predictors::new(200).numeric("enroll", &enrolled).numeric("ell", &ell);
+    let x = Predictors::new(200).numbers("enroll", &enrolled).numbers("ell", &ell);
     check(Regression::new(&x, &score).weights(&tested), "adjusted by row", "effective df by row");
     assert_eq!(compared, 23);
 }

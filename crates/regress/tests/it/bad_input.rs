@@ -15,7 +15,7 @@ fn separation_names_its_term() {
     let y = [0.0, 0.0, 0.0, 1.0, 1.0, 1.0];
     for origin in [0.0, 2000.0] {
         let dose = |doses: [f64; 6]| {
-            Predictors::new(6).numeric("dose", doses.map(|dose| dose + origin).to_vec())
+            Predictors::new(6).numbers("dose", doses.map(|dose| dose + origin).to_vec())
         };
         assert_eq!(
             separation(&dose([1.0, 2.0, 3.0, 4.0, 5.0, 6.0]), &y, Family::Binomial),
@@ -31,7 +31,7 @@ fn separation_names_its_term() {
     let (age, coins) = (draws.uniform(5000, 20.0, 60.0), draws.uniform(5000, 0.0, 2.0));
     for levels in [3, 30] {
         let region = draws.groups(5000, levels);
-        let x = Predictors::new(5000).numeric("age", &age).factor("region", &region);
+        let x = Predictors::new(5000).numbers("age", &age).categories("region", &region);
         for (family, level) in [
             (Family::Binomial, 2),
             (Family::Poisson, 2),
@@ -53,7 +53,7 @@ fn separation_names_its_term() {
     }
 
     let noise = draws.uniform(5000, 0.0, 1.0);
-    let x = Predictors::new(5000).numeric("noise", &noise).numeric("age", &age);
+    let x = Predictors::new(5000).numbers("noise", &noise).numbers("age", &age);
     let old: Vec<f64> = age.iter().map(|&age| f64::from(age > 45.0)).collect();
     assert_eq!(separation(&x, &old, Family::Binomial).0, ["age"]);
 }
@@ -66,7 +66,7 @@ fn an_outlier_is_not_separation() {
     let mut y: Vec<f64> =
         dose.iter().zip(draws.uniform(60, -1.5, 1.5)).map(|(x, u)| f64::from(*x > u)).collect();
     let solve = |dose: &[f64], y: &[f64]| {
-        let x = Predictors::new(y.len()).numeric("dose", dose);
+        let x = Predictors::new(y.len()).numbers("dose", dose);
         known(Regression::new(&x, y).family(Family::Binomial).solve().unwrap().values())
     };
     let without = solve(&dose[1..], &y[1..]);
@@ -82,7 +82,7 @@ fn poisson_means_far_apart_converge() {
     let groups = Groups::of(&[0, 0, 1, 1, 2, 2]);
     let y = [0.0, 2.0, 1e9, 3e9, 40.0, 60.0];
     for start in [Predictors::new(6), Predictors::without_intercept(6)] {
-        let x = start.factor("g", &groups);
+        let x = start.categories("g", &groups);
         let fitted = Regression::new(&x, &y).family(Family::Poisson).solve().unwrap().fitted();
         assert_close("means", &fitted, &[1.0, 1.0, 2e9, 2e9, 50.0, 50.0], 1e-7);
     }
@@ -91,13 +91,13 @@ fn poisson_means_far_apart_converge() {
 #[test]
 fn faults_are_located() {
     let (good, gap) = ([1.0, 2.0, 4.0], [1.0, f64::NAN, 4.0]);
-    let x = Predictors::new(3).numeric("x", &good);
+    let x = Predictors::new(3).numbers("x", &good);
     let message = |model: Regression| model.fit().unwrap_err().to_string();
     let with =
-        |values: &[f64]| message(Regression::new(&Predictors::new(3).numeric("x", values), &good));
+        |values: &[f64]| message(Regression::new(&Predictors::new(3).numbers("x", values), &good));
     let cases = [
         (with(&gap), "`x` is NaN at row 2"),
-        (with(&[1.0, 2.0]), "`x` has 2 values"),
+        (with(&[1.0, 2.0]), "3 values of `x`, found 2"),
         (with(&[1e200, 2e200, 0.0]), "change its units"),
         (with(&[1e-200, 3e-200, 0.0]), "change its units"),
         (message(Regression::new(&x, &gap)), "the response is NaN at row 2"),
@@ -131,11 +131,11 @@ fn what_the_data_cannot_tell_has_no_standard_error() {
             .map(|estimate| estimate.unwrap().std_error().is_some())
             .collect()
     };
-    let line = Predictors::new(2).numeric("x", &[1.0, 2.0][..]);
+    let line = Predictors::new(2).numbers("x", &[1.0, 2.0][..]);
     assert_eq!(has_error(Regression::new(&line, &[3.0, 7.0])), [false, false]);
 
     let (groups, y) = (Groups::of(&[0, 0, 0, 1, 1, 1, 2]), [1.0, 2.0, 4.0, 3.0, 9.0, 5.0, 6.0]);
-    let x = Predictors::new(7).factor("g", &groups);
+    let x = Predictors::new(7).categories("g", &groups);
     assert_eq!(has_error(Regression::new(&x, &y).covariance(Covariance::Hc3)), [true, true, false]);
     assert_eq!(has_error(Regression::new(&x, &y).clusters(&groups)), [false; 3]);
     let halves = Groups::of(&[0, 1, 1, 0, 0, 1, 0]);

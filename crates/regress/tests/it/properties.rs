@@ -30,8 +30,11 @@ impl Sample {
     fn predictors(&self) -> Predictors<'_> {
         let ([u, v], [a, b, c]) = (&self.numbers, &self.factors);
         let slopes = (0..a.count()).map(|level| Some(format!("a[{level}]:v")));
-        let x =
-            Predictors::new(u.len()).factor("a", a).numeric("u", u).factor("b", b).factor("c", c);
+        let x = Predictors::new(u.len())
+            .categories("a", a)
+            .numbers("u", u)
+            .categories("b", b)
+            .categories("c", c);
         x.indicators(slopes, a.codes(), Some(v.into()))
     }
 }
@@ -43,7 +46,7 @@ proptest! {
     fn factors_equal_their_columns_spelt_out(seed: u64, rows in 500..1200_usize) {
         let sample = Sample::new(seed, rows);
         let x = sample.predictors();
-        let spelt = (1..x.names().len()).fold(Predictors::new(rows), |all, j| all.numeric("x", x.column(j).unwrap()));
+        let spelt = (1..x.names().len()).fold(Predictors::new(rows), |all, j| all.numbers("x", x.column(j).unwrap()));
         let clusters = [60, rows / 4].map(|count| Draws::new(!seed).groups(rows, count));
         for family in FAMILIES {
             let figures = |x| {
@@ -152,7 +155,7 @@ proptest! {
 #[test]
 fn a_refit_without_the_reference_level_leaves_the_factor_undetermined() {
     let (groups, u) = (Groups::of(&[0, 0, 1, 1, 2, 2]), [1.0, 2.0, 1.0, 3.0, 2.0, 4.0]);
-    let x = Predictors::new(6).numeric("u", &u).factor("g", &groups);
+    let x = Predictors::new(6).numbers("u", &u).categories("g", &groups);
     let solution = Regression::new(&x, &[1.0, 2.0, 2.0, 5.0, 7.0, 8.0]).solve().unwrap();
     let determined = |weights: [f64; 6]| {
         Vec::from_iter(solution.refit(&weights).unwrap().iter().map(Option::is_some))
@@ -181,11 +184,11 @@ fn patterns_are_the_distinct_rows() {
     let (towns, sexes) = (draws.groups(3000, 40), draws.groups(3000, 2));
     // The repeats add no pattern, but push the keys past a table's size.
     let x = Predictors::new(3000)
-        .factor("a", &towns)
-        .numeric("age", &ages)
-        .factor("b", &towns)
-        .factor("c", &sexes)
-        .factor("d", &towns);
+        .categories("a", &towns)
+        .numbers("age", &ages)
+        .categories("b", &towns)
+        .categories("c", &sexes)
+        .categories("d", &towns);
     let patterns = x.patterns().unwrap().unwrap();
     let keys = (0..3000).map(|row| (ages[row].to_bits(), towns.codes()[row], sexes.codes()[row]));
     let expected = Groups::from_keys(keys).0;
@@ -193,5 +196,5 @@ fn patterns_are_the_distinct_rows() {
         [patterns.count(), patterns.cross(&expected).unwrap().0.count()],
         [expected.count(); 2]
     );
-    assert_eq!(x.numeric("income", draws.uniform(3000, 0.0, 1.0)).patterns(), Ok(None));
+    assert_eq!(x.numbers("income", draws.uniform(3000, 0.0, 1.0)).patterns(), Ok(None));
 }

@@ -1,4 +1,5 @@
-use regress::{Cholesky, Error, Matrix, Predictors, Regression, Ridge};
+use regress::{Error, Matrix, Predictors, Regression, Ridge};
+use stat_math::linalg::Cholesky;
 use stat_math::vector::dot;
 
 use crate::common::{Draws, Table, assert_close, from_r, known};
@@ -8,7 +9,7 @@ fn coefficients_are_those_of_r_and_end_in_least_squares() {
     let cars = Table::read("mtcars.csv");
     let x = ["hp", "wt", "disp"]
         .iter()
-        .fold(Predictors::new(32), |x, name| x.numeric(*name, cars.numbers(name)));
+        .fold(Predictors::new(32), |x, name| x.numbers(*name, cars.numbers(name)));
     let y = cars.numbers("mpg");
     let path = Ridge::new(&x, &y).path().unwrap();
     for penalty in [0.5, 40.0] {
@@ -43,9 +44,9 @@ fn the_path_and_its_leave_one_out_errors_follow_the_definition() {
             (draws.uniform(rows, 0.0, 9.0), draws.uniform(rows, 1.0, 50.0), draws.groups(rows, 11));
         let x = (0..numbers)
             .fold(Predictors::new(rows), |x, j| {
-                x.numeric("x", draws.uniform(rows, 0.0, 1.0 + f64::from(j)))
+                x.numbers("x", draws.uniform(rows, 0.0, 1.0 + f64::from(j)))
             })
-            .factor("g", &groups);
+            .categories("g", &groups);
         let path = Ridge::new(&x, &y).weights(&weights).path().unwrap();
 
         let mean = weights.iter().sum::<f64>() / rows as f64;
@@ -80,8 +81,8 @@ fn the_best_penalty_beats_a_fine_grid() {
     let names = ["cyl", "disp", "hp", "drat", "wt", "qsec", "gear"];
     let x = names
         .iter()
-        .fold(Predictors::new(32), |x, name| x.numeric(*name, cars.numbers(name)))
-        .numeric("constant", vec![0.3; 32]);
+        .fold(Predictors::new(32), |x, name| x.numbers(*name, cars.numbers(name)))
+        .numbers("constant", vec![0.3; 32]);
     let y = cars.numbers("mpg");
     let path = Ridge::new(&x, &y).path().unwrap();
     let best = path.best().unwrap();

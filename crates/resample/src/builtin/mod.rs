@@ -16,6 +16,7 @@ use moments::Moments;
 use quantile::Quantile;
 use ranked::Ranked;
 use spearman::Spearman;
+use stat_types::{Cancelled, Progress, gather};
 use trimmed::Trimmed;
 
 /// A statistic on one resample.
@@ -39,9 +40,19 @@ pub(crate) trait Estimator {
     fn influence(&self) -> Vec<f64>;
 
     /// The value without each unit in turn.
-    fn without_each(&self, plan: &Plan, need: Need) -> Vec<f64>;
+    fn without_each(
+        &self,
+        plan: &Plan,
+        need: Need,
+        progress: &Progress,
+    ) -> Result<Vec<f64>, Cancelled>;
 
-    fn replicates(&self, plan: &Plan, runner: &Runner, studentise: bool) -> Vec<Replicate>;
+    fn replicates(
+        &self,
+        plan: &Plan,
+        runner: &Runner,
+        studentise: bool,
+    ) -> Result<Vec<Replicate>, Cancelled>;
 }
 
 /// What jackknife values are wanted for.
@@ -63,10 +74,9 @@ pub(crate) fn prepare(statistic: Statistic, columns: &[&[f64]], plan: &Plan) -> 
         Statistic::Trimmed(share) => {
             Box::new(Ranked::new(plan, x, |sorted, _| Trimmed::new(sorted, share)))
         }
-        Statistic::Spearman => Box::new(Ranked::new(plan, x, |sorted, rows| {
-            let y: Vec<f64> = rows.iter().map(|&row| y[row as usize]).collect();
-            Spearman::new(&sorted, &y)
-        })),
+        Statistic::Spearman => {
+            Box::new(Ranked::new(plan, x, |sorted, rows| Spearman::new(&sorted, &gather(y, rows))))
+        }
         _ => Box::new(Moments::new(statistic, x, y, plan)),
     }
 }
@@ -93,8 +103,10 @@ mod tests {
             for name in ["mean", "var", "sd", "geomean", "trimmed:0.15", "cor", "spearman", "ratio"]
             {
                 let estimator = prepare(name.parse().unwrap(), &[&x, &y], &plan);
-                let (influence, without) =
-                    (estimator.influence(), estimator.without_each(&plan, Need::Exact));
+                let (influence, without) = (
+                    estimator.influence(),
+                    estimator.without_each(&plan, Need::Exact, Progress::NONE).unwrap(),
+                );
                 let sums: Vec<f64> = influence.iter().zip(&without).map(|(a, b)| a + b).collect();
                 for stratum in &plan.strata {
                     let spread = |values: &[f64]| {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use stat_math::order::quantile;
 use stat_math::vector::{self, exp, ln};
+use stat_types::{Cancelled, Progress};
 
 use super::{Estimator, Need, Replicate, SIGNS};
 use crate::Statistic;
@@ -196,7 +197,12 @@ impl Moments {
     }
 
     /// A resample of whole units costs one pass over the units' sums.
-    fn resample_units(&self, plan: &Plan, runner: &Runner, studentise: bool) -> Vec<Replicate> {
+    fn resample_units(
+        &self,
+        plan: &Plan,
+        runner: &Runner,
+        studentise: bool,
+    ) -> Result<Vec<Replicate>, Cancelled> {
         let columns = &*self.by_unit(plan);
         let width = columns.len();
         runner.run(plan.units(), 1, || {
@@ -234,7 +240,7 @@ impl Moments {
         plan: &Plan,
         runner: &Runner,
         studentise: bool,
-    ) -> Vec<Replicate> {
+    ) -> Result<Vec<Replicate>, Cancelled> {
         runner.run(plan.rows, 1, || {
             let (mut draw, mut influence) = (Draw::new(plan), vec![0.0; plan.rows]);
             let mut sums = vec![0.0; self.columns.len()];
@@ -254,7 +260,12 @@ impl Moments {
     }
 
     /// A resample of blocks costs one step per block.
-    fn resample_blocks(&self, plan: &Plan, runner: &Runner, studentise: bool) -> Vec<Replicate> {
+    fn resample_blocks(
+        &self,
+        plan: &Plan,
+        runner: &Runner,
+        studentise: bool,
+    ) -> Result<Vec<Replicate>, Cancelled> {
         let running =
             &self.columns.iter().map(|column| RunningSums::new(column)).collect::<Vec<_>>();
         let blocks = plan.rows / plan.block_length().unwrap_or(1);
@@ -305,7 +316,7 @@ impl Estimator for Moments {
         influence
     }
 
-    fn without_each(&self, plan: &Plan, _: Need) -> Vec<f64> {
+    fn without_each(&self, plan: &Plan, _: Need, _: &Progress) -> Result<Vec<f64>, Cancelled> {
         let columns = self.by_unit(plan);
         let fixed_rows = self.fixed_rows.map(|rows| rows - 1.0);
         let fewer = Self {
@@ -318,10 +329,15 @@ impl Estimator for Moments {
         leave_out(&columns, 0..plan.units(), [0.0; MAX_COLUMNS], &mut |sums| {
             values.push(fewer.evaluate(sums).0)
         });
-        values
+        Ok(values)
     }
 
-    fn replicates(&self, plan: &Plan, runner: &Runner, studentise: bool) -> Vec<Replicate> {
+    fn replicates(
+        &self,
+        plan: &Plan,
+        runner: &Runner,
+        studentise: bool,
+    ) -> Result<Vec<Replicate>, Cancelled> {
         match plan.kind {
             Kind::Independent | Kind::Bootknife => self.resample_units(plan, runner, studentise),
             Kind::TwoStage => self.resample_two_stages(plan, runner, studentise),

@@ -1,6 +1,7 @@
 use rand::{RngExt, SeedableRng};
 use rand_distr::Beta;
 use stat_math::order::{quantile_of_sorted, quantile_position};
+use stat_types::{Cancelled, Progress};
 
 use super::ranked::{Counted, Walk, row_without};
 use super::{Need, Replicate};
@@ -94,7 +95,7 @@ impl Counted for Quantile {
         value
     }
 
-    fn without_each(&self, sets: &[&[u32]], _: Need) -> Vec<f64> {
+    fn without_each(&self, sets: &[&[u32]], _: Need, _: &Progress) -> Result<Vec<f64>, Cancelled> {
         let without = |left_out: &&[u32]| match self.sorted.len() - left_out.len() {
             0 => f64::NAN,
             n => {
@@ -104,12 +105,16 @@ impl Counted for Quantile {
                 self.between(low, high, share)
             }
         };
-        sets.iter().map(without).collect()
+        Ok(sets.iter().map(without).collect())
     }
 
     /// A resample is the sorted data at n uniform positions, and the k-th smallest of those is
     /// Beta(k, n + 1 − k). Given it, the positions on each side are uniform again.
-    fn direct_replicates(&self, runner: &Runner, studentise: bool) -> Option<Vec<Replicate>> {
+    fn direct_replicates(
+        &self,
+        runner: &Runner,
+        studentise: bool,
+    ) -> Result<Option<Vec<Replicate>>, Cancelled> {
         let n = self.sorted.len();
         let ranks = &Ranks::new(n, self.p);
         let [low, left, right, high] = ranks.ranks;
@@ -118,7 +123,7 @@ impl Counted for Quantile {
         let lower = &Position::new(left - low, left);
         let upper = &Position::new(high - right, n - 1 - right);
         let row = move |position: f64| ((position * n as f64) as usize).min(n - 1);
-        Some(runner.run(8, 1, || {
+        let replicates = runner.run(8, 1, || {
             move |generator: &mut Generator, results: &mut [Replicate]| {
                 // The band has its own stream, so that studentising changes no replicate.
                 let mut band = Generator::from_rng(generator);
@@ -133,7 +138,8 @@ impl Counted for Quantile {
                     }
                 }
             }
-        }))
+        })?;
+        Ok(Some(replicates))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Statistics of ranks and order. The data are sorted once, and a resample is a count per row.
 
 use stat_math::order::ascending_rows;
+use stat_types::{Cancelled, Progress, gather};
 
 use super::{Estimator, Need, Replicate, SIGNS};
 use crate::Groups;
@@ -28,11 +29,20 @@ pub(super) trait Counted: Sync {
     ) -> f64;
 
     /// The value without each set of ascending rows in turn.
-    fn without_each(&self, sets: &[&[u32]], need: Need) -> Vec<f64>;
+    fn without_each(
+        &self,
+        sets: &[&[u32]],
+        need: Need,
+        progress: &Progress,
+    ) -> Result<Vec<f64>, Cancelled>;
 
     /// Replicates of independent rows, if there is a way to them that draws no rows.
-    fn direct_replicates(&self, _runner: &Runner, _studentise: bool) -> Option<Vec<Replicate>> {
-        None
+    fn direct_replicates(
+        &self,
+        _runner: &Runner,
+        _studentise: bool,
+    ) -> Result<Option<Vec<Replicate>>, Cancelled> {
+        Ok(None)
     }
 }
 
@@ -58,10 +68,7 @@ struct Buffers<B> {
 impl<S: Counted> Ranked<S> {
     /// `prepare` gets the sorted values of a part, and their rows.
     pub fn new(plan: &Plan, x: &[f64], prepare: impl Fn(Vec<f64>, &[u32]) -> S) -> Self {
-        let part = |rows: Vec<u32>| {
-            let sorted = rows.iter().map(|&row| x[row as usize]).collect();
-            Part { statistic: prepare(sorted, &rows), rows }
-        };
+        let part = |rows: Vec<u32>| Part { statistic: prepare(gather(x, &rows), &rows), rows };
         let rows = ascending_rows(x);
         let parts = match &plan.sides {
             None => vec![part(rows)],
@@ -116,17 +123,24 @@ impl<S: Counted> Ranked<S> {
         value
     }
 
-    fn direct_replicates(&self, runner: &Runner, studentise: bool) -> Option<Vec<Replicate>> {
-        let mut replicates = self.parts[0].statistic.direct_replicates(runner, studentise)?;
+    fn direct_replicates(
+        &self,
+        runner: &Runner,
+        studentise: bool,
+    ) -> Result<Option<Vec<Replicate>>, Cancelled> {
+        let Some(mut replicates) = self.parts[0].statistic.direct_replicates(runner, studentise)?
+        else {
+            return Ok(None);
+        };
         if let Some(second) = self.parts.get(1) {
             let runner = Runner { seed: runner.seed.child(1), ..*runner };
             let others = second.statistic.direct_replicates(&runner, studentise)?;
-            for (replicate, other) in replicates.iter_mut().zip(others) {
+            for (replicate, other) in replicates.iter_mut().zip(others.into_iter().flatten()) {
                 replicate.value -= other.value;
                 replicate.variance += other.variance;
             }
         }
-        Some(replicates)
+        Ok(Some(replicates))
     }
 }
 
@@ -151,32 +165,45 @@ impl<S: Counted> Estimator for Ranked<S> {
         influence
     }
 
-    fn without_each(&self, plan: &Plan, need: Need) -> Vec<f64> {
+    fn without_each(
+        &self,
+        plan: &Plan,
+        need: Need,
+        progress: &Progress,
+    ) -> Result<Vec<f64>, Cancelled> {
         let mut values = vec![self.value(); plan.units()];
         for (part, sign) in self.parts.iter().zip(SIGNS) {
             let whole = part.value();
             let mut record = |units: &[u32], sets: &[&[u32]]| {
-                for (&unit, without) in units.iter().zip(part.statistic.without_each(sets, need)) {
+                for (&unit, without) in
+                    units.iter().zip(part.statistic.without_each(sets, need, progress)?)
+                {
                     values[unit as usize] += sign * (without - whole);
                 }
+                Ok::<_, Cancelled>(())
             };
             if plan.is_clustered() {
                 let unit_of = plan.unit_codes();
                 let (clusters, units) =
                     Groups::from_keys(part.rows.iter().map(|&row| unit_of[row as usize]));
-                record(&units, &clusters.members().iter().collect::<Vec<_>>());
+                record(&units, &clusters.members().iter().collect::<Vec<_>>())?;
             } else {
                 let positions: Vec<u32> = (0..part.rows.len() as u32).collect();
-                record(&part.rows, &positions.chunks(1).collect::<Vec<_>>());
+                record(&part.rows, &positions.chunks(1).collect::<Vec<_>>())?;
             }
         }
-        values
+        Ok(values)
     }
 
-    fn replicates(&self, plan: &Plan, runner: &Runner, studentise: bool) -> Vec<Replicate> {
+    fn replicates(
+        &self,
+        plan: &Plan,
+        runner: &Runner,
+        studentise: bool,
+    ) -> Result<Vec<Replicate>, Cancelled> {
         let independent = plan.kind == Kind::Independent;
-        if independent && let Some(replicates) = self.direct_replicates(runner, studentise) {
-            return replicates;
+        if independent && let Some(replicates) = self.direct_replicates(runner, studentise)? {
+            return Ok(replicates);
         }
         runner.run(plan.rows, 1, || {
             let (mut draw, mut buffers) = (Draw::new(plan), Buffers::default());

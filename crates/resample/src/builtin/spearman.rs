@@ -6,10 +6,11 @@
 use stat_math::order::ascending_rows;
 use stat_math::vector::{dot, sum_of};
 use stat_math::vectorised;
+use stat_types::{Cancelled, Progress};
 
 use super::Need;
 use super::ranked::Counted;
-use crate::runner::map_indices;
+use crate::runner::job;
 
 /// Exact values without each cluster cost a pass over the rows each. With more clusters than
 /// this, the changes of single rows add up closely enough for a skewness.
@@ -180,7 +181,12 @@ impl Counted for Spearman {
         value
     }
 
-    fn without_each(&self, sets: &[&[u32]], need: Need) -> Vec<f64> {
+    fn without_each(
+        &self,
+        sets: &[&[u32]],
+        need: Need,
+        progress: &Progress,
+    ) -> Result<Vec<f64>, Cancelled> {
         let fresh = || (vec![1; self.rows()], Buffers::default());
         let exact = |(counts, buffers): &mut (Vec<u8>, Buffers), left_out: &[u32]| {
             left_out.iter().for_each(|&row| counts[row as usize] = 0);
@@ -189,13 +195,15 @@ impl Counted for Spearman {
             value
         };
         if sets.len() < self.rows() && (need == Need::Exact || sets.len() <= EXACT_CLUSTERS) {
-            return map_indices(sets.len(), self.rows(), fresh, |state, set| {
-                exact(state, sets[set])
-            });
+            return job(progress, sets.len(), self.rows()).map_with(
+                sets.len(),
+                fresh,
+                |state, set| exact(state, sets[set]),
+            );
         }
         let (whole, by_row) = (exact(&mut fresh(), &[]), self.without_each_row());
         let change = |set: &[u32]| set.iter().map(|&row| by_row[row as usize] - whole).sum::<f64>();
-        sets.iter().map(|set| whole + change(set)).collect()
+        Ok(sets.iter().map(|set| whole + change(set)).collect())
     }
 }
 

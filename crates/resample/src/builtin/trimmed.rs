@@ -1,3 +1,5 @@
+use stat_types::{Cancelled, Progress};
+
 use super::Need;
 use super::ranked::{Counted, Walk, row_without};
 use crate::kernels;
@@ -55,7 +57,7 @@ impl Counted for Trimmed {
         sum * per_kept
     }
 
-    fn without_each(&self, sets: &[&[u32]], _: Need) -> Vec<f64> {
+    fn without_each(&self, sets: &[&[u32]], _: Need, _: &Progress) -> Result<Vec<f64>, Cancelled> {
         // Sums run outwards from the middle, so that no trimmed outlier enters them.
         let (rows, middle) = (self.sorted.len(), self.sorted.len() / 2);
         let mut running = vec![0.0; rows + 1];
@@ -72,6 +74,6 @@ impl Counted for Trimmed {
             let gone: f64 = inside.map(|row| self.sorted[row]).sum();
             (running[kept.end] - running[kept.start] - gone) / (n - 2 * cut) as f64
         };
-        sets.iter().map(without).collect()
+        Ok(sets.iter().map(without).collect())
     }
 }

@@ -53,14 +53,14 @@ pub(super) fn resample_residuals(model: &Model, plan: &Plan, runner: &Runner) ->
                 }
             }
         }
-    });
+    })?;
     let squares = dot(&model.residuals, &model.residuals);
     let skewness = Shape::of(pool).skewness * (rows as f64).sqrt();
     let summary = |j: usize| {
         let acceleration = skewness * Shape::of(&model.sensitivity(j)).skewness / 6.0;
         (calibration(squares * per_square[j], rows - rank), acceleration)
     };
-    (replicates, (0..rank).map(summary).collect())
+    Ok((replicates, (0..rank).map(summary).collect()))
 }
 
 pub(super) fn flip_signs(model: &Model, plan: &Plan, runner: &Runner, studentise: bool) -> Outcome {
@@ -87,13 +87,13 @@ pub(super) fn flip_signs(model: &Model, plan: &Plan, runner: &Runner, studentise
                 }
             }
         }
-    });
+    })?;
     let df = if plan.is_clustered() { units - 1 } else { rows - rank };
     // The replicates are symmetric, so they have no skewness to correct for.
     let summary = |sensitivity: &Vec<f64>| {
         (calibration(sandwich(plan, sensitivity, &model.residuals), df), 0.0)
     };
-    (replicates, sensitivities.iter().map(summary).collect())
+    Ok((replicates, sensitivities.iter().map(summary).collect()))
 }
 
 vectorised! {

@@ -7,7 +7,7 @@ mod pairs;
 use std::fmt;
 
 use regress::{Predictors, Regression};
-use stat_types::{Adjustment, Significant, write_table};
+use stat_types::{Adjustment, Cancelled, Significant, write_table};
 
 use crate::builtin::Replicate;
 use crate::interval::Scale;
@@ -22,6 +22,8 @@ const MAX_CELLS: usize = 200_000_000;
 /// What a regression's bootstrap draws.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum RegressionScheme {
     /// Whole rows, under any strata, clusters or blocks. It assumes nothing about the errors.
     #[default]
@@ -50,7 +52,7 @@ impl Bootstrap {
     ///
     /// let dose = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0];
     /// let effect = [2.1, 3.8, 6.3, 7.9, 10.4, 11.6, 14.5, 15.4, 18.9, 19.2];
-    /// let x = Predictors::new(10).numeric("dose", &dose[..]);
+    /// let x = Predictors::new(10).numbers("dose", &dose[..]);
     /// let fit = Bootstrap::new(9_999).seed(1).run_regression(&x, &effect, RegressionScheme::Wild)?;
     /// let slope = fit.get("dose").expect("dose is not collinear");
     /// assert!(slope.interval(Method::T, 0.95)?.contains(2.0));
@@ -69,14 +71,14 @@ impl Bootstrap {
         self.check_regression(x, scheme)?;
         let (runner, mut run) = self.start(Method::T, x.names().len())?;
         let mut plan = Plan::new(&self.scheme, y.len())?;
-        let solution = Regression::new(x, y).solve()?;
+        let solution = Regression::new(x, y).progress(self.progress.clone()).solve()?;
         if y.len() <= solution.rank() {
             return Err(Error::TooFewRows { needed: solution.rank() + 1, found: y.len() });
         }
         if solution.rank() == 0 {
             return Err(Error::Undefined { cause: "the model has no coefficient to estimate" });
         }
-        let model = Model::new(&solution, &plan);
+        let model = Model::new(&solution, &plan, &self.progress)?;
         if plan.lacks_block_length() {
             let series: Vec<Vec<f64>> = (0..model.rank()).map(|j| model.influence(j)).collect();
             plan.choose_block_length(series.iter().map(Vec::as_slice));
@@ -88,7 +90,7 @@ impl Bootstrap {
             RegressionScheme::Pairs => pairs::resample(&model, &plan, &runner, studentise),
             RegressionScheme::Residual => fixed::resample_residuals(&model, &plan, &runner),
             RegressionScheme::Wild => fixed::flip_signs(&model, &plan, &runner, studentise),
-        };
+        }?;
         let floors = if studentise { self.floors(x, y, scheme)? } else { Vec::new() };
         let mut kept = summaries.into_iter().enumerate();
         let coefficient = |(column, value): (usize, &Option<f64>)| {
@@ -129,8 +131,11 @@ impl Bootstrap {
         if scheme == RegressionScheme::Residual || self.scheme.blocks.is_some() {
             return Ok(Vec::new());
         }
-        let fit =
-            self.scheme.clusters.iter().fold(Regression::new(x, y), Regression::clusters).fit()?;
+        let mut regression = Regression::new(x, y).progress(self.progress.clone());
+        if let Some(clusters) = &self.scheme.clusters {
+            regression = regression.clusters(clusters);
+        }
+        let fit = regression.fit()?;
         let estimates = fit.coefficients().estimates().iter();
         Ok(estimates.map(|&estimate| estimate?.adjustment()).collect())
     }
@@ -160,7 +165,7 @@ impl Bootstrap {
 
 /// The replicates of the change in each kept coefficient, resample after resample, and each
 /// coefficient's calibration and acceleration.
-type Outcome = (Vec<Replicate>, Vec<(Calibration, f64)>);
+type Outcome = Result<(Vec<Replicate>, Vec<(Calibration, f64)>), Cancelled>;
 
 impl ResampledFit {
     /// The names of the coefficients.

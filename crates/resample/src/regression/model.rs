@@ -1,5 +1,6 @@
 use regress::Solution;
 use stat_math::vector::dot;
+use stat_types::{Cancelled, Progress};
 
 use crate::kernels::{combination, combine};
 use crate::scheme::Plan;
@@ -17,10 +18,11 @@ pub(super) struct Model {
 }
 
 impl Model {
-    pub fn new(solution: &Solution, plan: &Plan) -> Self {
+    pub fn new(solution: &Solution, plan: &Plan, progress: &Progress) -> Result<Self, Cancelled> {
         let (mut basis, mut loadings): (Vec<Vec<f64>>, _) = (vec![], vec![]);
         let kept = solution.values().iter().enumerate().filter(|(_, value)| value.is_some());
         for (column, _) in kept {
+            progress.check()?;
             // The coefficients' sensitivities span the predictors. Gram and Schmidt's method needs
             // a second sweep to leave them orthogonal to rounding.
             let mut rest = plan.arrange(&solution.sensitivity(column)).into_owned();
@@ -39,8 +41,8 @@ impl Model {
             loadings.push(loading);
         }
         let residuals = plan.arrange(solution.residuals()).into_owned();
-        let leverages = plan.arrange(&solution.leverages()).into_owned();
-        Self { basis, loadings, residuals, leverages }
+        let leverages = plan.arrange(&solution.try_leverages(progress)?).into_owned();
+        Ok(Self { basis, loadings, residuals, leverages })
     }
 
     pub fn rank(&self) -> usize {

@@ -1,6 +1,6 @@
 //! Resampling whole rows, which is least squares weighted by their counts.
 
-use regress::{Cholesky, Matrix};
+use stat_math::linalg::{Cholesky, Matrix};
 use stat_math::vector::{dot, sum_of};
 use stat_math::vectorised;
 
@@ -22,6 +22,9 @@ pub(super) fn resample(model: &Model, plan: &Plan, runner: &Runner, studentise: 
         let mut sandwich = studentise.then(|| Sandwich::new(model));
         move |generator: &mut Generator, results: &mut [Replicate]| {
             for results in results.chunks_mut(rank) {
+                if runner.progress.check().is_err() {
+                    return;
+                }
                 draw.redraw(generator);
                 let counts = draw.count_rows();
                 let equations = refit.solve(counts, results);
@@ -33,14 +36,14 @@ pub(super) fn resample(model: &Model, plan: &Plan, runner: &Runner, studentise: 
                 }
             }
         }
-    });
+    })?;
     let summary = |j| {
         let deletions = model.deletion_sensitivity(j).into_iter().zip(&model.residuals);
         let influence: Vec<f64> = deletions.map(|(a, e)| a * e).collect();
         // Without a unit, the coefficient falls by its influence.
         (plan.calibrate(Some(&influence)), -plan.acceleration(&plan.unit_sums(&influence)))
     };
-    (replicates, (0..rank).map(summary).collect())
+    Ok((replicates, (0..rank).map(summary).collect()))
 }
 
 struct Refit<'a> {

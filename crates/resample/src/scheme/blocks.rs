@@ -9,6 +9,8 @@ use crate::error::check_columns;
 /// How a time series is cut into blocks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Blocks {
     /// Blocks of one length that lie wholly inside the series (Künsch, 1989).
     Moving,

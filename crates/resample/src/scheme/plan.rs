@@ -1,9 +1,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use stat_types::{check_length, gather};
+
 use super::{Blocks, Scheme, blocks};
 use crate::draws::{Multinomial, Uniform};
-use crate::error::check_length;
 use crate::{Error, Groups};
 
 /// A checked scheme. It numbers the rows so that every stratum and cluster is one run of them;
@@ -138,7 +139,7 @@ impl Plan {
     /// The caller's values in the plan's order.
     pub fn arrange<'a, T: Copy>(&self, values: &'a [T]) -> Cow<'a, [T]> {
         match &self.order {
-            Some(order) => order.iter().map(|&row| values[row as usize]).collect(),
+            Some(order) => gather(values, order).into(),
             None => values.into(),
         }
     }

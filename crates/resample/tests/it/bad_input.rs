@@ -35,7 +35,7 @@ fn each_error_names_its_cause() {
         (of_mean(Bootstrap::new(38)), "at least 39 resamples"),
         (of_mean(Bootstrap::new(usize::MAX)), "between 2 and 10000000"),
         (start().blocks(Blocks::Circular).run_with(&X, |x| mean(x)), "needs a block length"),
-        (start().intervals([Method::T]).run_with(&X, |x| mean(x)), "run_studentised"),
+        (start().methods([Method::T]).run_with(&X, |x| mean(x)), "run_studentised"),
         (start().run_with(&X, |x| if *x == X { 1.0 } else { f64::NAN }), "of 999 resamples"),
     ] {
         let message = result.unwrap_err().to_string();
@@ -63,7 +63,7 @@ fn constant_data_gives_a_point() {
         for bootstrap in
             [start(), start().clusters(&clusters).two_stage(), start().blocks(Blocks::Stationary)]
         {
-            let boot = bootstrap.intervals(Method::ALL).run(&[0.1; 7], statistic).unwrap();
+            let boot = bootstrap.methods(Method::ALL).run(&[0.1; 7], statistic).unwrap();
             let value = if matches!(statistic, Statistic::Variance | Statistic::StdDev) {
                 0.0
             } else {

@@ -93,8 +93,7 @@ fn check(
         let value = |drawn: &[usize]| of_side(drawn, 0) - sides.map_or(0.0, |_| of_side(drawn, 1));
         let law: Vec<(f64, f64)> = law.iter().map(|(drawn, p)| (value(drawn), *p)).collect();
         let columns = &[&X[..], &Y[..]][..statistic.columns()];
-        let fast =
-            bootstrap.clone().intervals(Method::ALL).run_columns(columns, statistic).unwrap();
+        let fast = bootstrap.clone().methods(Method::ALL).run_columns(columns, statistic).unwrap();
         let general = bootstrap.run_with(&rows, |sample| by_definition(statistic, sample)).unwrap();
         for (path, boot) in [("fast", &fast), ("general", &general)] {
             assert_near(boot.value(), value(&[0, 1, 2, 3, 4]), 1e-12, (name, statistic, path));

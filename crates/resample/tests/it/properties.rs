@@ -5,7 +5,7 @@ use resample::{Blocks, Bootstrap, Groups, Method, Predictors, RegressionScheme, 
 use crate::common::{STATISTICS, assert_near, mean};
 
 fn schemes(rows: usize) -> Vec<Bootstrap> {
-    let plain = Bootstrap::new(199).seed(5).intervals(Method::ALL);
+    let plain = Bootstrap::new(199).seed(5).methods(Method::ALL);
     let by = |key: fn(usize) -> usize| Groups::from_keys((0..rows).map(key)).0;
     vec![
         plain.clone(),
@@ -28,7 +28,7 @@ fn wavy(rows: u32) -> (Vec<f64>, Vec<f64>) {
 #[test]
 fn threads_change_no_bit() {
     let (x, y) = wavy(700);
-    let predictors = Predictors::new(700).numeric("x", &x[..]);
+    let predictors = Predictors::new(700).numbers("x", &x[..]);
     let everything = || {
         let mut results = vec![];
         for bootstrap in schemes(700) {
@@ -57,7 +57,7 @@ fn more_resamples_or_intervals_keep_the_first_replicates() {
         let run = |resamples, method| {
             Bootstrap::new(resamples)
                 .seed(2)
-                .intervals([method])
+                .methods([method])
                 .run_columns(columns, statistic)
                 .unwrap()
         };
@@ -102,7 +102,7 @@ proptest! {
         let (x, y): (Vec<f64>, Vec<f64>) = rows.iter().map(|&(x, y)| (f64::from(x), f64::from(y))).unzip();
         for bootstrap in schemes(x.len()) {
             let built_in = STATISTICS.map(|statistic| bootstrap.run_columns(&[&x[..], &y[..]][..statistic.columns()], statistic));
-            let predictors = Predictors::new(x.len()).numeric("x", &x[..]);
+            let predictors = Predictors::new(x.len()).numbers("x", &x[..]);
             let fits = [RegressionScheme::Pairs, RegressionScheme::Residual, RegressionScheme::Wild]
                 .map(|scheme| bootstrap.run_regression(&predictors, &y, scheme));
             let coefficients = fits.iter().flatten().flat_map(|fit| fit.coefficients());

@@ -74,7 +74,7 @@ fn five_intervals_of_a_mean() {
     let expected =
         [[11.835, 25.766], [12.064, 25.932], [11.676, 25.544], [12.376, 26.332], [11.938, 27.149]];
     let gain = column("chicks", "gain");
-    let bootstrap = Bootstrap::new(99_999).seed(1).intervals(Method::ALL);
+    let bootstrap = Bootstrap::new(99_999).seed(1).methods(Method::ALL);
     let with_error = |x: &mut [f64]| (mean(x), (covariance(x, x) / 25.0).sqrt());
     for boot in
         [bootstrap.run(&gain, Statistic::Mean), bootstrap.run_studentised(&gain, with_error)]

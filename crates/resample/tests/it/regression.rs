@@ -6,8 +6,8 @@ use crate::common::{assert_near, column, covariance, groups, mean};
 
 fn cars() -> (Predictors<'static>, Vec<f64>) {
     let x = Predictors::new(32)
-        .numeric("wt", column("mtcars", "wt"))
-        .numeric("hp", column("mtcars", "hp"));
+        .numbers("wt", column("mtcars", "wt"))
+        .numbers("hp", column("mtcars", "hp"));
     (x, column("mtcars", "mpg"))
 }
 
@@ -54,7 +54,7 @@ fn the_t_interval_of_pairs_is_the_symmetric_one() {
     let bootstrap = Bootstrap::new(9_999).seed(1);
     let critical =
         bootstrap.run_with(&rows, size).unwrap().interval(Method::Percentile, 0.9).unwrap().upper();
-    let x = Predictors::new(32).numeric("wt", &wt[..]);
+    let x = Predictors::new(32).numbers("wt", &wt[..]);
     let fit = bootstrap.run_regression(&x, &mpg, RegressionScheme::Pairs).unwrap();
     let interval = fit.get("wt").unwrap().interval(Method::T, 0.95).unwrap();
     assert_near((interval.upper() - value) / (critical * error), 1.0, 0.05, "upper");
@@ -66,8 +66,8 @@ fn a_missed_level_leaves_only_its_own_coefficient_undefined() {
     // Three cars have 3 carburettors, one has 6 and one has 8.
     let (carb, (x, y)) = (groups(&column("mtcars", "carb")), cars());
     let x = x
-        .factor("carb", &carb)
-        .numeric("twice", column("mtcars", "wt").iter().map(|wt| 2.0 * wt).collect::<Vec<_>>());
+        .categories("carb", &carb)
+        .numbers("twice", column("mtcars", "wt").iter().map(|wt| 2.0 * wt).collect::<Vec<_>>());
     let fit =
         Bootstrap::new(2_000).seed(1).run_regression(&x, &y, RegressionScheme::Pairs).unwrap();
     assert_eq!(fit.get("wt").unwrap().undefined(), 0);
@@ -83,8 +83,8 @@ fn nearly_collinear_predictors_keep_their_digits() {
     let square_term = |shift: f64, scheme| {
         let wt: Vec<f64> = column("mtcars", "wt").iter().map(|wt| wt + shift).collect();
         let x = Predictors::new(32)
-            .numeric("wt", &wt[..])
-            .numeric("square", wt.iter().map(|wt| wt * wt).collect::<Vec<_>>());
+            .numbers("wt", &wt[..])
+            .numbers("square", wt.iter().map(|wt| wt * wt).collect::<Vec<_>>());
         bootstrap.run_regression(&x, &y, scheme).unwrap().get("square").unwrap().std_error()
     };
     for scheme in [RegressionScheme::Pairs, RegressionScheme::Residual, RegressionScheme::Wild] {
@@ -104,7 +104,7 @@ fn schemes_refuse_what_they_cannot_honour() {
         run(Bootstrap::new(99).strata(&cylinders), RegressionScheme::Wild),
         Err(Error::Settings(_))
     ));
-    let line = Predictors::new(2).numeric("x", vec![1.0, 2.0]);
+    let line = Predictors::new(2).numbers("x", vec![1.0, 2.0]);
     let exact = Bootstrap::new(99).run_regression(&line, &[1.0, 5.0], RegressionScheme::Wild);
     assert_eq!(exact.unwrap_err(), Error::TooFewRows { needed: 3, found: 2 });
 }
@@ -113,7 +113,7 @@ fn schemes_refuse_what_they_cannot_honour() {
 #[test]
 fn the_t_interval_contains_the_default_one_of_least_squares() {
     let treated: Vec<f64> = (0..32).map(|row| f64::from(row < 3)).collect();
-    let (x, y) = (Predictors::new(32).numeric("treated", treated), column("mtcars", "qsec"));
+    let (x, y) = (Predictors::new(32).numbers("treated", treated), column("mtcars", "qsec"));
     let fit = regress::Regression::new(&x, &y).fit().unwrap();
     let floor = fit.coefficients().get("treated").unwrap().interval().unwrap();
     let boot = Bootstrap::new(999).seed(1).run_regression(&x, &y, RegressionScheme::Wild).unwrap();

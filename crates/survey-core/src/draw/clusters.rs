@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use stat_math::blocks;
+use stat_math::{blocks, parallel};
 use stat_types::Groups;
 
 /// The rows that a thread scans at a time.
@@ -49,7 +49,7 @@ impl Clusters {
             spans
         };
         // A block must be long enough to pay for its own table.
-        let even = of_row.len().div_ceil(rayon::current_num_threads());
+        let even = of_row.len().div_ceil(parallel::threads(of_row.len()));
         let block = even.max(4 * of_row.count()).max(BLOCK);
         let spans = blocks::reduce(of_row.len(), block, scan, |mut earlier, later| {
             earlier.iter_mut().zip(later).for_each(|(span, other)| span.extend(other));

@@ -9,9 +9,9 @@ mod stratum;
 
 use rand::Rng;
 use rand::seq::index;
-use stat_types::Groups;
+use stat_types::{Groups, check_length};
 
-use crate::plan::{Allocation, Allocator, PlanError, check_length, check_setting};
+use crate::plan::{Allocation, Allocator, PlanError, check_setting};
 use frame::Frame;
 pub use rotation::Rotation;
 use sample::Hit;
@@ -23,6 +23,7 @@ const MAX_DRAWS: usize = 100_000_000;
 
 /// How the units of a stratum are selected.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Selection {
     /// Simple random sampling without replacement.
     #[default]
@@ -177,8 +178,7 @@ impl<'a> SamplerBuilder<'a> {
 /// A frame made ready for drawing, once or many times.
 ///
 /// ```
-/// use stat_math::random::stream;
-/// use survey_core::{Groups, Sampler, Selection};
+/// use survey_core::{Groups, Sampler, Selection, stream};
 ///
 /// // IBGE's design: PSUs by their number of households, then 14 households in each.
 /// let psu = Groups::of(&(0..6_000).map(|home| (home + 400_u32).isqrt()).collect::<Vec<_>>());

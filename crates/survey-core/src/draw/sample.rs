@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use stat_types::Groups;
+use stat_types::{Groups, gather};
 
 use super::stratum::Stratum;
 use crate::{Design, DesignBuilder, Error, LonelyPsu};
@@ -99,7 +99,7 @@ impl Sample {
     /// # Panics
     /// If the column is shorter than the frame.
     pub fn select<T: Clone>(&self, column: &[T]) -> Vec<T> {
-        self.rows.iter().map(|&row| column[row as usize].clone()).collect()
+        gather(column, &self.rows)
     }
 
     /// Each row's probability of inclusion; with replacement, its expected number of draws.

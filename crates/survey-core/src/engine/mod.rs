@@ -9,8 +9,9 @@ mod quantity;
 mod residuals;
 mod sums;
 
-use rayon::prelude::*;
+use stat_math::parallel::Job;
 use stat_math::shape::FEWEST_UNITS;
+use stat_types::{Cancelled, Progress, gather};
 
 pub(crate) use cells::{Cells, Support};
 use quantity::Scores;
@@ -23,26 +24,6 @@ use crate::sparse::Sparse;
 use crate::stages::Leverage;
 use crate::sway::Sway;
 use crate::{Design, Error, Estimator, Fit, Note};
-
-/// Below this many steps, starting threads costs more than it saves.
-const PARALLEL_FROM: usize = 1 << 15;
-
-/// `part(0..count)` in order, on every core if the `work` of all parts is worth it.
-pub(crate) fn map_parts<T: Send>(
-    count: usize,
-    work: usize,
-    part: impl Fn(usize) -> T + Send + Sync,
-) -> Vec<T> {
-    if count < 2 || work < PARALLEL_FROM {
-        (0..count).map(part).collect()
-    } else {
-        (0..count).into_par_iter().map(part).collect()
-    }
-}
-
-pub(crate) fn gather(values: &[f64], rows: &[u32]) -> Vec<f64> {
-    rows.iter().map(|&row| values[row as usize]).collect()
-}
 
 /// An estimator's fit in one cell, with a quantity and a sway for each of its terms.
 pub(crate) type Fitted<'a> = Result<(Box<dyn Fit + 'a>, Vec<(Quantity, Sway)>), Note>;
@@ -69,25 +50,27 @@ impl Design {
         &self,
         estimator: &'a dyn Estimator,
         cells: &Cells,
+        progress: &Progress,
     ) -> Result<Vec<Fitted<'a>>, Error> {
         let width = estimator.terms().len();
         let work = cells.rows().len() * width;
+        let job = Job::new(progress, work);
         let fit = |cell: usize| {
             let weights = gather(&self.weights, cells.of(cell));
             if weights.iter().all(|&weight| weight == 0.0) {
                 return Err(Note::NoRows);
             }
-            estimator.fit(cells.of(cell), weights)
+            estimator.fit_with_progress(cells.of(cell), weights, progress)
         };
-        let fits = map_parts(cells.count(), work, fit);
+        let fits = job.map(cells.count(), fit)?;
 
         let quantities = match self.replication() {
-            None => map_parts(cells.count(), work, |cell| {
+            None => job.try_map(cells.count(), |cell| {
                 let rows = cells.of(cell);
-                self.terms_of(&fits[cell], rows, |_, value, influence, contributions| {
+                self.terms_of(&fits[cell], rows, progress, |_, value, influence, contributions| {
                     self.linearise(value, rows, influence, contributions)
                 })
-            }),
+            })?,
             Some(replication) => {
                 replication.check_size(cells.count() * width)?;
                 let refit = |weights: &[f64]| -> Vec<Option<Vec<f64>>> {
@@ -98,20 +81,22 @@ impl Design {
                     };
                     fits.iter().enumerate().map(refit).collect()
                 };
-                let refits = replication.map_columns(cells.rows(), &self.progress, refit)?;
+                let refits = replication.map_columns(cells.rows(), progress, refit)?;
                 let replicated = |cell: usize, term: usize, value: f64| {
                     let deviation = |refit: &Vec<Option<Vec<f64>>>| {
                         refit[cell].as_ref().map_or(f64::NAN, |values| values[term] - value)
                     };
                     Quantity::replicated(value, refits.iter().map(deviation).collect())
                 };
-                map_parts(cells.count(), work, |cell| {
-                    self.terms_of(&fits[cell], cells.of(cell), |term, value, _, _| {
+                job.try_map(cells.count(), |cell| {
+                    self.terms_of(&fits[cell], cells.of(cell), progress, |term, value, _, _| {
                         replicated(cell, term, value)
                     })
-                })
+                })?
             }
         };
+        // A fit that was cancelled only says that it has no estimate.
+        progress.check()?;
         Ok(fits.into_iter().zip(quantities).map(|(fit, terms)| Ok((fit?, terms))).collect())
     }
 
@@ -120,12 +105,13 @@ impl Design {
         &self,
         fit: &Result<Box<dyn Fit + '_>, Note>,
         rows: &[u32],
+        progress: &Progress,
         quantity: impl Fn(usize, f64, &[f64], &[Sparse]) -> Quantity + Sync,
-    ) -> Vec<(Quantity, Sway)> {
-        let Ok(fit) = fit else { return Vec::new() };
+    ) -> Result<Vec<(Quantity, Sway)>, Cancelled> {
+        let Ok(fit) = fit else { return Ok(Vec::new()) };
         let (weights, values, metric) = (gather(&self.weights, rows), fit.values(), self.metric());
         let runs = self.stages.runs(rows);
-        map_parts(values.len(), values.len() * rows.len(), |term| {
+        Job::new(progress, values.len() * rows.len()).map(values.len(), |term| {
             let mut influence = vec![0.0; rows.len()];
             if !values[term].is_nan() {
                 fit.influence(term, &mut influence);

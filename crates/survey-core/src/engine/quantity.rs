@@ -1,7 +1,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::map_parts;
+use stat_math::linalg::Matrix;
+use stat_math::parallel::Job;
+use stat_types::{Cancelled, Progress};
+
 use crate::Centre;
 use crate::sparse::{Sparse, SparseRows};
 use crate::stages::Stages;
@@ -176,45 +179,69 @@ impl Metric {
         }
     }
 
-    /// The covariances of many quantities, row after row. Going by slot visits only the pairs that
-    /// share one, which for the cells of a table are few.
-    pub fn covariances(&self, all: &[&Quantity]) -> Vec<f64> {
-        let mut distinct: Vec<&Scores> = Vec::new();
-        let mut places = HashMap::new();
-        let mut combinations: Vec<Vec<(f64, usize)>> = Vec::new();
-        for quantity in all {
-            let SamplingError::Linear(terms) = &quantity.error else {
-                let row =
-                    |a: usize| all.iter().map(|b| self.covariance(all[a], b)).collect::<Vec<_>>();
-                return map_parts(all.len(), all.len().pow(2) * self.coefficients.len(), row)
-                    .concat();
-            };
-            let mut combination = Vec::new();
-            for (factor, term) in terms {
-                let place = *places.entry(Arc::as_ptr(term)).or_insert(distinct.len());
-                distinct.extend((place == distinct.len()).then_some(&term.scores));
-                combination.push((*factor, place));
-            }
-            combinations.push(combination);
-        }
-        let products = self.products(&distinct);
-        let covariance = |a: &[(f64, usize)], b: &[(f64, usize)]| -> f64 {
-            let pairs = a.iter().flat_map(|a| b.iter().map(move |b| (a, b)));
-            pairs.map(|(a, b)| a.0 * b.0 * products[a.1][b.1]).sum()
-        };
-        combinations.iter().flat_map(|a| combinations.iter().map(|b| covariance(a, b))).collect()
+    /// Whether two metrics are those of one design.
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.coefficients, &other.coefficients)
     }
 
-    fn products(&self, all: &[&Scores]) -> Vec<Vec<f64>> {
+    /// The covariances of many quantities, with NaN in the row and column of an absent one.
+    pub fn covariance_matrix(
+        &self,
+        all: &[Option<&Quantity>],
+        progress: &Progress,
+    ) -> Result<Matrix, Cancelled> {
+        // Many quantities share their scores, as the shares of a domain do their denominator's.
+        let mut distinct: Vec<&Scores> = Vec::new();
+        let mut places = HashMap::new();
+        let mut combinations: Vec<Vec<(f64, usize)>> = vec![Vec::new(); all.len()];
+        for (quantity, combination) in all.iter().zip(&mut combinations) {
+            let Some(Quantity { error: SamplingError::Linear(terms), .. }) = quantity else {
+                continue;
+            };
+            for (factor, term) in terms {
+                let place = *places.entry(Arc::as_ptr(term)).or_insert(distinct.len());
+                if place == distinct.len() {
+                    distinct.push(&term.scores);
+                }
+                combination.push((*factor, place));
+            }
+        }
+        let products = self.products(&distinct, progress)?;
+        let cell = |i: usize, j: usize| match (all[i], all[j]) {
+            (Some(a), Some(_)) if i == j => self.variance(a),
+            (Some(a), Some(b)) if distinct.is_empty() => self.covariance(a, b),
+            (Some(_), Some(_)) => {
+                let pairs = combinations[i]
+                    .iter()
+                    .flat_map(|a| combinations[j].iter().map(move |b| (a, b)));
+                pairs.map(|(a, b)| a.0 * b.0 * products[a.1][b.1]).sum()
+            }
+            _ => f64::NAN,
+        };
+        let size = all.len();
+        let mut matrix = Matrix::zeros(size, size);
+        let work = size * size * if distinct.is_empty() { self.coefficients.len() } else { 1 };
+        let lower =
+            |(): &mut (), i: usize, row: &mut [f64]| (0..=i).for_each(|j| row[j] = cell(i, j));
+        Job::new(progress, work).fill(matrix.values_mut(), size, || (), lower)?;
+        for i in 0..size {
+            (0..i).for_each(|j| matrix[(j, i)] = matrix[(i, j)]);
+        }
+        Ok(matrix)
+    }
+
+    /// The covariance of each pair. Going by slot visits only the pairs that share one, which for
+    /// the cells of a table are few.
+    fn products(&self, all: &[&Scores], progress: &Progress) -> Result<Vec<Vec<f64>>, Cancelled> {
         let slots = all.iter().map(|scores| &scores.slots);
         let work = slots.clone().map(Sparse::len).sum();
         let by_slot = SparseRows::from_columns(slots, self.coefficients.len());
-        map_parts(all.len(), work, |a| {
+        Job::new(progress, work).map(all.len(), |a| {
             let mut row: Vec<f64> = all.iter().map(|b| all[a].adjustment(b)).collect();
             for (slot, total) in all[a].slots.iter() {
-                by_slot
-                    .row(slot)
-                    .for_each(|(b, other)| row[b] += self.coefficients[slot] * total * other);
+                for (b, other) in by_slot.row(slot) {
+                    row[b] += self.coefficients[slot] * total * other;
+                }
             }
             row
         })

@@ -4,9 +4,10 @@
 //! level of a margin and per class. Forming them would take time in domains × PSUs, so the
 //! covariance is expanded instead: it needs only Cov(X), found once, and Cov(X, z).
 
-use stat_types::Groups;
+use stat_math::parallel::Job;
+use stat_types::{Cancelled, Groups, Progress};
 
-use super::{Scores, map_parts};
+use super::Scores;
 use crate::sparse::{Accumulator, Sparse, SparseRows};
 use crate::stages::Stages;
 use crate::weighting::{Adjusted, Regression};
@@ -40,8 +41,12 @@ struct Classes {
 }
 
 impl Residuals {
-    pub fn new(stages: &Stages, adjusted: &Adjusted) -> Self {
-        let regression = adjusted.regression();
+    pub fn new(
+        stages: &Stages,
+        adjusted: &Adjusted,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        let regression = adjusted.regression(progress)?;
         let first_column = regression.as_ref().map_or(0, Regression::columns);
         let classes = (adjusted.weighting.classes())
             .map(|classes| Classes::new(classes, adjusted, regression.as_ref()));
@@ -70,7 +75,7 @@ impl Residuals {
             let Sparse { indices, values } = &columns[column];
             stages.slots(&stages.runs(indices).totals(values.iter().copied()))
         };
-        let columns = map_parts(count, units.len(), slots);
+        let columns = Job::new(progress, units.len()).map(count, slots)?;
 
         let by_slot = SparseRows::from_columns(columns.iter(), stages.coefficients.len());
         let (mut narrow, mut wide_slots) = (SparseRows::new(), Vec::new());
@@ -85,10 +90,11 @@ impl Residuals {
 
         let (mut covariance, mut sums) = (SparseRows::new(), Accumulator::new(count));
         for column in &columns {
+            progress.check()?;
             narrow.add_rows(1.0, column, &mut sums);
             covariance.push(sums.drain());
         }
-        Self { regression, classes, columns: count, narrow, covariance, wide_slots, wide }
+        Ok(Self { regression, classes, columns: count, narrow, covariance, wide_slots, wide })
     }
 
     /// The scores of an estimate that has these `slots`, from its `influence` on `rows`.

@@ -1,9 +1,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use stat_math::parallel::{self, Job};
 use stat_math::vector::{dot, sum, sum_of};
+use stat_types::{Progress, gather};
 
-use super::{Cells, Quantity, gather, map_parts};
+use super::{Cells, Quantity};
 use crate::replicates::Terms;
 use crate::sway::Sway;
 use crate::{Design, Error};
@@ -97,9 +99,13 @@ impl Prepared {
 
 impl Design {
     /// Evaluates several [`Sums`], reading any replicate weights once for all of them.
-    pub(crate) fn sum_cells(&self, all: &[Sums]) -> Result<Vec<Vec<Summed>>, Error> {
+    pub(crate) fn sum_cells(
+        &self,
+        all: &[Sums],
+        progress: &Progress,
+    ) -> Result<Vec<Vec<Summed>>, Error> {
         let Some(replication) = self.replication() else {
-            return Ok(all.iter().map(|sums| self.linearise_sums(sums)).collect());
+            return all.iter().map(|sums| self.linearise_sums(sums, progress)).collect();
         };
         replication.check_size(all.iter().map(|sums| sums.cells.count()).sum())?;
         let mut terms = Vec::new();
@@ -118,7 +124,9 @@ impl Design {
             };
             let mut pairs = Vec::with_capacity(cells.rows().len());
             let mut estimated = Vec::new();
-            for (prepared, sway) in map_parts(cells.count(), cells.rows().len(), prepare) {
+            for (prepared, sway) in
+                Job::new(progress, cells.rows().len()).map(cells.count(), prepare)?
+            {
                 let divisors = prepared.divisors.iter().chain(std::iter::repeat(&0.0));
                 pairs.extend(prepared.residuals.iter().zip(divisors).map(|(&e, &x)| [e, x]));
                 estimated.push((prepared.value, prepared.spread(), prepared.squares(), sway));
@@ -127,10 +135,10 @@ impl Design {
             estimates.push(estimated);
         }
 
-        let folded = replication.fold(&terms, &self.progress)?;
+        let folded = replication.fold(&terms, progress)?;
         let mut first = 0;
         let summed = |(sums, estimated): (&Sums, Vec<(f64, f64, f64, Sway)>)| {
-            let summed = map_parts(estimated.len(), estimated.len() * folded.len(), |cell| {
+            let summed = parallel::map(estimated.len(), estimated.len() * folded.len(), |cell| {
                 let (value, spread, squares, sway) = estimated[cell];
                 let deviation =
                     |replicate: &Vec<[f64; 2]>| match (sums.per, replicate[first + cell]) {
@@ -146,8 +154,8 @@ impl Design {
         Ok(all.iter().zip(estimates).map(summed).collect())
     }
 
-    fn linearise_sums(&self, sums: &Sums) -> Vec<Summed> {
-        map_parts(sums.cells.count(), sums.cells.rows().len(), |cell| {
+    fn linearise_sums(&self, sums: &Sums, progress: &Progress) -> Result<Vec<Summed>, Error> {
+        Ok(Job::new(progress, sums.cells.rows().len()).map(sums.cells.count(), |cell| {
             let prepared = sums.prepare(self, cell);
             let Prepared { value, weights, residuals, denominator, .. } = &prepared;
             let rows = sums.cells.of(cell);
@@ -160,6 +168,6 @@ impl Design {
                 squares: prepared.squares(),
                 sway: sway.unwrap_or(Sway::NONE).times(*denominator),
             }
-        })
+        })?)
     }
 }

@@ -6,10 +6,12 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use regress::{Equation, Family, Groups, Matrix, Predictors, Regression};
+use regress::{Equation, Family, Groups, Predictors, Regression};
+use stat_math::linalg::Matrix;
+use stat_math::parallel;
+use stat_types::{Progress, gather};
 
 use super::{Glm, UNUSED};
-use crate::engine::gather;
 use crate::{Design, Error, Estimator, Fit, Note};
 
 /// Merging pays from this many rows to a pattern.
@@ -85,7 +87,10 @@ impl Part<'_> {
         match self {
             Self::Rows { x, y, offset } => {
                 let regression = Regression::new(x, y).family(family).signed_weights(weights);
-                solve(offset.as_deref().into_iter().fold(regression, Regression::offset))
+                match offset {
+                    Some(offset) => solve(regression.offset(offset)),
+                    None => solve(regression),
+                }
             }
             Self::Merged { distinct, patterns, y } => {
                 let mut sums = vec![[0.0; 2]; distinct.rows()];
@@ -105,12 +110,8 @@ impl Part<'_> {
 
 impl<'a> GlmEstimator<'a> {
     pub fn new(design: &'a Design, model: Glm<'a>) -> Self {
-        let (places, patterns) = (|| model.places(design.rows()), || Patterns::of(&model));
-        let (places, patterns) = if design.rows() < 1 << 15 {
-            (places(), patterns())
-        } else {
-            rayon::join(places, patterns)
-        };
+        let (places, patterns) =
+            parallel::join(design.rows(), || model.places(design.rows()), || Patterns::of(&model));
         Self { design, model, places, patterns, overall: OnceLock::new() }
     }
 
@@ -144,10 +145,11 @@ impl<'a> GlmEstimator<'a> {
         part: Part<'s>,
         rows: &[u32],
         weights: &[f64],
+        progress: &Progress,
     ) -> Result<GlmFit<'s>, regress::Error> {
         let (values, coefficients, bread, means) =
             part.with_regression(self.model.family, weights, |regression| {
-                let solution = regression.solve()?;
+                let solution = regression.progress(progress.clone()).solve()?;
                 let mut values = with_nan(solution.values());
                 for collinear in solution.collinear() {
                     if !collinear.with.is_empty() && !self.is_collinear_overall(collinear.column) {
@@ -164,6 +166,7 @@ impl<'a> GlmEstimator<'a> {
         Ok(GlmFit {
             dispersion: part.dispersion(&means, weights),
             estimator: self,
+            progress: progress.clone(),
             rows: rows.to_vec(),
             part,
             values,
@@ -206,9 +209,20 @@ impl Estimator for GlmEstimator<'_> {
     }
 
     fn fit(&self, rows: &[u32], weights: Vec<f64>) -> Result<Box<dyn Fit + '_>, Note> {
+        self.fit_with_progress(rows, weights, Progress::NONE)
+    }
+
+    fn fit_with_progress(
+        &self,
+        rows: &[u32],
+        weights: Vec<f64>,
+        progress: &Progress,
+    ) -> Result<Box<dyn Fit + '_>, Note> {
         // A failure is left to the rows themselves, so that its message counts rows.
-        let merged = self.merged(rows).and_then(|part| self.fit_part(part, rows, &weights).ok());
-        let fit = merged.map_or_else(|| self.fit_part(self.unmerged(rows), rows, &weights), Ok);
+        let merged =
+            self.merged(rows).and_then(|part| self.fit_part(part, rows, &weights, progress).ok());
+        let fit =
+            merged.map_or_else(|| self.fit_part(self.unmerged(rows), rows, &weights, progress), Ok);
         Ok(Box::new(fit.map_err(|error| Note::Other(error.to_string()))?))
     }
 
@@ -220,6 +234,7 @@ impl Estimator for GlmEstimator<'_> {
 
 struct GlmFit<'a> {
     estimator: &'a GlmEstimator<'a>,
+    progress: Progress,
     rows: Vec<u32>,
     part: Part<'a>,
     values: Vec<f64>,
@@ -267,11 +282,7 @@ impl Fit for GlmFit<'_> {
     }
 
     fn information(&self, term: usize, out: &mut [f64]) -> Option<f64> {
-        let variance = |mean: f64| match self.estimator.model.family {
-            Family::Gaussian => 1.0,
-            Family::Binomial => mean * (1.0 - mean),
-            Family::Poisson => mean,
-        };
+        let variance = |mean: f64| self.estimator.model.family.variance(mean);
         let mut parts = self.products(term)?;
         parts
             .iter_mut()
@@ -312,7 +323,7 @@ impl Fit for GlmFit<'_> {
         let family = self.estimator.model.family;
         let solve = |part: &Part| {
             part.with_regression(family, weights, |regression| {
-                regression.solve_near(&self.coefficients)
+                regression.progress(self.progress.clone()).solve_near(&self.coefficients)
             })
         };
         let values = match (solve(&self.part), &self.part) {

@@ -2,10 +2,11 @@
 
 mod estimator;
 
-use regress::{Coefficients, Family, Matrix, Predictors, WaldTest};
-use stat_types::{Adjustment, Level};
+use regress::{Coefficients, Family, Predictors, WaldTest};
+use stat_math::linalg::Matrix;
+use stat_types::{Adjustment, Level, check_length};
 
-use crate::error::{check_length, check_setting};
+use crate::error::check_setting;
 use crate::statistics::Custom;
 use crate::sway::Tolerance;
 use crate::{Design, Error, Estimates, Query, Row};
@@ -97,7 +98,7 @@ impl Design {
     /// let sex = Groups::of(&["f", "m", "f", "m", "f", "m"]);
     /// let income = [30.0, 42.0, 25.0, 31.0, 12.0, 15.0];
     /// let design = Design::builder(&[10.0, 10.0, 10.0, 10.0, 20.0, 20.0]).build()?;
-    /// let x = Predictors::new(6).factor("sex", &sex);
+    /// let x = Predictors::new(6).categories("sex", &sex);
     /// let fit = design.glm(Glm::new(&x, &income)).estimate()?;
     /// assert_eq!(fit.terms(), ["(Intercept)", "sex[m]"]);
     /// assert!((fit.rows()[1].value().unwrap() - 6.0).abs() < 1e-12);

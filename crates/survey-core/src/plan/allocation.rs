@@ -1,12 +1,13 @@
 //! Whole sample sizes for the strata.
 
 use stat_math::vector;
-use stat_types::Groups;
+use stat_types::{Groups, check_length};
 
-use super::{PlanError, check_length, check_setting};
+use super::{PlanError, check_setting};
 
 /// What a stratum's part of the sample is proportional to. Slices have one value per stratum.
 #[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
 pub enum Allocation<'a> {
     /// Its population N, so that all units have the same weight.
     #[default]

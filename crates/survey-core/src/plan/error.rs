@@ -1,5 +1,7 @@
 use std::ops::RangeInclusive;
 
+use stat_types::{LengthMismatch, first_invalid};
+
 /// Why a sample cannot be planned or drawn.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -18,15 +20,8 @@ pub enum PlanError {
     #[error("{0}")]
     Conflict(&'static str),
     /// Two inputs that should be equally long.
-    #[error("expected {expected} {what}, found {found}")]
-    Length {
-        /// What was counted.
-        what: &'static str,
-        /// How many there should be.
-        expected: usize,
-        /// How many there are.
-        found: usize,
-    },
+    #[error(transparent)]
+    Length(#[from] LengthMismatch),
     /// A value of the frame that cannot be used.
     #[error("the {what} at row {} is {}; it must be {expected}", row + 1, shown(*value))]
     Value {
@@ -113,17 +108,11 @@ impl PlanError {
         range: RangeInclusive<f64>,
         expected: &'static str,
     ) -> Result<(), Self> {
-        let row = values.iter().position(|value| !range.contains(value));
-        row.map_or(Ok(()), |row| Err(Self::Value { what, row, value: values[row], expected }))
+        match first_invalid(values, |value| range.contains(&value)) {
+            Some((row, value)) => Err(Self::Value { what, row, value, expected }),
+            None => Ok(()),
+        }
     }
-}
-
-pub(crate) fn check_length(
-    what: &'static str,
-    expected: usize,
-    found: usize,
-) -> Result<(), PlanError> {
-    if found == expected { Ok(()) } else { Err(PlanError::Length { what, expected, found }) }
 }
 
 pub(crate) fn check_setting(

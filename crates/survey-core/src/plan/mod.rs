@@ -6,5 +6,5 @@ mod size;
 
 pub use allocation::{Allocation, Allocator, stratum_sds};
 pub use error::PlanError;
-pub(crate) use error::{check_length, check_setting};
+pub(crate) use error::check_setting;
 pub use size::SampleSize;

@@ -1,13 +1,12 @@
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rand::RngExt;
+use stat_math::parallel::Job;
 use stat_math::random::fast_stream;
-use stat_types::{Groups, Progress, Seed};
+use stat_types::{Groups, Progress, Seed, gather};
 
-use super::{Folded, Terms, in_replicate};
+use super::{Folded, Terms};
 use crate::Error;
-use crate::engine::{gather, map_parts};
 use crate::error::check_limit;
 use crate::stages::Stages;
 use crate::weighting::Weighting;
@@ -66,7 +65,7 @@ impl Made {
             .flat_map(|(index, stratum)| stratum.units.clone().map(move |unit| (index, unit)))
             .collect();
         let first = stages.first();
-        Ok(Self {
+        let mut made = Self {
             scheme,
             strata,
             dropped,
@@ -78,7 +77,12 @@ impl Made {
             unit_and_cell,
             atom_weights,
             weighting,
-        })
+        };
+        let count = made.count();
+        if let Some(weighting) = &mut made.weighting {
+            weighting.expect_replicates(count);
+        }
+        Ok(made)
     }
 
     fn count(&self) -> usize {
@@ -141,7 +145,7 @@ impl Made {
     }
 
     /// What a replicate multiplies the base weights of each atom by, calibration included.
-    fn atom_factors(&self, replicate: usize) -> Result<Vec<f64>, Error> {
+    fn atom_factors(&self, replicate: usize, progress: &Progress) -> Result<Vec<f64>, Error> {
         let by_unit = self.unit_factors(replicate);
         let mut factors: Vec<f64> =
             self.unit_and_cell.iter().map(|&(unit, _)| by_unit[unit as usize]).collect();
@@ -151,7 +155,7 @@ impl Made {
             for ((cell, factor), weight) in cells.clone().zip(&factors).zip(&self.atom_weights) {
                 weights[cell] += factor * weight;
             }
-            let by_cell = weighting.replicate_factors(&weights).map_err(in_replicate(replicate))?;
+            let by_cell = weighting.replicate_factors(replicate, &weights, progress)?;
             cells.zip(&mut factors).for_each(|(cell, factor)| *factor *= by_cell[cell]);
         }
         Ok(factors)
@@ -166,17 +170,8 @@ impl Made {
     ) -> Result<Vec<T>, Error> {
         let work = self.count().saturating_mul(steps + self.atoms.count());
         check_limit("steps in replicates × rows (use a bootstrap with fewer)", work, MAX_STEPS)?;
-        let task = progress.start("Replicates", self.count() as u64);
-        // Replicates after one that failed are skipped; the earliest failure is the one reported.
-        let failed = AtomicUsize::new(usize::MAX);
-        let results = map_parts(self.count(), work, |replicate| {
-            (replicate < failed.load(Ordering::Relaxed)).then(|| {
-                let result = self.atom_factors(replicate).map(|factors| visit(&factors));
-                task.advance(1);
-                result.inspect_err(|_| _ = failed.fetch_min(replicate, Ordering::Relaxed))
-            })
-        });
-        results.into_iter().flatten().collect()
+        let visit = |replicate| Ok(visit(&self.atom_factors(replicate, progress)?));
+        Job::new(progress, work).named("Replicates").try_map(self.count(), visit)
     }
 
     pub fn map_columns<T: Send>(
@@ -198,7 +193,7 @@ impl Made {
             .flat_map(|terms| (0..terms.cells.count()).map(move |cell| self.parts(terms, cell)))
             .collect();
         if matches!(self.scheme, Scheme::Jackknife) && self.weighting.is_none() {
-            return Ok(self.fold_jackknife(&cells));
+            return self.fold_jackknife(&cells, progress);
         }
         self.map_factors(cells.iter().map(Vec::len).sum(), progress, |factors| {
             let sum = |parts: &Vec<Part>| {
@@ -224,7 +219,7 @@ impl Made {
 
     /// Without calibration, a replicate's sums follow from those of the sample, of one stratum and
     /// of the unit that it drops.
-    fn fold_jackknife(&self, cells: &[Vec<Part>]) -> Folded {
+    fn fold_jackknife(&self, cells: &[Vec<Part>], progress: &Progress) -> Result<Folded, Error> {
         let mut by_unit: Vec<Vec<Part>> = vec![Vec::new(); self.units];
         for (cell, parts) in cells.iter().enumerate() {
             for &(atom, pair) in parts {
@@ -241,6 +236,7 @@ impl Made {
         let all = sums(0..self.units);
         let mut folded = Vec::with_capacity(self.count());
         for Resampled { units, .. } in &self.strata {
+            progress.check()?;
             let stratum = sums(units.clone());
             folded.extend(units.clone().map(|unit| {
                 let own = sums(unit..unit + 1);
@@ -254,7 +250,7 @@ impl Made {
                 (0..cells.len()).map(replicate).collect()
             }));
         }
-        folded
+        Ok(folded)
     }
 }
 

@@ -63,6 +63,8 @@ impl fmt::Debug for Origin {
 /// How supplied replicates were made, which sets the scale of the variance for R of them.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum ReplicateKind {
     /// The bootstrap: 1/(R − 1).
     Bootstrap,
@@ -95,6 +97,8 @@ impl ReplicateKind {
 /// What the replicates' estimates are compared with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Centre {
     /// The estimate under the main weights.
     #[default]
@@ -253,11 +257,11 @@ impl Replication {
         }
     }
 
-    pub fn weights(&self, design: &Design) -> Result<ReplicateWeights, Error> {
+    pub fn weights(&self, design: &Design, progress: &Progress) -> Result<ReplicateWeights, Error> {
         let found = design.rows().saturating_mul(self.count());
         check_limit("rows × replicates", found, MAX_WEIGHTS_IN_MEMORY)?;
         let rows: Vec<u32> = (0..design.rows() as u32).collect();
-        let mut columns = self.map_columns(&rows, &design.progress, <[f64]>::to_vec)?;
+        let mut columns = self.map_columns(&rows, progress, <[f64]>::to_vec)?;
         let scale = self.metric.coefficients.iter().copied().fold(0.0, f64::max);
         for (column, coefficient) in columns.iter_mut().zip(self.metric.coefficients.iter()) {
             let shrinkage = (coefficient / scale).sqrt();
@@ -268,9 +272,4 @@ impl Replication {
         }
         Ok(ReplicateWeights { columns, scale })
     }
-}
-
-/// Names the replicate in which an adjustment failed.
-fn in_replicate(replicate: usize) -> impl FnOnce(Error) -> Error {
-    move |cause| Error::Replicate { replicate, cause: Box::new(cause) }
 }

@@ -1,9 +1,10 @@
 use std::ops::Range;
 
+use stat_math::parallel::Job;
 use stat_math::vectorised;
+use stat_types::{Progress, check_length, first_invalid};
 
 use crate::Error;
-use crate::error::first_fault;
 
 /// Whatever a [`ReplicateSource`] fails with. It comes back as [`Error::Source`].
 pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
@@ -28,6 +29,21 @@ pub trait ReplicateSource: Send + Sync {
         wanted: &[bool],
         start: &(dyn Fn(Range<usize>) -> Band<'a> + Sync),
     ) -> Result<Vec<Band<'a>>, SourceError>;
+
+    /// [`stream`](Self::stream) as a query calls it. A source that is slow to read can override
+    /// this to report to the query's `progress`, and to fail once that is cancelled.
+    ///
+    /// # Errors
+    /// Those of reading.
+    fn stream_with_progress<'a>(
+        &self,
+        replicates: Range<usize>,
+        wanted: &[bool],
+        start: &(dyn Fn(Range<usize>) -> Band<'a> + Sync),
+        _progress: &Progress,
+    ) -> Result<Vec<Band<'a>>, SourceError> {
+        self.stream(replicates, wanted, start)
+    }
 }
 
 impl ReplicateSource for Vec<Vec<f64>> {
@@ -41,15 +57,25 @@ impl ReplicateSource for Vec<Vec<f64>> {
         wanted: &[bool],
         start: &(dyn Fn(Range<usize>) -> Band<'a> + Sync),
     ) -> Result<Vec<Band<'a>>, SourceError> {
+        self.stream_with_progress(replicates, wanted, start, Progress::NONE)
+    }
+
+    fn stream_with_progress<'a>(
+        &self,
+        replicates: Range<usize>,
+        wanted: &[bool],
+        start: &(dyn Fn(Range<usize>) -> Band<'a> + Sync),
+        progress: &Progress,
+    ) -> Result<Vec<Band<'a>>, SourceError> {
         for column in self {
-            crate::error::check_length("replicate weights", wanted.len(), column.len())?;
+            check_length("replicate weights", wanted.len(), column.len())?;
         }
-        Ok(crate::engine::map_parts(replicates.len(), replicates.len() * wanted.len(), |at| {
+        Ok(Job::new(progress, replicates.len() * wanted.len()).map(replicates.len(), |at| {
             let replicate = replicates.start + at;
             let mut band = start(replicate..replicate + 1);
             band.push(0, &self[replicate]);
             band
-        }))
+        })?)
     }
 }
 
@@ -119,10 +145,12 @@ impl<'a> Band<'a> {
             }
         }
         if let Some(row) = faulty.filter(|_| self.fault.is_none()) {
-            self.fault = first_fault(piece.row(row), |weight| piece.refuses(weight)).map(|at| {
-                let (replicate, value) = (self.replicates.start + at, piece.row(row)[at]);
-                Error::ReplicateWeight { replicate, row: row as usize, value }
-            });
+            self.fault = first_invalid(piece.row(row), |weight| !piece.refuses(weight)).map(
+                |(at, value)| {
+                    let replicate = self.replicates.start + at;
+                    Error::ReplicateWeight { replicate, row: row as usize, value }
+                },
+            );
         }
     }
 

@@ -2,13 +2,12 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use stat_types::Progress;
+use stat_math::parallel::Job;
+use stat_types::{Progress, check_length, gather};
 
 use super::source::{Entry, Work};
-use super::{Band, Folded, ReplicateKind, ReplicateSource, Terms, in_replicate};
+use super::{Band, Folded, ReplicateKind, ReplicateSource, Terms};
 use crate::Error;
-use crate::engine::{gather, map_parts};
-use crate::error::check_length;
 use crate::weighting::Weighting;
 
 /// How many weights an estimator that needs whole replicates holds at a time: 128 MB.
@@ -38,8 +37,11 @@ impl Supplied {
         source: Arc<dyn ReplicateSource>,
         kind: ReplicateKind,
         rows: usize,
-        weighting: Option<Weighting>,
+        mut weighting: Option<Weighting>,
     ) -> Self {
+        if let Some(weighting) = &mut weighting {
+            weighting.expect_replicates(source.count());
+        }
         let least = if kind == ReplicateKind::Sdr { f64::MIN } else { 0.0 };
         Self { source, least, rows, weighting }
     }
@@ -49,9 +51,12 @@ impl Supplied {
         replicates: Range<usize>,
         wanted: &[bool],
         work: Work<'a>,
+        progress: &Progress,
     ) -> Result<Vec<Band<'a>>, Error> {
         let start = |replicates| Band::new(replicates, work, self.least);
-        let bands = self.source.stream(replicates.clone(), wanted, &start);
+        let bands = self.source.stream_with_progress(replicates.clone(), wanted, &start, progress);
+        // A source that is cancelled fails in a way of its own.
+        progress.check()?;
         let bands = bands.map_err(|error| Error::Source(error.into()))?;
         let found = bands.iter().map(|band| band.replicates.len()).sum();
         check_length("replicates", replicates.len(), found)?;
@@ -75,7 +80,7 @@ impl Supplied {
 
         let work = Work::Fold { lists: &lists, sums: cells * lanes };
         let mut folded = Vec::new();
-        for band in self.read(0..self.source.count(), &wanted, work)? {
+        for band in self.read(0..self.source.count(), &wanted, work, progress)? {
             let width = band.replicates.len();
             folded.extend((0..width).map(|replicate| {
                 let term = |cell: usize, term: usize| -> f64 {
@@ -148,23 +153,23 @@ impl Supplied {
         let batch = count.div_ceil(passes);
         let mut results = Vec::with_capacity(count);
         for first in (0..count).step_by(batch) {
-            let bands = self.read(first..count.min(first + batch), &wanted, Work::Keep(&kept))?;
+            let bands =
+                self.read(first..count.min(first + batch), &wanted, Work::Keep(&kept), progress)?;
             let columns: Vec<&[f64]> = (bands.iter())
                 .flat_map(|band| (0..band.replicates.len()).map(move |at| (band, at)))
                 .map(|(band, at)| &band.values[at * kept.len()..][..kept.len()])
                 .collect();
-            let task = progress.start("Replicates", columns.len() as u64);
             let estimate = |at: usize| {
-                let adjust = |weighting: &Weighting| weighting.adjust_replicate(columns[at]);
-                let adjusted = self.weighting.as_ref().map(adjust).transpose();
-                let adjusted = adjusted.map_err(in_replicate(first + at))?;
-                let result = visit(&gather(adjusted.as_deref().unwrap_or(columns[at]), &places));
-                task.advance(1);
-                Ok::<T, Error>(result)
+                let weights = match &self.weighting {
+                    Some(weighting) => {
+                        &weighting.adjust_replicate(first + at, columns[at], progress)?
+                    }
+                    None => columns[at],
+                };
+                Ok::<T, Error>(visit(&gather(weights, &places)))
             };
-            for result in map_parts(columns.len(), columns.len() * kept.len(), estimate) {
-                results.push(result?);
-            }
+            let job = Job::new(progress, columns.len() * kept.len()).named("Replicates");
+            results.extend(job.try_map(columns.len(), estimate)?);
         }
         Ok(results)
     }

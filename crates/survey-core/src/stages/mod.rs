@@ -11,12 +11,11 @@ mod unequal;
 use std::ops::Range;
 use std::sync::Arc;
 
-use stat_types::Groups;
+use stat_types::{Groups, check_length};
 
 pub(crate) use runs::Runs;
 pub(crate) use sway::Leverage;
 
-use crate::error::check_length;
 use crate::sparse::Sparse;
 use crate::{Error, LonelyPsu};
 

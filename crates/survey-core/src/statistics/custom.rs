@@ -59,7 +59,7 @@ impl<E: Estimator> Statistic for Custom<E> {
             Ok(quantities.into_iter().enumerate().map(outcome).collect())
         };
         let finish = move |_| {
-            let fitted = design.fit_cells(&self.estimator, &scope.cells)?;
+            let fitted = design.fit_cells(&self.estimator, &scope.cells, &scope.progress)?;
             Ok(fitted.into_iter().enumerate().map(outcomes).collect())
         };
         Plan { sums: Vec::new(), finish: Box::new(finish) }

@@ -1,7 +1,7 @@
 use stat_math::order::ascending_rows;
+use stat_types::gather;
 
 use super::Custom;
-use crate::engine::gather;
 use crate::error::check_values;
 use crate::{Design, Error, Estimator, Fit, Note, Query};
 

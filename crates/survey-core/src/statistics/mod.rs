@@ -9,7 +9,7 @@ mod totals;
 
 use std::sync::Arc;
 
-use stat_types::{Interval, Level};
+use stat_types::{Interval, Level, Progress};
 
 pub(crate) use custom::Custom;
 pub use quantile::QuantileInterval;
@@ -62,6 +62,7 @@ pub(crate) struct Scope {
     pub supports: Vec<Support>,
     pub level: Level,
     pub intervals: Intervals,
+    pub progress: Progress,
 }
 
 /// The sums that a statistic needs, and the way from them to its outcomes. The two are apart so

@@ -2,10 +2,11 @@ use std::sync::Arc;
 
 use stat_math::inference::critical_value;
 use stat_math::order::{from_key, key};
+use stat_math::parallel::{self, Job};
 use stat_types::Interval;
 
 use super::{Limits, Outcome, Outcomes, Plan, Scope, Statistic, not_missing};
-use crate::engine::{Metric, Quantity, Summed, Sums, map_parts};
+use crate::engine::{Metric, Quantity, Summed, Sums};
 use crate::error::{check_setting, check_values};
 use crate::{Design, Error, Note, Query};
 
@@ -16,6 +17,8 @@ const TIE: f64 = 1e-12;
 /// distribution function, q the estimate and s the standard error of F(q).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum QuantileInterval {
     /// From Q(p − t·s) to Q(F(q) + t·s), which keeps its level where many values are tied.
     #[default]
@@ -141,7 +144,7 @@ impl Statistic for Quantiles<'_> {
     /// however many probabilities there are, and their running sums give F at every cut.
     fn plan<'a>(&'a self, design: &'a Design, scope: &'a Scope) -> Plan<'a> {
         let (cells, parts) = (&scope.cells, self.probs.len() + 1);
-        let sorted = map_parts(cells.count(), cells.rows().len(), |cell| {
+        let sorted = parallel::map(cells.count(), cells.rows().len(), |cell| {
             let distribution = Distribution::new(self.y, design.weights(), cells.of(cell));
             (self.cuts(&distribution), distribution)
         });
@@ -170,7 +173,7 @@ impl Statistic for Quantiles<'_> {
                 };
                 Ok(self.probs.iter().map(outcome).collect())
             };
-            Ok(map_parts(cells.count(), cells.rows().len(), outcomes))
+            Ok(Job::new(&scope.progress, cells.rows().len()).map(cells.count(), outcomes)?)
         };
         Plan { sums, finish: Box::new(finish) }
     }

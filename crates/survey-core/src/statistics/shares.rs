@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use stat_types::Groups;
+use stat_types::{Groups, check_length};
 
 use super::{Limits, Outcome, Outcomes, Plan, Scope, Statistic};
 use crate::engine::{Summed, Sums};
-use crate::error::check_length;
 use crate::{Design, Error, Query};
 
 impl Design {
@@ -62,7 +61,7 @@ impl Levels<'_> {
 impl Statistic for Levels<'_> {
     fn check(&self, rows: usize) -> Result<(), Error> {
         let mut groups = self.columns.into_iter().chain([self.rows]);
-        groups.try_for_each(|groups| check_length("levels", rows, groups.len()))
+        Ok(groups.try_for_each(|groups| check_length("levels", rows, groups.len()))?)
     }
 
     fn terms(&self) -> Vec<String> {

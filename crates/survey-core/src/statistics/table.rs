@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use regress::{Cholesky, Matrix};
 use stat_math::distribution::f_upper;
-use stat_types::Significant;
+use stat_math::linalg::{Cholesky, Matrix};
+use stat_math::parallel;
+use stat_types::{Progress, Significant};
 
-use crate::engine::map_parts;
 use crate::{Estimates, Note};
 
 /// The test takes time in the cube of the cells.
@@ -74,9 +74,10 @@ impl Estimates {
         let inverse: Vec<f64> =
             cells.iter().map(|&c| if share(c) > 0.0 { 1.0 / share(c) } else { 0.0 }).collect();
         let no_variance = || no_test("the shares have no variance");
+        let rows = cells.iter().map(|cell| (self, first + cell));
         let covariances =
-            self.covariances(cells.iter().map(|cell| first + cell)).ok_or_else(no_variance)?;
-        let (trace, squares) = design_effects(&inverse, &covariances, columns);
+            Self::joint_covariance(rows, Progress::NONE).map_err(|_| no_variance())?;
+        let (trace, squares) = design_effects(&inverse, covariances.values(), columns);
         let (statistic, ndf) = (pearson / trace, trace * trace / squares);
         if !(trace > 0.0 && statistic.is_finite() && ndf.is_finite()) {
             return Err(no_variance());
@@ -105,7 +106,7 @@ fn design_effects(inverse: &[f64], covariances: &[f64], columns: usize) -> (f64,
     let simple = project(&|a, b| if a == b { inverse[a] } else { 0.0 });
     let simple = Cholesky::new(&Matrix::from_fn(size, size, |j, k| simple[j * size + k]));
     let complex = project(&|a, b| inverse[a] * inverse[b] * covariances[a * inverse.len() + b]);
-    let effects = map_parts(size, size.pow(3), |j| simple.solve(&complex[j * size..][..size]));
+    let effects = parallel::map(size, size.pow(3), |j| simple.solve(&complex[j * size..][..size]));
     let pairs = (0..size).flat_map(|j| (0..size).map(move |k| (j, k)));
     let squares = pairs.map(|(j, k)| effects[j][k] * effects[k][j]).sum();
     ((0..size).map(|j| effects[j][j]).sum(), squares)

@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
+use stat_types::first_invalid;
+
 use super::{Limits, Outcome, Plan, Scope, Statistic, not_missing};
 use crate::engine::{Per, Summed, Sums};
-use crate::error::{check_setting, check_values, first_fault};
+use crate::error::{check_setting, check_values};
 use crate::{Design, Error, Note, Query};
 
 impl Design {
@@ -59,10 +61,10 @@ impl Poverty {
 
 impl Total<'_> {
     fn is_share(&self) -> bool {
-        let other = |y: f64| (y != 0.0) & (y != 1.0) & !y.is_nan();
+        let is_binary = |y: f64| (y == 0.0) | (y == 1.0) | y.is_nan();
         match (self.poverty, self.y, self.per) {
             (Some(poverty), ..) => poverty.alpha == 0.0,
-            (None, Some(y), Per::Unit) => first_fault(y, other).is_none(),
+            (None, Some(y), Per::Unit) => first_invalid(y, is_binary).is_none(),
             _ => false,
         }
     }

@@ -34,6 +34,8 @@ pub(super) struct Margin {
 /// The form of the factors that calibration applies to the weights.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Distance {
     /// g(u) = eᵘ: a product of one factor per margin, always positive.
     #[default]

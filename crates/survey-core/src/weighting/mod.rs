@@ -4,15 +4,19 @@ mod calibration;
 mod newton;
 mod system;
 
-use regress::Cholesky;
-use stat_types::Groups;
+use std::sync::OnceLock;
+
+use stat_math::linalg::Cholesky;
+use stat_types::{Cancelled, Groups, Progress, check_length, first_invalid};
 
 pub use calibration::{Calibration, Distance};
 use system::System;
 
 use crate::Error;
-use crate::error::{check_length, first_fault};
 use crate::sparse::{Accumulator, Sparse};
+
+/// The most multipliers of replicates that a design keeps: 128 MB.
+const MAX_KEPT: usize = 1 << 24;
 
 /// The adjustments of a design. They work on *cells*, sets of rows that always get one factor, so
 /// that repeating them for a replicate takes no pass over the rows.
@@ -23,6 +27,8 @@ pub(crate) struct Weighting {
     system: Option<System>,
     /// The solution for the main weights, from which each replicate starts.
     multipliers: Vec<f64>,
+    /// The solution for each replicate, kept from the first query for the later ones.
+    of_replicates: Vec<OnceLock<Vec<f64>>>,
 }
 
 /// A [`Weighting`] applied to the main weights.
@@ -67,6 +73,7 @@ impl Weighting {
         base: &[f64],
         response: Option<(&Groups, &[bool])>,
         calibration: Option<&Calibration>,
+        progress: &Progress,
     ) -> Result<Option<Adjusted>, Error> {
         let calibration = calibration.filter(|calibration| !calibration.margins.is_empty());
         if response.is_none() && calibration.is_none() {
@@ -87,18 +94,25 @@ impl Weighting {
             }
             None => (patterns.clone(), None),
         };
-        let mut weighting = Self { cells, response, system: None, multipliers: Vec::new() };
-        let entering = weighting.adjust_replicate(&base)?;
+        let mut weighting = Self {
+            cells,
+            response,
+            system: None,
+            multipliers: Vec::new(),
+            of_replicates: Vec::new(),
+        };
+        let factors = weighting.response_factors(&weighting.cell_sums(&base))?;
+        let entering = weighting.multiplied(&base, &factors);
         let Some(calibration) = calibration else {
             let weights = entering.clone();
             return Ok(Some(Adjusted { weighting, base, entering, weights, iterations: None }));
         };
 
         let system = System::new(calibration, &patterns, &weighting.cells, &entering)?;
-        let solution = system.solve(&weighting.cell_sums(&entering), None)?;
+        let solution = system.solve(&weighting.cell_sums(&entering), None, progress)?;
         let weights = weighting.multiplied(&entering, &solution.factors);
-        if let Some(row) = first_fault(&weights, |weight| weight < 0.0) {
-            return Err(Error::NegativeCalibration { row, value: weights[row] });
+        if let Some((row, value)) = first_invalid(&weights, |weight| weight >= 0.0) {
+            return Err(Error::NegativeCalibration { row, value });
         }
         (weighting.system, weighting.multipliers) = (Some(system), solution.multipliers);
         let iterations = Some(solution.iterations);
@@ -113,21 +127,54 @@ impl Weighting {
         self.response.as_ref().map(|response| &response.classes)
     }
 
+    /// Makes room to keep the solutions of so many replicates, unless they would be too large.
+    pub fn expect_replicates(&mut self, count: usize) {
+        self.of_replicates =
+            vec![OnceLock::new(); count.min(MAX_KEPT / self.multipliers.len().max(1))];
+    }
+
     /// The factor of each cell, from the sum of a replicate's weights in each.
-    pub fn replicate_factors(&self, weights: &[f64]) -> Result<Vec<f64>, Error> {
-        let response = self.response.as_ref().map(|response| response.factors(weights));
-        let mut factors = response.unwrap_or_else(|| Ok(vec![1.0; weights.len()]))?;
-        if let Some(system) = &self.system {
-            let entering: Vec<f64> = weights.iter().zip(&factors).map(|(w, f)| w * f).collect();
-            let solution = system.solve(&entering, Some(&self.multipliers))?;
-            factors.iter_mut().zip(solution.factors).for_each(|(factor, g)| *factor *= g);
+    pub fn replicate_factors(
+        &self,
+        replicate: usize,
+        weights: &[f64],
+        progress: &Progress,
+    ) -> Result<Vec<f64>, Error> {
+        let in_replicate = |cause| match cause {
+            Error::Cancelled(_) => cause,
+            _ => Error::Replicate { replicate, cause: Box::new(cause) },
+        };
+        let mut factors = self.response_factors(weights).map_err(in_replicate)?;
+        let Some(system) = &self.system else { return Ok(factors) };
+
+        let entering: Vec<f64> = weights.iter().zip(&factors).map(|(w, f)| w * f).collect();
+        let kept = self.of_replicates.get(replicate);
+        // From its own solution Newton's method takes no step, so every query gets the same bits.
+        let start = kept.and_then(OnceLock::get).unwrap_or(&self.multipliers);
+        let solution = system.solve(&entering, Some(start), progress).map_err(in_replicate)?;
+        factors.iter_mut().zip(solution.factors).for_each(|(factor, g)| *factor *= g);
+        if let Some(kept) = kept {
+            kept.get_or_init(|| solution.multipliers);
         }
         Ok(factors)
     }
 
     /// A replicate's weights, adjusted.
-    pub fn adjust_replicate(&self, weights: &[f64]) -> Result<Vec<f64>, Error> {
-        Ok(self.multiplied(weights, &self.replicate_factors(&self.cell_sums(weights))?))
+    pub fn adjust_replicate(
+        &self,
+        replicate: usize,
+        weights: &[f64],
+        progress: &Progress,
+    ) -> Result<Vec<f64>, Error> {
+        let factors = self.replicate_factors(replicate, &self.cell_sums(weights), progress)?;
+        Ok(self.multiplied(weights, &factors))
+    }
+
+    fn response_factors(&self, weights: &[f64]) -> Result<Vec<f64>, Error> {
+        match &self.response {
+            Some(response) => response.factors(weights),
+            None => Ok(vec![1.0; weights.len()]),
+        }
     }
 
     fn cell_sums(&self, weights: &[f64]) -> Vec<f64> {
@@ -172,11 +219,12 @@ fn split_by_response(
 
 impl Adjusted {
     /// The regression on the margins, if there are any.
-    pub fn regression(&self) -> Option<Regression> {
-        let system = self.weighting.system.clone()?;
-        let factors = system.normal_equations(&self.weighting.cell_sums(&self.entering));
+    pub fn regression(&self, progress: &Progress) -> Result<Option<Regression>, Cancelled> {
+        let Some(system) = self.weighting.system.clone() else { return Ok(None) };
+        let factors =
+            system.normal_equations(&self.weighting.cell_sums(&self.entering), progress)?;
         let (cells, weights) = (self.weighting.cells.clone(), self.entering.clone());
-        Some(Regression { system, factors, cells, weights })
+        Ok(Some(Regression { system, factors, cells, weights }))
     }
 }
 

@@ -3,7 +3,8 @@
 //! They are the gradient of the convex function Σ wᵢ G(xᵢ·λ) − λ·T, where G′ = g (Deville and
 //! Särndal, 1992), so Newton's method with a line search finds the solution whenever there is one.
 
-use regress::{Cholesky, Matrix};
+use stat_math::linalg::{Cholesky, Matrix};
+use stat_types::{Cancelled, Progress};
 
 use super::Distance;
 use crate::sparse::SparseRows;
@@ -76,6 +77,7 @@ pub(super) struct Problem<'a> {
     pub first_column: usize,
     pub totals: &'a [f64],
     pub link: Link,
+    pub progress: &'a Progress,
 }
 
 /// The state at one value of λ.
@@ -98,31 +100,31 @@ impl Problem<'_> {
         self.x.row(cell as usize).map(|(column, x)| (column - self.first_column, x))
     }
 
-    /// The solution and the number of steps to it.
-    pub fn solve(&self, start: Option<&[f64]>) -> Result<(Point, usize), Miss> {
+    /// The solution and the number of steps to it, or else the total that cannot be met.
+    pub fn solve(&self, start: Option<&[f64]>) -> Result<Result<(Point, usize), Miss>, Cancelled> {
         if let [total] = *self.totals {
-            return Ok((self.post_stratify(total)?, 0));
+            return Ok(self.post_stratify(total).map(|point| (point, 0)));
         }
         let mut point = self.point(start.map_or_else(|| self.common_factor(), <[f64]>::to_vec));
         let empty = point.reached.iter().position(|&reached| reached == 0.0);
         if let Some(column) = empty {
-            return Err(Miss { column, reached: 0.0 });
+            return Ok(Err(Miss { column, reached: 0.0 }));
         }
         let mut best = self.worst_miss(&point);
         for iteration in 0..MAX_ITERATIONS {
             let miss = self.worst_miss(&point);
             if miss.0 <= TOLERANCE {
-                return Ok((point, iteration));
+                return Ok(Ok((point, iteration)));
             }
-            let next = match self.step(&point, miss.0) {
+            let next = match self.step(&point, miss.0)? {
                 Some(next) if miss.0 > ROUNDING || self.worst_miss(&next).0 < miss.0 / 2.0 => next,
-                _ if miss.0 <= ROUNDING => return Ok((point, iteration)),
+                _ if miss.0 <= ROUNDING => return Ok(Ok((point, iteration))),
                 _ => break,
             };
             best = if miss.0 < best.0 { miss } else { best };
             point = next;
         }
-        Err(best.1)
+        Ok(Err(best.1))
     }
 
     fn post_stratify(&self, total: f64) -> Result<Point, Miss> {
@@ -176,9 +178,9 @@ impl Problem<'_> {
         worst
     }
 
-    fn step(&self, from: &Point, miss: f64) -> Option<Point> {
+    fn step(&self, from: &Point, miss: f64) -> Result<Option<Point>, Cancelled> {
         let gaps: Vec<f64> = self.totals.iter().zip(&from.reached).map(|(t, r)| t - r).collect();
-        let direction = self.factor(|at| self.link.slope(from.factors[at])).solve(&gaps);
+        let direction = self.factor(|at| self.link.slope(from.factors[at]))?.solve(&gaps);
         // Near the solution the objective changes by less than its rounding, and the totals judge.
         let rounding = 1e-12 * (from.objective.abs() + self.totals.iter().sum::<f64>());
         let improves = |to: &Point| {
@@ -191,19 +193,20 @@ impl Problem<'_> {
                 from.multipliers.iter().zip(&direction).map(|(m, d)| m + length * d).collect(),
             )
         };
-        (0..MAX_HALVINGS).map(along).find(improves)
+        Ok((0..MAX_HALVINGS).map(along).find(improves))
     }
 
     /// Σ wᵢ · slope(i) · xᵢxᵢ′ over the block's cells, factored.
-    pub fn factor(&self, slope: impl Fn(usize) -> f64) -> Cholesky {
+    pub fn factor(&self, slope: impl Fn(usize) -> f64) -> Result<Cholesky, Cancelled> {
         let size = self.totals.len();
-        let mut matrix = vec![0.0; size * size];
+        let mut matrix = Matrix::zeros(size, size);
+        let cells = matrix.values_mut();
         for (at, &cell) in self.cells.iter().enumerate() {
             let weight = self.weights[cell as usize] * slope(at);
             for (j, x) in self.row(cell).filter(|_| weight != 0.0) {
-                self.row(cell).for_each(|(k, y)| matrix[j * size + k] += weight * x * y);
+                self.row(cell).for_each(|(k, y)| cells[j * size + k] += weight * x * y);
             }
         }
-        Cholesky::new(&Matrix::from_fn(size, size, |j, k| matrix[j * size + k]))
+        Cholesky::try_new(&matrix, self.progress)
     }
 }

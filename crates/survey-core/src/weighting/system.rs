@@ -5,16 +5,16 @@
 
 use std::ops::Range;
 
-use regress::Cholesky;
+use stat_math::linalg::Cholesky;
 use stat_math::order::key;
-use stat_types::Groups;
+use stat_math::parallel::Job;
+use stat_types::{Cancelled, Groups, Progress, check_length};
 
 use super::Calibration;
 use super::calibration::Margin;
 use super::newton::{Link, Problem};
 use crate::Error;
-use crate::engine::map_parts;
-use crate::error::{check_length, check_limit, check_setting};
+use crate::error::{check_limit, check_setting};
 use crate::sparse::{Accumulator, SparseRows};
 
 /// A block's equations are dense, and take time in the cube of this.
@@ -161,27 +161,50 @@ impl System {
         Ok(())
     }
 
-    fn problem<'a>(&'a self, block: &'a Block, weights: &'a [f64]) -> Problem<'a> {
+    fn problem<'a>(
+        &'a self,
+        block: &'a Block,
+        weights: &'a [f64],
+        progress: &'a Progress,
+    ) -> Problem<'a> {
         let (first_column, totals) = (block.columns.start, &self.totals[block.columns.clone()]);
-        Problem { x: &self.x, cells: &block.cells, weights, first_column, totals, link: self.link }
+        Problem {
+            x: &self.x,
+            cells: &block.cells,
+            weights,
+            first_column,
+            totals,
+            link: self.link,
+            progress,
+        }
     }
 
     /// X′WX of each block, factored.
-    pub fn normal_equations(&self, weights: &[f64]) -> Vec<Cholesky> {
-        let factor = |block: usize| self.problem(&self.blocks[block], weights).factor(|_| 1.0);
-        map_parts(self.blocks.len(), self.x.len(), factor)
+    pub fn normal_equations(
+        &self,
+        weights: &[f64],
+        progress: &Progress,
+    ) -> Result<Vec<Cholesky>, Cancelled> {
+        let factor =
+            |block: usize| self.problem(&self.blocks[block], weights, progress).factor(|_| 1.0);
+        Job::new(progress, self.x.len()).try_map(self.blocks.len(), factor)
     }
 
     /// Calibrates cells that have these `weights`, starting from an earlier solution if given.
-    pub fn solve(&self, weights: &[f64], start: Option<&[f64]>) -> Result<Solution, Error> {
+    pub fn solve(
+        &self,
+        weights: &[f64],
+        start: Option<&[f64]>,
+        progress: &Progress,
+    ) -> Result<Solution, Error> {
         let solve = |block: usize| {
             let block = &self.blocks[block];
             let start = start.map(|multipliers| &multipliers[block.columns.clone()]);
-            self.problem(block, weights).solve(start)
+            self.problem(block, weights, progress).solve(start)
         };
         let factors = vec![1.0; weights.len()];
         let mut solution = Solution { factors, multipliers: Vec::new(), iterations: 0 };
-        let solved = map_parts(self.blocks.len(), weights.len(), solve);
+        let solved = Job::new(progress, weights.len()).try_map(self.blocks.len(), solve)?;
         for (block, solved) in self.blocks.iter().zip(solved) {
             let (point, iterations) = solved.map_err(|miss| {
                 let (margin, level, total) = self.describe(block.columns.start + miss.column);

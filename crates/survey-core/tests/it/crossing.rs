@@ -1,6 +1,6 @@
 //! Every estimator, by domain and between groups, under every kind of design.
 
-use survey_core::{Contrast, Design, Groups, QuantileInterval, Query};
+use survey_core::{Contrast, Design, Estimates, Groups, Progress, QuantileInterval, Query};
 
 use crate::designs::{NAMES, Table, assert_close, named};
 
@@ -74,7 +74,9 @@ fn domains_filters_and_contrasts_agree_for_every_estimator_and_design() {
 
                 let covariance = |i, j| by.covariance(i, j).expect(&what);
                 let variance = covariance(a, a) + covariance(b, b) - 2.0 * covariance(a, b);
-                let matrix = by.covariances([a, b]).expect(&what);
+                let matrix =
+                    Estimates::joint_covariance([(&by, a), (&by, b)], Progress::NONE).unwrap();
+                let matrix = matrix.values();
                 assert_close(
                     Some(matrix[0] + matrix[3] - matrix[1] - matrix[2]),
                     variance,

@@ -25,8 +25,9 @@ fn a_constant_and_a_known_total_have_no_variance() {
     let mean = design.mean(&vec![0.1; design.rows()]).estimate().unwrap();
     assert_eq!((mean.value(), mean.std_error()), (Some(0.1), Some(0.0)));
     let counts = design.counts(&table.groups("sch_wide")).estimate().unwrap();
-    assert_close(counts.value(), 1072.0, 1e-10, "known total");
-    assert_eq!(counts.std_error(), Some(0.0));
+    assert_close(counts.rows()[0].value(), 1072.0, 1e-10, "known total");
+    assert_eq!(counts.rows()[0].std_error(), Some(0.0));
+    assert_eq!((counts.value(), counts.std_error()), (None, None), "there are two levels");
 }
 
 #[test]

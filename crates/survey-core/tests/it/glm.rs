@@ -15,10 +15,10 @@ fn ours(model: &str, table: &Table, design: &Design) -> Estimates {
     );
     let start = Predictors::new(design.rows());
     let x = match model {
-        "logit" => start.numeric("meals", &meals).numeric("api99", &earlier),
-        "poisson" => start.factor("stype", &stype),
-        "domain" => start.numeric("meals", &meals),
-        _ => start.numeric("meals", &meals).factor("stype", &stype),
+        "logit" => start.numbers("meals", &meals).numbers("api99", &earlier),
+        "poisson" => start.categories("stype", &stype),
+        "domain" => start.numbers("meals", &meals),
+        _ => start.numbers("meals", &meals).categories("stype", &stype),
     };
     let query = match model {
         "logit" => design.glm(Glm::new(&x, &outcome).family(Family::Binomial)),
@@ -67,9 +67,9 @@ fn a_difference_between_groups_is_an_interaction() {
         let (meals, rows) = (table.numbers("meals"), design.rows());
         let share: Vec<f64> = table.numbers("api00").iter().map(|score| score / 1000.0).collect();
         let halves = Groups::of(&(0..rows).map(|row| row % 7 % 2).collect::<Vec<_>>());
-        let x = Predictors::new(rows).numeric("meals", &meals);
+        let x = Predictors::new(rows).numbers("meals", &meals);
         let slopes = [None, Some("half[1]:meals".to_owned())];
-        let split = x.clone().factor("half", &halves).indicators(
+        let split = x.clone().categories("half", &halves).indicators(
             slopes,
             halves.codes(),
             Some(meals[..].into()),
@@ -102,9 +102,9 @@ fn a_domain_withholds_only_what_it_cannot_estimate() {
         (table.numbers("api00"), table.numbers("meals"), table.groups("stype"));
     let twice: Vec<f64> = meals.iter().map(|meals| 2.0 * meals).collect();
     let x = Predictors::new(200)
-        .numeric("meals", &meals)
-        .factor("stype", &stype)
-        .numeric("twice", &twice);
+        .numbers("meals", &meals)
+        .categories("stype", &stype)
+        .numbers("twice", &twice);
     let without = |level: u32| {
         let others: Vec<bool> = stype.codes().iter().map(|&code| code != level).collect();
         let fit = design.glm(Glm::new(&x, &score)).within(&others).estimate().unwrap();
@@ -118,7 +118,7 @@ fn a_domain_withholds_only_what_it_cannot_estimate() {
         if stype.codes()[row] == 1 { meals[row] > 30.0 } else { row.is_multiple_of(2) }
     };
     let y: Vec<f64> = (0..200).map(|row| f64::from(coin(row))).collect();
-    let x = Predictors::new(200).numeric("meals", &meals);
+    let x = Predictors::new(200).numbers("meals", &meals);
     let fit = design.glm(Glm::new(&x, &y).family(Family::Binomial)).by(&stype).estimate().unwrap();
     for row in fit.rows() {
         let is_separated =
@@ -139,7 +139,7 @@ fn merging_equal_rows_changes_nothing() {
             table.numbers("meals").iter().map(|meals| (meals / 30.0).floor()).collect();
         let share: Vec<f64> = table.numbers("api00").iter().map(|score| score / 1000.0).collect();
         let halves = Groups::of(&(0..design.rows()).map(|row| row % 2).collect::<Vec<_>>());
-        let x = Predictors::new(design.rows()).numeric("band", &band).factor("stype", &stype);
+        let x = Predictors::new(design.rows()).numbers("band", &band).categories("stype", &stype);
         assert!(x.patterns().unwrap().unwrap().count() <= 12);
         for family in [Family::Gaussian, Family::Binomial, Family::Poisson] {
             let model = Glm::new(&x, &share).family(family);
@@ -159,7 +159,7 @@ fn one_unit_gives_no_standard_error_but_a_census_gives_zero() {
         let (table, design) = named(name);
         let (score, districts) = (table.numbers("api00"), table.groups("dnum"));
         let alone = Groups::from_keys(districts.codes().iter().map(|&code| code == 3)).0;
-        let x = Predictors::without_intercept(design.rows()).factor("alone", &alone);
+        let x = Predictors::without_intercept(design.rows()).categories("alone", &alone);
         let fit = design.glm(Glm::new(&x, &score)).estimate().unwrap();
         assert_eq!(
             [0, 1].map(|term| fit.rows()[term].std_error().is_some()),

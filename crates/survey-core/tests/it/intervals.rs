@@ -187,7 +187,7 @@ fn a_coefficient_of_few_treated_units_allows_for_their_leverage() {
     y[..3].copy_from_slice(&[10.0, 14.0, 18.0]);
     let fit = |count: usize| {
         let treated = Vec::from_iter((0..100).map(|row| f64::from(row < count)));
-        let x = Predictors::new(100).numeric("treated", treated);
+        let x = Predictors::new(100).numbers("treated", treated);
         design.glm(Glm::new(&x, &y)).estimate().unwrap()
     };
     // A treated row has a leverage of 97/300, and another one of 3/9,700: 3.19 effective units.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use survey_core::{
-    Band, Design, Error, Groups, Note, ReplicateKind, ReplicateSource, Replicates, SourceError,
+    Band, Design, Error, Groups, Note, Progress, ReplicateKind, ReplicateSource, Replicates,
+    SourceError,
 };
 
 use crate::crossing::{ESTIMATORS, Variables};
@@ -111,7 +112,7 @@ fn replicates_in_which_a_domain_is_empty_are_left_out_and_counted() {
 fn stored_replicates_of_a_jackknife_keep_the_variance_of_a_total() {
     let (table, design) = named("jackknife_stratified");
     let y = table.numbers("api_stu");
-    let stored = design.replicate_weights().unwrap().unwrap();
+    let stored = design.replicate_weights(Progress::NONE).unwrap().unwrap();
     let replicates = Replicates::supplied(stored.columns, ReplicateKind::Jk1).scale(stored.scale);
     let again = Design::builder(design.weights()).replicates(replicates).build().unwrap();
     let expected = design.total(&y).estimate().unwrap().std_error().unwrap();

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use em_sim::FastStream;
 use rand::RngExt;
-use survey_core::{Calibration, Design, ReplicateKind, Replicates, Sample};
+use survey_core::{Calibration, Design, Progress, ReplicateKind, Replicates, Sample};
 
 use super::population::Variables;
 
@@ -91,10 +91,13 @@ fn columns(kind: ReplicateKind, sample: &Sample, rng: &mut FastStream) -> Result
             let sign = |psu: u32| hadamard(replicate, psu % 63 + 1);
             1.0 + (sign(psu) - sign(psu + 1)) / 8_f64.sqrt()
         }),
-        ReplicateKind::Bootstrap => {
+        _ => {
             let made = Replicates::bootstrap(100, rng.random::<u64>());
             let design = sample.design_builder().replicates(made).build()?;
-            design.replicate_weights()?.map(|weights| weights.columns).unwrap_or_default()
+            design
+                .replicate_weights(Progress::NONE)?
+                .map(|weights| weights.columns)
+                .unwrap_or_default()
         }
     })
 }

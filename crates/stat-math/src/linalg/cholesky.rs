@@ -1,7 +1,7 @@
-use stat_math::vector::sum_of;
+use stat_types::{Cancelled, Progress};
 
-use crate::Matrix;
-use crate::kernels::add_scaled;
+use super::Matrix;
+use crate::vector::{add_scaled, sum_of};
 
 /// Solves symmetric normal equations `A x = b`, where `A` may be singular.
 ///
@@ -9,7 +9,7 @@ use crate::kernels::add_scaled;
 /// is 0. The result does not depend on the columns' units.
 ///
 /// ```
-/// use regress::{Cholesky, Matrix};
+/// use stat_math::linalg::{Cholesky, Matrix};
 ///
 /// // The third column is the sum of the first two.
 /// let cells = [[2.0, 0.0, 2.0], [0.0, 3.0, 3.0], [2.0, 3.0, 5.0]];
@@ -25,7 +25,10 @@ pub struct Cholesky {
 }
 
 /// A column of the equations, set against the earlier ones that were kept.
-pub(crate) struct Pivot<'a> {
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Pivot<'a> {
+    /// Its position.
     pub column: usize,
     /// The squared length of the column's own part.
     pub remainder: f64,
@@ -35,8 +38,12 @@ pub(crate) struct Pivot<'a> {
     pub magnitude: f64,
 }
 
-/// A remainder below this share of its magnitude may be nothing but rounding.
-pub(crate) const NOISE: f64 = 1e-12;
+impl Pivot<'_> {
+    /// The most that rounding may have added to the remainder.
+    pub fn noise(&self) -> f64 {
+        1e-12 * self.magnitude
+    }
+}
 
 impl Cholesky {
     /// Factors a positive semi-definite matrix, of which only the lower triangle is read.
@@ -44,17 +51,33 @@ impl Cholesky {
     /// # Panics
     /// If the matrix is not square.
     pub fn new(matrix: &Matrix) -> Self {
-        Self::keeping(matrix, |pivot| pivot.remainder > NOISE * pivot.magnitude)
+        Progress::unobserved(|progress| Self::try_new(matrix, progress))
+    }
+
+    /// [`new`](Self::new) for a matrix so large that one may want to stop.
+    ///
+    /// # Errors
+    /// If it is cancelled.
+    pub fn try_new(matrix: &Matrix, progress: &Progress) -> Result<Self, Cancelled> {
+        Self::keeping(matrix, progress, |pivot| pivot.remainder > pivot.noise())
     }
 
     /// Factors with the columns that `keep` accepts. It must refuse remainders of zero or less.
-    pub(crate) fn keeping(matrix: &Matrix, mut keep: impl FnMut(Pivot) -> bool) -> Self {
+    ///
+    /// # Errors
+    /// If it is cancelled.
+    pub fn keeping(
+        matrix: &Matrix,
+        progress: &Progress,
+        mut keep: impl FnMut(Pivot) -> bool,
+    ) -> Result<Self, Cancelled> {
         let size = matrix.rows();
         assert_eq!(size, matrix.columns(), "normal equations are square");
         let mut lower = Matrix::zeros(size, size);
         let (mut row, mut regression) = (Vec::with_capacity(size), Vec::with_capacity(size));
         let diagonal: Vec<f64> = (0..size).map(|j| matrix[(j, j)]).collect();
         for (column, &square) in diagonal.iter().enumerate() {
+            progress.check()?;
             row.clear();
             row.extend_from_slice(&matrix.row(column)[..column]);
             forward(&lower, &mut row);
@@ -67,7 +90,7 @@ impl Cholesky {
                 lower.row_mut(column)[..=column].copy_from_slice(&row);
             }
         }
-        Self { lower }
+        Ok(Self { lower })
     }
 
     /// Whether a column was kept.
@@ -102,24 +125,36 @@ impl Cholesky {
 
     /// The inverse over the kept columns, with zeros for the others.
     pub fn inverse(&self) -> Matrix {
-        let inverse_upper = self.inverse_lower().transposed();
-        inverse_upper.times_transposed(&inverse_upper)
+        Progress::unobserved(|progress| self.try_inverse(progress))
     }
 
-    /// L⁻¹.
-    pub(crate) fn inverse_lower(&self) -> Matrix {
+    /// [`inverse`](Self::inverse) for a matrix so large that one may want to stop.
+    ///
+    /// # Errors
+    /// If it is cancelled.
+    pub fn try_inverse(&self, progress: &Progress) -> Result<Matrix, Cancelled> {
+        let whitening = self.whitening(progress)?;
+        whitening.try_times_transposed(&whitening, progress)
+    }
+
+    /// L⁻ᵀ for A = L Lᵀ. If A is XᵀX, the columns of X L⁻ᵀ are orthonormal.
+    ///
+    /// # Errors
+    /// If it is cancelled.
+    pub fn whitening(&self, progress: &Progress) -> Result<Matrix, Cancelled> {
         let size = self.lower.rows();
         let mut inverse_lower = Matrix::zeros(size, size);
         for j in 0..size {
+            progress.check()?;
             let row = &mut inverse_lower.row_mut(j)[..=j];
             row[j] = 1.0;
             backward(&self.lower, row);
         }
-        inverse_lower
+        Ok(inverse_lower.transposed())
     }
 }
 
-stat_math::vectorised! {
+crate::vectorised! {
     /// Solves L x = values in the leading rows.
     fn forward(lower: &Matrix, values: &mut [f64]) {
         for i in 0..values.len() {
