@@ -26,7 +26,8 @@ fn main() {
     std::fs::write(path("layout"), layout).unwrap();
     std::fs::write(path("t.txt"), records).unwrap();
     let options = ReadOptions::default();
-    let fixed = ReadOptions { layout: Some(path("layout")), ..ReadOptions::default() };
+    let mut fixed = options.clone();
+    fixed.layout = Some(path("layout"));
     let table = read(&path("t.txt"), &fixed);
 
     let mut criterion = Criterion::default().sample_size(20).configure_from_args();

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use arrow_schema::Metadata;
 use foldhash::HashMap;
-use stat_types::metadata::{LABELS, UNIT};
+use stat_types::metadata::{LABELS, SINGLE, UNIT};
 
 use crate::error::{Error, Result, Shown};
+use crate::stored::Categories;
 use crate::table::Heading;
 
 /// What the files say of one column, taken together.
@@ -26,6 +27,10 @@ impl Agreed {
         if headings.len() > 1 {
             agreed.compare_units(headings)?;
             agreed.unite_labels(headings)?;
+            agreed.unite_categories(headings)?;
+            if !headings.iter().all(|(_, heading)| heading.metadata.contains_key(SINGLE)) {
+                agreed.metadata.remove(SINGLE);
+            }
         }
         Ok(agreed)
     }
@@ -51,6 +56,20 @@ impl Agreed {
                     Shown(column)
                 )),
             }
+        }
+        Ok(())
+    }
+
+    fn unite_categories(&mut self, headings: &[(&str, &Heading)]) -> Result<()> {
+        let listed = |(file, heading): &(&str, &Heading)| {
+            Some(((*file).to_owned(), Categories::of_metadata(&heading.metadata)?))
+        };
+        let (files, lists): (Vec<_>, Vec<_>) = headings.iter().filter_map(listed).unzip();
+        if !lists.is_empty() {
+            let column = headings[0].1.name.clone();
+            let united =
+                Categories::united(lists).ok_or(Error::DifferentOrders { column, files })?;
+            united.store(&mut self.metadata);
         }
         Ok(())
     }

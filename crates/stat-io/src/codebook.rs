@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use arrow_array::ArrayRef;
 use arrow_schema::DataType;
+use stat_types::Progress;
 use stat_types::metadata::{DESCRIPTION, LABELS, STRAY_ROW};
 
 use crate::column::{Kind, number_array};
@@ -129,23 +130,29 @@ impl Table for Explained {
         &self.headings
     }
 
-    fn read(&self, columns: &[usize]) -> Result<Columns> {
-        self.convert(columns, 0, self.table.read(columns)?)
+    fn read(&self, columns: &[usize], progress: &Progress) -> Result<Columns> {
+        self.convert(columns, 0, self.table.read(columns, progress)?)
     }
 
-    fn read_pieces(&self, columns: &[usize], sink: &mut PieceSink) -> Flow {
+    fn read_pieces(&self, columns: &[usize], progress: &Progress, sink: &mut PieceSink) -> Flow {
         let mut end = 0;
-        self.table.read_pieces(columns, &mut |piece| {
+        self.table.read_pieces(columns, progress, &mut |piece| {
             let first_row = end;
             end += piece.rows;
             sink(self.convert(columns, first_row, piece)?)
         })
     }
 
-    fn stream(&self, columns: &[usize], wanted: Option<&[bool]>, sink: &mut RowSink) -> Result<()> {
+    fn stream(
+        &self,
+        columns: &[usize],
+        wanted: Option<&[bool]>,
+        progress: &Progress,
+        sink: &mut RowSink,
+    ) -> Result<()> {
         let codes = columns.iter().map(|&column| self.missing_codes(column)).enumerate();
         let codes: Vec<_> = codes.filter(|(_, missing)| !missing.is_empty()).collect();
-        self.table.stream(columns, wanted, &mut |row, values| {
+        self.table.stream(columns, wanted, progress, &mut |row, values| {
             for &(position, missing) in &codes {
                 blank(missing, values.get_mut(position..).unwrap_or_default(), columns.len());
             }

@@ -5,12 +5,13 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, DictionaryArray, Int32Array, StringArray};
+use arrow_array::{Array, ArrayRef, DictionaryArray, Int32Array, StringArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
+use crate::column::write_codes;
 use crate::error::{Error, Result};
 
 /// The code of a missing value.
@@ -119,6 +120,22 @@ impl Dictionary {
             DictionaryArray::try_new(Int32Array::new(codes.into(), nulls), Arc::new(values));
         Ok(Arc::new(array.map_err(|cause| Error::damaged(file, cause))?))
     }
+}
+
+/// A column of any flat type as text, with each value changed into another or into a missing one.
+pub(crate) fn rewrite_texts(
+    column: &dyn Array,
+    file: &str,
+    mut change: impl FnMut(&str) -> Result<Option<Cow<str>>>,
+) -> Result<ArrayRef> {
+    let (mut texts, mut codes) = (Dictionary::default(), vec![0; column.len()]);
+    write_codes(column, &mut texts, &mut codes);
+    let (texts, new_codes) = texts.rewrite(|_, text| {
+        let text = str::from_utf8(text).map_err(|cause| Error::damaged(file, cause))?;
+        Ok(change(text)?.map(into_bytes))
+    })?;
+    recode(&mut codes, &new_codes);
+    texts.into_array(codes, file)
 }
 
 #[inline]

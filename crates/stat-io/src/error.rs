@@ -1,13 +1,21 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{fmt, io};
 
+use arrow_schema::ArrowError;
+use stat_types::Cancelled;
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a table could not be read or written. A `place` names a file and a line or row in it.
+/// Where an option would help, [`Error::setting`] names it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say what the variants and their fields are")]
 pub enum Error {
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+    #[error("the stream of batches failed: {0}")]
+    Stream(#[source] ArrowError),
     #[error("no file to read was given")]
     NoFiles,
     #[error("cannot open {file}: {cause}")]
@@ -18,30 +26,31 @@ pub enum Error {
     UnknownOutput { file: String },
     #[error("{file} is damaged or cut off ({cause}); download or save it again")]
     Damaged { file: String, cause: String },
-    #[error("{file} is compressed with Brotli or LZO; save it with Zstandard, Snappy, gzip or LZ4")]
-    UnsupportedCompression { file: String },
+    #[error("{file} is compressed with {method}, which cannot be read; unpack it or save it again")]
+    UnsupportedCompression { file: String, method: String },
+    #[error("{file} is protected by a password; save a copy without one")]
+    Password { file: String },
     #[error("{file} is empty")]
     Empty { file: String },
     #[error(
         "{file} is not a table in a format that can be read (CSV, TSV, Parquet, Excel or fixed \
-         width); if it is UTF-16 text, give --encoding utf-16le"
+         width); if it is UTF-16 text, state its encoding"
     )]
     UnknownFormat { file: String },
-    #[error("{file} holds several tables ({}); unpack the one to read", Listed(members))]
+    #[error("{file} holds several tables ({}); choose one", Listed(members))]
     SeveralMembers { file: String, members: Vec<String> },
-    #[error("{file} has no member {}", Shown(member))]
-    UnknownMember { file: String, member: String },
+    #[error("{file} has no member {}; it holds {}", Shown(member), Listed(members))]
+    UnknownMember { file: String, member: String, members: Vec<String> },
     #[error("{file} has no sheet {}; its sheets are {}", Shown(sheet), Listed(sheets))]
     UnknownSheet { file: String, sheet: String, sheets: Vec<String> },
-    #[error("{file} has tables in several sheets ({}); choose one with --sheet", Listed(sheets))]
+    #[error("{file} has tables in several sheets ({}); choose one", Listed(sheets))]
     SeveralSheets { file: String, sheets: Vec<String> },
     #[error("{} is not a known encoding; try utf-8, latin1 or utf-16le", Shown(label))]
     UnknownEncoding { label: String },
-    #[error(
-        "{place}: {} is not valid {encoding} text; give the file's encoding with --encoding",
-        Shown(value)
-    )]
+    #[error("{place}: {} is not valid {encoding} text; state the file's encoding", Shown(value))]
     WrongEncoding { place: String, value: String, encoding: &'static str },
+    #[error("{} is no decimal mark; it is `point` or `comma`", Shown(mark))]
+    UnknownDecimal { mark: String },
     #[error("{} cannot separate cells", Shown(&char::from(*separator).to_string()))]
     BadSeparator { separator: u8 },
     #[error("{file} has no column {}{}", Shown(column), Suggested(nearest))]
@@ -52,17 +61,29 @@ pub enum Error {
         Shown(column)
     )]
     NotInEveryFile { file: String, other: String, column: String },
+    #[error(
+        "{file} has integers in column {}, one of which could be any of the other files' codes {}",
+        Shown(column),
+        Listed(codes)
+    )]
+    AmbiguousCode { file: String, column: String, codes: Vec<String> },
+    #[error(
+        "the categories of {} stand in different orders in {}; store them in one",
+        Shown(column),
+        Listed(files)
+    )]
+    DifferentOrders { column: String, files: Vec<String> },
     #[error("{file}: column {} holds {kind}, which cannot be read; leave it out", Shown(column))]
     UnsupportedType { file: String, column: String, kind: String },
     #[error(
-        "{place} holds numbers where the column names should be; add a header, or give --layout \
+        "{place} holds numbers where the column names should be; add a header, or give a layout \
          if the file is fixed width"
     )]
     NoHeader { place: String },
     #[error("{place} does not have the header's {expected} cells, but {found}; {}", if found < expected {
         "the file may be cut off, or the line may be a note to remove"
     } else {
-        "quote any cell that holds the separator, or give --separator"
+        "quote any cell that holds the separator, or state the separator"
     })]
     Ragged { place: String, found: usize, expected: usize },
     #[error(
@@ -83,14 +104,14 @@ pub enum Error {
     #[error("{place} stops short of the other lines; the file is cut off")]
     CutOff { place: String },
     #[error(
-        "{place}: {} in column {} could have a decimal mark or a thousands mark; give --decimal \
-         point or --decimal comma",
+        "{place}: {} in column {} could have a decimal mark or a thousands mark; state \
+         whether the decimal mark is a point or a comma",
         Shown(value),
         Shown(column)
     )]
     AmbiguousNumber { place: String, column: String, value: String },
     #[error(
-        "{place}: {} in column {} has another decimal mark than --decimal says",
+        "{place}: {} in column {} has another decimal mark than the one stated",
         Shown(value),
         Shown(column)
     )]
@@ -149,6 +170,22 @@ pub enum Error {
 }
 
 impl Error {
+    /// The field of [`ReadOptions`](crate::ReadOptions) that may get past this error.
+    pub fn setting(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::UnknownFormat { .. } | Self::UnknownEncoding { .. } => "encoding",
+            Self::WrongEncoding { .. } => "encoding",
+            Self::SeveralMembers { .. } | Self::UnknownMember { .. } => "member",
+            Self::SeveralSheets { .. } | Self::UnknownSheet { .. } => "sheet",
+            Self::AmbiguousNumber { .. } | Self::WrongDecimal { .. } => "decimal",
+            Self::UnknownDecimal { .. } => "decimal",
+            Self::BadSeparator { .. } => "separator",
+            Self::Ragged { found, expected, .. } if found > expected => "separator",
+            Self::NoHeader { .. } => "layout",
+            _ => return None,
+        })
+    }
+
     /// Whether the call was wrong, rather than the data.
     pub fn is_usage(&self) -> bool {
         matches!(
@@ -158,6 +195,8 @@ impl Error {
                 | Self::UnknownOutput { .. }
                 | Self::UnknownSheet { .. }
                 | Self::SeveralSheets { .. }
+                | Self::UnknownMember { .. }
+                | Self::UnknownDecimal { .. }
                 | Self::UnknownEncoding { .. }
                 | Self::BadSeparator { .. }
                 | Self::UnknownColumn { .. }
@@ -200,7 +239,7 @@ impl fmt::Display for Shown<'_> {
     }
 }
 
-struct Listed<'a>(&'a [String]);
+pub(crate) struct Listed<'a>(pub &'a [String]);
 
 impl fmt::Display for Listed<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

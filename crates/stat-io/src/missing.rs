@@ -6,17 +6,17 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{ArrayRef, Float64Array, Int64Array};
 
-use crate::column::{Kind, write_codes};
-use crate::dictionary::{Dictionary, recode};
+use crate::column::Kind;
+use crate::dictionary::rewrite_texts;
 use crate::error::Result;
 use crate::options::{Decimal, ReadOptions};
-use crate::text::number;
+use crate::text::number::{self, Number};
 
 /// The spellings that the user added, as text and, where they are numbers, by value.
 #[derive(Clone, Default)]
 pub(crate) struct Missing {
     words: Vec<String>,
-    numbers: Vec<f64>,
+    numbers: Vec<Number>,
 }
 
 impl Missing {
@@ -29,7 +29,6 @@ impl Missing {
             .map(String::as_bytes)
             .filter(|word| !number::is_code(word))
             .filter_map(|word| number::parse(word, mark).or(number::parse(word, mark.other())))
-            .map(|number| number.value())
             .collect();
         Self { words, numbers }
     }
@@ -50,32 +49,34 @@ impl Missing {
 
     /// Turns the numbers that stand for missing into NaN.
     pub fn blank_numbers(&self, values: &mut [f64]) {
-        for number in &self.numbers {
-            values.iter_mut().filter(|value| *value == number).for_each(|value| *value = f64::NAN);
+        for number in self.numbers.iter().map(|number| number.value()) {
+            values.iter_mut().filter(|value| **value == number).for_each(|value| *value = f64::NAN);
         }
     }
 
     /// A column of any format, with the added spellings as nulls.
-    pub fn blank(&self, column: ArrayRef, file: &str) -> Result<ArrayRef> {
+    pub fn blank(&self, column: ArrayRef, is_single: bool, file: &str) -> Result<ArrayRef> {
         Ok(match Kind::of(column.data_type()) {
             Some(Kind::Float) if self.has_numbers() => {
+                let stored = |value: f64| if is_single { f64::from(value as f32) } else { value };
+                let is_kept =
+                    |value: &f64| self.numbers.iter().all(|n| stored(n.value()) != *value);
                 let values = column.as_primitive::<Float64Type>().iter();
-                let kept = values.map(|value| value.filter(|value| !self.numbers.contains(value)));
-                Arc::new(kept.collect::<Float64Array>())
+                Arc::new(values.map(|value| value.filter(is_kept)).collect::<Float64Array>())
             }
             Some(Kind::Integer) if self.has_numbers() => {
+                let is_kept = |&value: &i64| {
+                    self.numbers.iter().all(|&number| match number {
+                        Number::Whole(whole) => whole != value,
+                        Number::Real(real) => real != value as f64,
+                    })
+                };
                 let values = column.as_primitive::<Int64Type>().iter();
-                let is_kept = |value: &i64| !self.numbers.contains(&(*value as f64));
                 Arc::new(values.map(|value| value.filter(is_kept)).collect::<Int64Array>())
             }
-            Some(Kind::Text) if !self.words.is_empty() => {
-                let (mut all, mut codes) = (Dictionary::default(), vec![0; column.len()]);
-                write_codes(&column, &mut all, &mut codes);
-                let (kept, new_codes) =
-                    all.rewrite(|_, text| Ok((!self.is_added(text)).then_some(text.into())))?;
-                recode(&mut codes, &new_codes);
-                kept.into_array(codes, file)?
-            }
+            Some(Kind::Text) if !self.words.is_empty() => rewrite_texts(&column, file, |text| {
+                Ok((!self.is_added(text.as_bytes())).then_some(text.into()))
+            })?,
             _ => column,
         })
     }

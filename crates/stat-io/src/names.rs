@@ -56,7 +56,7 @@ pub fn resolve_name(name: &str, names: &[String]) -> Result<usize> {
     Names::of(names).require(name, "the table")
 }
 
-fn loosely(name: &str) -> String {
+pub(crate) fn loosely(name: &str) -> String {
     name.replace(char::is_whitespace, " ").trim().to_lowercase()
 }
 

@@ -3,8 +3,17 @@ use std::str::FromStr;
 
 use stat_types::Progress;
 
+use crate::error::Error;
+use crate::names::loosely;
+
 /// How to read files. Whatever is left unset is found from the file itself.
+///
+/// ```
+/// let mut options = stat_io::ReadOptions::default();
+/// options.missing = vec!["999".into()];
+/// ```
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct ReadOptions {
     /// A SAS input program. With one, text files are read as fixed width.
     pub layout: Option<PathBuf>,
@@ -16,14 +25,29 @@ pub struct ReadOptions {
     pub separator: Option<u8>,
     /// Spellings of a missing value, besides the empty cell and `NA`.
     pub missing: Vec<String>,
+    /// Columns to read as text, just as they are written. In them `NA` is a value.
+    pub text: Vec<String>,
+    /// The line of the header, or its row in a sheet, from 1.
+    pub header_line: Option<usize>,
+    /// How many rows under the header hold no data, such as the texts of questions.
+    pub skip_after_header: usize,
+    /// The table in a zip archive, by its path or its file name.
+    pub member: Option<String>,
     /// The sheet of a workbook, by name or by number from 1.
     pub sheet: Option<String>,
-    /// Where long reads report how far they have come.
+    /// Where long reads report how far they have come, and learn that they should stop.
     pub progress: Progress,
+}
+
+impl ReadOptions {
+    pub(crate) fn is_text(&self, column: &str) -> bool {
+        self.text.iter().any(|name| loosely(name) == loosely(column))
+    }
 }
 
 /// The mark before a number's fraction. The other mark may group thousands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Decimal {
     /// `1,200.50`
     Point,
@@ -50,13 +74,13 @@ impl Decimal {
 }
 
 impl FromStr for Decimal {
-    type Err = String;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Error> {
         match text.to_ascii_lowercase().as_str() {
             "." | "point" | "dot" => Ok(Self::Point),
             "," | "comma" => Ok(Self::Comma),
-            _ => Err("the decimal mark is `point` or `comma`".into()),
+            _ => Err(Error::UnknownDecimal { mark: text.into() }),
         }
     }
 }

@@ -5,14 +5,16 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use arrow_array::{Array, ArrayRef, NullArray, RecordBatch, RecordBatchOptions};
-use arrow_schema::{Field, Schema};
-use stat_types::metadata::STRAY_ROW;
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions, RecordBatchReader};
+use arrow_schema::{ArrowError, Field, Schema};
+use stat_types::Progress;
+use stat_types::metadata::{SINGLE, STRAY_ROW};
 
 use crate::agreement::Agreed;
 use crate::codebook::{Explained, Meaning};
-use crate::column::{Kind, assemble};
+use crate::column::Kind;
 use crate::delimited::Delimited;
+use crate::dictionary::rewrite_texts;
 use crate::error::{Error, Result};
 use crate::fixed::{FileStart, Layout};
 use crate::input::{Content, Input};
@@ -22,8 +24,9 @@ use crate::names::Names;
 use crate::options::ReadOptions;
 use crate::parquet_file::ParquetFile;
 use crate::pipeline::map_jobs;
+use crate::stacking::{self, Part};
 use crate::table::{Columns, Heading, MAX_COLUMNS, Table};
-use crate::text::stray_row;
+use crate::text::{spells_numbers, stray_row};
 
 /// A table that can be read any number of times, a few columns at a time.
 ///
@@ -38,23 +41,28 @@ pub struct Source {
     pub(crate) options: ReadOptions,
 }
 
+/// Makes a table of an input that is open already.
+type Opener = Arc<dyn Fn(&ReadOptions) -> Result<Arc<dyn Table>> + Send + Sync>;
+
 pub(crate) struct StackedFile {
     pub table: Arc<dyn Table>,
+    opener: Opener,
     /// For each of the source's names, the column that has it here.
     columns: Vec<Option<usize>>,
     rows: OnceLock<usize>,
 }
 
 impl StackedFile {
-    pub fn rows(&self) -> Result<usize> {
+    pub fn rows(&self, progress: &Progress) -> Result<usize> {
         match self.rows.get() {
             Some(&rows) => Ok(rows),
-            None => Ok(self.read(&[])?.rows),
+            None => Ok(self.read(&[], progress)?.rows),
         }
     }
 
-    fn read(&self, columns: &[usize]) -> Result<Columns> {
-        let read = self.table.read(columns)?;
+    fn read(&self, columns: &[usize], progress: &Progress) -> Result<Columns> {
+        progress.check()?;
+        let read = self.table.read(columns, progress)?;
         if *self.rows.get_or_init(|| read.rows) != read.rows {
             return Err(Error::damaged(self.table.file(), "it changed while it was being read"));
         }
@@ -105,17 +113,80 @@ impl Source {
         &self,
         mut meaning_of: impl FnMut(usize, &str) -> Option<Meaning>,
     ) -> Self {
-        let explained = |(position, file): (usize, &StackedFile)| StackedFile {
-            table: Arc::new(Explained::new(file.table.clone(), |name| meaning_of(position, name))),
-            columns: file.columns.clone(),
-            rows: file.rows.clone(),
+        let explained = |(position, file): (usize, &StackedFile)| {
+            let names = file.table.headings().iter().map(|heading| &heading.name);
+            let meanings: foldhash::HashMap<String, Meaning> = names
+                .filter_map(|name| Some((name.clone(), meaning_of(position, name)?)))
+                .collect();
+            let explain = move |table, options: &ReadOptions| -> Arc<dyn Table> {
+                Arc::new(Explained::new(table, |name| {
+                    meanings
+                        .get(name)
+                        .filter(|own| !(own.is_number && options.is_text(name)))
+                        .cloned()
+                }))
+            };
+            let opener = file.opener.clone();
+            StackedFile {
+                table: explain(file.table.clone(), &self.options),
+                opener: Arc::new(move |options| Ok(explain(opener(options)?, options))),
+                columns: file.columns.clone(),
+                rows: file.rows.clone(),
+            }
         };
         Self { files: self.files.iter().enumerate().map(explained).collect(), ..self.clone() }
     }
 
-    /// A source over a table in memory, whose columns may have any flat Arrow type.
+    /// The same table, whose reads report to `progress` and stop when it asks them to.
+    #[must_use]
+    pub fn with_progress(&self, progress: Progress) -> Self {
+        let mut source = self.clone();
+        source.options.progress = progress;
+        source
+    }
+
+    /// The same inputs under other options, with the layouts, members and codebooks that they have.
+    /// Nothing is opened again, so this serves standard input too. A column in `options.text` need
+    /// not be there.
+    ///
+    /// # Errors
+    /// As for [`Source::open`].
+    pub fn reopened(&self, options: &ReadOptions) -> Result<Self> {
+        let reopen = |file: &StackedFile| Ok(((file.opener)(options)?, file.opener.clone()));
+        Ok(Self::stack(self.files.iter().map(reopen).collect::<Result<_>>()?, options))
+    }
+
+    /// The options under which the files are read.
+    pub fn options(&self) -> &ReadOptions {
+        &self.options
+    }
+
+    /// A source over a table in memory. Columns are converted only when they are read, so one of a
+    /// nested type does no harm; those of `Float64`, `Int64` or `Boolean` are shared, not copied.
     pub fn from_batch(batch: RecordBatch) -> Self {
-        Self::stack(vec![Box::new(Memory::new(batch))], &ReadOptions::default())
+        Self::in_memory(Memory::new(&batch.schema(), vec![batch]))
+    }
+
+    /// Like [`Source::from_batch`], for all the batches of a stream. They are held as they come,
+    /// and a column that lies in several is joined when it is read.
+    ///
+    /// # Errors
+    /// If the stream fails, or a batch does not have its types.
+    pub fn from_stream(stream: impl RecordBatchReader) -> Result<Self> {
+        let schema = stream.schema();
+        let batches = stream.collect::<Result<Vec<_>, _>>().map_err(Error::Stream)?;
+        let types = || schema.fields().iter().map(|field| field.data_type());
+        if !batches.iter().all(|batch| batch.columns().iter().map(|c| c.data_type()).eq(types())) {
+            let problem = "a batch has other columns than the stream".into();
+            return Err(Error::Stream(ArrowError::SchemaError(problem)));
+        }
+        Ok(Self::in_memory(Memory::new(&schema, batches)))
+    }
+
+    fn in_memory(table: Memory) -> Self {
+        let table: Arc<dyn Table> = Arc::new(table);
+        let same = table.clone();
+        Self::stack(vec![(table, Arc::new(move |_| Ok(same.clone())))], &ReadOptions::default())
     }
 
     fn open_files<E: From<Error>>(
@@ -130,15 +201,21 @@ impl Source {
         for path in paths {
             let content = Input::open(path)?;
             let layout = if let Content::Text(input) = &content { layout_of(input)? } else { None };
-            tables.push(open_table(content, options, layout.as_ref())?);
+            let opener: Opener =
+                Arc::new(move |options| open_table(content.clone(), options, layout.as_ref()));
+            tables.push((opener(options)?, opener));
         }
-        Ok(Self::stack(tables, options))
+        let source = Self::stack(tables, options);
+        for name in &options.text {
+            source.position(name)?;
+        }
+        Ok(source)
     }
 
-    fn stack(tables: Vec<Box<dyn Table>>, options: &ReadOptions) -> Self {
+    fn stack(tables: Vec<(Arc<dyn Table>, Opener)>, options: &ReadOptions) -> Self {
         let mut names = Names::default();
         let mut files = Vec::new();
-        for table in tables {
+        for (table, opener) in tables {
             let own = Names::of(table.headings().iter().map(|heading| &heading.name));
             let mut columns = vec![None; names.list().len()];
             for (column, name) in own.list().iter().enumerate() {
@@ -151,7 +228,7 @@ impl Source {
                     }
                 }
             }
-            files.push(StackedFile { table: table.into(), columns, rows: OnceLock::new() });
+            files.push(StackedFile { table, opener, columns, rows: OnceLock::new() });
         }
         let (files, names) = (files.into(), names.into());
         Self { files, names, missing: Missing::new(options), options: options.clone() }
@@ -173,10 +250,8 @@ impl Source {
 
     /// Whether every file has the column, with one meaning and in a type that can be read.
     pub fn is_readable(&self, name: &str) -> bool {
-        let is_flat =
-            |heading: &Heading| heading.stored_as.is_none() || heading.known_kind().is_some();
         self.choose(&[name]).is_ok_and(|chosen| {
-            self.headings(&chosen, 0).all(is_flat) && self.agreed(&chosen, 0).is_ok()
+            self.headings(&chosen, 0).all(Heading::is_flat) && self.agreed(&chosen, 0).is_ok()
         })
     }
 
@@ -199,35 +274,36 @@ impl Source {
     /// If a column is not in every file, or a file is damaged, malformed or ambiguous.
     pub fn read(&self, columns: &[&str]) -> Result<RecordBatch> {
         let chosen = self.choose(columns)?;
-        let parts = self.files.iter().zip(&chosen).map(|(file, columns)| file.read(columns));
-        let mut parts = parts.collect::<Result<Vec<_>>>()?;
-        if parts.len() == 1 {
-            return self.batch(columns, &chosen, parts.remove(0));
+        let progress = &self.options.progress;
+        let reads = self.files.iter().zip(&chosen).map(|(file, own)| file.read(own, progress));
+        let mut reads = reads.collect::<Result<Vec<_>>>()?;
+        if reads.len() == 1 {
+            return self.batch(columns, &chosen, reads.remove(0));
         }
-        let kind_of = |column: usize| {
-            let arrays = parts.iter().map(|part| &part.arrays[column]);
-            // A column with no values has no say in the type.
-            let filled = arrays.filter(|array| array.null_count() < array.len());
-            filled.filter_map(|array| Kind::of(array.data_type())).max().unwrap_or(Kind::Float)
-        };
-        let kinds: Vec<Kind> = (0..columns.len()).map(kind_of).collect();
-        let segments: Vec<usize> = parts.iter().map(|part| part.rows).collect();
         let mut arrays = Vec::new();
         // Column by column, so that only one is ever held twice.
-        for kind in kinds.into_iter().rev() {
-            let pieces: Vec<ArrayRef> = parts.iter_mut().filter_map(|p| p.arrays.pop()).collect();
-            arrays.extend(assemble(
-                self.file(),
-                &[kind],
-                &segments,
-                |_, part, receive| match &pieces[part] {
-                    piece if piece.null_count() < piece.len() => receive(piece),
-                    piece => receive(&NullArray::new(piece.len())),
-                },
-            )?);
+        for column in (0..columns.len()).rev() {
+            progress.check()?;
+            let own = reads.iter_mut().filter_map(|read| read.arrays.pop());
+            let parts = self.files.iter().zip(self.headings(&chosen, column)).zip(own);
+            let parts = parts.map(|((file, heading), array)| Part {
+                file: file.table.file(),
+                heading,
+                array,
+            });
+            let as_written = |file: usize| self.as_written(&self.files[file], chosen[file][column]);
+            arrays.push(stacking::join(parts.collect(), as_written)?);
         }
         arrays.reverse();
-        self.batch(columns, &chosen, Columns { rows: segments.iter().sum(), arrays })
+        let rows = reads.iter().map(|read| read.rows).sum();
+        self.batch(columns, &chosen, Columns { rows, arrays })
+    }
+
+    fn as_written(&self, file: &StackedFile, column: usize) -> Result<ArrayRef> {
+        let mut options = self.options.clone();
+        options.text.push(file.table.headings()[column].name.clone());
+        options.missing.push("NA".into());
+        Ok((file.opener)(&options)?.read(&[column], &options.progress)?.arrays.remove(0))
     }
 
     /// Reads columns a run of rows at a time, until `each` breaks or the table ends. There is at
@@ -243,7 +319,8 @@ impl Source {
     ) -> Result<()> {
         let chosen = self.choose(columns)?;
         let types_are_known = (0..columns.len()).all(|column| {
-            let mut kinds = self.headings(&chosen, column).map(Heading::known_kind);
+            let kind = |own: &Heading| Some((own.known_kind()?, own.metadata.contains_key(SINGLE)));
+            let mut kinds = self.headings(&chosen, column).map(kind);
             kinds.next().flatten().is_some_and(|first| kinds.all(|kind| kind == Some(first)))
         });
         if !types_are_known {
@@ -251,7 +328,7 @@ impl Source {
         }
         for (file, own) in self.files.iter().zip(&chosen) {
             let mut sink = |piece| each(self.batch(columns, &chosen, piece)?);
-            if file.table.read_pieces(own, &mut sink)?.is_break() {
+            if file.table.read_pieces(own, &self.options.progress, &mut sink)?.is_break() {
                 break;
             }
         }
@@ -263,7 +340,7 @@ impl Source {
     /// # Errors
     /// As for [`Source::read`].
     pub fn file_rows(&self) -> Result<Vec<usize>> {
-        self.files.iter().map(StackedFile::rows).collect()
+        self.files.iter().map(|file| file.rows(&self.options.progress)).collect()
     }
 
     /// The names of the files, as messages give them.
@@ -282,7 +359,7 @@ impl Source {
     pub fn locate(&self, row: usize) -> String {
         let mut rest = row;
         for file in self.files.iter() {
-            match file.rows() {
+            match file.rows(Progress::NONE) {
                 Ok(rows) if rest >= rows => rest -= rows,
                 _ => return file.table.place(rest),
             }
@@ -334,17 +411,24 @@ impl Source {
     fn batch(&self, names: &[&str], chosen: &[Vec<usize>], read: Columns) -> Result<RecordBatch> {
         let jobs: Vec<_> = read.arrays.into_iter().enumerate().collect();
         let finished = map_jobs(jobs, read.rows * names.len(), |(column, array)| {
-            let array = self.missing.blank(array, self.file())?;
+            let name = self.resolve(names[column])?;
             let mut metadata = self.agreed(chosen, column)?.metadata;
-            let mut may_be_numbers = false;
-            for heading in self.headings(chosen, column) {
-                may_be_numbers |= heading.known_kind() != Some(Kind::Text);
-            }
-            may_be_numbers |= metadata.remove(STRAY_ROW).is_some();
-            if may_be_numbers && let Some(row) = stray_row(&array) {
+            let mut array =
+                self.missing.blank(array, metadata.contains_key(SINGLE), self.file())?;
+            let is_stored_text = |heading: &Heading| heading.known_kind() == Some(Kind::Text);
+            let may_be_numbers = metadata.remove(STRAY_ROW).is_some()
+                || !self.headings(chosen, column).all(is_stored_text);
+            if self.options.is_text(name) {
+                if metadata.remove(SINGLE).is_some() {
+                    array = stacking::widened_as_printed(&array);
+                }
+                array = rewrite_texts(&array, self.file(), |text| Ok(Some(text.into())))?;
+            } else if may_be_numbers && let Some(row) = stray_row(&array) {
                 metadata.insert(STRAY_ROW, row.to_string());
+            } else if may_be_numbers && spells_numbers(&array) {
+                metadata.insert(STRAY_ROW, "");
             }
-            let field = Field::new(self.resolve(names[column])?, array.data_type().clone(), true);
+            let field = Field::new(name, array.data_type().clone(), true);
             Ok((field.with_metadata(metadata), array))
         });
         let (fields, arrays): (Vec<_>, Vec<_>) = finished.into_iter().collect::<Result<_>>()?;
@@ -365,7 +449,7 @@ fn open_table(
     content: Content,
     options: &ReadOptions,
     layout: Option<&Layout>,
-) -> Result<Box<dyn Table>> {
+) -> Result<Arc<dyn Table>> {
     let table: Box<dyn Table> = match (content, layout) {
         (Content::Parquet(file, store), _) => Box::new(ParquetFile::open(file, store)?),
         (Content::Workbook(file, store), _) => Box::new(crate::excel::open(file, &store, options)?),
@@ -376,5 +460,5 @@ fn open_table(
         let place = table.file().into();
         return Err(Error::TooLarge { place, limit: MAX_COLUMNS, what: "columns" });
     }
-    Ok(table)
+    Ok(table.into())
 }

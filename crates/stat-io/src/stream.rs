@@ -8,6 +8,7 @@ use crate::source::Source;
 
 /// Consecutive rows of a band of columns; see [`Source::stream`].
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Piece<'a> {
     /// The row of the table at which the piece starts, from 0.
     pub first_row: usize,
@@ -55,13 +56,15 @@ impl Source {
         let width = if by_column { 1 } else { columns.len().max(1) };
         let bands = (0..columns.len()).step_by(width).map(|first| first..first + width).collect();
         let task = by_column.then(|| self.options.progress.start("Reading", columns.len() as u64));
+        let progress = &self.options.progress;
+        let progress = if by_column { progress.silent() } else { progress.clone() };
         let cells = file_rows.iter().sum::<usize>() * columns.len();
         let results = map_jobs(bands, cells, |band: Range<usize>| {
             let mut state = start(band.clone());
             let mut offset = 0;
             for ((file, own), rows) in self.files.iter().zip(&chosen).zip(&file_rows) {
                 let wanted = wanted.map(|wanted| &wanted[offset..offset + rows]);
-                file.table.stream(&own[band.clone()], wanted, &mut |row, values| {
+                file.table.stream(&own[band.clone()], wanted, &progress, &mut |row, values| {
                     self.missing.blank_numbers(values);
                     let columns = band.clone();
                     fold(&mut state, Piece { first_row: offset + row, columns, values });

@@ -1,11 +1,12 @@
 //! What every format offers to [`Source`](crate::Source).
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::UInt64Type;
+use arrow_array::types::IntervalMonthDayNanoType;
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::{DataType, Metadata};
+use stat_types::Progress;
 
-use crate::column::{Kind, Receiver, write_codes, write_floats};
+use crate::column::{Kind, Receiver, may_lose_digits, write_codes, write_floats};
 use crate::dictionary::Dictionary;
 use crate::error::{Error, Result};
 use crate::options::Decimal;
@@ -27,23 +28,28 @@ pub(crate) struct Heading {
 }
 
 impl Heading {
+    /// The kind, where it does not depend on the values.
     pub fn known_kind(&self) -> Option<Kind> {
-        self.stored_as.as_ref().and_then(Kind::of)
+        self.stored_as.as_ref().filter(|stored| !may_lose_digits(stored)).and_then(Kind::of)
     }
 
-    /// Refuses unsigned integers that an `i64` cannot hold.
-    pub fn check_fits(&self, array: &dyn Array, file: &str) -> Result<()> {
-        let values = array.as_any_dictionary_opt().map_or(array, |coded| coded.values());
-        let mut unsigned = values.as_primitive_opt::<UInt64Type>().into_iter().flatten().flatten();
-        unsigned.find(|&value| i64::try_from(value).is_err()).map_or(Ok(()), |value| {
-            let (column, kind) = (self.name.clone(), format!("a number as large as {value}"));
-            Err(Error::UnsupportedType { file: file.into(), column, kind })
-        })
+    pub fn is_flat(&self) -> bool {
+        self.stored_as.as_ref().is_none_or(|stored| Kind::of(stored).is_some())
     }
 
-    /// The kind of a column whose type is stored in the file.
+    /// Refuses intervals of months, which are no number of seconds.
+    pub fn check_values(&self, array: &dyn Array, file: &str) -> Result<()> {
+        let intervals = array.as_primitive_opt::<IntervalMonthDayNanoType>();
+        if intervals.into_iter().flatten().flatten().any(|interval| interval.months != 0) {
+            let (column, kind) = (self.name.clone(), "intervals of months".into());
+            return Err(Error::UnsupportedType { file: file.into(), column, kind });
+        }
+        Ok(())
+    }
+
+    /// The kind of a column whose type is stored in the file, if all its values fit that.
     pub fn kind(&self, file: &str) -> Result<Kind> {
-        self.known_kind().ok_or_else(|| Error::UnsupportedType {
+        self.stored_as.as_ref().and_then(Kind::of).ok_or_else(|| Error::UnsupportedType {
             file: file.into(),
             column: self.name.clone(),
             kind: self.stored_as.as_ref().map(DataType::to_string).unwrap_or_default(),
@@ -67,15 +73,21 @@ pub(crate) trait Table: Send + Sync {
 
     fn headings(&self) -> &[Heading];
 
-    fn read(&self, columns: &[usize]) -> Result<Columns>;
+    fn read(&self, columns: &[usize], progress: &Progress) -> Result<Columns>;
 
     /// Reads at least one piece, even of an empty table.
-    fn read_pieces(&self, columns: &[usize], sink: &mut PieceSink) -> Flow {
-        sink(self.read(columns)?)
+    fn read_pieces(&self, columns: &[usize], progress: &Progress, sink: &mut PieceSink) -> Flow {
+        sink(self.read(columns, progress)?)
     }
 
     /// Hands over the columns as numbers, in row order. Rows that are not `wanted` may be skipped.
-    fn stream(&self, columns: &[usize], wanted: Option<&[bool]>, sink: &mut RowSink) -> Result<()>;
+    fn stream(
+        &self,
+        columns: &[usize],
+        wanted: Option<&[bool]>,
+        progress: &Progress,
+        sink: &mut RowSink,
+    ) -> Result<()>;
 
     /// Announces a [`Table::stream`] of these columns after the next read.
     fn expect_stream(&self, _columns: &[usize]) {}
@@ -98,6 +110,7 @@ pub(crate) trait Table: Send + Sync {
 pub(crate) fn stream_columnar(
     table: &dyn Table,
     columns: &[usize],
+    progress: &Progress,
     sink: &mut RowSink,
     fetch: impl FnOnce(usize, &mut Receiver) -> Result<()>,
 ) -> Result<()> {
@@ -112,7 +125,7 @@ pub(crate) fn stream_columnar(
             Ok(())
         });
     }
-    let flow = table.read_pieces(columns, &mut |piece| {
+    let flow = table.read_pieces(columns, progress, &mut |piece| {
         let mut matrix = vec![0.0; piece.rows * columns.len()];
         values.resize(piece.rows, 0.0);
         for (position, array) in piece.arrays.iter().enumerate() {

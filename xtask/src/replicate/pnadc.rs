@@ -24,7 +24,8 @@ pub fn check(checks: &mut Checks) -> Result<()> {
         name.starts_with("input") && name.ends_with(".txt")
     });
     anyhow::ensure!(layout.is_some(), "{} needs its layout, input*.txt, beside it", file.display());
-    let options = ReadOptions { layout, ..ReadOptions::default() };
+    let mut options = ReadOptions::default();
+    options.layout = layout;
     let open = || Pnadc::default().open(std::slice::from_ref(&file), &options);
 
     for (race, code, income, years) in [("white", 1, 2971.044, 9.84), ("black", 2, 1718.876, 8.79)]

@@ -10,6 +10,7 @@ use arrow_array::{Array, ArrowPrimitiveType, PrimitiveArray, downcast_integer_ar
 use arrow_buffer::ArrowNativeType;
 use arrow_schema::{DataType, TimeUnit};
 
+use super::decimals::{digits, scaled};
 use crate::dictionary::{Dictionary, NO_CODE};
 
 pub(super) fn write_integers(array: &dyn Array, out: &mut [i64]) {
@@ -23,6 +24,9 @@ pub(super) fn write_integers(array: &dyn Array, out: &mut [i64]) {
         DataType::Decimal128(..) => {
             map(array.as_primitive::<Decimal128Type>(), out, |value| value as i64);
         }
+        DataType::Decimal256(..) => {
+            map(array.as_primitive::<Decimal256Type>(), out, |value| value.as_i128() as i64);
+        }
         DataType::Dictionary(..) => look_up(array, out, write_integers),
         _ => {}
     }
@@ -30,23 +34,37 @@ pub(super) fn write_integers(array: &dyn Array, out: &mut [i64]) {
 
 /// Missing values become NaN, and durations seconds.
 pub(crate) fn write_floats(array: &dyn Array, out: &mut [f64]) {
-    let unit = |scale: &i8| 10_f64.powi((*scale).into());
-    match array.data_type() {
+    match *array.data_type() {
         DataType::Float64 => out.copy_from_slice(array.as_primitive::<Float64Type>().values()),
         DataType::Float32 => map(array.as_primitive::<Float32Type>(), out, f64::from),
         DataType::Float16 => map(array.as_primitive::<Float16Type>(), out, f64::from),
         DataType::Dictionary(..) => look_up(array, out, write_floats),
+        DataType::UInt64 => map(array.as_primitive::<UInt64Type>(), out, |value| value as f64),
+        DataType::Decimal32(_, scale) => {
+            map(
+                array.as_primitive::<Decimal32Type>(),
+                out,
+                scaled(scale, |value| Some(i64::from(value))),
+            );
+        }
+        DataType::Decimal64(_, scale) => {
+            map(array.as_primitive::<Decimal64Type>(), out, scaled(scale, Some));
+        }
         DataType::Decimal128(_, scale) => {
-            let unit = unit(scale);
-            map(array.as_primitive::<Decimal128Type>(), out, |value| value as f64 / unit);
+            let narrow = |value: i128| value.try_into().ok();
+            map(array.as_primitive::<Decimal128Type>(), out, scaled(scale, narrow));
         }
         DataType::Decimal256(_, scale) => {
-            let unit = unit(scale);
-            map(array.as_primitive::<Decimal256Type>(), out, |value| {
-                let (low, high) = value.to_parts();
-                let wide = || high as f64 * 2_f64.powi(128) + low as f64;
-                value.to_i128().map_or_else(wide, |value| value as f64) / unit
-            });
+            map(
+                array.as_primitive::<Decimal256Type>(),
+                out,
+                scaled(scale, ArrowNativeType::to_i64),
+            );
+        }
+        DataType::Interval(_) => {
+            map(array.as_primitive::<IntervalMonthDayNanoType>(), out, |span| {
+                f64::from(span.days) * 86_400.0 + span.nanoseconds as f64 / 1e9
+            })
         }
         DataType::Duration(unit) => match unit {
             TimeUnit::Second => seconds::<DurationSecondType>(array, out, 1.0),
@@ -54,14 +72,10 @@ pub(crate) fn write_floats(array: &dyn Array, out: &mut [f64]) {
             TimeUnit::Microsecond => seconds::<DurationMicrosecondType>(array, out, 1e6),
             TimeUnit::Nanosecond => seconds::<DurationNanosecondType>(array, out, 1e9),
         },
-        other => {
+        _ => {
             let mut integers = vec![0; out.len()];
             write_integers(array, &mut integers);
-            let unit = match other {
-                DataType::Decimal32(_, scale) | DataType::Decimal64(_, scale) => unit(scale),
-                _ => 1.0,
-            };
-            out.iter_mut().zip(integers).for_each(|(out, value)| *out = value as f64 / unit);
+            out.iter_mut().zip(integers).for_each(|(out, value)| *out = value as f64);
         }
     }
     if let Some(nulls) = array.logical_nulls() {
@@ -71,7 +85,12 @@ pub(crate) fn write_floats(array: &dyn Array, out: &mut [f64]) {
 
 /// Only texts that some row uses enter the dictionary. Dates and times are written as in ISO 8601.
 pub(crate) fn write_codes(array: &dyn Array, dictionary: &mut Dictionary, out: &mut [i32]) {
-    const UNSEEN: i32 = -2;
+    match array.data_type() {
+        DataType::Utf8 => return code_strings(array.as_string::<i32>(), dictionary, out),
+        DataType::LargeUtf8 => return code_strings(array.as_string::<i64>(), dictionary, out),
+        DataType::Utf8View => return code_strings(array.as_string_view(), dictionary, out),
+        _ => {}
+    }
     let mut buffer = Vec::new();
     let mut code_of = |spell: &Speller, row| {
         buffer.clear();
@@ -83,19 +102,30 @@ pub(crate) fn write_codes(array: &dyn Array, dictionary: &mut Dictionary, out: &
         return;
     };
     let spell = speller(coded.values());
-    let mut codes = vec![UNSEEN; coded.values().len()];
+    // Two above each code, so that the unseen ones are zeros, which cost nothing to allocate.
+    let mut codes = vec![0; coded.values().len()];
     let keys = coded.keys();
     downcast_integer_array! {
         keys => for (out, key) in out.iter_mut().zip(keys) {
             *out = key.map_or(NO_CODE, |key| {
                 let code = &mut codes[key.as_usize()];
-                if *code == UNSEEN {
-                    *code = code_of(&spell, key.as_usize());
+                if *code == 0 {
+                    *code = code_of(&spell, key.as_usize()) + 2;
                 }
-                *code
+                *code - 2
             });
         },
         _ => {}
+    }
+}
+
+fn code_strings<'a>(
+    texts: impl IntoIterator<Item = Option<&'a str>>,
+    dictionary: &mut Dictionary,
+    out: &mut [i32],
+) {
+    for (out, text) in out.iter_mut().zip(texts) {
+        *out = text.map_or(NO_CODE, |text| dictionary.code(text.as_bytes()));
     }
 }
 
@@ -103,7 +133,7 @@ pub(crate) fn write_codes(array: &dyn Array, dictionary: &mut Dictionary, out: &
 #[inline]
 pub(crate) fn push_float(value: f64, out: &mut Vec<u8>) {
     let whole = value as i64;
-    if whole as f64 == value && value.abs() < 1e15 {
+    if whole as f64 == value && value.abs() < 1e16 {
         out.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes());
     } else if value.is_infinite() {
         out.extend_from_slice(if value < 0.0 { b"-Inf" } else { b"Inf" });
@@ -199,6 +229,12 @@ fn speller<'a>(array: &'a dyn Array) -> Speller<'a> {
         DataType::Int64 => spell!(array.as_primitive::<Int64Type>(), |typed, row, out| {
             write!(out, "{}", typed.value(row)).is_ok()
         }),
+        DataType::UInt64 => spell!(array.as_primitive::<UInt64Type>(), |typed, row, out| {
+            write!(out, "{}", typed.value(row)).is_ok()
+        }),
+        decimal if decimal.is_decimal() => {
+            spell!(array, |typed, row, out| out.write_all(digits(typed, row).as_bytes()).is_ok())
+        }
         _ => {
             let mut values = vec![0.0; array.len()];
             write_floats(array, &mut values);

@@ -1,14 +1,18 @@
 //! The four types of column, and how arrays of any Arrow type are joined into one of them.
 
 mod convert;
+mod decimals;
 
 use std::sync::Arc;
 
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int32Type;
 use arrow_array::{Array, ArrayRef, BooleanArray, Float64Array, Int64Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder};
-use arrow_schema::DataType;
+use arrow_schema::{DataType, IntervalUnit};
 
 pub(crate) use self::convert::{push_float, write_codes, write_floats};
+pub(crate) use self::decimals::{loses_digits, may_lose_digits};
 use crate::dictionary::Dictionary;
 use crate::error::{Error, Result};
 use crate::pipeline::map_jobs;
@@ -32,10 +36,13 @@ impl Kind {
         Some(match data_type {
             Boolean => Self::Boolean,
             Dictionary(_, values) => return Self::of(values),
-            Decimal32(_, 0) | Decimal64(_, 0) | Decimal128(..=18, 0) | Null => Self::Integer,
+            Decimal32(_, 0) | Decimal64(_, 0) | Decimal128(_, 0) | Decimal256(_, 0) => {
+                Self::Integer
+            }
+            Null => Self::Integer,
             integer if integer.is_integer() => Self::Integer,
             number if number.is_numeric() => Self::Float,
-            Duration(_) => Self::Float,
+            Duration(_) | Interval(IntervalUnit::MonthDayNano) => Self::Float,
             Utf8 | LargeUtf8 | Utf8View | Binary | LargeBinary | BinaryView => Self::Text,
             FixedSizeBinary(_) | Date32 | Date64 | Timestamp(..) | Time32(_) | Time64(_) => {
                 Self::Text
@@ -49,6 +56,12 @@ pub(crate) fn text_type() -> DataType {
     DataType::Dictionary(Box::new(DataType::Int32), Box::new(DataType::Utf8))
 }
 
+/// The distinct values of a text column that has been read; none for any other.
+pub(crate) fn texts_of(column: &dyn Array) -> impl Iterator<Item = &str> {
+    let coded = column.as_dictionary_opt::<Int32Type>();
+    coded.into_iter().flat_map(|coded| coded.values().as_string::<i32>()).flatten()
+}
+
 pub(crate) fn check_rows(rows: usize, file: &str) -> Result<usize> {
     if rows > MAX_ROWS {
         return Err(Error::TooLarge { place: file.into(), limit: MAX_ROWS, what: "rows" });
@@ -57,7 +70,7 @@ pub(crate) fn check_rows(rows: usize, file: &str) -> Result<usize> {
 }
 
 /// Where the values are not NaN, or `None` if that is everywhere.
-fn not_nan(values: &[f64]) -> Option<NullBuffer> {
+pub(crate) fn not_nan(values: &[f64]) -> Option<NullBuffer> {
     let any = values.iter().fold(false, |any, value| any | value.is_nan());
     any.then(|| BooleanBuffer::collect_bool(values.len(), |row| !values[row].is_nan()).into())
 }

@@ -34,13 +34,13 @@ pub(super) fn is_labelled_total<'a>(mut cells: impl Iterator<Item = &'a [u8]>) -
 impl Delimited {
     /// Refuses a last row that is called a total and is one, since it would be counted as a case.
     /// It needs an earlier pass to have seen that row.
-    pub(super) fn refuse_totals(&self, rows: usize) -> Result<()> {
+    pub(super) fn refuse_totals(&self, rows: usize, progress: &stat_types::Progress) -> Result<()> {
         let (offset, is_labelled) = *lock(&self.scanner.format.last_row);
         if !is_labelled || rows < 3 {
             return Ok(());
         }
         let plans = (0..self.headings().len()).map(|column| Plan { column, as_text: false });
-        let (_, columns) = self.scanner.collect(&plans.collect::<Vec<_>>())?;
+        let (_, columns) = self.scanner.collect(&plans.collect::<Vec<_>>(), progress)?;
         let ends_in_sum = |cells: &Cells| {
             let Cells::Numbers(values, _) = cells else { return false };
             let Some((&last, rest)) = values.split_last() else { return false };

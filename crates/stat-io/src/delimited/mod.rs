@@ -15,6 +15,7 @@ use std::sync::Mutex;
 
 use arrow_array::ArrayRef;
 use arrow_schema::Metadata;
+use stat_types::Progress;
 
 use self::format::{Column, Separated};
 use self::header::{Sample, has_cell};
@@ -124,16 +125,16 @@ impl Table for Delimited {
         &self.headings
     }
 
-    fn read(&self, columns: &[usize]) -> Result<Columns> {
+    fn read(&self, columns: &[usize], progress: &Progress) -> Result<Columns> {
         let as_text = |column: usize| self.scanner.format.columns[column].starts_as_text;
         let plans = columns.iter().map(|&column| Plan { column, as_text: as_text(column) });
-        let (rows, mut cells) = self.scanner.collect(&plans.collect::<Vec<_>>())?;
-        self.refuse_totals(rows)?;
+        let (rows, mut cells) = self.scanner.collect(&plans.collect::<Vec<_>>(), progress)?;
+        self.refuse_totals(rows, progress)?;
         let failed = cells.iter_mut().zip(columns).filter(|(c, _)| matches!(c, Cells::NotNumbers));
         let (failed, plans): (Vec<_>, Vec<_>) =
             failed.map(|(cells, &column)| (cells, Plan { column, as_text: true })).unzip();
         if !plans.is_empty() {
-            let (_, as_text) = self.scanner.collect(&plans)?;
+            let (_, as_text) = self.scanner.collect(&plans, progress)?;
             failed.into_iter().zip(as_text).for_each(|(cells, text)| *cells = text);
         }
         for cells in &cells {
@@ -146,8 +147,14 @@ impl Table for Delimited {
         Ok(Columns { rows, arrays: arrays.into_iter().collect::<Result<_>>()? })
     }
 
-    fn stream(&self, columns: &[usize], wanted: Option<&[bool]>, sink: &mut RowSink) -> Result<()> {
-        self.scanner.stream(columns, wanted, sink)
+    fn stream(
+        &self,
+        columns: &[usize],
+        wanted: Option<&[bool]>,
+        progress: &Progress,
+        sink: &mut RowSink,
+    ) -> Result<()> {
+        self.scanner.stream(columns, wanted, progress, sink)
     }
 
     fn expect_stream(&self, columns: &[usize]) {

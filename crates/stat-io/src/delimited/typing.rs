@@ -117,7 +117,7 @@ impl Delimited {
             Ok((0..format.columns.len()).map(of_column).collect::<Vec<_>>())
         };
         let mut columns = vec![Evidence::NONE; format.columns.len()];
-        let _ = self.scanner.pass(of_block, |block| {
+        let _ = self.scanner.pass(stat_types::Progress::NONE, of_block, |block| {
             columns.iter_mut().zip(block).for_each(|(all, more)| *all = all.and(more));
             GO_ON
         })?;

@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use arrow_array::ArrayRef;
 use arrow_schema::{DataType, Metadata};
+use stat_types::Progress;
 use stat_types::metadata::DESCRIPTION;
 
 use self::format::Positioned;
@@ -150,19 +151,23 @@ impl<F: Format + AsRef<Positioned> + Send> Table for FixedWidth<F> {
         &self.headings
     }
 
-    fn read(&self, columns: &[usize]) -> Result<Columns> {
-        let (rows, cells) = self.scanner.collect(&self.plans(columns))?;
+    fn read(&self, columns: &[usize], progress: &Progress) -> Result<Columns> {
+        let (rows, cells) = self.scanner.collect(&self.plans(columns), progress)?;
         self.check_reached(columns)?;
         self.finish(0, rows, cells)
     }
 
-    fn read_pieces(&self, columns: &[usize], sink: &mut PieceSink) -> Flow {
+    fn read_pieces(&self, columns: &[usize], progress: &Progress, sink: &mut PieceSink) -> Flow {
         let mut end = 0;
-        let flow =
-            self.scanner.collect_pieces(&self.plans(columns), PIECE_ROWS, |rows, cells| {
+        let flow = self.scanner.collect_pieces(
+            &self.plans(columns),
+            PIECE_ROWS,
+            progress,
+            |rows, cells| {
                 end += rows;
                 sink(self.finish(end - rows, rows, cells)?)
-            })?;
+            },
+        )?;
         // A short last piece means that every line has been seen, even if the caller broke off.
         if flow.is_continue() || end < PIECE_ROWS {
             self.check_reached(columns)?;
@@ -170,8 +175,14 @@ impl<F: Format + AsRef<Positioned> + Send> Table for FixedWidth<F> {
         Ok(flow)
     }
 
-    fn stream(&self, columns: &[usize], wanted: Option<&[bool]>, sink: &mut RowSink) -> Result<()> {
-        self.scanner.stream(columns, wanted, sink)?;
+    fn stream(
+        &self,
+        columns: &[usize],
+        wanted: Option<&[bool]>,
+        progress: &Progress,
+        sink: &mut RowSink,
+    ) -> Result<()> {
+        self.scanner.stream(columns, wanted, progress, sink)?;
         self.check_reached(columns)
     }
 

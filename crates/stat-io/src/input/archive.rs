@@ -10,6 +10,7 @@ use super::{MAX_UNPACKED, open_store};
 use crate::error::{Error, Result};
 
 /// A zip archive whose small members, such as documentation, are read whole.
+#[derive(Clone)]
 pub struct Archive {
     file: String,
     zip: ZipArchive<Cursor>,
@@ -52,7 +53,7 @@ impl Archive {
     /// # Errors
     /// If there is no such member, or it is damaged or too large.
     pub fn read(&self, name: &str) -> Result<Vec<u8>> {
-        let unknown = || Error::UnknownMember { file: self.file.clone(), member: name.into() };
+        let unknown = || self.unknown(name);
         let (index, _) = self.members().find(|member| member.1 == name).ok_or_else(unknown)?;
         let mut bytes = Vec::new();
         self.with_member(index, |member, size| {
@@ -62,6 +63,14 @@ impl Archive {
             member.take(size + 1).read_to_end(&mut bytes).map_err(|e| Error::damaged(&self.file, e))
         })?;
         Ok(bytes)
+    }
+
+    fn unknown(&self, member: &str) -> Error {
+        Error::UnknownMember {
+            file: self.file.clone(),
+            member: member.into(),
+            members: self.names(),
+        }
     }
 
     fn members(&self) -> impl Iterator<Item = (usize, &str)> {

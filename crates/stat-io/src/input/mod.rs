@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 /// The most bytes that are unpacked whole, as opposed to streamed.
 pub(crate) const MAX_UNPACKED: usize = 1 << 30;
 
+#[derive(Clone)]
 pub(crate) enum Content {
     Parquet(String, Store),
     Workbook(String, Store),
@@ -24,6 +25,7 @@ pub(crate) enum Content {
 }
 
 /// The bytes of a text file, which may have to be inflated or transcoded on the way.
+#[derive(Clone)]
 pub(crate) struct Input {
     pub file: String,
     store: Store,
@@ -32,6 +34,7 @@ pub(crate) struct Input {
     transcode: Option<&'static Encoding>,
 }
 
+#[derive(Clone)]
 enum Packing {
     Plain,
     Gzip,

@@ -6,11 +6,11 @@
 use std::io::BufReader;
 use std::sync::Arc;
 
-use arrow_schema::{FieldRef, Fields};
+use arrow_schema::{DataType, Field, Fields};
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowGroups};
 use parquet::arrow::{ProjectionMask, parquet_to_arrow_field_levels};
-use parquet::column::page::{PageIterator, PageReader};
+use parquet::column::page::{Page, PageIterator, PageReader};
 use parquet::errors::Result;
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, Length};
@@ -18,6 +18,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::{SchemaDescriptor, Type};
 
 use crate::input::{Cursor, Store};
+use crate::stored::Categories;
 
 /// One flat column of some row groups.
 #[derive(Clone)]
@@ -30,14 +31,32 @@ pub(super) struct Chunks {
 }
 
 impl Chunks {
-    /// Decodes the column as `field`, in batches of at most `batch_rows`.
-    pub fn batches(&self, field: &FieldRef, batch_rows: usize) -> Result<ParquetRecordBatchReader> {
+    /// Decodes the column as `data_type`, in batches of at most `batch_rows`.
+    pub fn batches(
+        &self,
+        data_type: DataType,
+        batch_rows: usize,
+    ) -> Result<ParquetRecordBatchReader> {
         let column = self.metadata.file_metadata().schema_descr().column(self.leaf).self_type_ptr();
+        let hint = Fields::from(vec![Field::new(column.name(), data_type, true)]);
         let alone = Type::group_type_builder("schema").with_fields(vec![column]).build()?;
-        let (schema, hint) = (SchemaDescriptor::new(alone.into()), Fields::from([field.clone()]));
+        let schema = SchemaDescriptor::new(alone.into());
         let levels = parquet_to_arrow_field_levels(&schema, ProjectionMask::all(), Some(&hint))?;
         let batch_rows = batch_rows.min(self.num_rows()).max(1);
         ParquetRecordBatchReader::try_new_with_row_groups(&levels, self, batch_rows, None)
+    }
+
+    /// The texts on the first dictionary page, where R, pandas and Polars list all of a factor's.
+    pub fn categories(self) -> Option<Categories> {
+        let mut first_pages = self.filter_map(|pages| pages.ok()?.get_next_page().ok()?);
+        let Page::DictionaryPage { buf, .. } = first_pages.next()? else { return None };
+        let (mut rest, mut texts) = (&buf[..], Vec::new());
+        while let Some((len, after)) = rest.split_first_chunk() {
+            let (text, after) = after.split_at_checked(u32::from_le_bytes(*len) as usize)?;
+            texts.push(str::from_utf8(text).ok()?.to_owned());
+            rest = after;
+        }
+        Some(Categories(texts))
     }
 }
 

@@ -1,22 +1,28 @@
 //! Parquet files, decoded one column of one row group at a time.
 
 mod chunks;
+mod hints;
 
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
-use arrow_schema::{DataType, Field, Schema};
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, Decimal256Array};
+use arrow_buffer::i256;
+use arrow_schema::{DataType, Fields, TimeUnit};
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
-use parquet::basic::Compression;
+use parquet::arrow::{ARROW_SCHEMA_META_KEY, parquet_to_arrow_schema};
+use parquet::basic::{Compression, Type};
 use parquet::errors::Result as ParquetResult;
-use parquet::file::metadata::ParquetStatisticsPolicy;
+use parquet::file::metadata::{ParquetMetaData, ParquetStatisticsPolicy};
+use stat_types::Progress;
 
 use self::chunks::Chunks;
-use crate::column::{Kind, Receiver, assemble, check_rows, text_type};
+use crate::column::{Kind, Receiver, check_rows, text_type};
 use crate::error::{Error, Result};
 use crate::input::Store;
-use crate::memory::headings_of;
 use crate::pipeline::Flow;
+use crate::stored::{self, value_type};
 use crate::table::{Columns, Heading, PIECE_ROWS, PieceSink, RowSink, Table, stream_columnar};
 
 /// Numbers are decoded in batches that stay in the cache until they are copied on.
@@ -27,7 +33,7 @@ const TEXT_BATCH: usize = 1 << 18;
 pub(crate) struct ParquetFile {
     file: String,
     store: Arc<Store>,
-    metadata: ArrowReaderMetadata,
+    metadata: Arc<ParquetMetaData>,
     headings: Vec<Heading>,
     /// For each flat column, its position among the leaves of the schema.
     leaves: Vec<usize>,
@@ -36,56 +42,103 @@ pub(crate) struct ParquetFile {
 
 impl ParquetFile {
     pub fn open(file: String, store: Store) -> Result<Self> {
-        let metadata = Error::guard(&file, || load_metadata(&store))?;
-        let groups = metadata.metadata().row_groups().iter();
+        let (metadata, fields) = Error::guard(&file, || load_footer(&store))?;
+        let groups = metadata.row_groups().iter();
         let group_rows: Vec<usize> = groups.map(|group| group.num_rows() as usize).collect();
         let rows = group_rows.iter().fold(0_usize, |sum, &rows| sum.saturating_add(rows));
-        if rows != metadata.metadata().file_metadata().num_rows() as usize {
+        if rows != metadata.file_metadata().num_rows() as usize {
             return Err(Error::damaged(&file, "its row groups do not add up to its rows"));
         }
         check_rows(rows, &file)?;
-        let mut headings = headings_of(metadata.schema());
-        // pandas appends its unnamed row index, which is no variable.
-        while headings.pop_if(|last| last.name.starts_with("__index_level_")).is_some() {}
-        let mut chunks = metadata.metadata().row_groups().iter().flat_map(|group| group.columns());
+        let mut chunks = metadata.row_groups().iter().flat_map(|group| group.columns());
         if chunks
             .any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO))
         {
-            return Err(Error::UnsupportedCompression { file });
+            return Err(Error::UnsupportedCompression { file, method: "LZO".into() });
         }
-        let schema = metadata.parquet_schema();
+        let schema = metadata.file_metadata().schema_descr();
         let mut leaves = vec![0; schema.root_schema().get_fields().len()];
         (0..schema.num_columns()).for_each(|leaf| leaves[schema.get_column_root_idx(leaf)] = leaf);
-        if leaves.len() != metadata.schema().fields().len() {
+        if leaves.len() != fields.len() {
             return Err(Error::damaged(&file, "its schema has a group without columns"));
         }
-        Ok(Self { headings, leaves, file, store: store.into(), metadata, group_rows })
+        let (store, headings) = (store.into(), Vec::new());
+        let mut table = Self { file, store, metadata, headings, leaves, group_rows };
+        table.headings = table.headings_of(&fields);
+        Ok(table)
     }
 
-    fn decode(&self, column: usize, groups: Range<usize>, receive: &mut Receiver) -> Result<()> {
-        let is_text = self.headings[column].kind(&self.file)? == Kind::Text;
+    fn headings_of(&self, fields: &Fields) -> Vec<Heading> {
+        // The parquet crate's writer lists categories as they appear, whatever their order was.
+        let writer = self.metadata.file_metadata().created_by().unwrap_or_default();
+        let mut headings = stored::headings(fields, |column| {
+            let chunks = self.chunks(column, 0..self.group_rows.len());
+            let first_page = || Error::guard(&self.file, || Ok::<_, Error>(chunks.categories()));
+            (!writer.starts_with("parquet-rs")).then(first_page)?.ok()?
+        });
+        // pandas appends its unnamed row index, which is no variable.
+        while headings.pop_if(|last| last.name.starts_with("__index_level_")).is_some() {}
+        headings
+    }
+
+    fn chunks(&self, column: usize, groups: Range<usize>) -> Chunks {
+        let (store, metadata) = (self.store.clone(), self.metadata.clone());
+        Chunks { store, metadata, leaf: self.leaves[column], groups }
+    }
+
+    /// The type to decode a flat column as: text as a dictionary, and all else as plain values.
+    fn decoded_type(&self, column: usize, stored: &DataType) -> DataType {
+        let schema = self.metadata.file_metadata().schema_descr();
+        match value_type(stored) {
+            text if text.is_string() => text_type(),
+            // Nanoseconds would wrap round in 2262, and Spark writes 9999 for "never".
+            DataType::Timestamp(_, zone)
+                if schema.column(self.leaves[column]).physical_type() == Type::INT96 =>
+            {
+                DataType::Timestamp(TimeUnit::Microsecond, zone.clone())
+            }
+            other => other.clone(),
+        }
+    }
+
+    fn decode(
+        &self,
+        column: usize,
+        groups: Range<usize>,
+        progress: &Progress,
+        receive: &mut Receiver,
+    ) -> Result<()> {
+        let heading = &self.headings[column];
+        let batch_rows =
+            if heading.kind(&self.file)? == Kind::Text { TEXT_BATCH } else { NUMBER_BATCH };
+        let stored = heading.stored_as.as_ref().unwrap_or(&DataType::Null);
         let mut rows_left: usize = self.group_rows[groups.clone()].iter().sum();
-        let (store, metadata) = (self.store.clone(), self.metadata.metadata().clone());
-        let chunks = Chunks { store, metadata, leaf: self.leaves[column], groups };
-        let field = &self.metadata.schema().fields()[column];
-        let batch_rows = if is_text { TEXT_BATCH } else { NUMBER_BATCH };
-        let mut batches = Error::guard(&self.file, || chunks.batches(field, batch_rows))?;
+        let chunks = self.chunks(column, groups);
+        let mut batches = Error::guard(&self.file, || {
+            chunks.batches(self.decoded_type(column, stored), batch_rows)
+        })?;
         let miscounted = || Error::damaged(&self.file, "a column does not have the stated rows");
         while let Some(batch) = Error::guard(&self.file, || batches.next().transpose())? {
+            progress.check()?;
             rows_left = rows_left.checked_sub(batch.num_rows()).ok_or_else(miscounted)?;
-            self.headings[column].check_fits(batch.column(0), &self.file)?;
-            receive(batch.column(0))?;
+            match wide_integers(batch.column(0), stored) {
+                Some(integers) => receive(&integers)?,
+                None => receive(batch.column(0))?,
+            }
         }
         if rows_left == 0 { Ok(()) } else { Err(miscounted()) }
     }
 
-    fn read_groups(&self, columns: &[usize], groups: Range<usize>) -> Result<Columns> {
-        let kinds = columns.iter().map(|&column| self.headings[column].kind(&self.file));
-        let kinds = kinds.collect::<Result<Vec<_>>>()?;
+    fn read_groups(
+        &self,
+        columns: &[usize],
+        groups: Range<usize>,
+        progress: &Progress,
+    ) -> Result<Columns> {
         let segments = &self.group_rows[groups.clone()];
-        let arrays = assemble(&self.file, &kinds, segments, |column, segment, receive| {
+        let arrays = stored::read(self, columns, segments, |column, segment, receive| {
             let group = groups.start + segment;
-            self.decode(columns[column], group..group + 1, receive)
+            self.decode(column, group..group + 1, progress, receive)
         })?;
         Ok(Columns { rows: segments.iter().sum(), arrays })
     }
@@ -100,11 +153,11 @@ impl Table for ParquetFile {
         &self.headings
     }
 
-    fn read(&self, columns: &[usize]) -> Result<Columns> {
-        self.read_groups(columns, 0..self.group_rows.len())
+    fn read(&self, columns: &[usize], progress: &Progress) -> Result<Columns> {
+        self.read_groups(columns, 0..self.group_rows.len(), progress)
     }
 
-    fn read_pieces(&self, columns: &[usize], sink: &mut PieceSink) -> Flow {
+    fn read_pieces(&self, columns: &[usize], progress: &Progress, sink: &mut PieceSink) -> Flow {
         let mut groups = 0..0;
         loop {
             let mut rows = 0;
@@ -112,7 +165,7 @@ impl Table for ParquetFile {
                 rows += self.group_rows[groups.end];
                 groups.end += 1;
             }
-            let flow = sink(self.read_groups(columns, groups.clone())?)?;
+            let flow = sink(self.read_groups(columns, groups.clone(), progress)?)?;
             if flow == ControlFlow::Break(()) || groups.end == self.group_rows.len() {
                 return Ok(flow);
             }
@@ -120,32 +173,60 @@ impl Table for ParquetFile {
         }
     }
 
-    fn stream(&self, columns: &[usize], _: Option<&[bool]>, sink: &mut RowSink) -> Result<()> {
-        stream_columnar(self, columns, sink, |column, receive| {
-            self.decode(column, 0..self.group_rows.len(), receive)
+    fn stream(
+        &self,
+        columns: &[usize],
+        _: Option<&[bool]>,
+        progress: &Progress,
+        sink: &mut RowSink,
+    ) -> Result<()> {
+        stream_columnar(self, columns, progress, sink, |column, receive| {
+            self.decode(column, 0..self.group_rows.len(), progress, receive)
         })
     }
 
     fn is_columnar(&self) -> bool {
         true
     }
+
+    fn notes(&self, columns: &[usize]) -> Vec<String> {
+        stored::notes(self, columns)
+    }
 }
 
-/// The footer, set to decode text as dictionaries and everything else as plain values.
-fn load_metadata(store: &Store) -> ParquetResult<ArrowReaderMetadata> {
+/// The footer, and the columns as their writer held them.
+fn load_footer(store: &Store) -> ParquetResult<(Arc<ParquetMetaData>, Fields)> {
     let options = ArrowReaderOptions::new()
+        .with_skip_arrow_metadata(true)
         .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
         .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
         .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-    let stored = ArrowReaderMetadata::load(store, options.clone())?;
-    let fields = stored.schema().fields().iter().map(|field| {
-        let values = match field.data_type() {
-            DataType::Dictionary(_, values) => values,
-            plain => plain,
-        };
-        let is_string = matches!(values, DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View);
-        Field::clone(field).with_data_type(if is_string { text_type() } else { values.clone() })
-    });
-    let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
-    ArrowReaderMetadata::try_new(stored.metadata().clone(), options.with_schema(schema))
+    let plain = ArrowReaderMetadata::load(store, options)?;
+    let footer = plain.metadata().file_metadata();
+    let fields = match parquet_to_arrow_schema(footer.schema_descr(), footer.key_value_metadata()) {
+        Ok(schema) => schema.fields,
+        Err(error) => {
+            let mut pairs = footer.key_value_metadata().into_iter().flatten();
+            let hint = pairs.find(|pair| pair.key == ARROW_SCHEMA_META_KEY);
+            let fields =
+                hint.and_then(|hint| hints::apply(hint.value.as_ref()?, plain.schema().fields()));
+            fields.ok_or(error)?
+        }
+    };
+    Ok((plain.metadata().clone(), fields))
+}
+
+/// Integers of 128 bits, from the bytes as which Polars stores them.
+fn wide_integers(array: &dyn Array, stored: &DataType) -> Option<Decimal256Array> {
+    let bytes = array.as_fixed_size_binary_opt().filter(|_| stored.is_decimal())?;
+    let integer = |bytes: &[u8]| {
+        let bits = u128::from_le_bytes(*bytes.first_chunk()?);
+        Some(if *stored == hints::INT128 {
+            i256::from_i128(bits as i128)
+        } else {
+            i256::from_parts(bits, 0)
+        })
+    };
+    let integers: Decimal256Array = bytes.iter().map(|bytes| integer(bytes?)).collect();
+    Some(integers.with_data_type(stored.clone()))
 }

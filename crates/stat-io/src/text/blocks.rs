@@ -30,7 +30,6 @@ pub(crate) struct Text {
     /// The offset of the first record.
     pub start: u64,
     line_bytes: usize,
-    progress: Progress,
 }
 
 pub(crate) struct Block<'a> {
@@ -60,8 +59,8 @@ impl Text {
         }
         let decoder = encoding.map(Decoder::known).unwrap_or_default();
         decoder.learn([&head[..]].into_iter());
-        let (line_bytes, progress) = (head.len().div_ceil(lines.max(1)), options.progress.clone());
-        Ok((Self { input, decoder, newline, start: start as u64, line_bytes, progress }, head))
+        let line_bytes = head.len().div_ceil(lines.max(1));
+        Ok((Self { input, decoder, newline, start: start as u64, line_bytes }, head))
     }
 
     pub fn file(&self) -> &str {
@@ -93,6 +92,7 @@ impl Text {
     pub fn for_each_block<S: Default, T: Send>(
         &self,
         cut: Option<&Cut>,
+        progress: &Progress,
         work: impl Fn(&mut S, Block) -> Result<T> + Sync,
         commit: impl FnMut(T) -> Flow + Send,
     ) -> Flow {
@@ -101,9 +101,10 @@ impl Text {
         if let (Some(store), None) = (self.input.as_store(), cut) {
             let size = BLOCK_BYTES.max(for_wide_lines);
             let count = store.size().saturating_sub(self.start).div_ceil(size as u64) as usize;
-            let task = self.progress.start(&title, count as u64);
+            let task = progress.start(&title, count as u64);
             let mut indices = 0..count;
             let work = |(buffer, scratch): &mut (Vec<u8>, S), index| {
+                progress.check()?;
                 task.advance(1);
                 work(scratch, self.read_block(store, index, size, buffer)?)
             };
@@ -112,7 +113,7 @@ impl Text {
         self.input.with_reader(|reader, total| {
             let size = STREAM_BLOCK_BYTES.min(total as usize + 1).max(for_wide_lines).max(4096);
             let count = total.div_ceil(size as u64);
-            let task = self.progress.start(&title, count);
+            let task = progress.start(&title, count);
             let skipped = io::copy(&mut reader.take(self.start), &mut io::sink());
             skipped.map_err(|cause| self.input.damaged(cause))?;
             let mut stream = Stream { text: self, reader, rest: Vec::new(), offset: self.start };
@@ -124,6 +125,7 @@ impl Text {
                 Ok(indices.next().filter(|_| len > 0).map(|index| (index, offset, len)))
             };
             let work = |(buffer, scratch): &mut (Vec<u8>, S), (index, offset, len)| {
+                progress.check()?;
                 task.advance(1);
                 work(scratch, Block { text: &buffer[..len], index, offset })
             };

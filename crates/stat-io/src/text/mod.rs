@@ -12,4 +12,4 @@ mod stray;
 pub(crate) use self::blocks::{Block, Text};
 pub use self::encoding::decode_text;
 pub(crate) use self::scanner::{Cells, Format, Located, Numbers, Plan, Records, Scanner};
-pub(crate) use self::stray::stray_row;
+pub(crate) use self::stray::{spells_numbers, stray_row};

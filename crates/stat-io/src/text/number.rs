@@ -120,6 +120,12 @@ pub(crate) fn is_code(cell: &[u8]) -> bool {
             && !matches!(parse_bare(cell), Some(Number::Whole(_))))
 }
 
+/// Whether an integer is too large for a float to tell it from its neighbours.
+#[inline]
+pub(crate) fn is_beyond_floats(whole: i64) -> bool {
+    whole.unsigned_abs() > 1 << 53
+}
+
 /// The mark in a cell such as `1.200` or `1,200`, which is a number under either reading of it.
 #[inline]
 pub(crate) fn doubtful_mark(cell: &[u8]) -> Option<Decimal> {

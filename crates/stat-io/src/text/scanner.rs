@@ -4,6 +4,8 @@ use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
+use stat_types::Progress;
+
 use super::blocks::{Block, Cut, Text};
 use super::matrix::Matrix;
 use super::plain_numbers::Batch;
@@ -154,6 +156,7 @@ impl<F: Format> Scanner<F> {
     /// off, and later passes cut their blocks one after another.
     pub fn pass<T: Send>(
         &self,
+        progress: &Progress,
         work: impl Fn(Located) -> Result<T> + Sync,
         mut commit: impl FnMut(T) -> Flow + Send,
     ) -> Flow {
@@ -169,7 +172,7 @@ impl<F: Format> Scanner<F> {
                 }
             }
         };
-        self.text.for_each_block(cut, split, |done| {
+        self.text.for_each_block(cut, progress, split, |done| {
             done.map(&mut commit).unwrap_or_else(|| {
                 self.records_span_lines.store(true, Relaxed);
                 Ok(ControlFlow::Break(()))
@@ -178,11 +181,11 @@ impl<F: Format> Scanner<F> {
     }
 
     /// Reads whole columns, and counts the rows.
-    pub fn collect(&self, plans: &[Plan]) -> Result<(usize, Vec<Cells>)> {
+    pub fn collect(&self, plans: &[Plan], progress: &Progress) -> Result<(usize, Vec<Cells>)> {
         // It goes round twice if the first pass finds that records span lines.
         loop {
             let mut whole = None;
-            let flow = self.collect_pieces(plans, usize::MAX, |rows, cells| {
+            let flow = self.collect_pieces(plans, usize::MAX, progress, |rows, cells| {
                 whole = Some((rows, cells));
                 GO_ON
             })?;
@@ -197,6 +200,7 @@ impl<F: Format> Scanner<F> {
         &self,
         plans: &[Plan],
         piece_rows: usize,
+        progress: &Progress,
         mut sink: impl FnMut(usize, Vec<Cells>) -> Flow + Send,
     ) -> Flow {
         let given_up: Vec<_> = plans.iter().map(|_| AtomicBool::new(false)).collect();
@@ -223,7 +227,7 @@ impl<F: Format> Scanner<F> {
         let start = |rows| plans.iter().map(|&plan| Cells::empty(plan, rows)).collect::<Vec<_>>();
         let (mut piece, mut piece_start, mut rows) = (None, 0, 0);
         let mut first_rows = Vec::new();
-        let flow = self.pass(work, |(block_rows, bytes, cells, set_aside)| {
+        let flow = self.pass(progress, work, |(block_rows, bytes, cells, set_aside)| {
             first_rows.push(rows);
             rows = check_rows(rows + block_rows, self.text.file())?;
             let appended = spool.as_mut().zip(set_aside).map(|(spool, more)| spool.append(&more));
@@ -295,28 +299,29 @@ impl<F: Format> Scanner<F> {
         &self,
         columns: &[usize],
         wanted: Option<&[bool]>,
+        progress: &Progress,
         sink: &mut RowSink,
     ) -> Result<()> {
-        let first_rows = self.first_rows()?;
+        let first_rows = self.first_rows(progress)?;
         let is_wanted = |row: usize| wanted.is_none_or(|wanted| wanted.get(row) == Some(&true));
         if let Some(spool) = self.spool.get().filter(|spool| spool.columns == columns) {
-            return spool.replay(self.text.file(), is_wanted, sink);
+            return spool.replay(self.text.file(), is_wanted, progress, sink);
         }
         let changed = || Error::damaged(self.text.file(), "it changed while it was being read");
         let work = |at: Located| {
             let first = *first_rows.get(at.block.index).ok_or_else(changed)?;
             Ok((first, self.matrix(at, columns, |row| is_wanted(first + row))?))
         };
-        let flow = self.pass(work, |(first, mut block)| {
+        let flow = self.pass(progress, work, |(first, mut block)| {
             block.deliver(first, columns.len(), sink);
             GO_ON
         })?;
         if flow.is_break() { Err(changed()) } else { Ok(()) }
     }
 
-    fn first_rows(&self) -> Result<&[usize]> {
+    fn first_rows(&self, progress: &Progress) -> Result<&[usize]> {
         if self.first_rows.get().is_none() {
-            self.collect(&[])?;
+            self.collect(&[], progress)?;
         }
         Ok(self.first_rows.get().map_or(&[], Vec::as_slice))
     }
@@ -328,7 +333,7 @@ impl<F: Format> Scanner<F> {
             let start = |row| at.block.offset + self.format.row_start(at.records, row) as u64;
             Ok((0..at.records.rows.len()).map(start).collect::<Vec<_>>())
         };
-        let _ = self.pass(starts, |starts| {
+        let _ = self.pass(Progress::NONE, starts, |starts| {
             found = starts.get(rest).copied();
             rest = rest.saturating_sub(starts.len());
             if found.is_some() { Ok(ControlFlow::Break(())) } else { GO_ON }

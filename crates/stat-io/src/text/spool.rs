@@ -3,6 +3,8 @@
 use std::fs::File;
 use std::io::{self, Write};
 
+use stat_types::Progress;
+
 use super::matrix::Matrix;
 use crate::input::Store;
 use crate::pipeline::{GO_ON, in_order};
@@ -33,6 +35,7 @@ impl Spool {
         &self,
         file: &str,
         is_wanted: impl Fn(usize) -> bool + Sync,
+        progress: &Progress,
         sink: &mut RowSink,
     ) -> crate::error::Result<()> {
         let lost =
@@ -58,6 +61,7 @@ impl Spool {
         // One thread reads while the other folds.
         let threads = rayon::current_num_threads().min(self.blocks.len()).min(2);
         let fold = |(first, mut block): (usize, Matrix)| {
+            progress.check()?;
             block.deliver(first, self.columns.len(), sink);
             GO_ON
         };

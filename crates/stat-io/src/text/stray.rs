@@ -5,6 +5,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
 
 use super::number;
+use crate::column::texts_of;
 use crate::options::Decimal;
 
 /// If a text column is mostly numbers, the first row that is not one.
@@ -33,6 +34,14 @@ pub(crate) fn stray_row(column: &dyn Array) -> Option<usize> {
     let mark = if commas_fit_better { Decimal::Comma } else { Decimal::Point };
     let is_word: Vec<bool> = cells().map(|cell| number::parse(cell, mark).is_none()).collect();
     column.keys().iter().position(|key| key.is_some_and(|key| is_word[key as usize]))
+}
+
+/// Whether a text column holds numbers that are text only to keep their spelling, such as `1.1`
+/// and `1.10`. Codes of digits alone are categories.
+pub(crate) fn spells_numbers(column: &dyn Array) -> bool {
+    let is_number = |cell: &[u8]| number::parse_bare(cell).is_some() && !number::is_code(cell);
+    texts_of(column).map(str::as_bytes).all(is_number)
+        && texts_of(column).any(|text| text.contains(['.', '+']))
 }
 
 /// A number under either mark, perhaps with a currency, a percent sign or an accountant's brackets.

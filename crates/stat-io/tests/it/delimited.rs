@@ -83,12 +83,12 @@ fn encodings_are_detected_or_stated() {
     assert_eq!(read(&latin), expected);
     assert_eq!(read(wide(&format!("\u{feff}{text}"))), expected);
 
-    let stated = |label: &str| ReadOptions { encoding: Some(label.into()), ..Default::default() };
+    let stated = |label: &str| options(|o| o.encoding = Some(label.into()));
     assert_eq!(columns(&read_with(wide(text), &stated("utf-16le")).unwrap()), expected);
     assert_eq!(columns(&read_with(&latin, &stated("latin-1")).unwrap()), expected);
-    assert_refused(read_with(&latin, &stated("utf8")), &["line 1", "--encoding"]);
+    assert_refused(read_with(&latin, &stated("utf8")), &["line 1", "[encoding]"]);
     assert_refused(read_with(text, &stated("klingon")), &["klingon"]);
-    assert_refused(try_read(wide(text)), &["--encoding"]);
+    assert_refused(try_read(wide(text)), &["[encoding]"]);
 
     let mut late = long("city,n", |row| format!("Lima,{row}")).into_bytes();
     late.extend(b"Bel\xe9m,1\n");
@@ -104,15 +104,15 @@ fn a_doubtful_number_is_settled_by_evidence_or_refused() {
     assert_eq!(read("a;b\n1.200;1\n1.200.000;1\n")["a"], json!([1200, 1_200_000]));
     assert_eq!(read("a,b\n\"1,200\",3.5\n")["a"], json!([1200]));
     for text in ["a;b\n5;1\n1.200;3\n", "a\tb\n5\t1\n1.200\t3\n", "a,b\n5,\"1,5\"\n1.200,3\n"] {
-        assert_refused(try_read(text), &["line 3", "`1.200`", "`a`", "--decimal"]);
+        assert_refused(try_read(text), &["line 3", "`1.200`", "`a`", "[decimal]"]);
     }
-    assert_refused(try_read("a\n800\n1.200\n"), &["`1.200`", "--decimal"]);
-    assert_refused(try_read("a\n\"1,200\"\n"), &["`1,200`", "--decimal"]);
-    assert_refused(try_read("a,b\n\"1,200\",3\n"), &["`1,200`", "--decimal"]);
+    assert_refused(try_read("a\n800\n1.200\n"), &["`1.200`", "[decimal]"]);
+    assert_refused(try_read("a\n\"1,200\"\n"), &["`1,200`", "[decimal]"]);
+    assert_refused(try_read("a,b\n\"1,200\",3\n"), &["`1,200`", "[decimal]"]);
 
-    let comma = ReadOptions { decimal: Some(Decimal::Comma), ..Default::default() };
+    let comma = options(|o| o.decimal = Some(Decimal::Comma));
     assert_eq!(columns(&read_with("a;b\n1.200;3\n", &comma).unwrap())["a"], json!([1200]));
-    assert_refused(read_with("a;b\n1.25;3\n", &comma), &["`1.25`", "--decimal"]);
+    assert_refused(read_with("a;b\n1.25;3\n", &comma), &["`1.25`", "[decimal]"]);
 }
 
 #[test]
@@ -141,7 +141,7 @@ fn a_word_among_numbers_is_marked() {
 
 #[test]
 fn more_spellings_can_be_missing() {
-    let options = ReadOptions { missing: vec!["-".into(), "99".into()], ..Default::default() };
+    let options = options(|o| o.missing = vec!["-".into(), "99".into()]);
     let batch = read_with("a,b,c\n1,99.0,-\n-,2.5,x\n99,3,99\n", &options).unwrap();
     let expected = json!({"a": [1, null, null], "b": [null, 2.5, 3.0], "c": [null, "x", null]});
     assert_eq!(columns(&batch), expected);

@@ -10,8 +10,7 @@ const PROGRAM: &[u8] = b"/* mail to a@b, @9 x 1. */\ndata d;\ninfile \"C:\\@x y.
     @0001 UF $2. /* Unidade da Federa\xe7\xe3o */\n@0003 w 6.2\n@ 9 age 3. /* Idade */\n@12 job $ 1.;\nrun;";
 
 fn open(folder: &Folder, text: impl AsRef<[u8]>) -> Result<Source, Error> {
-    let options =
-        ReadOptions { layout: Some(folder.file("in.sas", PROGRAM)), ..Default::default() };
+    let options = options(|o| o.layout = Some(folder.file("in.sas", PROGRAM)));
     Source::open(&[folder.file("data.txt", text)], &options)
 }
 

@@ -85,7 +85,7 @@ fn repeated_rows_stream_like_any_others() {
     let wanted: Vec<bool> = (0..400_000).map(|row| row % 5 != 1).collect();
     let folder = Folder::new();
     let layout = folder.file("in.sas", "input\n@1 id 6.\n@7 w1 3.\n@10 w2 2.\n;");
-    let options = ReadOptions { layout: Some(layout), ..ReadOptions::default() };
+    let options = options(|o| o.layout = Some(layout));
     for bytes in [gzip(text.as_bytes()), text.into_bytes()] {
         let source = folder.open("s.txt", &bytes, &options);
         source.expect_stream(&["w1", "w2"]);

@@ -73,13 +73,13 @@ fn a_nested_column_is_refused_only_when_read() {
 }
 
 #[test]
-fn a_pandas_index_is_hidden_and_a_huge_integer_refused() {
+fn a_pandas_index_is_hidden_and_a_huge_integer_kept() {
     let huge: ArrayRef = Arc::new(UInt64Array::from(vec![u64::MAX]));
     let batch = RecordBatch::try_from_iter([("id", huge.clone()), ("__index_level_0__", huge)]);
     let folder = Folder::new();
     let source = folder.open("t.parquet", parquet(&batch.unwrap(), 9), &ReadOptions::default());
     assert_eq!(source.names(), ["id"]);
-    assert_refused(source.read(&["id"]), &["`id`", "18446744073709551615"]);
+    assert_eq!(columns(&source.read(&["id"]).unwrap()), json!({"id": ["18446744073709551615"]}));
 }
 
 #[test]

@@ -34,6 +34,12 @@ impl Folder {
     }
 }
 
+pub fn options(set: impl FnOnce(&mut ReadOptions)) -> ReadOptions {
+    let mut options = ReadOptions::default();
+    set(&mut options);
+    options
+}
+
 pub fn names(source: &Source) -> Vec<&str> {
     source.names().iter().map(String::as_str).collect()
 }
@@ -73,10 +79,11 @@ pub fn stray_row(batch: &RecordBatch, column: usize) -> Option<usize> {
     Some(batch.schema_ref().field(column).metadata().get(STRAY_ROW)?.parse().unwrap())
 }
 
+/// The setting that would help counts as a word, in brackets.
 #[track_caller]
 pub fn assert_refused<T>(result: Result<T, Error>, words: &[&str]) {
     let Err(error) = result else { panic!("accepted; expected an error with {words:?}") };
-    let message = error.to_string();
+    let message = format!("{error} [{}]", error.setting().unwrap_or_default());
     assert!(words.iter().all(|word| message.contains(word)), "{message}\nlacks one of {words:?}");
 }
 

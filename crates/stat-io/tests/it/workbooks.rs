@@ -28,7 +28,7 @@ fn a_sheet_reads_like_text() {
     });
     assert_eq!(read(&bytes), expected);
     let folder = Folder::new();
-    let comma = ReadOptions { decimal: Some(Decimal::Comma), ..Default::default() };
+    let comma = options(|o| o.decimal = Some(Decimal::Comma));
     let source = folder.open("t.xlsx", &bytes, &comma);
     assert_eq!(columns(&source.read(&names(&source)).unwrap()), expected);
     assert!(source.locate(1).ends_with("t.xlsx, line 6"));
@@ -41,8 +41,8 @@ fn several_tables_need_a_choice() {
     let more = workbook.add_worksheet().set_name("More").unwrap();
     more.write(0, 0, "y").unwrap().write(1, 0, 4).unwrap();
     let bytes = workbook.save_to_buffer().unwrap();
-    let sheet = |name: &str| ReadOptions { sheet: Some(name.into()), ..Default::default() };
-    assert_refused(read_with(&bytes, &ReadOptions::default()), &["`Data`, `More`", "--sheet"]);
+    let sheet = |name: &str| options(|o| o.sheet = Some(name.into()));
+    assert_refused(read_with(&bytes, &ReadOptions::default()), &["`Data`, `More`", "[sheet]"]);
     assert_refused(read_with(&bytes, &sheet("Less")), &["`Less`", "`More`"]);
     for name in ["more", "3"] {
         assert_eq!(columns(&read_with(&bytes, &sheet(name)).unwrap()), json!({"y": [4]}));
