@@ -132,18 +132,18 @@ impl Input {
     }
 
     fn read_options(&self, context: &Context) -> ReadOptions {
-        ReadOptions {
-            layout: self.layout.clone(),
-            encoding: self.encoding.clone(),
-            decimal: self.decimal.map(|mark| match mark {
-                DecimalMark::Point => Decimal::Point,
-                DecimalMark::Comma => Decimal::Comma,
-            }),
-            separator: self.separator,
-            missing: self.na.clone(),
-            sheet: self.sheet.clone(),
-            progress: context.options.progress.clone(),
-        }
+        let mut options = ReadOptions::default();
+        options.layout = self.layout.clone();
+        options.encoding = self.encoding.clone();
+        options.decimal = self.decimal.map(|mark| match mark {
+            DecimalMark::Point => Decimal::Point,
+            DecimalMark::Comma => Decimal::Comma,
+        });
+        options.separator = self.separator;
+        options.missing = self.na.clone();
+        options.sheet = self.sheet.clone();
+        options.progress = context.options.progress.clone();
+        options
     }
 }
 
