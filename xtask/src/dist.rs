@@ -26,7 +26,7 @@ pub fn run() -> Result<()> {
 
     fs::create_dir_all(folder.join("completions"))?;
     fs::copy(&binary, folder.join(format!("amostra{EXE_SUFFIX}")))?;
-    for file in ["LICENSE", "README.md", "CHANGELOG.md", "crates/amostra-cli/LICENSE-DejaVu"] {
+    for file in ["LICENSE", "README.md", "CHANGELOG.md", "crates/amostra-render/LICENSE-DejaVu"] {
         let target = folder.join(Path::new(file).file_name().context("a file name")?);
         fs::copy(root.join(file), target).with_context(|| format!("copying {file}"))?;
     }

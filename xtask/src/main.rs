@@ -3,6 +3,7 @@
 mod coverage;
 mod dist;
 mod fixture;
+mod generate;
 mod replicate;
 
 use std::path::{Path, PathBuf};
@@ -21,6 +22,8 @@ enum Task {
     },
     /// Write the synthetic PNAD Contínua files in fixtures/pnadc again
     Fixture,
+    /// Write again what is made from the settings, such as docs/reference.md
+    Generate,
     /// Build an archive of the binary with its completions, manual and licences
     Dist,
     /// Run every check that a change must pass
@@ -39,6 +42,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Replicate { data } => replicate::run(data),
         Task::Fixture => fixture::run(),
+        Task::Generate => generate::run(),
         Task::Dist => dist::run(),
         Task::Ci => {
             let status = Command::new("bash").arg(root().join(".ci/run")).status()?;

@@ -29,7 +29,18 @@ fn notice(size: usize) {
 
 #[cfg(target_os = "linux")]
 fn allow_huge_pages(allow: bool) {
+    /// Whether it was we who turned them off. Where the user has, they stay off.
+    static HELD_BACK: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
     let (disable, unused) = (libc::c_ulong::from(!allow), libc::c_ulong::MIN);
+    if !allow {
+        // SAFETY: the call takes no pointer and allocates nothing.
+        let state =
+            unsafe { libc::prctl(libc::PR_GET_THP_DISABLE, unused, unused, unused, unused) };
+        HELD_BACK.store(state == 0, Relaxed);
+    }
+    if !HELD_BACK.load(Relaxed) {
+        return;
+    }
     // SAFETY: the call takes no pointer and allocates nothing. If it fails, only speed changes.
     unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, disable, unused, unused, unused) };
 }

@@ -1,13 +1,14 @@
 //! Where a report goes: standard output, a file and a plot.
 
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::num::NonZeroU16;
+use std::path::PathBuf;
 
-use amostra::report::printable;
-use amostra::{Error, Report};
+use amostra::command::{Call, Command};
+use amostra::render::{plot, printable};
+use amostra::settings::Given;
+use amostra::{Error, Progress, Report};
 use clap::{Args, ValueEnum};
-
-use crate::plot;
 
 /// The rows printed as a table when the whole result has gone to a file or a plot.
 const PREVIEW_ROWS: usize = 30;
@@ -21,11 +22,15 @@ pub struct Output {
 
     /// Save the result as .csv, .tsv, .json or .parquet
     #[arg(long, global = true, value_name = "FILE", help_heading = "Output")]
-    pub out: Option<PathBuf>,
+    out: Option<PathBuf>,
 
     /// Save a plot as .svg or .png
     #[arg(long, global = true, value_name = "FILE", help_heading = "Output")]
-    pub plot: Option<PathBuf>,
+    plot: Option<PathBuf>,
+
+    /// Threads to use, which changes no result [default: every core]
+    #[arg(long, global = true, value_name = "N", help_heading = "Run")]
+    threads: Option<NonZeroU16>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -36,32 +41,51 @@ enum Format {
 }
 
 impl Output {
-    /// Refuses a path that cannot be written before the work, not after it.
-    pub fn check(&self) -> Result<(), Error> {
+    pub fn start_threads(&self) -> Result<(), rayon::ThreadPoolBuildError> {
+        /// More threads than this only use up memory.
+        const MOST_THREADS: u16 = 512;
+        let Some(threads) = self.threads else { return Ok(()) };
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.get().min(MOST_THREADS).into())
+            .build_global()
+    }
+
+    /// Tells the call what will be written, so that a bad path is refused before the work.
+    pub fn prepare(&mut self, command: &Command, call: &mut Call) -> Result<(), Error> {
+        let writes_itself = command.settings().iter().any(|each| each.setting.name == "out");
+        if let Some(path) = self.out.take_if(|_| writes_itself) {
+            call.arguments.push("out", Given::Text(path.to_string_lossy().into_owned()));
+        }
         if let Some(path) = &self.out {
             amostra::io::OutputFormat::of(path)?;
         }
-        if let Some(path) = &self.plot {
-            plot::check_path(path).map_err(|error| Error::Usage(error.to_string()))?;
+        match &self.plot {
+            Some(path) => {
+                _ = plot::Format::of(path).map_err(|error| Error::usage(error.to_string()))?
+            }
+            None if command.name == "plot" => {
+                return Err(Error::usage("name the picture with --plot FILE.svg or .png"));
+            }
+            None => {}
         }
-        self.out.iter().chain(&self.plot).try_for_each(|path| check_folder(path))
+        call.options.figure = self.plot.is_some();
+        call.writes.extend(self.out.iter().chain(&self.plot).cloned());
+        Ok(())
     }
 
-    /// Saves and prints the report. `out` is `--out`, unless the command has written it itself.
-    pub fn deliver(&self, report: &Report, out: Option<&Path>) -> anyhow::Result<()> {
+    /// Saves and prints the report.
+    pub fn deliver(&self, report: &Report) -> anyhow::Result<()> {
         // The plot is drawn first, so that no file changes if it cannot be.
         if let Some(path) = &self.plot {
-            let no_plot =
-                || Error::Usage("this command draws no plot; leave out --plot".to_owned());
-            let image = plot::render(report.figure.as_ref().ok_or_else(no_plot)?, path)?;
+            let image = plot::render(&*report.figure(Progress::NONE)?, plot::Format::of(path)?)?;
             amostra::io::write_whole(path, |file| file.write_all(&image)).map_err(Error::from)?;
         }
-        if let Some(path) = out {
+        if let Some(path) = &self.out {
             report.save(path)?;
         }
         let printed = self.print(report);
         for note in &report.notes {
-            writeln!(io::stderr(), "note: {}", printable(note))?;
+            writeln!(io::stderr(), "note: {}", printable(&note.to_string()))?;
         }
         Ok(printed?)
     }
@@ -77,16 +101,5 @@ impl Output {
             Format::Table => write!(stdout, "{report}")?,
         }
         stdout.flush()
-    }
-}
-
-/// Refuses a path in a folder that does not exist.
-pub fn check_folder(path: &Path) -> Result<(), Error> {
-    match path.parent().filter(|folder| *folder != Path::new("") && !folder.is_dir()) {
-        Some(folder) => {
-            let (path, folder) = (path.display(), folder.display());
-            Err(Error::Usage(format!("cannot write {path}: there is no folder {folder}")))
-        }
-        None => Ok(()),
     }
 }

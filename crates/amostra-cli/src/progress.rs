@@ -32,7 +32,7 @@ impl Observer for Bar {
     fn start(&self, task: &str, total: u64) {
         let Ok(mut tasks) = self.0.lock() else { return };
         let tasks = tasks.get_or_insert_with(|| Tasks {
-            name: amostra::report::printable(task).into_owned(),
+            name: amostra::render::printable(task).into_owned(),
             began: Instant::now(),
             running: 0,
             done: 0,

@@ -8,8 +8,10 @@ use arrow_array::types::{Float64Type, Int32Type, Int64Type};
 use stat_io::TableWriter;
 use stat_types::metadata::{DESCRIPTION, STRAY_ROW};
 
-use crate::report::Rows;
-use crate::{Column, Data, Error, Kind, Report, Result};
+use crate::message::setting;
+use crate::report::{Rows, no_plot};
+use crate::settings::Settings;
+use crate::{Analysis, Column, Data, Error, Kind, Options, Report, Result};
 
 /// How many of a column's values are shown, and how many characters of each.
 const EXAMPLES: usize = 4;
@@ -17,19 +19,35 @@ const EXAMPLE_WIDTH: usize = 32;
 /// The rows that stand for a converted table when it is printed.
 const PREVIEW_ROWS: usize = 20;
 
-/// Lists the columns of a table: `column`, `type`, `missing`, `label` and a few `values`.
-#[derive(Debug, Clone, Default)]
+/// List the columns of a table, with their types, labels and a few values.
+///
+/// Rows: `column`, `type`, `missing`, `label`, `values`. The summary has the table's number of
+/// `rows` and `columns`.
+#[derive(Debug, Clone, Settings)]
 pub struct Columns {
     /// Only the columns with this text in their name or label, in any letter case.
+    #[setting(name = "match")]
     pub matching: Option<String>,
 }
 
 impl Columns {
-    /// Passes over the table once. The summary has its number of `rows` and `columns`.
+    /// Runs it.
     ///
     /// # Errors
     /// A fault in a file, or a text that matches no column.
-    pub fn run(&self, data: &Data) -> Result<Report> {
+    pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
+        crate::answer(self, data, options)
+    }
+}
+
+impl Analysis for Columns {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "columns"
+    }
+
+    fn analyse(&self, data: &Data, _: &Options) -> Result<Report> {
         let all = data.names();
         let is_readable = |name: &&String| !data.is_stored(name) || data.source().is_readable(name);
         let (names, unreadable): (Vec<_>, Vec<_>) = all.iter().partition(is_readable);
@@ -45,7 +63,7 @@ impl Columns {
         if let Some(text) = &self.matching {
             outlines.retain(|outline| outline.mentions(&text.to_lowercase()));
             if outlines.is_empty() {
-                return Err(Error::Usage(format!("no column has `{text}` in its name or label")));
+                return Err(Error::usage(format!("no column has `{text}` in its name or label")));
             }
         }
 
@@ -62,10 +80,10 @@ impl Columns {
         }
         let mut report = Report::on(data, rows.finish(None)?);
         report.summarise("rows", len).summarise("columns", all.len());
-        report.notes.extend(outlines.iter().filter_map(Outline::stray_note));
+        report.note_all(outlines.iter().filter_map(Outline::stray_note));
         let left_out =
             |name| format!("`{name}` is nested or not in every file, and cannot be read");
-        report.notes.extend(unreadable.into_iter().map(left_out));
+        report.note_all(unreadable.into_iter().map(left_out));
         Ok(report)
     }
 }
@@ -136,7 +154,8 @@ impl Outline {
     fn stray_note(&self) -> Option<String> {
         let (name, word) = (&self.name, self.stray.as_ref()?);
         Some(format!(
-            "`{name}` is mostly numbers but holds `{word}`; if that means missing, give --na"
+            "`{name}` is mostly numbers but holds `{word}`; if that means missing, give {}",
+            setting("na")
         ))
     }
 }
@@ -173,27 +192,47 @@ fn first_distinct(column: &Column) -> Vec<usize> {
     }
 }
 
-/// Rewrites a table, with its derived columns and only the rows that pass its filter.
-#[derive(Debug, Clone, Default)]
+/// Rewrite a table in another format, or with fewer columns or rows.
+///
+/// The summary has the number of `rows` and `columns`.
+#[derive(Debug, Clone, Settings)]
 pub struct Convert {
-    /// The columns to keep, in this order; all of them if empty.
+    /// The columns to keep, in this order; by default, all.
+    #[setting(kind = Column)]
     pub columns: Vec<String>,
-    /// The file to write, a piece at a time. Without one, the rows are those of the report.
+    /// The file to write, a piece at a time; without one, the rows are those of the result.
+    #[setting(kind = TableOutput)]
     pub out: Option<PathBuf>,
 }
 
 impl Convert {
-    /// The summary has the number of `rows` and `columns`.
+    /// Runs it.
     ///
     /// # Errors
     /// An unknown column, a fault in a file, or a file that cannot be written. An existing file
     /// then stays as it was.
-    pub fn run(&self, data: &Data) -> Result<Report> {
+    pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
+        crate::answer(self, data, options)
+    }
+}
+
+impl Analysis for Convert {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "convert"
+    }
+
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        // Refused now, while no file has changed.
+        if options.figure {
+            return Err(no_plot());
+        }
         let names = if self.columns.is_empty() { data.names() } else { self.columns.clone() };
         let Some(out) = &self.out else {
             let mut report = Report::on(data, data.read(&names)?.batch()?);
             let (rows, columns) = (report.rows.num_rows(), report.rows.num_columns());
-            report.body = Some(format!("{report:.PREVIEW_ROWS$}"));
+            report.abridge(PREVIEW_ROWS);
             report.summarise("rows", rows).summarise("columns", columns);
             return Ok(report);
         };

@@ -1,18 +1,27 @@
 use stat_types::{Level, Progress, Seed};
 
+use crate::settings::Settings;
+
 /// The settings that every analysis shares.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Settings)]
 pub struct Options {
-    /// Columns whose combinations each get a result of their own.
+    /// One result for each combination of these columns.
+    #[setting(kind = Column)]
     pub by: Vec<String>,
-    /// The level of confidence intervals.
+    /// Level of the confidence intervals.
+    #[setting(section = "Run")]
     pub level: Level,
-    /// The seed of random draws. Without one, a fresh seed is drawn and reported.
+    /// Seed of the random draws; without it, one is drawn and reported.
     pub seed: Option<Seed>,
-    /// Where long computations report.
+    /// Where long computations report, and learn that they must stop.
+    #[setting(skip)]
     pub progress: Progress,
-    /// Whether to describe a plot in [`Report::figure`](crate::Report::figure).
+    /// Whether to make the figure in the same pass; see [`Report::figure`](crate::Report::figure()).
+    #[setting(skip)]
     pub figure: bool,
+    /// Whether to keep a fitted model in [`Report::model`](crate::Report::model).
+    #[setting(skip)]
+    pub model: bool,
 }
 
 impl Options {
@@ -21,8 +30,14 @@ impl Options {
         Self { by: columns.iter().map(ToString::to_string).collect(), ..Self::default() }
     }
 
-    /// The seed asked for, or else a fresh one. Call it once in an analysis.
+    /// The seed asked for, or else a fresh one. Within an analysis it is always the same.
     pub(crate) fn draw_seed(&self) -> Seed {
         self.seed.unwrap_or_else(Seed::random)
+    }
+
+    /// The hook for a method that runs once in each group. Groups run side by side, so there it
+    /// shows no progress and only stops them.
+    pub(crate) fn progress_in_group(&self) -> Progress {
+        if self.by.is_empty() { self.progress.clone() } else { self.progress.silent() }
     }
 }

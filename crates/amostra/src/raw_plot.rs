@@ -4,7 +4,8 @@ use stat_types::Groups;
 
 use crate::figure::{Axis, BoxSummary, Figure, Layer, Panel};
 use crate::report::Rows;
-use crate::{Data, Error, Frame, Keys, Options, Report, Result};
+use crate::settings::{Settings, choices};
+use crate::{Analysis, Data, Error, Frame, Keys, Options, Report, Result};
 
 /// A legend of more colours, or an axis of more boxes, cannot be read.
 const MOST_COLOURS: usize = 28;
@@ -13,6 +14,7 @@ const MOST_PANELS: usize = 100;
 
 /// How the rows are shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum PlotKind {
     /// A dot for each row.
     Scatter,
@@ -20,7 +22,22 @@ pub enum PlotKind {
     Box,
 }
 
-/// A plot of the rows as they are, with a panel for each group of [`Options::by`].
+choices!(PlotKind { "scatter" => Scatter, "box" => Box });
+
+/// One of a plot's two axes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    /// The horizontal one.
+    X,
+    /// The vertical one.
+    Y,
+}
+
+choices!(Side { "x" => X, "y" => Y });
+
+/// Draw a scatter or box plot of the raw data.
+///
+/// Each group of [`Options::by`] gets a panel.
 ///
 /// ```
 /// use amostra::raw_plot::RawPlot;
@@ -31,20 +48,21 @@ pub enum PlotKind {
 /// assert_eq!(report.numbers("median")?[0], 19.2);
 /// # Ok::<(), amostra::Error>(())
 /// ```
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Settings)]
 pub struct RawPlot {
-    /// The column on the horizontal axis. Without one, `y` makes a single box.
+    /// The column on the horizontal axis; without it, one box.
+    #[setting(kind = Column)]
     pub x: Option<String>,
     /// The column on the vertical axis. If it holds categories and `x` numbers, boxes lie flat.
+    #[setting(required, kind = Column)]
     pub y: String,
-    /// By default a scatter plot if both columns hold numbers, and otherwise boxes.
+    /// What to draw; by default a scatter plot if both columns hold numbers, and otherwise boxes.
     pub kind: Option<PlotKind>,
-    /// A column whose categories get a colour each.
+    /// Give each category of this column a colour.
+    #[setting(kind = Column, alias = "color")]
     pub colour: Option<String>,
-    /// Whether `x` is on a logarithmic axis.
-    pub log_x: bool,
-    /// Whether `y` is on a logarithmic axis.
-    pub log_y: bool,
+    /// Make these axes logarithmic.
+    pub log: Vec<Side>,
 }
 
 /// The rows that are drawn in one colour in one panel.
@@ -66,43 +84,7 @@ impl RawPlot {
     /// Words where numbers are needed, a value that a logarithmic axis has no place for, or more
     /// colours, boxes or panels than can be read.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
-        let drawn: Vec<&String> = self.x.iter().chain([&self.y]).collect();
-        let names: Vec<_> = drawn.iter().copied().chain(&self.colour).chain(&options.by).collect();
-        let frame = data.read(&names)?.complete(&drawn)?;
-        let panels = few_keys(&frame, &options.by, MOST_PANELS, "panels")?;
-        let colours = few_keys(&frame, self.colour.as_slice(), MOST_COLOURS, "colours")?;
-        let (crossed, pairs) = (panels.groups().cross(colours.groups()))
-            .map_err(|error| Error::method("plot", error))?;
-        let members = crossed.members();
-        let batch = |(&(panel, colour), rows): (&(u32, u32), _)| Batch {
-            panel: panel as usize,
-            colour: colour as usize,
-            rows,
-        };
-        let batches: Vec<Batch> = pairs.iter().zip(members.iter()).map(batch).collect();
-
-        let keys: Vec<&String> = options.by.iter().chain(&self.colour).collect();
-        let (figure, layers, mut report) = match (&self.x, self.kind) {
-            (None, Some(PlotKind::Scatter)) => {
-                return Err(Error::Usage("a scatter plot needs a column for x".to_owned()));
-            }
-            (Some(x), Some(PlotKind::Scatter)) => self.scatter(&frame, x, &batches, &keys)?,
-            (Some(x), None) if !frame.is_categorical(x)? && !frame.is_categorical(&self.y)? => {
-                self.scatter(&frame, x, &batches, &keys)?
-            }
-            _ => self.boxes(&frame, &batches, &keys)?,
-        };
-
-        let mut figure = figure.legend(self.colour.clone().unwrap_or_default());
-        figure.panels = (0..panels.groups().count()).map(|p| Panel::new(panels.label(p))).collect();
-        figure.series = (0..colours.groups().count()).map(|colour| colours.label(colour)).collect();
-        for (batch, layer) in batches.iter().zip(layers) {
-            figure.panels[batch.panel].layers.push(layer.series(colours.label(batch.colour)));
-        }
-        report.summarise("n", frame.len()).summarise("dropped", frame.dropped());
-        report.heading.push(figure.title.clone());
-        report.figure = Some(figure);
-        Ok(report)
+        crate::answer(self, data, options)
     }
 
     fn scatter(
@@ -112,8 +94,8 @@ impl RawPlot {
         batches: &[Batch],
         keys: &[&String],
     ) -> Result<(Figure, Vec<Layer>, Report)> {
-        let (x_axis, xs) = numeric_axis(frame, x, self.log_x)?;
-        let (y_axis, ys) = numeric_axis(frame, &self.y, self.log_y)?;
+        let (x_axis, xs) = numeric_axis(frame, x, self.log.contains(&Side::X))?;
+        let (y_axis, ys) = numeric_axis(frame, &self.y, self.log.contains(&Side::Y))?;
         let keys = distinct_keys(frame, keys)?;
         let (mut layers, mut rows) = (Vec::new(), Rows::default());
         for batch in batches {
@@ -132,8 +114,10 @@ impl RawPlot {
         keys: &[&String],
     ) -> Result<(Figure, Vec<Layer>, Report)> {
         let (category, value, log, lies_flat) = match &self.x {
-            Some(x) if frame.is_categorical(&self.y)? => (Some(&self.y), x, self.log_x, true),
-            x => (x.as_ref(), &self.y, self.log_y, false),
+            Some(x) if frame.is_categorical(&self.y)? => {
+                (Some(&self.y), x, self.log.contains(&Side::X), true)
+            }
+            x => (x.as_ref(), &self.y, self.log.contains(&Side::Y), false),
         };
         let (value_axis, values) = numeric_axis(frame, value, log)?;
         let categories = few_keys(frame, category.as_slice(), MOST_BOXES, "boxes")?;
@@ -170,6 +154,54 @@ impl RawPlot {
     }
 }
 
+impl Analysis for RawPlot {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "plot"
+    }
+
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        let drawn: Vec<&String> = self.x.iter().chain([&self.y]).collect();
+        let names: Vec<_> = drawn.iter().copied().chain(&self.colour).chain(&options.by).collect();
+        let frame = data.read(&names)?.complete(&drawn)?;
+        let panels = few_keys(&frame, &options.by, MOST_PANELS, "panels")?;
+        let colours = few_keys(&frame, self.colour.as_slice(), MOST_COLOURS, "colours")?;
+        let (crossed, pairs) = (panels.groups().cross(colours.groups()))
+            .map_err(|error| Error::method("plot", error))?;
+        let members = crossed.members();
+        let batch = |(&(panel, colour), rows): (&(u32, u32), _)| Batch {
+            panel: panel as usize,
+            colour: colour as usize,
+            rows,
+        };
+        let batches: Vec<Batch> = pairs.iter().zip(members.iter()).map(batch).collect();
+
+        let keys: Vec<&String> = options.by.iter().chain(&self.colour).collect();
+        let (figure, layers, mut report) = match (&self.x, self.kind) {
+            (None, Some(PlotKind::Scatter)) => {
+                return Err(Error::usage("a scatter plot needs a column for x"));
+            }
+            (Some(x), Some(PlotKind::Scatter)) => self.scatter(&frame, x, &batches, &keys)?,
+            (Some(x), None) if !frame.is_categorical(x)? && !frame.is_categorical(&self.y)? => {
+                self.scatter(&frame, x, &batches, &keys)?
+            }
+            _ => self.boxes(&frame, &batches, &keys)?,
+        };
+
+        let mut figure = figure.legend(self.colour.clone().unwrap_or_default());
+        figure.panels = (0..panels.groups().count()).map(|p| Panel::new(panels.label(p))).collect();
+        figure.series = (0..colours.groups().count()).map(|colour| colours.label(colour)).collect();
+        for (batch, layer) in batches.iter().zip(layers) {
+            figure.panels[batch.panel].layers.push(layer.series(colours.label(batch.colour)));
+        }
+        report.summarise("n", frame.len()).summarise("dropped", frame.dropped());
+        report.heading.push(figure.title.clone());
+        report.figure = Some(figure);
+        Ok(report)
+    }
+}
+
 fn pick<'a>(values: &'a [f64], rows: &'a [u32]) -> impl Iterator<Item = f64> + 'a {
     rows.iter().map(|&row| values[row as usize])
 }
@@ -193,7 +225,7 @@ fn few_keys(frame: &Frame, names: &[impl AsRef<str>], most: usize, what: &str) -
     let count = keys.groups().count();
     if count > most {
         let names: Vec<String> = names.iter().map(|name| format!("`{}`", name.as_ref())).collect();
-        return Err(Error::Data(format!(
+        return Err(Error::data(format!(
             "{} would make {count} {what}, and a plot has room for {most}; derive a column of \
              fewer categories",
             names.join(", ")

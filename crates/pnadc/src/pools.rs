@@ -3,7 +3,7 @@ use stat_types::Groups;
 /// Which of some stacked periods are estimated together.
 ///
 /// Each period's weights add up to the whole population, so a total over several must be their
-/// average: divide each weight by the [`size`](Self::size) of its period's pool.
+/// [`average`](Self::average).
 ///
 /// ```
 /// use pnadc::{Groups, Pools};
@@ -13,7 +13,7 @@ use stat_types::Groups;
 /// let pools = Pools::new(&periods, &years, &[true; 3]);
 /// assert_eq!([0, 1, 2].map(|period| pools.size(period)), [1, 2, 2]);
 /// ```
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Pools {
     sizes: Vec<usize>,
 }
@@ -47,6 +47,31 @@ impl Pools {
     /// If there is no such period.
     pub fn size(&self, period: usize) -> usize {
         self.sizes[period]
+    }
+
+    /// Weights, or known totals, divided by the size of each row's pool, so that a total counts the
+    /// population once.
+    ///
+    /// # Panics
+    /// If `periods` are not those of the pools.
+    pub fn average(&self, periods: &Groups, weights: &[f64]) -> Vec<f64> {
+        let share = |(weight, &period): (&f64, &u32)| weight / self.size(period as usize) as f64;
+        weights.iter().zip(periods.codes()).map(share).collect()
+    }
+
+    /// Whether each period has any of the selected rows.
+    pub fn having_rows(periods: &Groups, selected: &[bool]) -> Vec<bool> {
+        let mut has_rows = vec![false; periods.count()];
+        for (&period, &is_selected) in periods.codes().iter().zip(selected) {
+            has_rows[period as usize] |= is_selected;
+        }
+        has_rows
+    }
+
+    /// Whether `values` vary between the periods and within none, as a date does.
+    pub fn tells_apart(periods: &Groups, values: &Groups) -> bool {
+        values.count() > 1
+            && periods.cross(values).is_ok_and(|(both, _)| both.count() == periods.count())
     }
 
     /// Whether any estimate spans periods.

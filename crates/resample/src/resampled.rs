@@ -97,6 +97,27 @@ impl Resampled {
         self.std_error
     }
 
+    /// The covariance with another statistic of the same resamples, such as a second coefficient:
+    /// their correlation where both are defined, times their standard errors.
+    pub fn covariance_with(&self, other: &Self) -> f64 {
+        let pairs =
+            || self.replicates().iter().zip(other.replicates()).filter_map(|(a, b)| a.zip(*b));
+        let count = pairs().count() as f64;
+        let mean_a = pairs().map(|(a, _)| a).sum::<f64>() / count;
+        let mean_b = pairs().map(|(_, b)| b).sum::<f64>() / count;
+        let (mut aa, mut ab, mut bb) = (0.0, 0.0, 0.0);
+        for (a, b) in pairs().map(|(a, b)| (a - mean_a, b - mean_b)) {
+            aa += a * a;
+            ab += a * b;
+            bb += b * b;
+        }
+        if ab == 0.0 {
+            0.0
+        } else {
+            ab / aa.sqrt() / bb.sqrt() * self.std_error() * other.std_error()
+        }
+    }
+
     /// The mean of the replicates less the value.
     pub fn bias(&self) -> f64 {
         self.bias

@@ -1,6 +1,6 @@
 //! Cross-validation, a tree and forests on the sales of the `marketing` data.
 
-use amostra::learning::{Cv, Folds, Forest, Learner, Mtry, RandomForest, Scheme, Tree};
+use amostra::learning::{Cv, Folds, Forest, Learner, Mtry, Tree};
 use amostra::{Data, Options, Report};
 use anyhow::Result;
 
@@ -18,7 +18,7 @@ pub fn check(checks: &mut Checks) -> Result<()> {
     let figure = |report: &Report, name| report.summary_number(name).unwrap_or(f64::NAN);
 
     let data = Data::open(path)?;
-    let cv = Cv { folds: Folds::Scheme(Scheme::LeaveOneOut), ..Cv::new("sales ~ .", Learner::Lm) };
+    let cv = Cv { folds: Folds::LeaveOneOut, ..Cv::new("sales ~ .", Learner::Lm) };
     checks.near(
         "marketing: leave-one-out MSE",
         4.243_535_7,
@@ -36,7 +36,8 @@ pub fn check(checks: &mut Checks) -> Result<()> {
     checks.near("marketing: first split, on youtube", 142.44, threshold, 1e-9);
 
     for (name, mtry) in [("bagging", Mtry::All), ("mtry 2", Mtry::Count(2))] {
-        let forest = Forest { settings: RandomForest::new().mtry(mtry), ..Forest::new(CLASSES) };
+        let mut forest = Forest::new(CLASSES);
+        forest.growth.mtry = Some(mtry);
         let error = figure(&forest.run(&data, &options)?, "oob_error");
         checks.within(&format!("marketing: out-of-bag error of {name}"), 0.05..=0.08, error);
     }

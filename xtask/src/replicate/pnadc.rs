@@ -5,7 +5,7 @@
 
 use amostra::io::ReadOptions;
 use amostra::pnadc::Pnadc;
-use amostra::survey::{DesignSpec, Statistic, Survey};
+use amostra::survey::{DesignSpec, Estimand, Statistic, Survey};
 use amostra::{Data, Options};
 use anyhow::Result;
 
@@ -41,7 +41,7 @@ pub fn check(checks: &mut Checks) -> Result<()> {
     Ok(())
 }
 
-fn estimate(data: &Data, statistic: Statistic) -> Result<Vec<f64>> {
+fn estimate(data: &Data, statistic: impl Estimand) -> Result<Vec<f64>> {
     let report = Survey::new(DesignSpec::pnadc(), statistic).run(data, &Options::default())?;
     Ok(report.numbers("estimate")?.to_vec())
 }

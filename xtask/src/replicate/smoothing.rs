@@ -139,7 +139,7 @@ fn election(checks: &mut Checks) -> Result<()> {
         return Ok(());
     };
     let (x, y) = ("perc_validos_1t", "perc_validos_2t");
-    let cef = Cef { bins: Some(Bins::Width(0.025)), ..Cef::new(x, y) };
+    let cef = Cef { width: Some(0.025), ..Cef::new(x, y) };
     let data = Data::open(&path)?;
     let by_city = cef.run(&data, &Options::by(&["NM_MUNICIPIO"]))?;
     let figure = |name| by_city.summary_number(name).context("no line");

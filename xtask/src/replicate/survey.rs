@@ -2,7 +2,7 @@
 //!
 //! The tutorial's own figures are for 2020. Those here are from R 4.5.3 with survey 4.5.
 
-use amostra::survey::{Between, Contrast, DesignSpec, Statistic, Survey};
+use amostra::survey::{Between, DesignSpec, Estimate, Statistic, SurveyDesign};
 use amostra::{Data, Options, Report};
 use anyhow::{Context, Result};
 
@@ -60,10 +60,17 @@ pub fn check(checks: &mut Checks) -> Result<()> {
     let data = Data::open(file)?
         .derive("households = count(distinct num_domicilio * 100 + grupo_amostra) over (partition by upa)")?
         .derive("first = row_number() over (partition by upa) = 1")?;
-    check_sample(checks, &data)?;
+    let spec = DesignSpec {
+        weights: Some("peso_com_posestrat".into()),
+        strata: vec!["estrato".into()],
+        clusters: vec!["upa".into()],
+        ..DesignSpec::default()
+    };
+    let design = SurveyDesign::new(&data, &spec, &Options::default())?;
+    check_sample(checks, &design)?;
 
-    let mean = survey(Statistic::Mean { y: vec![INCOME.into()] });
-    let overall = mean.run(&data, &Options::default())?;
+    let mean = Statistic::Mean { y: vec![INCOME.into()] };
+    let overall = design.ask(&mean, &Options::default())?;
     for (field, published) in
         [("estimate", 2133.673724), ("std_error", 26.34408883), ("cv", 0.01234682)]
     {
@@ -78,7 +85,7 @@ pub fn check(checks: &mut Checks) -> Result<()> {
         check_levels(
             checks,
             "mean income",
-            &mean.run(&data, &Options::by(&[key]))?,
+            &design.ask(&mean, &Options::by(&[key]))?,
             key,
             published,
         )?;
@@ -86,41 +93,28 @@ pub fn check(checks: &mut Checks) -> Result<()> {
     for (column, levels, published) in
         [("cor", ["Branca", "Preta"], RACE_GAP), ("sexo", ["Homem", "Mulher"], SEX_GAP)]
     {
-        let between = Between {
-            column: column.into(),
-            levels: levels.map(String::from),
-            contrast: Contrast::Difference,
-        };
-        let gaps = Survey { between: Some(between), ..mean.clone() }
-            .run(&data, &Options::by(&[SCHOOLING]))?;
+        let mut gap = Estimate::new(mean.clone());
+        gap.inference.between =
+            Some(Between { column: column.into(), levels: levels.map(String::from) });
+        let gaps = design.ask(&gap, &Options::by(&[SCHOOLING]))?;
         check_levels(checks, &levels.join(" - "), &gaps, SCHOOLING, &published)?;
     }
     Ok(())
 }
 
-fn survey(statistic: Statistic) -> Survey {
-    let design = DesignSpec {
-        weights: Some("peso_com_posestrat".into()),
-        strata: vec!["estrato".into()],
-        clusters: vec!["upa".into()],
-        ..DesignSpec::default()
-    };
-    Survey::new(design, statistic)
-}
-
-fn check_sample(checks: &mut Checks, data: &Data) -> Result<()> {
-    let population = survey(Statistic::Total { y: Vec::new() });
-    let brazil = population.run(data, &Options::default())?;
+fn check_sample(checks: &mut Checks, design: &SurveyDesign) -> Result<()> {
+    let population = Statistic::Total::default();
+    let brazil = design.ask(&population, &Options::default())?;
     checks.near("2018 Q2: population", 207_651_621.0, brazil.numbers("estimate")?[0], 0.5);
     checks.near("2018 Q2: population, SE", 1_014_279.983, brazil.numbers("std_error")?[0], 0.001);
 
-    let post_strata = population.run(data, &Options::by(&["posest", "proj_pop"]))?;
+    let post_strata = design.ask(&population, &Options::by(&["posest", "proj_pop"]))?;
     let (totals, projected) = (post_strata.numbers("estimate")?, post_strata.numbers("proj_pop")?);
     let met =
         totals.iter().zip(projected.iter()).filter(|(total, known)| (*total - *known).abs() < 0.01);
     checks.near("2018 Q2: post-strata whose total is proj_pop", 77.0, met.count() as f64, 0.0);
 
-    let frame = data.read(&["households", "first"])?;
+    let frame = design.data().read(&["households", "first"])?;
     let (households, first) = (frame.numbers("households")?, frame.numbers("first")?);
     let by_psu: Vec<f64> = households
         .iter()

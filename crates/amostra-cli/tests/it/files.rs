@@ -61,7 +61,7 @@ fn a_failed_conversion_leaves_the_old_file() {
     folder.fails(
         "convert d.txt --layout in.sas --columns UF --out d.csv --plot p.svg",
         2,
-        &["--plot"],
+        &["no plot"],
     );
     assert_eq!(folder.read("d.csv"), "old");
 }

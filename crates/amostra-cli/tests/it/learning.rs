@@ -79,7 +79,7 @@ fn wrong_calls_and_bad_data_are_named() {
         ("cv s.csv 'y ~ .' --model forest --tune mtry=1.5", 2, &["whole number"]),
         ("forest s.csv 'colour ~ size' --where \"colour = 'red'\"", 1, &["one class", "red"]),
         ("forest s.csv 'y ~ .' --mtry 3", 2, &["mtry is 3", "1 to 2"]),
-        ("forest s.csv 'y ~ .' --save s.csv", 2, &["is the data"]),
+        ("forest s.csv 'y ~ .' --save s.csv", 2, &["is an input"]),
         ("tree s.csv 'y ~ 1'", 1, &["no predictors"]),
         ("tree s.csv 'y ~ colour * size'", 2, &["interactions"]),
         ("predict s.csv s.csv", 1, &["s.csv", "not a saved model"]),

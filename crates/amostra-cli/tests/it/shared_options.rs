@@ -47,10 +47,24 @@ fn a_result_never_replaces_its_own_data() {
         &format!("{mixture} --posterior"),
         &format!("{mixture} --trace"),
     ] {
-        folder.fails(&format!("{command} s.csv"), 2, &["is the data"]);
+        folder.fails(&format!("{command} s.csv"), 2, &["is an input"]);
     }
     folder.text("lm s.csv 'y ~ 1' --save m.json");
-    folder.fails("predict m.json s.csv --out m.json", 2, &["names the model"]);
+    folder.fails("predict m.json s.csv --out m.json", 2, &["m.json is an input"]);
+    let folder = folder.with("totals.csv", "y,n\n1,5\n2,5\n4,5\n").with("more.json", "-y y");
+    folder.fails(
+        "survey mean s.csv -y y --margin y=totals.csv --out totals.csv",
+        2,
+        &["is an input"],
+    );
+    folder.fails("survey mean s.csv @more.json --out more.json", 2, &["is an input"]);
+    folder.fails("boot s.csv -y y --save-replicates r.csv --out ./r.csv", 2, &["two outputs"]);
+    let on_standard_input = Command::new(env!("CARGO_BIN_EXE_amostra"))
+        .args(["convert", "-", "--out"])
+        .arg(folder.path("s.csv"))
+        .stdin(std::fs::File::open(folder.path("s.csv")).unwrap())
+        .output();
+    assert_eq!(on_standard_input.unwrap().status.code(), Some(2));
     assert_eq!(folder.read("s.csv"), "y\n1\n2\n4\n");
 }
 

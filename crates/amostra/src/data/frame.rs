@@ -143,6 +143,16 @@ impl Frame {
         Keys::new(&self.named(names)?, self.len)
     }
 
+    /// [`keys`](Self::keys) of columns, such as strata, that must have a value in every row.
+    pub(crate) fn complete_keys(&self, names: &[String]) -> Result<Keys> {
+        for name in names {
+            if self.column(name)?.present().is_some() {
+                self.identifiers(name)?;
+            }
+        }
+        self.keys(names)
+    }
+
     /// The rows that have a value in each of the named columns. The others are counted in
     /// [`dropped`](Self::dropped).
     ///
@@ -158,7 +168,7 @@ impl Frame {
             let lacking = columns.iter().filter(|column| column.present().is_some());
             let lacking: Vec<String> =
                 lacking.map(|column| format!("`{}`", column.name())).collect();
-            return Err(Error::Data(match lacking.as_slice() {
+            return Err(Error::data(match lacking.as_slice() {
                 [] => "the table has no rows".to_owned(),
                 [only] => format!("column {only} has no values"),
                 several => format!("no row has a value in each of {}", several.join(", ")),
@@ -258,7 +268,7 @@ impl Frame {
                 place: self.locate(row),
                 column: column.name().to_owned(),
                 value: column.text(row).map_or_else(|| "no value".to_owned(), Into::into),
-                problem: problem.to_owned(),
+                problem: problem.into(),
             },
         )
     }

@@ -16,7 +16,7 @@ impl Keys {
         let mut columns: Vec<Column> = Vec::new();
         for key in keys {
             if columns.iter().any(|column| column.name() == key.name()) {
-                return Err(Error::Usage(format!(
+                return Err(Error::usage(format!(
                     "`{}` is named twice among the keys",
                     key.name()
                 )));

@@ -123,7 +123,7 @@ impl Data {
             if !made.value.contains(&true) {
                 let condition = self.condition().unwrap_or(&filter.condition);
                 let notes: String = made.notes.iter().map(|note| format!("; {note}")).collect();
-                return Err(Error::Data(format!(
+                return Err(Error::data(format!(
                     "no row meets the condition `{condition}`{notes}"
                 )));
             }

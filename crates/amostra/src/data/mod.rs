@@ -204,7 +204,7 @@ impl Data {
                 }
                 _ => return Err(error),
             };
-            return Err(Error::Usage(format!("{error}; {hint}")));
+            return Err(Error::usage(format!("{error}; {hint}")));
         }
         Ok(())
     }
@@ -306,26 +306,23 @@ impl Data {
         Ok(self.name_of(self.slot(name, self.end())?))
     }
 
-    /// The names in a list that was cut at its commas, with those that hold a comma put together
-    /// again. Pieces that are all columns themselves stay apart.
-    pub fn rejoin(&self, pieces: &[String]) -> Vec<String> {
-        let loosely = |piece: &str| piece.trim_matches([' ', '`', '"']).to_lowercase();
-        let mut names = self.names();
-        names.retain(|name| name.contains(','));
-        let (mut rest, mut list) = (pieces, Vec::new());
-        while let Some(first) = rest.first() {
-            let spelt = names.iter().filter_map(|name| {
-                let head = rest.get(..name.split(',').count())?;
-                let is_spelt =
-                    head.iter().map(|piece| loosely(piece)).eq(name.split(',').map(loosely));
-                (is_spelt && head.iter().any(|piece| self.resolve(piece).is_err()))
-                    .then_some((head.len(), name))
-            });
-            let (taken, name) = spelt.max().unwrap_or((1, first));
-            list.push(name.clone());
-            rest = &rest[taken..];
-        }
-        list
+    /// The same table without its filter.
+    #[must_use]
+    pub fn unfiltered(&self) -> Self {
+        let mut data = self.clone();
+        let plan = data.plan_mut();
+        plan.filters.clear();
+        plan.condition = None;
+        data
+    }
+
+    /// Every derivation so far, as [`derive`](Self::derive) takes them.
+    pub fn definitions(&self) -> Vec<String> {
+        let derived = (0..self.end()).filter_map(|index| self.derivation(Slot::Added(index)));
+        let written = |(name, expr): (&str, &Expr)| {
+            Derivation { name: name.to_owned(), expr: expr.clone() }.to_string()
+        };
+        derived.map(written).collect()
     }
 
     /// Whether `name` is a column of the files as they stand, not a derived one.

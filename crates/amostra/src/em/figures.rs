@@ -4,21 +4,19 @@ use std::f64::consts::TAU;
 
 use em_sim::{Cell, Component, LatentFit, LatentTable, Measure, MixtureFit, Performance};
 
-use super::{Family, Model};
+use super::{Fit, Model};
 use crate::figure::{Axis, Figure, Layer, Panel};
 
 const CURVE_POINTS: usize = 400;
 
 /// The figure around the panels of each group.
-pub(super) fn fit(model: &Model, title: &str, panels: Vec<Panel>) -> Figure {
-    let figure = match model {
-        Model::Latent { .. } => Figure::new("EM steps", "θ"),
-        Model::Mixture { y, family, .. } => match (&y[..], family) {
-            ([x, y, ..], _) => Figure::new(x.as_str(), y.as_str())
-                .caption("Points take their likeliest component. Each ellipse holds 95% of one."),
-            (_, Family::Poisson) => Figure::new(y[0].as_str(), "probability"),
-            (_, Family::Gaussian) => Figure::new(y[0].as_str(), "density"),
-        },
+pub(super) fn fit(settings: &Fit, title: &str, panels: Vec<Panel>) -> Figure {
+    let figure = match (settings.model, &settings.y[..]) {
+        (Model::PoissonExponential | Model::BernoulliBeta, _) => Figure::new("EM steps", "θ"),
+        (_, [x, y, ..]) => Figure::new(x.as_str(), y.as_str())
+            .caption("Points take their likeliest component. Each ellipse holds 95% of one."),
+        (Model::PoissonMixture, y) => Figure::new(y[0].as_str(), "probability"),
+        (Model::GaussianMixture, y) => Figure::new(y[0].as_str(), "density"),
     };
     figure.title(title).panels(panels)
 }

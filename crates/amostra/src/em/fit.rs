@@ -1,69 +1,80 @@
 //! One fit per group, with its posterior and trace.
 
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
-use em_sim::{Em, Family, LatentModel, Step};
+use em_sim::{Acceleration, Em, Family, LatentModel, Mixture, Step};
 use stat_formula::Column;
 
 use super::{latent, mixture};
 use crate::figure::Panel;
-use crate::report::{by_group, keyed_batch};
-use crate::{Data, Options, Report, Result};
+use crate::message::setting;
+use crate::report::{Part, by_group, keyed_batch};
+use crate::settings::{self, Settings, choices};
+use crate::{Analysis, Data, Error, Frame, Options, Report, Result};
 
-/// A model, with the columns that it describes.
-#[derive(Debug, Clone)]
+/// What EM can fit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Model {
-    /// Repeated observations of units that each have a latent value.
-    Latent {
-        /// Which of the two models.
-        model: LatentModel,
-        /// The observations.
-        y: String,
-        /// The unit of each.
-        group: String,
-    },
-    /// A finite mixture.
-    Mixture {
-        /// The law of the components.
-        family: Family,
-        /// The observations.
-        y: Vec<String>,
-        /// The numbers of components among which BIC chooses.
-        components: RangeInclusive<usize>,
-        /// How many observations each row stands for.
-        counts: Option<String>,
-        /// The number of starts, if not the usual one.
-        starts: Option<usize>,
-    },
+    /// Y ~ Poisson(b), with each unit's b exponential of rate θ.
+    PoissonExponential,
+    /// Y ~ Bernoulli(b), with each unit's b ~ Beta(θ, 1).
+    BernoulliBeta,
+    /// Counts from several Poisson laws.
+    PoissonMixture,
+    /// Points from several normal laws, each with its own covariance.
+    GaussianMixture,
 }
 
-impl Model {
-    /// A mixture in which each row is one observation.
-    pub fn mixture(family: Family, y: Vec<String>, components: RangeInclusive<usize>) -> Self {
-        Self::Mixture { family, y, components, counts: None, starts: None }
-    }
-}
+choices!(Model {
+    "poisson-exponential" => PoissonExponential,
+    "bernoulli-beta" => BernoulliBeta,
+    "poisson-mixture" => PoissonMixture,
+    "gaussian-mixture" => GaussianMixture,
+});
 
-/// Fits a model by EM.
-#[derive(Debug, Clone)]
+/// Fit a latent model or a mixture.
+#[derive(Debug, Clone, Settings)]
 pub struct Fit {
-    /// The model.
+    /// Counts or yes-or-no answers around each unit's own rate, or a mixture of several laws.
+    #[setting(required, default = Model::GaussianMixture)]
     pub model: Model,
-    /// The driver.
-    pub em: Em,
-    /// Whether [`run_in_full`](Self::run_in_full) makes the posterior table.
-    pub posterior: bool,
+    /// The observations; a Gaussian mixture may have several columns.
+    #[setting(required, kind = Column)]
+    pub y: Vec<String>,
+    /// The unit of each observation, in a latent model.
+    #[setting(kind = Column, excludes = "components counts starts")]
+    pub group: Option<String>,
+    /// A mixture's number of components, or a range from which BIC picks.
+    #[setting(value = "K|LOW-HIGH")]
+    pub components: Option<RangeInclusive<usize>>,
+    /// How many observations each row of a mixture stands for.
+    #[setting(kind = Column)]
+    pub counts: Option<String>,
+    /// Save each unit's posterior, or each row's probability of each component.
+    #[setting(kind = TableOutput)]
+    pub posterior: Option<PathBuf>,
+
+    /// Save the log-likelihood at each step.
+    #[setting(section = "Iteration", kind = TableOutput)]
+    pub trace: Option<PathBuf>,
+    /// Starts for each number of components; by default, 18.
+    pub starts: Option<usize>,
+    /// Take plain EM steps, without SQUAREM's jumps.
+    pub plain: bool,
+    /// Relative distance from the limit at which to stop.
+    #[setting(default = 1e-8)]
+    pub tolerance: f64,
+    /// The most EM steps.
+    #[setting(default = 10_000)]
+    pub max_iterations: usize,
 }
 
-/// All the tables of a fit.
-#[derive(Debug, Clone)]
-pub struct Fitted {
-    /// The estimates.
-    pub report: Report,
-    /// If asked for: each unit's posterior, or each row's probability of each component.
-    pub posterior: Option<Report>,
-    /// The log-likelihood, and θ in a latent model, at each point that the iteration accepted.
-    pub trace: Report,
+/// A model with what it needs.
+enum Checked<'a> {
+    Latent(LatentModel, &'a String),
+    Mixture(Family, RangeInclusive<usize>),
 }
 
 /// What a group's fit leaves besides its rows.
@@ -120,58 +131,97 @@ impl Table {
 }
 
 impl Fit {
-    /// A fit by SQUAREM.
-    pub fn new(model: Model) -> Self {
-        Self { model, em: Em::new(), posterior: false }
+    /// A fit of these columns by SQUAREM. A latent model also needs `group`, and a mixture `components`.
+    pub fn new(model: Model, y: Vec<String>) -> Self {
+        Self { model, y, ..Self::default() }
     }
 
-    /// The estimates.
+    /// Runs it.
     ///
     /// # Errors
     /// Values that the model cannot produce, or a mixture that has no fit.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
-        Ok(self.run_in_full(data, options)?.report)
+        crate::answer(self, data, options)
     }
 
-    /// The estimates, the trace and, if asked for, the posterior.
-    ///
-    /// # Errors
-    /// As [`run`](Self::run).
-    pub fn run_in_full(&self, data: &Data, options: &Options) -> Result<Fitted> {
-        let (used, keys) = match &self.model {
-            Model::Latent { y, group, .. } => (vec![y.clone(), group.clone()], vec![group.clone()]),
-            Model::Mixture { y, counts, .. } => {
-                (y.iter().chain(counts).cloned().collect(), y.clone())
-            }
-        };
-        let frame = data.read(&[&used[..], &options.by].concat())?.complete(&used)?;
-        let seed = options.draw_seed();
-        let (mut report, groups) =
-            by_group(&frame, &options.by, |frame, part| match &self.model {
-                Model::Latent { model, y, group } => {
-                    latent::fit(self, *model, [y, group], frame, part, options)
-                }
-                Model::Mixture { family, y, components, counts, starts } => {
-                    let counts = counts.as_ref().map(|counts| frame.numbers(counts)).transpose()?;
-                    let mut mixture = em_sim::Mixture::new(*family, components.clone());
-                    mixture = mixture.em(self.em).level(options.level).seed(part.seed(seed));
-                    if options.by.is_empty() {
-                        mixture = mixture.progress(options.progress.clone());
-                    }
-                    if let Some(starts) = *starts {
-                        mixture = mixture.starts(starts);
-                    }
-                    mixture::fit(self, mixture, y, counts.as_deref(), frame, part, options)
-                }
-            })?;
+    pub(super) fn driver(&self) -> Em {
+        let acceleration = if self.plain { Acceleration::Plain } else { Acceleration::Squarem };
+        let em = Em::new().acceleration(acceleration);
+        em.tolerance(self.tolerance).max_iterations(self.max_iterations)
+    }
 
-        let heading = match &self.model {
-            Model::Latent { model, y, group } => {
-                format!("{} model of {y}, by {group}", super::name_of(*model))
+    fn checked(&self) -> Result<Checked<'_>> {
+        let latent = |model| match (&self.group, self.y.len()) {
+            (Some(group), 1) => Ok(Checked::Latent(model, group)),
+            (Some(_), _) => Err(format!("this model takes one column in {}", setting("y"))),
+            (None, _) => Err(format!(
+                "this model needs {}, the column that tells the units apart",
+                setting("group")
+            )),
+        };
+        let mixture = |family| match &self.components {
+            Some(components) => Ok(Checked::Mixture(family, components.clone())),
+            None => Err(format!(
+                "a mixture needs {}: a number, or a range such as 1-4",
+                setting("components")
+            )),
+        };
+        let checked = match self.model {
+            Model::PoissonExponential => latent(LatentModel::PoissonExponential),
+            Model::BernoulliBeta => latent(LatentModel::BernoulliBeta),
+            Model::PoissonMixture => mixture(Family::Poisson),
+            Model::GaussianMixture => mixture(Family::Gaussian),
+        };
+        checked.map_err(Error::usage)
+    }
+
+    fn fit(
+        &self,
+        model: &Checked,
+        frame: &Frame,
+        part: &mut Part,
+        options: &Options,
+    ) -> Result<Details> {
+        let (family, components) = match model {
+            Checked::Latent(model, group) => {
+                return latent::fit(self, *model, [&self.y[0], group], frame, part, options);
             }
-            Model::Mixture { family, y, .. } => {
-                report.summarise("seed", seed);
-                format!("{family:?} mixture of {}", y.join(", "))
+            Checked::Mixture(family, components) => (*family, components.clone()),
+        };
+        let counts = self.counts.as_ref().map(|counts| frame.numbers(counts)).transpose()?;
+        let mut mixture = Mixture::new(family, components).em(self.driver()).level(options.level);
+        mixture =
+            mixture.seed(part.seed(options.draw_seed())).progress(options.progress_in_group());
+        if let Some(starts) = self.starts {
+            mixture = mixture.starts(starts);
+        }
+        mixture::fit(self, mixture, &self.y, counts.as_deref(), frame, part, options)
+    }
+}
+
+impl Analysis for Fit {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "em fit"
+    }
+
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        let model = self.checked()?;
+        let used = settings::columns(self);
+        let frame = data.read(&[&used[..], &options.by].concat())?.complete(&used)?;
+        let (mut report, groups) =
+            by_group(&frame, &options.by, |frame, part| self.fit(&model, frame, part, options))?;
+
+        let y = self.y.join(", ");
+        let (heading, keys) = match model {
+            Checked::Latent(model, group) => (
+                format!("{} model of {y}, by {group}", super::name_of(model)),
+                self.group.as_slice(),
+            ),
+            Checked::Mixture(family, _) => {
+                report.summarise("seed", options.draw_seed());
+                (format!("{family:?} mixture of {y}"), &self.y[..])
             }
         };
         let (mut posteriors, mut traces, mut panels) = (Vec::new(), Vec::new(), Vec::new());
@@ -180,13 +230,14 @@ impl Fit {
             traces.push(details.trace);
             panels.extend(details.panels);
         }
-        report.figure = options.figure.then(|| super::figures::fit(&self.model, &heading, panels));
+        report.figure = options.figure.then(|| super::figures::fit(self, &heading, panels));
         report.heading.push(heading);
-        let keys = [&options.by[..], &keys].concat();
-        Ok(Fitted {
-            report,
-            posterior: self.posterior.then(|| Table::stack(data, &keys, posteriors)).transpose()?,
-            trace: Table::stack(data, &options.by, traces)?,
-        })
+        if let Some(path) = &self.posterior {
+            Table::stack(data, &[&options.by[..], keys].concat(), posteriors)?.save(path)?;
+        }
+        if let Some(path) = &self.trace {
+            Table::stack(data, &options.by, traces)?.save(path)?;
+        }
+        Ok(report)
     }
 }

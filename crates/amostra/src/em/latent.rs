@@ -21,7 +21,7 @@ pub(super) fn fit(
     options: &Options,
 ) -> Result<Details> {
     let units = frame.identifiers(group)?;
-    let fit = (model.fit_with(&frame.numbers(y)?, &units, settings.em, options.level))
+    let fit = (model.fit_with(&frame.numbers(y)?, &units, settings.driver(), options.level))
         .map_err(|error| fault(frame, slice::from_ref(y), error))?;
     let note = match (fit.status(), model, fit.limit()) {
         (Status::Converged, ..) => None,
@@ -46,7 +46,7 @@ pub(super) fn fit(
         Details { trace: Table::of_trace(frame.origin(0), fit.trace()), ..<_>::default() };
     let thetas = fit.trace().iter().map(|step| step.parameters[0]).collect();
     details.trace.columns.push(("theta".to_owned(), thetas));
-    if settings.posterior {
+    if settings.posterior.is_some() {
         details.posterior =
             posterior_table(model, fit.posteriors().unwrap_or_default(), &units, frame);
     }

@@ -44,7 +44,7 @@ pub(super) fn fit<'a>(
     let mut details =
         Details { trace: Table::of_trace(frame.origin(0), fit.trace()), ..<_>::default() };
     let memberships = || fit.memberships(&columns).map_err(|error| fault(frame, y, error));
-    if settings.posterior && is_finished {
+    if settings.posterior.is_some() && is_finished {
         let memberships = memberships()?;
         let likeliest = MixtureFit::likeliest(&memberships).into_iter().map(|k| k as f64 + 1.0);
         let table = &mut details.posterior;

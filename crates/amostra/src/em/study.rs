@@ -5,25 +5,51 @@ use stat_formula::Column;
 
 use super::{figures, name_of};
 use crate::report::{Row, Rows};
-use crate::{Error, Options, Report, Result};
+use crate::settings::Settings;
+use crate::{Analysis, Error, Options, Report, Result};
 
-/// Draws one data set of a latent model: `id`, `b` and `y`.
-#[derive(Debug, Clone, Copy)]
+/// Draw one data set from a latent model.
+///
+/// Rows: `id`, `b`, `y`.
+#[derive(Debug, Clone, Copy, Settings)]
 pub struct Simulate {
-    /// The model.
+    /// Y ~ Poisson(b) with b exponential of rate θ, or Y ~ Bernoulli(b) with b ~ Beta(θ, 1).
+    #[setting(required, default = LatentModel::PoissonExponential)]
     pub model: LatentModel,
-    /// The truth and the size.
-    pub scenario: Scenario,
+    /// The true θ.
+    #[setting(required)]
+    pub theta: f64,
+    /// The number of units.
+    #[setting(required)]
+    pub n: usize,
+    /// Observations of each unit.
+    #[setting(default = 5)]
+    pub m: usize,
 }
 
 impl Simulate {
-    /// The data set, as the rows of a report.
+    /// Runs it.
     ///
     /// # Errors
-    /// A scenario out of range.
+    /// A setting out of range.
     pub fn run(&self, options: &Options) -> Result<Report> {
+        crate::answer(self, &(), options)
+    }
+}
+
+impl Analysis for Simulate {
+    type Subject = ();
+
+    fn name(&self) -> &'static str {
+        "em simulate"
+    }
+
+    fn analyse(&self, _: &(), options: &Options) -> Result<Report> {
         let seed = options.draw_seed();
-        let sample = self.model.simulate(self.scenario, seed).map_err(usage)?;
+        let sample = self
+            .model
+            .simulate(Scenario { theta: self.theta, n: self.n, m: self.m }, seed)
+            .map_err(usage)?;
         let units = sample.units.codes().iter();
         let b: Vec<f64> = units.clone().map(|&unit| sample.b[unit as usize]).collect();
         let mut report = Report::new(Column::into_batch([
@@ -31,75 +57,80 @@ impl Simulate {
             Column::of_numbers("b", b),
             Column::of_wholes("y", sample.y.iter().map(|&y| y as i64)),
         ])?);
-        report.heading.push(format!(
-            "{} model with θ = {}",
-            name_of(self.model),
-            self.scenario.theta
-        ));
+        report.heading.push(format!("{} model with θ = {}", name_of(self.model), self.theta));
         report.summarise("seed", seed);
         Ok(report)
     }
 }
 
-/// Measures the bias, MSE and coverage of θ̂ over a grid of θ and n.
-#[derive(Debug, Clone)]
+/// Measure the bias, MSE and coverage of the estimate of θ.
+///
+/// One row for each θ and n. The defaults are those of the published study.
+#[derive(Debug, Clone, Settings)]
 pub struct Study {
-    /// The model.
+    /// Y ~ Poisson(b) with b exponential of rate θ, or Y ~ Bernoulli(b) with b ~ Beta(θ, 1).
+    #[setting(required, default = LatentModel::PoissonExponential)]
     pub model: LatentModel,
-    /// The true values of θ, if not the published ones.
-    pub thetas: Option<Vec<f64>>,
-    /// The numbers of units, if not the published ones.
-    pub sizes: Option<Vec<usize>>,
-    /// The observations of each unit.
+    /// The true values of θ.
+    #[setting(default = vec![1.0, 5.0, 10.0, 20.0])]
+    pub theta: Vec<f64>,
+    /// The numbers of units.
+    #[setting(default = vec![20, 50, 100])]
+    pub n: Vec<usize>,
+    /// Observations of each unit.
+    #[setting(default = 5)]
     pub m: usize,
-    /// The replicates of each scenario.
-    pub replicates: usize,
-    /// Whether to measure the predictions of b too.
+    /// Replicates of each scenario.
+    #[setting(default = 1_000)]
+    pub reps: usize,
+    /// Also measure the bias and MSE of the predicted b.
     pub predictions: bool,
-    /// Run only this replicate, counted from 1, and report its estimates.
-    pub only: Option<usize>,
+    /// Run only this replicate, from 1, and show its estimates; give the study's `seed`.
+    #[setting(excludes = "predictions")]
+    pub replicate: Option<usize>,
 }
 
-impl Study {
-    /// The published study of a model.
-    pub fn new(model: LatentModel) -> Self {
-        Self {
-            model,
-            thetas: None,
-            sizes: None,
-            m: 5,
-            replicates: 1_000,
-            predictions: false,
-            only: None,
-        }
+impl Analysis for Study {
+    type Subject = ();
+
+    fn name(&self) -> &'static str {
+        "em study"
     }
 
-    /// One row per scenario.
-    ///
-    /// # Errors
-    /// Settings out of range.
-    pub fn run(&self, options: &Options) -> Result<Report> {
+    fn analyse(&self, _: &(), options: &Options) -> Result<Report> {
         let seed = options.draw_seed();
-        let mut study =
-            (LatentStudy::new(self.model).observations(self.m).replicates(self.replicates))
-                .predictions(self.predictions)
-                .level(options.level)
-                .seed(seed)
-                .progress(options.progress.clone());
-        if let Some(thetas) = &self.thetas {
-            study = study.thetas(thetas);
-        }
-        if let Some(sizes) = &self.sizes {
-            study = study.sizes(sizes);
-        }
+        let study = LatentStudy::new(self.model)
+            .thetas(&self.theta)
+            .sizes(&self.n)
+            .observations(self.m)
+            .replicates(self.reps)
+            .predictions(self.predictions)
+            .level(options.level)
+            .seed(seed)
+            .progress(options.progress.clone());
         let title = format!("{} model with m = {}", name_of(self.model), self.m);
-        let mut report = match self.only {
+        let mut report = match self.replicate {
             Some(number) => replicate(&study, number)?,
             None => self.report(&study.run().map_err(usage)?, &title, options)?,
         };
         report.heading.push(title);
         report.summarise("seed", seed);
         Ok(report)
+    }
+}
+
+impl Study {
+    /// The published study of a model.
+    pub fn new(model: LatentModel) -> Self {
+        Self { model, ..Self::default() }
+    }
+
+    /// Runs it.
+    ///
+    /// # Errors
+    /// Settings out of range.
+    pub fn run(&self, options: &Options) -> Result<Report> {
+        crate::answer(self, &(), options)
     }
 
     fn report(&self, table: &LatentTable, title: &str, options: &Options) -> Result<Report> {
@@ -121,13 +152,12 @@ impl Study {
             );
         }
         let mut report = Report::new(rows.finish(None)?);
-        report.body = Some(table.to_string());
         report.footer.push("Monte Carlo standard errors are in brackets.".to_owned());
-        report.summarise("replicates", self.replicates);
+        report.summarise("replicates", self.reps);
         if table.cells().iter().any(|cell| cell.theta.boundary() > 0) {
             let note =
                 "samples on the boundary have no estimate; the measures are those of the rest";
-            report.notes.push(note.to_owned());
+            report.note(note.to_owned());
         }
         report.figure = options.figure.then(|| figures::study(title, table));
         Ok(report)
@@ -135,7 +165,7 @@ impl Study {
 }
 
 fn replicate(study: &LatentStudy, number: usize) -> Result<Report> {
-    let from_one = || Error::Usage("replicates are counted from 1".to_owned());
+    let from_one = || Error::usage("replicates are counted from 1");
     let mut rows = Rows::default();
     for (scenario, outcome) in
         study.replicate(number.checked_sub(1).ok_or_else(from_one)?).map_err(usage)?
@@ -162,5 +192,5 @@ fn set_measure(row: &mut Row, name: &str, measure: Option<Measure>) {
 }
 
 fn usage(error: em_sim::Error) -> Error {
-    Error::Usage(error.to_string())
+    Error::usage(error.to_string())
 }

@@ -1,56 +1,103 @@
 use mlsample::{
-    CrossValidation, Dataset, DecisionTree, LeastSquares, Measure, Predictors, RandomForest, Ridge,
-    Scheme, Tuning,
+    CrossValidation, Dataset, LeastSquares, Measure, Predictors, Ridge, Scheme, Tuning,
 };
 use stat_formula::Terms;
 
 use super::grid::{self, Grid};
+use super::growth::{ForestGrowth, Sizes, TreeGrowth, count_or};
 use super::inputs::{Sampling, TreeInputs, fault, with_response};
 use crate::figure::{Axis, Figure, Layer};
+use crate::message::{set_to, setting};
 use crate::regression::inputs::{Inputs, complete, trace};
 use crate::report::{Cell, Part, by_group};
-use crate::{Data, Error, Frame, Options, Report, Result};
+use crate::settings::{self, Given, Kind, Settings, Value, choices};
+use crate::{Analysis, Data, Error, Frame, Options, Report, Result};
 
 /// How many penalties ridge tries unless it is given some.
 const PENALTIES: usize = 25;
 
-/// Cross-validation: a row for each fold or, when tuning, for each candidate.
-#[derive(Debug, Clone)]
+/// Measure a model's error on held-out rows, or tune its settings.
+///
+/// A row for each fold or, when tuning, for each candidate. The summary has `mse`, `mae` or `error`,
+/// pooled over the rows, with its `std_error` and the `fold_mean`; when tuning, those of the best
+/// candidate, and its settings.
+#[derive(Debug, Clone, Settings)]
 pub struct Cv {
-    /// `response ~ predictors`.
+    /// The response and the predictors, in R's notation.
+    #[setting(required, kind = Formula)]
     pub formula: String,
-    /// The model.
-    pub learner: Learner,
-    /// Which rows are held out.
+    /// The model. Unless `lambda` is tuned, ridge tries a range of penalties.
+    #[setting(required, default = Learner::Lm)]
+    pub model: Learner,
+    /// Number of random folds, or `loo` to leave out one row or cluster at a time.
+    #[setting(default = Folds::Random(10), value = "K|loo")]
     pub folds: Folds,
-    /// The strata and clusters that folds follow, and the weights.
-    pub sampling: Sampling,
-    /// Settings to try, in every combination.
+    /// Take each row's fold from this column.
+    #[setting(kind = Column, excludes = "folds holdout")]
+    pub fold_column: Option<String>,
+    /// Test once, on this share of the rows or clusters.
+    #[setting(value = "SHARE", excludes = "folds")]
+    pub holdout: Option<f64>,
+    /// Deal the random folds so many times.
+    #[setting(default = 1)]
+    pub repeats: usize,
+    /// Compare values of lambda, mtry, trees, leaves, min_gain, min_split, min_leaf or max_depth, in
+    /// every combination.
+    #[setting(repeated, value = "NAME=A,B")]
     pub tune: Vec<Grid>,
-    /// What to measure; by default the error rate or the mean squared error.
+    /// What to measure; by default error for classes, and mse for numbers.
     pub measure: Option<Measure>,
+    /// How the rows were sampled.
+    #[setting(flatten)]
+    pub sampling: Sampling,
+    /// Limits on the size of a tree.
+    #[setting(flatten)]
+    pub sizes: Sizes,
+    /// How a single tree is grown.
+    #[setting(flatten)]
+    pub tree: TreeGrowth,
+    /// How a forest is grown.
+    #[setting(flatten)]
+    pub forest: ForestGrowth,
 }
 
 /// A model to cross-validate.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Learner {
     /// Least squares.
     Lm,
-    /// Ridge regression. Unless `lambda` is tuned, a range of penalties is tried.
+    /// Ridge regression.
     Ridge,
     /// A single tree.
-    Tree(DecisionTree),
+    Tree,
     /// A random forest.
-    Forest(RandomForest),
+    Forest,
 }
 
-/// Where folds come from.
-#[derive(Debug, Clone, PartialEq)]
+choices!(Learner { "lm" => Lm, "ridge" => Ridge, "tree" => Tree, "forest" => Forest });
+choices!(Measure { "mse" => SquaredError, "mae" => AbsoluteError, "error" => ErrorRate });
+
+/// How many folds there are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Folds {
-    /// A scheme.
-    Scheme(Scheme),
-    /// A column that gives each row's fold.
-    Column(String),
+    /// So many, dealt at random.
+    Random(usize),
+    /// One for each row or cluster.
+    LeaveOneOut,
+}
+
+impl Value for Folds {
+    const KIND: Kind = Kind::Text;
+
+    fn read(given: &Given, _: Option<&Data>) -> Result<Self, String> {
+        Ok(count_or("loo", given)?.map_or(Self::LeaveOneOut, Self::Random))
+    }
+
+    fn show(&self) -> serde_json::Value {
+        if let Self::Random(folds) = self { folds.show() } else { "loo".into() }
+    }
 }
 
 /// One group's result.
@@ -60,89 +107,117 @@ struct Tuned {
     tuning: Tuning,
 }
 
-impl Cv {
-    /// Ten-fold cross-validation.
-    pub fn new(formula: impl Into<String>, learner: Learner) -> Self {
-        let (folds, sampling) = (Folds::Scheme(Scheme::k_fold(10)), Sampling::default());
-        Self { formula: formula.into(), learner, folds, sampling, tune: Vec::new(), measure: None }
+impl Analysis for Cv {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "cv"
     }
 
-    /// Runs it. The summary has `mse`, `mae` or `error`, pooled over the rows, with its `std_error`
-    /// and the `fold_mean`; when tuning, those of the best candidate, and its settings.
-    ///
-    /// # Errors
-    /// A fault in the formula or the data, more folds than rows or clusters, or an unknown setting.
-    pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
-        let column = if let Folds::Column(name) = &self.folds { Some(name) } else { None };
+    fn check(&self) -> Result<()> {
+        if self.model != Learner::Tree {
+            settings::refuse_any(&self.tree, &set_to("model", "tree"))?;
+        }
+        if self.model != Learner::Forest {
+            settings::refuse_any(&self.forest, &set_to("model", "forest"))?;
+        }
+        if self.is_linear() {
+            settings::refuse_any(&self.sizes, &format!("{} or forest", set_to("model", "tree")))?;
+        }
+        if self.repeats != 1 && (self.holdout.is_some() || !self.draws_folds()) {
+            let (repeats, folds) = (setting("repeats"), set_to("folds", 10));
+            return Err(Error::usage(format!("{repeats} needs random folds, such as {folds}")));
+        }
+        Ok(())
+    }
+
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        let column = self.fold_column.as_ref();
         let (terms, read) = self.sampling.read(data, &self.formula, column, options)?;
-        let is_linear = matches!(self.learner, Learner::Lm | Learner::Ridge);
         let frame =
-            if is_linear { complete(&read, &terms)? } else { with_response(&read, &terms)? };
+            if self.is_linear() { complete(&read, &terms)? } else { with_response(&read, &terms)? };
         let seed = options.draw_seed();
         let (mut report, results) = by_group(&frame, &options.by, |frame, part| {
             let (scheme, labels) = self.scheme(frame)?;
-            let validation =
-                CrossValidation::new(scheme).level(options.level).seed(part.seed(seed));
-            let validation = self.measure.into_iter().fold(validation, CrossValidation::measure);
-            let validation = if options.by.is_empty() {
-                validation.progress(options.progress.clone())
-            } else {
-                validation
-            };
+            let mut validation = CrossValidation::new(scheme).level(options.level);
+            validation = validation.seed(part.seed(seed)).progress(options.progress_in_group());
+            if let Some(measure) = self.measure {
+                validation = validation.measure(measure);
+            }
             let tuned = self.tune(frame, &terms, &validation)?;
             tuned.tabulate(&labels, part);
             part.summarise("n", frame.len());
             Ok(tuned)
         })?;
 
-        let (model, is_random) = match self.learner {
-            Learner::Lm => ("least squares", false),
-            Learner::Ridge => ("ridge regression", false),
-            Learner::Tree(_) => ("a tree", true),
-            Learner::Forest(_) => ("a random forest", true),
+        let model = match self.model {
+            Learner::Lm => "least squares",
+            Learner::Ridge => "ridge regression",
+            Learner::Tree => "a tree",
+            Learner::Forest => "a random forest",
         };
         let title = format!("Cross-validation of {model}: {}", terms.text());
         report.figure = options.figure.then(|| draw(&results).title(&title));
         report.heading.extend([title].into_iter().chain(self.sampling.describe()));
         report.summarise("dropped", read.len() - frame.len());
-        if is_random
-            || matches!(self.folds, Folds::Scheme(Scheme::KFold { .. } | Scheme::Holdout(_)))
-        {
+        if !self.is_linear() || self.draws_folds() {
             report.summarise("seed", seed);
         }
         super::abridge(&mut report);
         Ok(report)
     }
+}
+
+impl Cv {
+    /// Ten-fold cross-validation.
+    pub fn new(formula: impl Into<String>, model: Learner) -> Self {
+        Self { formula: formula.into(), model, ..Self::default() }
+    }
+
+    /// Runs it.
+    ///
+    /// # Errors
+    /// A fault in the formula or the data, more folds than rows or clusters, or an unknown setting.
+    pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
+        crate::answer(self, data, options)
+    }
+
+    fn is_linear(&self) -> bool {
+        matches!(self.model, Learner::Lm | Learner::Ridge)
+    }
+
+    fn draws_folds(&self) -> bool {
+        self.fold_column.is_none() && self.folds != Folds::LeaveOneOut
+    }
 
     /// The scheme, with the folds' names if a column gives them.
     fn scheme(&self, frame: &Frame) -> Result<(Scheme, Vec<Cell>)> {
-        match &self.folds {
-            Folds::Scheme(scheme) => Ok((scheme.clone(), Vec::new())),
-            Folds::Column(name) => {
-                let (folds, factor) = (frame.identifiers(name)?, frame.column(name)?.factor());
-                let labels =
-                    (0..folds.count()).map(|fold| Cell::of(factor.levels(), fold)).collect();
-                Ok((Scheme::Given(folds), labels))
-            }
+        if let Some(name) = &self.fold_column {
+            let (folds, factor) = (frame.identifiers(name)?, frame.column(name)?.factor());
+            let labels = (0..folds.count()).map(|fold| Cell::of(factor.levels(), fold)).collect();
+            return Ok((Scheme::Given(folds), labels));
         }
+        let scheme = match (self.holdout, self.folds) {
+            (Some(share), _) => Scheme::Holdout(share),
+            (None, Folds::Random(folds)) => Scheme::KFold { folds, repeats: self.repeats },
+            (None, Folds::LeaveOneOut) => Scheme::LeaveOneOut,
+        };
+        Ok((scheme, Vec::new()))
     }
 
     fn tune(&self, frame: &Frame, terms: &Terms, validation: &CrossValidation) -> Result<Tuned> {
         let fault = |error| fault(frame, terms.text(), error);
         let mut grids = self.tune.clone();
-        let tuning = match &self.learner {
-            Learner::Tree(tree) => {
-                let (trees, inputs) = (
-                    grid::candidates(tree, &grids, grid::set_tree)?,
-                    TreeInputs::new(frame, terms)?,
-                );
+        let tuning = match self.model {
+            Learner::Tree => {
+                let trees = grid::candidates(&self.tree.tree(&self.sizes), &grids, grid::set_tree)?;
+                let inputs = TreeInputs::new(frame, terms)?;
                 validation.tune(&inputs.dataset(frame, &self.sampling)?, &trees)
             }
-            Learner::Forest(forest) => {
-                let (forests, inputs) = (
-                    grid::candidates(forest, &grids, grid::set_forest)?,
-                    TreeInputs::new(frame, terms)?,
-                );
+            Learner::Forest => {
+                let forest = self.forest.forest(&self.sizes)?;
+                let forests = grid::candidates(&forest, &grids, grid::set_forest)?;
+                let inputs = TreeInputs::new(frame, terms)?;
                 validation.tune(&inputs.dataset(frame, &self.sampling)?, &forests)
             }
             Learner::Lm => self.with_linear(frame, terms, |data, x| match grids.first() {
@@ -185,9 +260,10 @@ impl Cv {
         let has_words = column.is_categorical().map_err(|error| frame.trace(error))?
             && column.numbers().is_err();
         if terms.response().is_factor() || has_words {
-            return Err(Error::Data(format!(
-                "the response `{}` holds categories; use --model tree or forest",
-                terms.response().name()
+            return Err(Error::data(format!(
+                "the response `{}` holds categories; use {} or forest",
+                terms.response().name(),
+                set_to("model", "tree")
             )));
         }
         let inputs = Inputs::new(frame, terms)?;

@@ -1,37 +1,50 @@
-use mlsample::{Confusion, Dataset, ForestFit, RandomForest, TreeModel};
+use std::path::PathBuf;
+
+use amostra_render::Table;
+use mlsample::{Confusion, Dataset, ForestFit, Importance, TreeModel};
 use serde_json::{Map, Value};
 use stat_formula::FittedFormula;
 
+use super::growth::{ForestGrowth, Sizes};
 use super::inputs::{
     Sampling, TreeInputs, fault, prediction_columns, response_column, with_response,
 };
 use crate::figure::{Axis, Figure, Layer, Panel};
-use crate::model::Model;
+use crate::model::{self, Model};
 use crate::report::{Part, Rows, by_group};
-use crate::{Column, Data, Frame, Options, Report, Result};
+use crate::settings::{Settings, choices};
+use crate::{Analysis, Column, Data, Frame, Options, Report, Result};
 
-/// A random forest: a row for each `term` with its `importance`, the most important first.
-#[derive(Debug, Clone)]
+/// Grow a random forest, with its out-of-bag error and the importance of its predictors.
+///
+/// A row for each `term` with its `importance`, the most important first. The summary has
+/// `oob_error` and the `confusion` matrix, or `oob_mse`. The trees are kept only if they are wanted.
+#[derive(Debug, Clone, Settings)]
 pub struct Forest {
     /// `response ~ predictors`. A response of text, conditions or `factor(…)` is classes.
+    #[setting(required, kind = Formula)]
     pub formula: String,
-    /// The strata, clusters and weights that the bags follow.
+    /// How to measure importance: the fall in impurity, or the rise in error when shuffled.
+    #[setting(default = Importance::Impurity)]
+    pub importance: Importance,
+    /// Save the model for `predict`.
+    #[setting(kind = Output, value = "MODEL")]
+    pub save: Option<PathBuf>,
+    /// Save each row's out-of-bag prediction, beside its `row` from 1 and what was `observed`.
+    #[setting(kind = TableOutput)]
+    pub predictions: Option<PathBuf>,
+    /// How the rows were sampled.
+    #[setting(flatten)]
     pub sampling: Sampling,
-    /// How to grow it. The seed and level come from the [`Options`].
-    pub settings: RandomForest,
+    /// Limits on the size of a tree.
+    #[setting(flatten)]
+    pub sizes: Sizes,
+    /// How it is grown.
+    #[setting(flatten)]
+    pub growth: ForestGrowth,
 }
 
-/// All that comes of growing a [`Forest`].
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct FittedForest {
-    /// The report of [`Forest::run`].
-    pub report: Report,
-    /// The model, to predict with or to save.
-    pub model: Model,
-    /// For each `row` of the table, from 1: `observed`, and out of bag `prediction` and `p_LEVEL`.
-    pub out_of_bag: Report,
-}
+choices!(Importance { "impurity" => Impurity, "permutation" => Permutation });
 
 /// The forest of one group.
 struct Grown {
@@ -40,50 +53,34 @@ struct Grown {
 }
 
 impl Forest {
-    /// A forest of 500 trees.
+    /// A forest with the default settings.
     pub fn new(formula: impl Into<String>) -> Self {
-        Self {
-            formula: formula.into(),
-            sampling: Sampling::default(),
-            settings: RandomForest::new(),
-        }
+        Self { formula: formula.into(), ..Self::default() }
     }
 
-    /// Grows the forest without keeping its trees. The summary has `oob_error` and the `confusion`
-    /// matrix, or `oob_mse`.
+    /// Runs it.
     ///
     /// # Errors
     /// A fault in the formula or the data, a single class, or a setting out of range.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
-        Ok(self.analyse(data, options, false)?.0)
+        crate::answer(self, data, options)
+    }
+}
+
+impl Analysis for Forest {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "forest"
     }
 
-    /// [`run`](Self::run), with the model and its out-of-bag predictions.
-    ///
-    /// # Errors
-    /// The same, and groups, since there would be several models.
-    pub fn fit(&self, data: &Data, options: &Options) -> Result<FittedForest> {
-        super::refuse_groups(options)?;
-        let (report, Grown { kept: Some((formula, trees, out_of_bag)), .. }) =
-            self.analyse(data, options, true)?
-        else {
-            unreachable!("the trees were kept")
-        };
-        let out_of_bag = Report::new(Column::into_batch(out_of_bag)?);
-        Ok(FittedForest { report, model: Model::of_trees(data, formula, trees)?, out_of_bag })
-    }
-
-    fn analyse(&self, data: &Data, options: &Options, keep: bool) -> Result<(Report, Grown)> {
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        let keep = model::is_wanted(self.save.as_deref().or(self.predictions.as_deref()), options)?;
+        let settings = self.growth.forest(&self.sizes)?.importance(self.importance);
         let (terms, read) = self.sampling.read(data, &self.formula, None, options)?;
         let (frame, seed) = (with_response(&read, &terms)?, options.draw_seed());
-        let settings = self.settings.clone().level(options.level);
+        let settings = settings.level(options.level).progress(options.progress_in_group());
         let settings = if options.figure { settings.trace() } else { settings };
-        // Groups run side by side, and would share one progress bar.
-        let settings = if options.by.is_empty() {
-            settings.progress(options.progress.clone())
-        } else {
-            settings
-        };
         let (mut report, mut forests) = by_group(&frame, &options.by, |frame, part| {
             let inputs = TreeInputs::new(frame, &terms)?;
             let (dataset, settings) =
@@ -112,7 +109,13 @@ impl Forest {
                 add_confusion(confusion, &mut report)?;
             }
         }
-        Ok((report, forests.swap_remove(0).1))
+        if let Some((formula, trees, out_of_bag)) = forests.swap_remove(0).1.kept {
+            if let Some(path) = &self.predictions {
+                Report::new(Column::into_batch(out_of_bag)?).save(path)?;
+            }
+            Model::of_trees(data, formula, trees)?.deliver(self.save.as_deref(), &mut report)?;
+        }
+        Ok(report)
     }
 }
 
@@ -166,7 +169,7 @@ fn add_confusion(confusion: &Confusion, report: &mut Report) -> Result<()> {
         }
         row.set("error", error.map(|error| (error * 1e4).round() / 1e4));
     }
-    report.footer.push(Report::new(rows.finish(None)?).to_string());
+    report.annexes.push(Table::new(rows.finish(None)?));
     Ok(())
 }
 

@@ -4,7 +4,8 @@ use std::str::FromStr;
 
 use mlsample::{DecisionTree, Prune, RandomForest};
 
-use crate::{Error, Result};
+use crate::settings::{Given, Kind, Value};
+use crate::{Data, Error, Result};
 
 const MAX_CANDIDATES: usize = 1000;
 
@@ -23,7 +24,7 @@ impl FromStr for Grid {
 
     fn from_str(text: &str) -> Result<Self> {
         let malformed =
-            || Error::Usage(format!("`{text}` is not a setting with numbers, such as mtry=1,2,3"));
+            || Error::usage(format!("`{text}` is not a setting with numbers, such as mtry=1,2,3"));
         let (setting, values) = text.split_once('=').ok_or_else(malformed)?;
         let number =
             |value: &str| value.trim().parse().ok().filter(|value: &f64| value.is_finite());
@@ -32,15 +33,28 @@ impl FromStr for Grid {
     }
 }
 
+impl Value for Grid {
+    const KIND: Kind = Kind::Named;
+
+    fn read(given: &Given, _: Option<&Data>) -> Result<Self, String> {
+        given.text()?.parse().map_err(|error: Error| error.to_string())
+    }
+
+    fn show(&self) -> serde_json::Value {
+        let values: Vec<String> = self.values.iter().map(f64::to_string).collect();
+        format!("{}={}", self.setting, values.join(",")).into()
+    }
+}
+
 /// Every combination of the grids' values; one empty combination if there are no grids.
 pub(super) fn combinations(grids: &[Grid]) -> Result<Vec<Vec<f64>>> {
     let mut all = vec![Vec::new()];
     for (index, Grid { setting, values }) in grids.iter().enumerate() {
         if grids[..index].iter().any(|earlier| earlier.setting == *setting) {
-            return Err(Error::Usage(format!("`{setting}` is tuned twice; list its values once")));
+            return Err(Error::usage(format!("`{setting}` is tuned twice; list its values once")));
         }
         if !(1..=MAX_CANDIDATES).contains(&(all.len() * values.len())) {
-            return Err(Error::Usage(format!(
+            return Err(Error::usage(format!(
                 "tuning takes from 1 to {MAX_CANDIDATES} candidates"
             )));
         }
@@ -103,18 +117,18 @@ pub(super) fn set_forest(forest: RandomForest, setting: &str, value: f64) -> Res
 pub(super) fn set_ridge(_: f64, setting: &str, value: f64) -> Result<f64> {
     match setting {
         "lambda" if value >= 0.0 => Ok(value),
-        "lambda" => Err(Error::Usage(format!("lambda is {value}; it must be zero or more"))),
+        "lambda" => Err(Error::usage(format!("lambda is {value}; it must be zero or more"))),
         _ => Err(unknown(setting, "ridge has only lambda")),
     }
 }
 
 pub(super) fn unknown(setting: &str, known: &str) -> Error {
-    Error::Usage(format!("there is no `{setting}` to tune; {known}"))
+    Error::usage(format!("there is no `{setting}` to tune; {known}"))
 }
 
 fn count(setting: &str, value: f64) -> Result<usize> {
     if value >= 1.0 && value.fract() == 0.0 {
         return Ok(value as usize);
     }
-    Err(Error::Usage(format!("{setting} is {value}; it must be a whole number, at least 1")))
+    Err(Error::usage(format!("{setting} is {value}; it must be a whole number, at least 1")))
 }

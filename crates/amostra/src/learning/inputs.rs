@@ -4,16 +4,20 @@ use mlsample::{Dataset, Groups, Predictions, Predictors, Response};
 use stat_formula::{Encoding, FittedFormula, MISSING_CODE, Numbers, Terms, Values};
 
 use crate::regression::inputs::{self, trace};
+use crate::settings::Settings;
 use crate::{Column, Data, Error, Frame, Kind, Options, Result};
 
 /// The columns that say how the rows were sampled. A formula's `.` leaves them out.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Settings)]
 pub struct Sampling {
-    /// Folds and bags are drawn within its groups.
+    /// Draw folds and bags within the groups of this column.
+    #[setting(section = "Sample", kind = Column)]
     pub strata: Option<String>,
-    /// The rows of each of its groups stay together.
+    /// Keep the rows of each group of this column together in folds and bags.
+    #[setting(kind = Column)]
     pub cluster: Option<String>,
     /// Sampling weights, for the fit and for its error.
+    #[setting(kind = Column)]
     pub weights: Option<String>,
 }
 
@@ -113,8 +117,8 @@ fn names_each_row(column: &Column) -> bool {
 pub(super) fn fault(frame: &Frame, subject: &str, error: mlsample::Error) -> Error {
     use mlsample::Error::{DividedCluster, ResponseKind, Setting};
     match error {
-        Setting { .. } | ResponseKind { .. } => Error::Usage(error.to_string()),
-        DividedCluster { row, .. } => Error::Data(format!(
+        Setting { .. } | ResponseKind { .. } => Error::usage(error.to_string()),
+        DividedCluster { row, .. } => Error::data(format!(
             "{}: this row's cluster also lies in another fold; give each cluster one fold",
             frame.locate(row)
         )),
@@ -125,15 +129,15 @@ pub(super) fn fault(frame: &Frame, subject: &str, error: mlsample::Error) -> Err
 /// The rows that have a response. Trees need no more than that.
 pub(super) fn with_response(frame: &Frame, terms: &Terms) -> Result<Frame> {
     if terms.has_offset() || terms.has_interactions() {
-        return Err(Error::Usage(
-            "trees find interactions by themselves and take no offset; join the predictors with `+`".into(),
+        return Err(Error::usage(
+            "trees find interactions by themselves and take no offset; join the predictors with `+`",
         ));
     }
     let response = terms.response().evaluate(frame).map_err(|error| trace(frame, error))?;
     let rows: Option<Vec<u32>> =
         response.present().map(|present| present.set_indices_u32().collect());
     if rows.as_ref().map_or(frame.len(), Vec::len) == 0 {
-        return Err(Error::Data(format!(
+        return Err(Error::data(format!(
             "no row has a value of the response, `{}`",
             response.name()
         )));

@@ -3,39 +3,32 @@
 mod cv;
 mod forest;
 mod grid;
+mod growth;
 mod inputs;
 mod split;
 mod tree;
 
 pub use cv::{Cv, Folds, Learner};
-pub use forest::{FittedForest, Forest};
+pub use forest::Forest;
 pub use grid::Grid;
+pub use growth::{FeatureDraw, ForestGrowth, Pruning, Sizes, TreeGrowth};
 pub use inputs::Sampling;
 pub(crate) use inputs::{prediction_columns, predictors};
-pub use mlsample::{
-    DecisionTree, Features, Importance, Measure, Mtry, Prune, RandomForest, Scheme, Score,
-};
+pub use mlsample::{Importance, Measure, Mtry, Score};
 pub use split::Split;
 pub use tree::Tree;
 
 use stat_types::{Estimate, Interval};
 
+use crate::Report;
 use crate::report::Part;
-use crate::{Error, Options, Report, Result};
 
 /// Prints only the first rows of a report that may have thousands. Files and JSON hold them all.
 fn abridge(report: &mut Report) {
     const SHOWN: usize = 30;
     if report.rows.num_rows() > 2 * SHOWN {
-        report.body = Some(format!("{:.SHOWN$}", Report::new(report.rows.clone())));
+        report.abridge(SHOWN);
     }
-}
-
-fn refuse_groups(options: &Options) -> Result<()> {
-    if options.by.is_empty() {
-        return Ok(());
-    }
-    Err(Error::Usage("with --by there are several models, and none to save or predict with; make the groups a predictor".into()))
 }
 
 /// Puts an error measure in the summary under `name`, with its standard error and interval.

@@ -2,44 +2,67 @@ use mlsample::{Scheme, Splitter};
 
 use super::inputs::{Sampling, fault};
 use crate::figure::{Axis, Figure, Layer};
-use crate::{Column, Data, Error, Options, Report, Result};
+use crate::settings::Settings;
+use crate::{Analysis, Column, Data, Error, Options, Report, Result};
 
 const SETS: [&str; 2] = ["train", "test"];
 
-/// Divides a table at random: its rows, with a column `set` that is `train` or `test`.
-#[derive(Debug, Clone)]
+/// Divide the rows at random into a training set and a test set.
+///
+/// The table's rows, with a column `set` that is `train` or `test`. The summary counts them.
+#[derive(Debug, Clone, Settings)]
 pub struct Split {
-    /// The share of the rows, or of the clusters, in the test set.
+    /// Share of the rows, or of the clusters, in the test set.
+    #[setting(default = 0.2, value = "SHARE")]
     pub test: f64,
-    /// Each of its groups is divided in that proportion.
+    /// Divide each group of this column in that proportion.
+    #[setting(kind = Column)]
     pub strata: Option<String>,
-    /// The rows of each of its groups stay together.
+    /// Keep the rows of each group of this column together.
+    #[setting(kind = Column)]
     pub cluster: Option<String>,
 }
 
 impl Split {
     /// A simple random split.
     pub fn new(test: f64) -> Self {
-        Self { test, strata: None, cluster: None }
+        Self { test, ..Self::default() }
     }
 
-    /// Makes the split. The summary has the number of rows in `train` and in `test`.
+    /// Runs it.
     ///
     /// # Errors
     /// A share that leaves a set empty, a missing cluster, or a column named `set`.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
+        crate::answer(self, data, options)
+    }
+}
+
+impl Analysis for Split {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "split"
+    }
+
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
         let names = data.names();
         if names.iter().any(|name| name == "set") {
-            return Err(Error::Data("the table has a column `set` already; rename it, or leave it out with `convert --columns`".into()));
+            return Err(Error::data(
+                "the table has a column `set` already; rename it, or leave it out with `convert`",
+            ));
         }
         let frame = data.read(&names)?;
         let sampling =
             Sampling { strata: self.strata.clone(), cluster: self.cluster.clone(), weights: None };
         let ([strata, clusters], seed) = (sampling.groups(&frame)?, options.draw_seed());
-        let splitter = Splitter::new(frame.len(), Scheme::Holdout(self.test)).seed(seed);
-        let splitter = clusters
-            .iter()
-            .fold(strata.iter().fold(splitter, Splitter::strata), Splitter::clusters);
+        let mut splitter = Splitter::new(frame.len(), Scheme::Holdout(self.test)).seed(seed);
+        if let Some(strata) = &strata {
+            splitter = splitter.strata(strata);
+        }
+        if let Some(clusters) = &clusters {
+            splitter = splitter.clusters(clusters);
+        }
         let folds = splitter.split().map_err(|error| fault(&frame, "split", error))?;
 
         let (test, mut sets) = (folds.test(0), vec![0; frame.len()]);

@@ -1,68 +1,80 @@
-use mlsample::{DecisionTree, TreeNode};
-use stat_formula::FittedFormula;
+use std::path::PathBuf;
+
+use amostra_render::Table;
+use mlsample::TreeNode;
 use stat_types::Significant;
 
+use super::growth::{Sizes, TreeGrowth};
 use super::inputs::{Sampling, TreeInputs, fault, with_response};
 use crate::figure::{self, Figure};
-use crate::model::Model;
+use crate::message::setting;
+use crate::model::{self, Model};
 use crate::report::{Cell, Part, Rows, by_group};
-use crate::{Data, Error, Options, Report, Result};
+use crate::settings::Settings;
+use crate::{Analysis, Data, Error, Options, Report, Result};
 
-/// A classification or regression tree: a row for each node, in reading order.
-#[derive(Debug, Clone)]
+/// Grow a classification or regression tree.
+///
+/// A row for each node, in reading order. The summary has `leaves`, `deviance` and, for classes,
+/// `errors`.
+#[derive(Debug, Clone, Settings)]
 pub struct Tree {
     /// `response ~ predictors`. A response of text, conditions or `factor(…)` is classes.
+    #[setting(required, kind = Formula)]
     pub formula: String,
-    /// The weights, and the strata and clusters that pruning's folds follow.
+    /// Save the model for `predict`.
+    #[setting(kind = Output, value = "MODEL")]
+    pub save: Option<PathBuf>,
+    /// How the rows were sampled.
+    #[setting(flatten)]
     pub sampling: Sampling,
-    /// How to grow and prune it. The seed comes from the [`Options`].
-    pub settings: DecisionTree,
+    /// Limits on the size of a tree.
+    #[setting(flatten)]
+    pub sizes: Sizes,
+    /// How it is grown and pruned.
+    #[setting(flatten)]
+    pub growth: TreeGrowth,
 }
 
 impl Tree {
     /// An unpruned tree with the usual limits.
     pub fn new(formula: impl Into<String>) -> Self {
-        Self {
-            formula: formula.into(),
-            sampling: Sampling::default(),
-            settings: DecisionTree::new(),
-        }
+        Self { formula: formula.into(), ..Self::default() }
     }
 
-    /// Grows the tree. The summary has `leaves`, `deviance` and, for classes, `errors`.
+    /// Runs it.
     ///
     /// # Errors
     /// A fault in the formula or the data, a single class, or a setting out of range.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
-        Ok(self.analyse(data, options)?.0)
+        crate::answer(self, data, options)
+    }
+}
+
+impl Analysis for Tree {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "tree"
     }
 
-    /// The report of [`run`](Self::run), and the model to predict with or to save.
-    ///
-    /// # Errors
-    /// The same, and groups, since there would be several models.
-    pub fn fit(&self, data: &Data, options: &Options) -> Result<(Report, Model)> {
-        super::refuse_groups(options)?;
-        let (report, (formula, tree)) = self.analyse(data, options)?;
-        Ok((report, Model::of_trees(data, formula, tree.model().clone())?))
-    }
-
-    fn analyse(
-        &self,
-        data: &Data,
-        options: &Options,
-    ) -> Result<(Report, (FittedFormula, mlsample::Tree))> {
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        let keeps_model = model::is_wanted(self.save.as_deref(), options)?;
         if options.figure && !options.by.is_empty() {
-            return Err(Error::Usage(
-                "a plot shows one tree; choose a group with --where in place of --by".into(),
-            ));
+            let [filter, by] = ["where", "by"].map(setting);
+            return Err(Error::usage(format!(
+                "a plot shows one tree; choose a group with {filter} in place of {by}"
+            )));
         }
         let (terms, read) = self.sampling.read(data, &self.formula, None, options)?;
         let (frame, seed) = (with_response(&read, &terms)?, options.draw_seed());
         let (mut report, mut trees) = by_group(&frame, &options.by, |frame, part| {
             let inputs = TreeInputs::new(frame, &terms)?;
-            let settings =
-                self.settings.clone().seed(part.seed(seed)).progress(options.progress.clone());
+            let settings = self
+                .growth
+                .tree(&self.sizes)
+                .seed(part.seed(seed))
+                .progress(options.progress_in_group());
             let tree = settings
                 .fit(&inputs.dataset(frame, &self.sampling)?)
                 .map_err(|error| fault(frame, terms.text(), error))?;
@@ -79,19 +91,20 @@ impl Tree {
         if first.seed().is_some() {
             report.summarise("seed", seed);
         }
-        let outlines = trees.iter().map(|(label, (_, tree))| {
-            let group = if options.by.is_empty() {
-                String::new()
-            } else {
-                format!("{}: {label}\n", options.by.join(", "))
-            };
-            Ok(group + &outline(tree)?)
-        });
-        report.body = Some(outlines.collect::<Result<Vec<_>>>()?.join("\n"));
+        let mut outline = Rows::default();
+        for (label, (_, tree)) in &trees {
+            add_outline(tree, (&options.by.join(", "), label), &mut outline);
+        }
+        report.view = Some(Table::new(outline.finish(None)?));
         if options.by.is_empty() && !first.subtrees().is_empty() {
             add_subtrees(first, &mut report)?;
         }
-        Ok((report, trees.swap_remove(0).1))
+        if keeps_model {
+            let (_, (formula, tree)) = trees.swap_remove(0);
+            let model = Model::of_trees(data, formula, tree.model().clone())?;
+            model.deliver(self.save.as_deref(), &mut report)?;
+        }
+        Ok(report)
     }
 }
 
@@ -136,11 +149,13 @@ fn error_name(tree: &mlsample::Tree) -> &'static str {
     if tree.model().classes().is_some() { "cv_error" } else { "cv_mse" }
 }
 
-/// The nodes as an indented table, with leaves starred.
-fn outline(tree: &mlsample::Tree) -> Result<String> {
-    let mut rows = Rows::default();
+/// Adds the nodes as indented rows with leaves starred, led by the keys' names and the group's label.
+fn add_outline(tree: &mlsample::Tree, (keys, label): (&str, &str), rows: &mut Rows) {
     for node in tree.nodes() {
         let mut row = rows.push(0);
+        if !keys.is_empty() {
+            row.set(&format!("by {keys}"), label);
+        }
         row.set("node", node.outline())
             .set("n", node.rows)
             .set("deviance", node.deviance)
@@ -149,7 +164,6 @@ fn outline(tree: &mlsample::Tree) -> Result<String> {
             row.set("share", (share * 1e3).round() / 1e3);
         }
     }
-    Ok(Report::new(rows.finish(None)?).to_string())
 }
 
 fn add_subtrees(tree: &mlsample::Tree, report: &mut Report) -> Result<()> {
@@ -163,7 +177,7 @@ fn add_subtrees(tree: &mlsample::Tree, report: &mut Report) -> Result<()> {
         listed.push(serde_json::json!({"leaves": subtree.leaves, "penalty": subtree.penalty, name: subtree.error}));
     }
     report.summary.insert("subtrees".into(), listed.into());
-    report.footer.push(format!("{:.30}", Report::new(rows.finish(None)?)));
+    report.annexes.push(Table::abridged(rows.finish(None)?, 30));
     Ok(())
 }
 

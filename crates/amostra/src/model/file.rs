@@ -37,7 +37,7 @@ impl Model {
             file.read_to_end(&mut bytes).map(|_| bytes)
         };
         let bytes = read().map_err(|error: std::io::Error| {
-            Error::Data(format!("cannot read the model {}: {error}", path.display()))
+            Error::data(format!("cannot read the model {}: {error}", path.display()))
         })?;
         Self::from_bytes(&bytes).map_err(|error| Error::method(path.display().to_string(), error))
     }
@@ -63,10 +63,13 @@ impl Model {
     /// As [`load`](Self::load).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let damaged = |how: &dyn std::fmt::Display| {
-            Error::Data(format!("the model is damaged ({how}); copy or fit it again"))
+            Error::data(format!("the model is damaged ({how}); copy or fit it again"))
         };
         let rest = bytes.strip_prefix(SIGNATURE).ok_or_else(|| {
-            Error::Data("this is not a saved model; --save makes one, and it comes before the data: predict MODEL FILE".into())
+            Error::data(format!(
+                "this is not a saved model; {} makes one, and it comes before the data",
+                crate::message::setting("save")
+            ))
         })?;
         let (version, rest) =
             rest.split_first_chunk().ok_or_else(|| damaged(&"it is cut short"))?;
@@ -78,7 +81,7 @@ impl Model {
                 Err(damaged(&"its checksum does not match"))
             }
             1 => version1::read(contents).map_err(|error| damaged(&error)),
-            newer => Err(Error::Data(format!(
+            newer => Err(Error::data(format!(
                 "the model is in format {newer}, which is newer than this release reads ({VERSION}); update amostra"
             ))),
         }

@@ -1,28 +1,52 @@
 use mlsample::TreeModel;
 use stat_formula::{Derivation, FittedFormula, Values};
 
-use super::{Fitted, Model};
+use super::{Fitted, Model, Saved};
 use crate::figure::{Axis, Figure, Layer};
 use crate::learning::{prediction_columns, predictors};
 use crate::regression::inputs::trace;
-use crate::{Column, Data, Error, Frame, Kind, Options, Report, Result};
+use crate::settings::Settings;
+use crate::{Analysis, Column, Data, Error, Frame, Kind, Options, Report, Result};
 
-/// Applies a [`Model`]: a row for each of the table's, with `prediction` and, for classes, `p_LEVEL`.
+/// Apply a model of lm, glm, tree or forest to a table.
 ///
-/// Columns and levels are matched by name.
-#[derive(Debug, Clone, Default)]
+/// A row for each of the table's, with `prediction` and, for classes, `p_LEVEL`. Columns and levels
+/// are matched by name, and the model's derived columns are added.
+#[derive(Debug, Clone, Settings)]
 pub struct Predict {
-    /// Columns of the table to put before the predictions, such as an identifier.
+    /// The model, or the file that it was saved to.
+    #[setting(required, default = Saved::File(std::path::PathBuf::new()))]
+    pub model: Saved,
+    /// Columns to put before the predictions, such as an identifier.
+    #[setting(kind = Column)]
     pub keep: Vec<String>,
 }
 
 impl Predict {
-    /// Adds the model's derived columns to `data`, and predicts.
+    /// The predictions of this model.
+    pub fn new(model: impl Into<std::sync::Arc<Model>>) -> Self {
+        Self { model: Saved::Model(model.into()), ..Self::default() }
+    }
+
+    /// Predicts.
     ///
     /// # Errors
     /// A column that is absent, or a word where the model had numbers.
-    pub fn run(&self, model: &Model, data: Data, options: &Options) -> Result<Report> {
-        let data = with_derivations(data, &model.derivations)?;
+    pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
+        crate::answer(self, data, options)
+    }
+}
+
+impl Analysis for Predict {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "predict"
+    }
+
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        let model = self.model.load()?;
+        let data = with_derivations(data.clone(), &model.derivations)?;
         let (terms, columns) =
             (model.formula().terms(), model.formula().terms().predictor_columns());
         if let Some(error) = columns.iter().find_map(|column| data.resolve(column).err()) {
@@ -46,7 +70,7 @@ impl Predict {
         for name in self.keep.iter().rev() {
             let kept = frame.column(name)?;
             if columns.iter().any(|column| column.name() == kept.name()) {
-                return Err(Error::Usage(format!(
+                return Err(Error::usage(format!(
                     "the result would have two columns named `{name}`; keep another"
                 )));
             }
@@ -75,9 +99,10 @@ fn with_derivations(mut data: Data, derivations: &[String]) -> Result<Data> {
         if derived.contains(&name) || (is_stored && (absent.is_some() || expr.spans_table())) {
             data.note(format!("`{name}` is taken as given, in place of the model's {text}"));
         } else if expr.spans_table() {
-            return Err(Error::Usage(format!(
+            return Err(Error::usage(format!(
                 "the model's {text} draws on all the rows that it was fitted to, and these rows \
-                 would change it; give `{name}` with --derive, using the figures of those rows"
+                 would change it; give `{name}` with {}, using the figures of those rows",
+                crate::message::setting("derive")
             )));
         } else {
             data = absent.map_or_else(|| data.derive(text), |error| Err(lacking(error)))?;
@@ -99,7 +124,7 @@ fn from_trees(formula: &FittedFormula, trees: &TreeModel, frame: &Frame) -> Resu
         if let Values::Codes { unseen, .. } = values
             && let Some((level, row)) = unseen.first()
         {
-            report.notes.push(format!(
+            report.note(format!(
                 "`{}` has levels that the model has not seen, such as `{level}` ({}); they go the way of missing values",
                 variable.name(),
                 frame.locate(*row)
@@ -108,7 +133,7 @@ fn from_trees(formula: &FittedFormula, trees: &TreeModel, frame: &Frame) -> Resu
     }
     let response = formula.terms().response();
     if trees.classes().is_none() && response.expression().is_some() {
-        report.notes.push(format!("the predictions are of `{}`, on that scale", response.name()));
+        report.note(format!("the predictions are of `{}`, on that scale", response.name()));
     }
     Ok(report)
 }

@@ -4,48 +4,54 @@ use pnadc::{Coverage, Design, Edition, HOUSEHOLD, PSU, RAKING_BOUNDS, STRATUM};
 
 use super::PERIOD;
 use super::columns::{QUARTER, YEAR, present};
-use super::stack::Stack;
-use crate::survey::{DesignSpec, LonelyPsu, MarginSpec, ReplicateKind, ReplicateSpec, Totals};
-use crate::{Data, Error, Frame, Result};
+use super::stack::Pooling;
+use crate::survey::{DesignSpec, LonelyPsu, MarginSpec, Question, ReplicateType, Totals};
+use crate::{Data, Error, Result};
 
-/// What an analysis asks of a design.
-pub(crate) struct Question<'a> {
-    /// The columns that it estimates from.
-    pub variables: &'a [String],
-    /// The keys of its domains.
-    pub by: &'a [String],
-    /// The column whose levels it compares.
-    pub between: Option<&'a String>,
-}
-
-/// The design that [`DesignSpec::pnadc`] stands for, and the periods if there are several.
-///
-/// Every column that the analysis will need is read here, in the one pass that the choice takes.
-pub(crate) fn choose(
+/// The columns that the likely design needs, to be read with the first question's. Should another
+/// be chosen, it only costs a second pass.
+pub(crate) fn likely_columns(
     data: &Data,
     asked: &DesignSpec,
     question: &Question,
-) -> Result<(DesignSpec, Option<Stack>)> {
-    let DesignSpec { lonely, make_replicates, centre, df, .. } = *asked;
-    let lonely = lonely.or(Some(LonelyPsu::Adjust));
-    let common = DesignSpec { lonely, make_replicates, centre, df, ..DesignSpec::default() };
-    if *asked != (DesignSpec { pnadc: true, lonely: asked.lonely, ..common.clone() }) {
-        let problem =
-            "--pnadc sets the weights, strata, clusters and calibration; leave those options out";
-        return Err(Error::Usage(problem.to_owned()));
-    }
-
+) -> Result<Vec<String>> {
     let edition = Edition::of(&data.names())?;
     if present(&data.names(), &[PERIOD, YEAR, QUARTER]) == [YEAR, QUARTER] {
-        let problem =
-            "open PNAD Contínua's files with `amostra::pnadc`, which tells their periods apart";
-        return Err(Error::Usage(problem.to_owned()));
+        return Err(Error::usage(
+            "open PNAD Contínua's files with `amostra::pnadc`, which tells their periods apart",
+        ));
     }
     let columns = columns_of_every_file(data);
-    let has_replicates = make_replicates.is_none() && edition.has_replicates(&columns);
-    let frame = read(data, edition, has_replicates, &columns, question)?;
-    let stack = Stack::of(&frame, question)?;
-    let coverage = |projection| coverage(data, edition, projection, stack.is_some());
+    let variables = edition.variables();
+    let has_replicates = asked.make_replicates.is_none() && edition.has_replicates(&columns);
+    let is_one_file = data.source().file_names().len() == 1;
+    let is_series = question.by.iter().any(|key| key.eq_ignore_ascii_case(PERIOD));
+    let mut wanted = vec![variables.weight, STRATUM, PSU, PERIOD];
+    if has_replicates && (is_one_file || is_series) {
+        spec_of(Design::Replicates, edition, &columns, asked).announce_columns(data)?;
+        wanted.extend(variables.areas.iter().filter(|_| !is_one_file));
+    } else {
+        wanted.extend(variables.areas);
+        if present(&columns, &variables.sex_and_age) == variables.sex_and_age {
+            wanted.extend(
+                [&variables.sex_and_age[..], &HOUSEHOLD, &[variables.design_weight]].concat(),
+            );
+        }
+    }
+    Ok(present(&columns, &wanted).into_iter().map(str::to_owned).collect())
+}
+
+/// The design that [`DesignSpec::pnadc`] stands for, where periods are pooled so.
+pub(crate) fn choose(
+    data: &Data,
+    asked: &DesignSpec,
+    is_stacked: bool,
+    pooling: &Pooling,
+) -> Result<DesignSpec> {
+    let edition = Edition::of(&data.names())?;
+    let columns = columns_of_every_file(data);
+    let has_replicates = asked.make_replicates.is_none() && edition.has_replicates(&columns);
+    let coverage = |projection| coverage(data, edition, projection, is_stacked);
 
     let areas = edition.variables().areas;
     if data.source().file_names().len() > 1
@@ -54,7 +60,7 @@ pub(crate) fn choose(
     {
         return Err(pnadc::Error::CountedTwice { column: areas[1] }.into());
     }
-    let spans_periods = stack.as_ref().is_some_and(Stack::spans_periods);
+    let spans_periods = pooling.spans_periods;
     let design = match has_replicates && !spans_periods {
         true => Design::Replicates,
         false => Design::linearised(edition, &columns, coverage)?,
@@ -65,8 +71,8 @@ pub(crate) fn choose(
         data.note(format!("{reason}, so they are not used"));
     }
 
-    let mut spec = spec_of(design, edition, &columns, common);
-    if stack.is_some() {
+    let mut spec = spec_of(design, edition, &columns, asked);
+    if is_stacked {
         if !spec.margins.is_empty() {
             spec.calibrate_within.push(PERIOD.to_owned());
         }
@@ -75,7 +81,8 @@ pub(crate) fn choose(
             spec.strata.insert(0, PERIOD.to_owned());
         }
     }
-    Ok((spec, stack))
+    spec.check()?;
+    Ok(spec)
 }
 
 /// A column that only some of the files have cannot be part of the design.
@@ -87,37 +94,6 @@ fn columns_of_every_file(data: &Data) -> Vec<String> {
         names.retain(|name| !data.is_stored(name) || files.iter().all(|file| has(file, name)));
     }
     names
-}
-
-/// Reads what the likely design needs. Should another be chosen, it only costs a second pass.
-fn read(
-    data: &Data,
-    edition: Edition,
-    has_replicates: bool,
-    columns: &[String],
-    question: &Question,
-) -> Result<Frame> {
-    let variables = edition.variables();
-    let is_one_file = data.source().file_names().len() == 1;
-    let is_series = question.by.iter().any(|key| key.eq_ignore_ascii_case(PERIOD));
-    let mut wanted = vec![variables.weight, STRATUM, PSU, PERIOD];
-    if has_replicates && (is_one_file || is_series) {
-        let replicates = replicates(edition).columns(data, variables.weight)?;
-        data.source().expect_stream(&replicates.iter().map(String::as_str).collect::<Vec<_>>());
-        wanted.extend(variables.areas.iter().filter(|_| !is_one_file));
-    } else {
-        wanted.extend(variables.areas);
-        if present(columns, &variables.sex_and_age) == variables.sex_and_age {
-            wanted.extend(
-                [&variables.sex_and_age[..], &HOUSEHOLD, &[variables.design_weight]].concat(),
-            );
-        }
-    }
-    let mut names = present(columns, &wanted);
-    names.extend(
-        question.variables.iter().chain(question.by).chain(question.between).map(String::as_str),
-    );
-    data.read_all(&names)
 }
 
 fn coverage(
@@ -132,24 +108,27 @@ fn coverage(
     Ok(Coverage::of(frame.keys(keys)?.groups(), &frame.weights(weight)?, &frame.numbers(total)?))
 }
 
-fn replicates(edition: Edition) -> ReplicateSpec {
-    let pattern = format!(r"(?i)\s*{}[0-9]{{3}}\s*", edition.variables().weight);
-    ReplicateSpec { pattern, kind: ReplicateKind::Bootstrap, scale: None }
-}
-
-fn spec_of(design: Design, edition: Edition, columns: &[String], common: DesignSpec) -> DesignSpec {
+fn spec_of(design: Design, edition: Edition, columns: &[String], asked: &DesignSpec) -> DesignSpec {
     let variables = edition.variables();
     let margin = |[key, total]: [&str; 2]| MarginSpec {
         columns: vec![key.to_owned()],
         totals: Totals::Column(total.to_owned()),
     };
-    let mut spec = DesignSpec { weights: Some(variables.weight.to_owned()), ..common };
+    let mut spec = DesignSpec {
+        pnadc: false,
+        weights: Some(variables.weight.to_owned()),
+        lonely: asked.lonely.or(Some(LonelyPsu::Adjust)),
+        ..asked.clone()
+    };
     // Beside replicates they only give each domain its degrees of freedom.
     if present(columns, &[STRATUM, PSU]).len() == 2 {
         (spec.strata, spec.clusters) = (vec![STRATUM.to_owned()], vec![PSU.to_owned()]);
     }
     match design {
-        Design::Replicates => spec.replicates = Some(replicates(edition)),
+        Design::Replicates => {
+            spec.replicates = Some(format!(r"(?i)\s*{}[0-9]{{3}}\s*", variables.weight));
+            spec.replicate_type = Some(ReplicateType::Bootstrap);
+        }
         Design::Raked => {
             spec.weights = Some(variables.design_weight.to_owned());
             spec.margins = vec![margin(variables.areas), margin(variables.sex_and_age)];

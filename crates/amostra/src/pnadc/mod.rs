@@ -21,12 +21,15 @@ mod stack;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use design::{Question, choose};
+pub(crate) use design::{choose, likely_columns};
 pub use pnadc::Quarter;
 use pnadc::{Deflators, Documentation};
+pub(crate) use stack::{Pooling, periods};
 use stat_io::ReadOptions;
 
 use self::files::LayoutNames;
+use crate::message::setting;
+use crate::settings::{Settings, parsed};
 use crate::{Data, Error, Result};
 
 /// The added column that names each row's sample: `2020Q2`, or `2020` in an annual file.
@@ -43,22 +46,27 @@ pub fn open(files: &[impl AsRef<Path>], docs: impl AsRef<Path>) -> Result<Data> 
 }
 
 /// Where IBGE's documentation is. A file that is named outranks one found in `docs`.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Settings)]
 pub struct Pnadc {
-    /// A folder or zip in which to find the layout, the dictionary and the deflators.
+    /// Folder or zip with IBGE's layouts, dictionaries and deflators.
+    #[setting(section = "PNAD Contínua", value = "DIR|ZIP")]
     pub docs: Option<PathBuf>,
-    /// The dictionary, whose labels then stand for codes.
+    /// IBGE's dictionary; its labels are shown, and accepted in place of codes.
     pub dictionary: Option<PathBuf>,
-    /// The table of deflators, whose factors become columns.
+    /// IBGE's deflators; adds their factors as columns, such as Habitual and Efetivo.
     pub deflator: Option<PathBuf>,
-    /// The quarter whose prices the factors give, in place of the table's own.
+    /// Make the deflators give the prices of this quarter, such as 2020Q2.
+    #[setting(value = "QUARTER")]
     pub prices_of: Option<Quarter>,
-    /// Whether a window may gather a household's visits from several periods.
+    /// Let `over (partition by …)` gather rows of different quarters.
     pub pool_visits: bool,
     /// Whether a lone layout may list only some fields. Otherwise it is IBGE's whole one, which
     /// the records must fit.
+    #[setting(skip)]
     pub partial_layout: bool,
 }
+
+parsed!(Quarter);
 
 impl Pnadc {
     /// Opens and stacks the files, each under its own layout and dictionary. The table has [`PERIOD`], and a window such as
@@ -101,8 +109,10 @@ impl Pnadc {
         };
         match self.prices_of {
             base if !tables.is_empty() => prices::with_deflators(data, tables, base),
-            Some(base) => Err(Error::Usage(format!(
-                "the prices of {base} need IBGE's deflators; give --deflator, or --docs with a deflator*.xls"
+            Some(base) => Err(Error::usage(format!(
+                "the prices of {base} need IBGE's deflators; give {}, or {} with a deflator*.xls",
+                setting("deflator"),
+                setting("docs")
             ))),
             None => prices::with_stored_checked(data),
         }
@@ -113,8 +123,8 @@ impl From<pnadc::Error> for Error {
     fn from(error: pnadc::Error) -> Self {
         match error {
             pnadc::Error::File(error) => Self::File(error),
-            pnadc::Error::AmbiguousDocumentation { .. } => Self::Usage(error.to_string()),
-            _ => Self::Data(error.to_string()),
+            pnadc::Error::AmbiguousDocumentation { .. } => Self::usage(error.to_string()),
+            _ => Self::data(error.to_string()),
         }
     }
 }

@@ -29,7 +29,7 @@ pub fn with_deflators(
     if !can_deflate(&data) {
         let problem =
             format!("deflators go by `{YEAR}`, `{QUARTER}` and `{STATE}`; keep all three columns");
-        return Err(Error::Data(problem));
+        return Err(Error::data(problem));
     }
     let tables: Arc<[Deflators]> = match base {
         None => tables.into(),
@@ -113,7 +113,7 @@ fn check_one_base(frame: &Frame) -> Result<()> {
     let mut bases =
         (0..is_base.len()).filter(|&period| is_base[period]).map(|at| periods.label(at));
     match (bases.next(), bases.next()) {
-        (Some(first), Some(second)) => Err(Error::Data(format!(
+        (Some(first), Some(second)) => Err(Error::data(format!(
             "`{USUAL}` is 1 both in {first} and in {second}, so each is in its own prices; take \
              the deflators of every file from one table"
         ))),

@@ -1,4 +1,4 @@
-//! Several periods in one table: which estimates span them, and how a total averages over them.
+//! Several periods in one table: which of them a question pools.
 
 use pnadc::Pools;
 use stat_formula::Derivation;
@@ -6,104 +6,94 @@ use stat_types::Groups;
 
 use super::PERIOD;
 use super::columns::{QUARTER, YEAR, present};
-use super::design::Question;
-use crate::survey::{DesignSpec, Totals};
-use crate::{Column, Error, Frame, Result};
+use crate::message::setting;
+use crate::survey::{DesignSpec, Question, Totals};
+use crate::{Column, Data, Error, Frame, Result};
 
-/// The periods of a table that has more than one.
-pub(crate) struct Stack {
-    periods: Groups,
-    /// The periods that one row of the result draws on, both sides of a comparison together.
-    rows: Pools,
-    /// The periods that one domain draws on.
-    domains: Pools,
+/// The period of each row, if there is more than one.
+pub(crate) fn periods(data: &Data) -> Result<Option<Groups>> {
+    if present(&data.names(), &[PERIOD]).is_empty() {
+        return Ok(None);
+    }
+    let periods = data.unfiltered().read_all(&[PERIOD])?.identifiers(PERIOD)?;
+    Ok(Some(periods).filter(|periods| periods.count() > 1))
 }
 
-impl Stack {
-    pub(super) fn of(frame: &Frame, question: &Question) -> Result<Option<Self>> {
-        if present(&frame.data().names(), &[PERIOD]).is_empty() {
-            return Ok(None);
-        }
-        let periods = frame.identifiers(PERIOD)?;
-        if periods.count() < 2 {
-            return Ok(None);
-        }
-        let wanted = wanted_periods(frame, &periods)?;
+/// How a question treats stacked periods. Questions that treat them alike share a design.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Pooling {
+    /// Whether a row of the result draws on several, both sides of a comparison together.
+    pub spans_periods: bool,
+    /// The periods that a total averages over, if any does.
+    averaged: Option<Pools>,
+}
+
+impl Pooling {
+    pub fn of(periods: &Groups, frame: &Frame, question: &Question) -> Result<Self> {
+        let wanted = wanted_periods(frame, periods)?;
         let by = frame.keys(question.by)?;
-        let rows = Pools::new(&periods, by.groups(), &wanted);
+        let rows = Pools::new(periods, by.groups(), &wanted);
+        let spans_periods = rows.span_periods();
         let domains = match question.between {
-            None => rows.clone(),
-            Some(column) => {
+            Some(column) if question.is_total => {
                 let crossed = by.groups().cross(&frame.column(column)?.groups());
                 let (domains, _) = crossed.map_err(|error| Error::method("keys", error))?;
-                Pools::new(&periods, &domains, &wanted)
+                Pools::new(periods, &domains, &wanted)
             }
+            _ => rows,
         };
-        Ok(Some(Self { periods, rows, domains }))
-    }
-
-    pub(super) fn spans_periods(&self) -> bool {
-        self.rows.span_periods()
-    }
-
-    /// The frame with the design's weights and population totals divided among the periods that
-    /// are pooled, so that a total counts the population once.
-    pub(crate) fn averaged(
-        &self,
-        frame: &Frame,
-        spec: &DesignSpec,
-        variables: &[String],
-    ) -> Result<Frame> {
-        let mut averaged = frame.clone();
-        if !self.domains.span_periods() {
-            return Ok(averaged);
+        if !(question.is_total && domains.span_periods()) {
+            return Ok(Self { spans_periods, averaged: None });
         }
-        for name in variables {
+        let by = setting("by");
+        for name in question.variables {
             // Each of its levels would get only its periods' part of the average.
-            if frame.is_categorical(name)? && is_date(frame.column(name)?, &self.periods) {
-                let problem =
-                    format!("`{name}` tells the periods apart; give it to --by, not to -y");
-                return Err(Error::Usage(problem));
+            if frame.is_categorical(name)?
+                && Pools::tells_apart(periods, &frame.column(name)?.groups())
+            {
+                let y = setting("y");
+                return Err(Error::usage(format!(
+                    "`{name}` tells the periods apart; give it to {by}, not to {y}"
+                )));
             }
         }
+        frame.data().note(format!(
+            "a total over several periods is their average; add {} for each one's own",
+            crate::message::set_to("by", PERIOD)
+        ));
+        Ok(Self { spans_periods, averaged: Some(domains) })
+    }
+
+    /// The frame with the design's weights and population totals as [`Pools::average`] has them.
+    pub fn averaged(&self, mut frame: Frame, periods: &Groups, spec: &DesignSpec) -> Result<Frame> {
+        let Some(pools) = &self.averaged else { return Ok(frame) };
         let totals = spec.margins.iter().filter_map(|margin| match &margin.totals {
             Totals::Column(name) => Some(name),
-            Totals::File(_) => None,
+            _ => None,
         });
         for name in spec.weights.iter().chain(totals) {
-            let values = frame.weights(name)?;
-            let sizes = self.periods.codes().iter().map(|&code| self.domains.size(code as usize));
-            let shares: Vec<f64> =
-                values.iter().zip(sizes).map(|(v, size)| v / size as f64).collect();
-            averaged = averaged.replacing(Column::of_numbers(frame.column(name)?.name(), shares));
+            let shares = pools.average(periods, &frame.weights(name)?);
+            let column = Column::of_numbers(frame.column(name)?.name(), shares);
+            frame = frame.replacing(column);
         }
-        let note = format!(
-            "a total over several periods is their average; add --by {PERIOD} for each one's own"
-        );
-        frame.data().note(note);
-        Ok(averaged)
+        Ok(frame)
     }
 }
 
 /// The periods that the filter leaves. One in which a rare group merely has no one still counts,
 /// as a zero; so a period is left out only by a filter that speaks of time.
 fn wanted_periods(frame: &Frame, periods: &Groups) -> Result<Vec<bool>> {
-    let mut wanted = vec![true; periods.count()];
     if let Some(selected) = frame.selected() {
-        let mut has_rows = vec![false; periods.count()];
-        for (&period, &is_selected) in periods.codes().iter().zip(selected) {
-            has_rows[period as usize] |= is_selected;
-        }
-        if has_rows != wanted && filters_on_time(frame, periods)? {
-            wanted = has_rows;
+        let has_rows = Pools::having_rows(periods, selected);
+        if has_rows.contains(&false) && filters_on_time(frame.data(), periods)? {
+            return Ok(has_rows);
         }
     }
-    Ok(wanted)
+    Ok(vec![true; periods.count()])
 }
 
 /// Whether the filter depends on a column of dates, or on any other with one value a period.
-fn filters_on_time(frame: &Frame, periods: &Groups) -> Result<bool> {
-    let data = frame.data();
+fn filters_on_time(data: &Data, periods: &Groups) -> Result<bool> {
     let Some(condition) = data.condition() else { return Ok(false) };
     let mut names = condition.columns().to_vec();
     for definition in data.derivations_of(&names)? {
@@ -114,12 +104,6 @@ fn filters_on_time(frame: &Frame, periods: &Groups) -> Result<bool> {
     }
     // Deflators have one value a period in a single state, but a filter on real income is no date.
     names.retain(|name| data.is_stored(name) && !["Habitual", "Efetivo"].contains(&name.as_str()));
-    Ok(data.read_all(&names)?.columns().iter().any(|column| is_date(column, periods)))
-}
-
-/// Whether a column varies between periods, and within none.
-fn is_date(column: &Column, periods: &Groups) -> bool {
-    let values = column.groups();
-    values.count() > 1
-        && periods.cross(&values).is_ok_and(|(both, _)| both.count() == periods.count())
+    let frame = data.read_all(&names)?;
+    Ok(frame.columns().iter().any(|column| Pools::tells_apart(periods, &column.groups())))
 }

@@ -7,6 +7,7 @@ use super::figure::Sketch;
 use super::table::{self, Effects};
 use super::{Fitted, Group, Regression};
 use crate::Result;
+use crate::message::{set_to, setting};
 use crate::report::Part;
 
 /// Under this many clusters, HC0 and HC1 intervals are markedly too short.
@@ -23,19 +24,37 @@ pub(super) fn fit(
     let x = inputs.predictors();
     let mut model =
         regress::Regression::new(&x, &inputs.response).family(settings.family).level(options.level);
-    model = group.weights.into_iter().fold(model, regress::Regression::weights);
-    model = inputs.matrix.offset().into_iter().fold(model, regress::Regression::offset);
-    model = settings.covariance.into_iter().fold(model, regress::Regression::covariance);
-    model = clusters.iter().fold(model, regress::Regression::clusters);
+    model = model.progress(options.progress_in_group());
+    if let Some(weights) = group.weights {
+        model = model.weights(weights);
+    }
+    if let Some(offset) = inputs.matrix.offset() {
+        model = model.offset(offset);
+    }
+    if let Some(covariance) = settings.covariance {
+        model = model.covariance(covariance);
+    }
+    if let Some(clusters) = &clusters {
+        model = model.clusters(clusters);
+    }
     let fit = model.fit().map_err(|error| group.fault(error))?;
 
-    write_rows(&fit, &Effects::new(frame.data(), inputs, settings.family), part);
+    write_rows(
+        &fit,
+        &Effects::new(frame.data(), inputs, settings.family),
+        settings.intervals(),
+        part,
+    );
+    // A cluster may have rows in several groups, whose estimates then covary.
+    if clusters.is_none() || options.by.is_empty() {
+        part.covariance(fit.coefficients().covariance_matrix().clone());
+    }
     summarise(&fit, part);
     if !tested.is_empty() {
         let test = fit.coefficients().wald_test(table::columns_of(inputs, tested));
-        table::test_figures(test)
-            .into_iter()
-            .for_each(|(name, figure)| _ = part.summarise(name, figure));
+        for (name, figure) in table::test_figures(test) {
+            part.summarise(name, figure);
+        }
         if test.is_none() {
             part.note(table::NO_TEST);
         }
@@ -47,13 +66,14 @@ pub(super) fn fit(
     Ok(Fitted { equation: fit.solution().equation().clone(), sketch })
 }
 
-fn write_rows(fit: &Fit, effects: &Effects, part: &mut Part) {
+fn write_rows(fit: &Fit, effects: &Effects, intervals: crate::Intervals, part: &mut Part) {
     let table = fit.coefficients();
     let mut collinear = fit.solution().collinear().iter().peekable();
     for (column, (name, estimate)) in table.names().iter().zip(table.estimates()).enumerate() {
         let mut row = part.row();
         row.set("term", name).estimate(estimate.as_ref()).set("n", fit.n());
         effects.fill(&mut row, column, estimate.as_ref());
+        row.adjustment(estimate.as_ref(), intervals);
         let aliased = collinear.next_if(|collinear| collinear.column == column);
         row.note(match estimate {
             None => Some(collinear_note(aliased, table.names())),
@@ -118,12 +138,14 @@ fn caveats(fit: &Fit, group: &Group, is_chosen: bool) -> Vec<String> {
         fit.clusters().filter(|&clusters| is_chosen && is_uncorrected && clusters < FEW_CLUSTERS)
     {
         notes.push(format!(
-            "with only {clusters} clusters these intervals tend to be too short; those without --se are safer"
+            "with only {clusters} clusters these intervals tend to be too short; those without {} are safer", setting("se")
         ));
     }
     if let Some(dispersion) = fit.dispersion().filter(|_| fit.is_overdispersed()) {
         let outcome = match fit.covariance() {
-            Covariance::Classical if is_chosen => "these intervals are too short; use --se hc1",
+            Covariance::Classical if is_chosen => {
+                &format!("these intervals are too short; use {}", set_to("se", "hc1"))
+            }
             Covariance::Classical => {
                 "the classical `std_error` is too small; the intervals allow for it"
             }
@@ -134,7 +156,7 @@ fn caveats(fit: &Fit, group: &Group, is_chosen: bool) -> Vec<String> {
         ));
     }
     if let Some(term) = is_uncorrected.then(|| term_with_lone_row(group)).flatten() {
-        notes.push(format!("a level of `{term}` has a single row, whose variance robust standard errors miss; --se hc3 shows which coefficients rest on it"));
+        notes.push(format!("a level of `{term}` has a single row, whose variance robust standard errors miss; {} shows which coefficients rest on it", set_to("se", "hc3")));
     }
     notes
 }

@@ -77,14 +77,12 @@ impl FittedRegression {
                 && let Some((level, _)) = unseen.first()
             {
                 let name = variable.name();
-                report.notes.push(format!("`{name}` has levels that the model has not seen, such as `{level}`; their rows have no prediction"));
+                report.note(format!("`{name}` has levels that the model has not seen, such as `{level}`; their rows have no prediction"));
             }
         }
         let response = self.formula.terms().response();
         if self.equation.family() == Family::Gaussian && response.expression().is_some() {
-            report
-                .notes
-                .push(format!("the predictions are of `{}`, on that scale", response.name()));
+            report.note(format!("the predictions are of `{}`, on that scale", response.name()));
         }
         Ok(report)
     }

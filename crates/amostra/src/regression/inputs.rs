@@ -21,9 +21,9 @@ pub(crate) fn terms(data: &Data, formula: &str, leave_out: &[impl AsRef<str>]) -
 impl From<FormulaError> for Error {
     fn from(error: FormulaError) -> Self {
         if error.is_usage() {
-            Self::Usage(error.to_string())
+            Self::usage(error.to_string())
         } else {
-            Self::Data(error.to_string())
+            Self::data(error.to_string())
         }
     }
 }
@@ -39,7 +39,7 @@ pub(crate) fn complete_rows(frame: &Frame, terms: &Terms) -> Result<Option<Vec<u
     let rows: Option<Vec<u32>> = complete.map(|complete| complete.set_indices_u32().collect());
     if rows.as_ref().map_or(frame.len(), Vec::len) == 0 {
         frame.complete(&terms.columns())?;
-        return Err(Error::Data(format!(
+        return Err(Error::data(format!(
             "no row has a value for every term of `{}`",
             terms.text()
         )));
@@ -134,16 +134,17 @@ impl Outcome {
             if !response.is_factor() && column.numbers().is_ok() {
                 return Ok(None);
             }
-            return Err(Error::Data(format!(
+            return Err(Error::data(format!(
                 "the response `{name}` holds categories, but this model needs numbers; \
-                 for two categories, use `glm --family binomial`"
+                 for two categories, use `glm` with {}",
+                crate::message::set_to("family", "binomial")
             )));
         }
         let factor = column.factor();
         let names = factor.level_names();
         if names.len() != 2 {
             let example = factor.levels().text(0).unwrap_or_default();
-            return Err(Error::Data(format!(
+            return Err(Error::data(format!(
                 "a logistic model needs a response with two levels, and `{name}` has {}; \
                  name the outcome, as in I({name} = '{example}')",
                 names.len()

@@ -17,35 +17,67 @@ pub(crate) mod inputs;
 mod ridge;
 pub(crate) mod table;
 
+use std::path::PathBuf;
+
 use stat_formula::Terms;
 
 pub use equation::FittedRegression;
 pub(crate) use figure::coefficient_figure;
 pub use regress::{Covariance, Family};
 
+use crate::message::setting;
+use crate::model::{self, Model};
 use crate::report::by_group;
-use crate::{Data, Error, Frame, Options, Report, Result};
+use crate::settings::{Given, Kind, Settings, Value, choices};
+use crate::{Analysis, Data, Error, Frame, Intervals, Options, Report, Result};
 use figure::Sketch;
 use inputs::{Inputs, Outcome};
 
-/// A regression, fitted in each group of [`Options::by`]; R's `lm` and `glm`.
-#[derive(Debug, Clone, PartialEq)]
+/// Linear, ridge, logistic or Poisson regression; R's `lm` and `glm`.
+///
+/// Each coefficient has an estimate row with its `statistic` and `p_value`, and `percent_change`,
+/// `odds_ratio` or `rate_ratio` where the model has one.
+#[derive(Debug, Clone, PartialEq, Settings)]
 pub struct Regression {
-    /// The model, such as `log(wage) ~ age + sex`; see [`stat_formula::Formula`].
+    /// The model, in R's notation.
+    #[setting(required, kind = Formula)]
     pub formula: String,
-    /// The law of the response.
+    /// Law of the response: least squares; logistic, for 0 or 1, two categories or shares; or
+    /// log-linear, for counts.
+    #[setting(default = Family::Gaussian)]
     pub family: Family,
-    /// A column of weights. Rows of weight zero do not count.
+    /// Column of weights. Rows of weight zero do not count.
+    #[setting(kind = Column)]
     pub weights: Option<String>,
-    /// How standard errors are estimated; see [`regress::Regression::covariance`] for the default.
+    /// Standard errors, which then get the textbook's intervals. By default they are hc1 (Stata's
+    /// `robust`), but classical for a glm without weights or clusters.
+    #[setting(name = "se")]
     pub covariance: Option<Covariance>,
-    /// A column within whose groups errors may be correlated.
+    /// Kind of interval: adjusted for leverage and skewness, as by default, or the textbook's.
+    pub interval: Option<Intervals>,
+    /// Column within whose groups errors may be correlated.
+    #[setting(kind = Column)]
     pub cluster: Option<String>,
-    /// A ridge penalty, for a linear model.
+    /// Ridge penalty on the standardised predictors, or `cv` for the best by leave-one-out. Its
+    /// coefficients have no standard errors.
+    #[setting(value = "LAMBDA|cv", excludes = "se interval cluster test family")]
     pub ridge: Option<Penalty>,
-    /// Terms whose coefficients are tested together.
+    /// Test that all coefficients of a term are zero; several terms are tested together.
+    #[setting(repeated, value = "TERM")]
     pub test: Vec<String>,
+    /// Save the model for `predict`.
+    #[setting(kind = Output, value = "MODEL")]
+    pub save: Option<PathBuf>,
 }
+
+choices!(Family {
+    "gaussian" | "linear" | "normal" => Gaussian,
+    "binomial" | "logit" | "logistic" => Binomial,
+    "poisson" => Poisson,
+});
+choices!(Covariance {
+    "hc0" => Hc0, "hc1" | "robust" => Hc1, "hc2" => Hc2, "hc3" => Hc3, "classical" => Classical,
+});
 
 /// The penalty of a ridge regression; see [`regress::Ridge`].
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -54,6 +86,24 @@ pub enum Penalty {
     Fixed(f64),
     /// The λ with the least leave-one-out error.
     LeaveOneOut,
+}
+
+impl Value for Penalty {
+    const KIND: Kind = Kind::Text;
+
+    fn read(given: &Given, _: Option<&Data>) -> Result<Self, String> {
+        match given.text()?.as_str() {
+            "cv" => Ok(Self::LeaveOneOut),
+            text => text.parse().map(Self::Fixed).map_err(|_| "give a number, or `cv`".to_owned()),
+        }
+    }
+
+    fn show(&self) -> serde_json::Value {
+        match self {
+            Self::Fixed(penalty) => penalty.show(),
+            Self::LeaveOneOut => "cv".into(),
+        }
+    }
 }
 
 /// One group's rows, ready to fit.
@@ -70,46 +120,28 @@ struct Fitted {
     sketch: Option<Sketch>,
 }
 
-impl Regression {
-    /// Least squares with the default standard errors.
-    pub fn new(formula: &str) -> Self {
-        Self {
-            formula: formula.to_owned(),
-            family: Family::Gaussian,
-            weights: None,
-            covariance: None,
-            cluster: None,
-            ridge: None,
-            test: Vec::new(),
-        }
+impl Analysis for Regression {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        if self.family == Family::Gaussian { "lm" } else { "glm" }
     }
 
-    /// Gives an estimate row for each coefficient, with its `statistic` and `p_value`, and
-    /// `percent_change`, `odds_ratio` or `rate_ratio` where the model has one.
-    ///
-    /// # Errors
-    /// A fault in the formula or the data, separation, or settings that contradict each other.
-    pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
-        Ok(self.analyse(data, options)?.0)
+    fn check(&self) -> Result<()> {
+        let problem = match self.ridge {
+            Some(Penalty::Fixed(penalty)) if !(0.0..f64::INFINITY).contains(&penalty) => {
+                regress::Error::Penalty(penalty)
+            }
+            None if self.cluster.is_some() && self.covariance == Some(Covariance::Classical) => {
+                regress::Error::NotClustered
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::usage(problem.to_string()))
     }
 
-    /// The report of [`run`](Self::run), and the model to predict with or to save.
-    ///
-    /// # Errors
-    /// The same, and groups, since there would be several models.
-    pub fn fit(&self, data: &Data, options: &Options) -> Result<(Report, FittedRegression)> {
-        if !options.by.is_empty() {
-            return Err(Error::Usage(
-                "a saved model cannot have --by; put the groups in the formula, as in `y ~ g * x`"
-                    .to_owned(),
-            ));
-        }
-        self.analyse(data, options)
-    }
-
-    /// The report, with the model of the first group.
-    fn analyse(&self, data: &Data, options: &Options) -> Result<(Report, FittedRegression)> {
-        self.check()?;
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        let keeps_model = model::is_wanted(self.save.as_deref(), options)?;
         let named: Vec<String> =
             self.weights.iter().chain(&self.cluster).chain(&options.by).cloned().collect();
         let terms = inputs::terms(data, &self.formula, &named)?;
@@ -137,7 +169,12 @@ impl Regression {
             Ok((inputs.formula, fitted))
         })?;
 
-        report.note_adjustments("leverage, skewness or dispersion; any --se gives plain ones");
+        report.note_adjustments(&format!(
+            "leverage, skewness or dispersion; any {} gives plain ones",
+            setting("se")
+        ));
+        report.record.variance =
+            report.summary.get("se").and_then(|se| se.as_str().map(Into::into));
         report.summarise("dropped", read.len() - complete.len());
         report.heading.push(self.title(&terms));
         report.heading.extend(outcome.as_ref().map(|outcome| outcome.describe(&terms)));
@@ -154,22 +191,34 @@ impl Regression {
                 .collect();
             report.figure = Some(figure::figure(&report, &terms, sketches, options)?);
         }
-        let (_, (formula, Fitted { equation, .. })) = fits.swap_remove(0);
-        let classes = outcome.map(|outcome| [outcome.other, outcome.name]);
-        Ok((report, FittedRegression { formula, equation, classes }))
+        if keeps_model {
+            let (_, (formula, Fitted { equation, .. })) = fits.swap_remove(0);
+            let classes = outcome.map(|outcome| [outcome.other, outcome.name]);
+            let fitted = FittedRegression { formula, equation, classes };
+            Model::of_regression(data, fitted)?.deliver(self.save.as_deref(), &mut report)?;
+        }
+        Ok(report)
+    }
+}
+
+impl Regression {
+    /// Least squares with the default standard errors.
+    pub fn new(formula: &str) -> Self {
+        Self { formula: formula.to_owned(), ..Self::default() }
     }
 
-    fn check(&self) -> Result<()> {
-        let has_inference =
-            self.covariance.is_some() || self.cluster.is_some() || !self.test.is_empty();
-        let problem = match self.ridge {
-            Some(_) if self.family != Family::Gaussian => "only a linear model takes a ridge penalty".to_owned(),
-            Some(_) if has_inference => "ridge coefficients have no standard errors, so --se, --cluster and --test do not apply".to_owned(),
-            Some(Penalty::Fixed(penalty)) if !(0.0..f64::INFINITY).contains(&penalty) => regress::Error::Penalty(penalty).to_string(),
-            None if self.cluster.is_some() && self.covariance == Some(Covariance::Classical) => regress::Error::NotClustered.to_string(),
-            _ => return Ok(()),
-        };
-        Err(Error::Usage(problem))
+    /// Runs it.
+    ///
+    /// # Errors
+    /// A fault in the formula or the data, separation, or settings that contradict each other.
+    pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
+        crate::answer(self, data, options)
+    }
+
+    /// Chosen standard errors come with the textbook's intervals.
+    fn intervals(&self) -> Intervals {
+        let usual = if self.covariance.is_some() { Intervals::Plain } else { Intervals::Adjusted };
+        self.interval.unwrap_or(usual)
     }
 
     /// The rows that have weight; the others must not decide a factor's levels.
@@ -182,7 +231,7 @@ impl Regression {
         let rows: Vec<u32> =
             (0..frame.len() as u32).filter(|&row| weights[row as usize] > 0.0).collect();
         if rows.is_empty() {
-            return Err(Error::Data(format!("every weight in column `{name}` is zero")));
+            return Err(Error::data(format!("every weight in column `{name}` is zero")));
         }
         Ok(frame.take(&rows))
     }
@@ -203,7 +252,7 @@ impl Group<'_> {
         if let regress::Error::TooFewRows { rows, columns, .. } = error
             && let Some(term) = widest.filter(|term| term.columns.len() > 1)
         {
-            return Error::Data(format!(
+            return Error::data(format!(
                 "the model has more terms than rows: {columns} coefficients for {rows} rows, {} of \
                  them for `{}`; leave it out, or merge its levels",
                 term.columns.len(),

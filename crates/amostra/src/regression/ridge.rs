@@ -11,7 +11,10 @@ pub(super) fn fit(group: &Group, penalty: Penalty, part: &mut Part) -> Result<Fi
     let inputs = group.inputs;
     let x = inputs.predictors();
     let y = inputs.response_less_offset();
-    let ridge = group.weights.into_iter().fold(Ridge::new(&x, &y), Ridge::weights);
+    let mut ridge = Ridge::new(&x, &y).progress(group.options.progress_in_group());
+    if let Some(weights) = group.weights {
+        ridge = ridge.weights(weights);
+    }
     let fault = |error| group.fault(error);
     let path = ridge.path().map_err(fault)?;
     let fit = match penalty {

@@ -1,5 +1,6 @@
 //! What the coefficient tables of `lm`, `glm` and `survey glm` share.
 
+use amostra_render::Table;
 use regress::logs::percent_change;
 use regress::{Family, WaldTest};
 use stat_formula::{Column, Derivation, Expr, FittedFormula, Terms, Variable};
@@ -96,7 +97,7 @@ pub(crate) fn find_terms(terms: &Terms, names: &[String]) -> Result<Vec<usize>> 
         } else {
             ""
         };
-        Error::Usage(format!(
+        Error::usage(format!(
             "the formula has no term `{name}` to test; it has {}{more}",
             known.join(", ")
         ))
@@ -170,21 +171,17 @@ pub(crate) fn describe_references<'a>(
         report.footer.push(format!("Reference: {}", shown.join(", ")));
     }
     if let Some(label) = others.first() {
-        report.notes.push(format!(
+        report.note(format!(
             "the groups differ in their reference levels, as {label} does from the first, so their factors' coefficients \
              do not compare; choose a shared one with factor(…, ref = …)"
         ));
     }
 }
 
-/// Prints the table as statisticians know it: the test beside the estimate, and without the
+/// Shows the table as statisticians know it: the test beside the estimate, and without the
 /// columns that only repeat the summary.
 pub(crate) fn condense(report: &mut Report) -> Result<()> {
-    /// A body is printed whole, so a longer table stays as it is, where it can be cut.
-    const MOST_ROWS: usize = 300;
-    if report.rows.num_rows() > MOST_ROWS {
-        return Ok(());
-    }
+    const FIRST: [&str; 4] = ["estimate", "std_error", "statistic", "p_value"];
     let mut columns = Column::all_of(&report.rows)?;
     let is_empty =
         |column: &Column| column.present().is_some_and(|present| present.count_set_bits() == 0);
@@ -193,18 +190,12 @@ pub(crate) fn condense(report: &mut Report) -> Result<()> {
     let mut shown = columns.split_off(results);
     shown.retain(|column| !matches!(column.name(), "df" | "n") && !is_empty(column));
     shown.sort_by_key(|column| {
-        ["estimate", "std_error", "statistic", "p_value"]
-            .iter()
-            .position(|name| *name == column.name())
-            .unwrap_or(usize::MAX)
+        FIRST.iter().position(|name| *name == column.name()).unwrap_or(FIRST.len())
     });
-    let table = Report::new(Column::into_batch(columns.into_iter().chain(shown))?).to_string();
-    report.body = Some(match table.split_once('\n') {
-        Some((header, rows)) => format!(
-            "{}\n{rows}",
-            header.replace(" statistic ", if has_df { "   t_value " } else { "   z_value " })
-        ),
-        None => table,
+    let shown = shown.into_iter().map(|column| match column.name() {
+        "statistic" => column.renamed(if has_df { "t_value" } else { "z_value" }),
+        _ => column,
     });
+    report.view = Some(Table::new(Column::into_batch(columns.into_iter().chain(shown))?));
     Ok(())
 }

@@ -1,11 +1,13 @@
 //! One analysis per group, gathered into one report.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use serde_json::{Map, Value};
 use stat_types::Seed;
 
 use super::{Cell, Report, Row, Rows};
-use crate::{Error, Frame, Keys, Result};
+use crate::{Error, Frame, Keys, Matrix, Result};
 
 /// What one group adds to a report; see [`by_group`].
 #[derive(Debug, Default)]
@@ -15,6 +17,7 @@ pub struct Part {
     rows: Rows,
     summary: Map<String, Value>,
     notes: Vec<String>,
+    covariance: Option<Matrix>,
 }
 
 impl Part {
@@ -44,6 +47,11 @@ impl Part {
     pub fn note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
     }
+
+    /// Sets the covariance of the group's rows. Give it only if groups are independent.
+    pub fn covariance(&mut self, covariance: Matrix) {
+        self.covariance = Some(covariance);
+    }
 }
 
 /// Runs `analyse` on the rows of each combination of the columns `by`, on every core.
@@ -64,7 +72,11 @@ pub fn by_group<T: Send>(
         let result = analyse(frame, &mut part)?;
         let mut report = Report::on(frame.data(), part.rows.finish(None)?);
         report.summary = part.summary;
-        report.notes.extend(part.notes);
+        report.note_all(part.notes);
+        set_covariance(
+            &mut report,
+            part.covariance.map(|matrix| (0, matrix)).into_iter().collect(),
+        );
         report.summarise("dropped", frame.dropped());
         return Ok((report, vec![(String::new(), result)]));
     }
@@ -86,6 +98,7 @@ fn gather<T>(
     let any_succeeded = parts.iter().any(|(_, result)| result.is_ok());
     let (mut rows, mut results, mut summaries) = (Rows::default(), Vec::new(), Vec::new());
     let mut notes: Vec<(String, Vec<String>)> = Vec::new();
+    let mut blocks = Vec::new();
     for (part, result) in parts {
         match result {
             Ok(result) => results.push((part.label.clone(), result)),
@@ -98,6 +111,7 @@ fn gather<T>(
             }
             Err(error) => return Err(error),
         }
+        blocks.extend(part.covariance.map(|matrix| (rows.len(), matrix)));
         rows.append(part.rows);
         for note in part.notes {
             match notes.iter_mut().take(MOST_NOTES).find(|(known, _)| *known == note) {
@@ -109,14 +123,34 @@ fn gather<T>(
             summaries.push((part.group, part.summary));
         }
     }
+    rows.keep_notes();
     let mut report = Report::on(frame.data(), rows.finish(Some(keys))?);
-    report.notes.extend(notes.iter().take(MOST_NOTES).map(|(note, labels)| led_by(labels, note)));
+    set_covariance(&mut report, blocks);
+    report.note_all(notes.iter().take(MOST_NOTES).map(|(note, labels)| led_by(labels, note)));
     if notes.len() > MOST_NOTES {
-        report.notes.push(format!("and {} more notes on other groups", notes.len() - MOST_NOTES));
+        report.note(format!("and {} more notes on other groups", notes.len() - MOST_NOTES));
     }
     summaries.into_iter().for_each(|(group, figures)| report.summarise_group(keys, group, figures));
     report.summarise("dropped", frame.dropped());
     Ok((report, results))
+}
+
+/// Sets the groups' covariances, each given with its first row, along the diagonal.
+fn set_covariance(report: &mut Report, blocks: Vec<(usize, Matrix)>) {
+    let (Some(_), Ok(errors)) = (blocks.first(), report.numbers("std_error")) else { return };
+    report.covariance = Some(Arc::new(move || {
+        let size = errors.len();
+        // Zero between groups, and NaN wherever a row has no standard error.
+        let mut all = Matrix::from_fn(size, size, |i, j| 0.0 * errors[i] * errors[j]);
+        for (first, block) in &blocks {
+            for i in 0..block.rows() {
+                for j in 0..block.rows() {
+                    all[(first + i, first + j)] += block[(i, j)];
+                }
+            }
+        }
+        Ok(all)
+    }));
 }
 
 /// Thousands of groups must not bury the table under their notes.

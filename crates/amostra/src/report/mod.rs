@@ -1,47 +1,68 @@
 //! What an analysis returns.
 
 mod cell;
-mod display;
 mod grouped;
 mod keyed;
-mod rounding;
+mod output;
+mod record;
 mod rows;
 
-use std::io::{self, Write};
-use std::path::Path;
+use std::borrow::Cow;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
 
+use amostra_render::Table;
 use arrow_array::RecordBatch;
 use serde_json::{Map, Value};
 use stat_formula::{Column, Numbers, Scope};
 
 pub use cell::Cell;
-pub use display::printable;
 pub use grouped::{Part, by_group};
 pub(crate) use keyed::{key_name, keyed_batch};
+pub use record::Record;
 pub use rows::{Row, Rows};
 
 use crate::figure::Figure;
-use crate::{Data, Result};
+use crate::model::Model;
+use crate::{Data, Error, Estimate, Interval, Matrix, Message, Progress, Result};
+
+/// A covariance matrix of more rows would take gigabytes.
+const MOST_COVARYING: usize = 10_000;
+
+type Redraw = dyn Fn(&Progress) -> Result<Option<Figure>> + Send + Sync;
+type Covariance = dyn Fn() -> Result<Matrix> + Send + Sync;
 
 /// The result of an analysis: tidy rows, a summary and notes. It prints as an aligned table.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Report {
-    /// Lines that stand above the printed table: what was estimated, and from what design.
+    /// What was estimated, and then from what design.
     pub heading: Vec<String>,
-    /// The filter that the rows analysed have passed. It is printed after the first heading.
+    /// The filter that the rows analysed have passed.
     pub condition: Option<String>,
-    /// The results. Each row starts with its keys.
+    /// The results. Each row starts with its keys. Which columns there are depends on the settings
+    /// and on the types of the variables, never on the values.
     pub rows: RecordBatch,
     /// Figures on the analysis as a whole. Those of each group are listed under `groups`.
     pub summary: Map<String, Value>,
     /// What a careful reader should know.
-    pub notes: Vec<String>,
-    /// Printed in place of the table, where rows read better another way, as a tree does.
-    pub body: Option<String>,
-    /// Lines that stand under the printed table, such as a confusion matrix.
-    pub footer: Vec<String>,
-    /// The plot, if [`Options::figure`](crate::Options::figure) asked for one.
+    pub notes: Vec<Message>,
+    /// How it was made.
+    pub record: Record,
+    /// The figure, if [`Options::figure`](crate::Options::figure) asked for it in advance.
     pub figure: Option<Figure>,
+    /// The fitted model, if [`Options::model`](crate::Options::model) asked for it.
+    pub model: Option<Arc<Model>>,
+    /// Shown in place of the rows, where they read better another way, as a tree's do.
+    pub(crate) view: Option<Table>,
+    /// Sentences that explain the table.
+    pub(crate) footer: Vec<String>,
+    /// More tables to show, such as a confusion matrix.
+    pub(crate) annexes: Vec<Table>,
+    pub(crate) covariance: Option<Arc<Covariance>>,
+    pub(crate) redraw: Option<Arc<Redraw>>,
+    /// The files that it was made from, over which it is never saved.
+    pub(crate) inputs: Vec<PathBuf>,
 }
 
 impl Report {
@@ -53,16 +74,23 @@ impl Report {
             rows,
             summary: Map::new(),
             notes: Vec::new(),
-            body: None,
-            footer: Vec::new(),
+            record: Record::default(),
             figure: None,
+            model: None,
+            view: None,
+            footer: Vec::new(),
+            annexes: Vec::new(),
+            covariance: None,
+            redraw: None,
+            inputs: Vec::new(),
         }
     }
 
     /// A report on `data`, with the table's filter and notes. Make it after reading.
     pub fn on(data: &Data, rows: RecordBatch) -> Self {
         let condition = data.condition().map(ToString::to_string);
-        Self { condition, notes: data.notes(), ..Self::new(rows) }
+        let notes = data.notes().into_iter().map(Message::from).collect();
+        Self { condition, notes, ..Self::new(rows) }
     }
 
     /// The first heading, with the filter.
@@ -77,11 +105,25 @@ impl Report {
         self
     }
 
+    /// Adds a note.
+    pub fn note(&mut self, note: impl Into<Message>) {
+        self.notes.push(note.into());
+    }
+
+    pub(crate) fn note_all(&mut self, notes: impl IntoIterator<Item: Into<Message>>) {
+        self.notes.extend(notes.into_iter().map(Into::into));
+    }
+
     /// Explains the adjusted intervals, if there are any.
     pub(crate) fn note_adjustments(&mut self, allowance: &str) {
-        if self.column("adjusted_df").is_ok() {
-            self.notes.push(format!("`adjusted_df` marks intervals that allow for {allowance}"));
+        if self.numbers("adjusted_df").is_ok_and(|dfs| dfs.iter().any(|df| !df.is_nan())) {
+            self.note(format!("`adjusted_df` marks intervals that allow for {allowance}"));
         }
+    }
+
+    /// Shows a terminal only the first rows of a report that may have thousands.
+    pub(crate) fn abridge(&mut self, most_rows: usize) {
+        self.view = Some(Table::abridged(self.rows.clone(), most_rows));
     }
 
     /// A column of the rows.
@@ -100,31 +142,80 @@ impl Report {
         Ok(self.column(name)?.numbers()?)
     }
 
+    /// Each row's estimate with its standard error, interval and degrees of freedom; `None` where
+    /// the row's `note` says why there is none.
+    ///
+    /// # Errors
+    /// If the rows are not estimates, as those of a histogram are not.
+    pub fn estimates(&self) -> Result<Vec<Option<Estimate>>> {
+        let values =
+            self.numbers("estimate").or_else(|error| self.numbers("fit").or(Err(error)))?;
+        let [errors, lows, highs, dfs] =
+            ["std_error", "conf_low", "conf_high", "df"].map(|name| self.numbers(name).ok());
+        let estimate = |row: usize| {
+            let known =
+                |column: &Option<Numbers>| Some(column.as_ref()?[row]).filter(|x| !x.is_nan());
+            let mut estimate = Estimate::new(Some(values[row]).filter(|value| !value.is_nan())?);
+            if let Some(std_error) = known(&errors) {
+                estimate = estimate.with_std_error(std_error);
+            }
+            if let (Some(low), Some(high)) = (known(&lows), known(&highs)) {
+                estimate = estimate.with_interval(Interval::new(low, high));
+            }
+            Some(known(&dfs).map_or(estimate, |df| estimate.with_df(df)))
+        };
+        Ok((0..values.len()).map(estimate).collect())
+    }
+
     /// A number of the summary.
     pub fn summary_number(&self, name: &str) -> Option<f64> {
         self.summary.get(name)?.as_f64()
     }
 
-    /// Writes `{"rows": […], "summary": {…}, "notes": […]}` at full precision.
+    /// The covariance of the rows' estimates, found on demand; R's `vcov`. It is NaN where a row
+    /// has no standard error.
     ///
     /// # Errors
-    /// Those of the writer.
-    pub fn write_json(&self, out: impl Write) -> io::Result<()> {
-        let summary = ("summary".to_owned(), self.summary.clone().into());
-        let notes = ("notes".to_owned(), self.notes.clone().into());
-        stat_io::write_json(out, &self.rows, &Map::from_iter([summary, notes]))
+    /// If the analysis gives none, or has over 10,000 rows.
+    pub fn covariance(&self) -> Result<Matrix> {
+        let rows = self.rows.num_rows();
+        match &self.covariance {
+            None => Err(Error::usage("these rows have no known covariance")),
+            Some(_) if rows > MOST_COVARYING => Err(Error::usage(format!(
+                "a covariance is given for up to {MOST_COVARYING} rows, and there are {rows}"
+            ))),
+            Some(covariance) => covariance(),
+        }
     }
 
-    /// Saves the rows as `.csv`, `.tsv` or `.parquet`, or the whole report as `.json`.
-    /// The file is written whole or not at all.
+    /// The plot, as plain data. Unless it was asked for in advance, the analysis runs again with
+    /// the same seed, reporting to `progress`.
     ///
     /// # Errors
-    /// An unknown extension, or a file that cannot be written.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-            return Ok(stat_io::write_whole(path, |out| self.write_json(out))?);
-        }
-        Ok(stat_io::write_file(path, &self.rows)?)
+    /// If the analysis draws no plot, or cannot draw this one.
+    pub fn figure(&self, progress: &Progress) -> Result<Cow<'_, Figure>> {
+        let figure = match (&self.figure, &self.redraw) {
+            (Some(figure), _) => Some(Cow::Borrowed(figure)),
+            (None, Some(redraw)) => redraw(progress)?.map(Cow::Owned),
+            (None, None) => None,
+        };
+        figure.ok_or_else(no_plot)
+    }
+}
+
+/// The error of an analysis that is asked for a plot and has none.
+pub(crate) fn no_plot() -> Error {
+    Error::usage("this analysis draws no plot")
+}
+
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Report")
+            .field("heading", &self.heading)
+            .field("rows", &self.rows)
+            .field("summary", &self.summary)
+            .field("notes", &self.notes)
+            .field("record", &self.record)
+            .finish_non_exhaustive()
     }
 }

@@ -1,6 +1,6 @@
 use arrow_array::RecordBatch;
 use stat_formula::Kind;
-use stat_types::{Adjustment, Estimate, Interval};
+use stat_types::{Estimate, Interval, Intervals};
 
 use super::{Cell, keyed_batch};
 use crate::{Keys, Result};
@@ -8,8 +8,9 @@ use crate::{Keys, Result};
 /// The narrowest kind, so that it gives way to any cell that is set.
 const UNSET: Cell = Cell::Null(Kind::Boolean);
 
-/// The columns that only some rows have. They come last, in this order.
-const TRAILING: [&str; 4] = ["adjusted_se", "adjusted_df", "skewness", "note"];
+/// The columns that only some rows fill. They come last, in this order.
+const TRAILING: [&str; 5] =
+    ["skipped_replicates", "adjusted_se", "adjusted_df", "skewness", "note"];
 
 /// Tidy rows, built one at a time. Columns come in the order in which they are first set, except
 /// that those of an adjusted interval and `note` are last; a cell that is never set is null.
@@ -34,6 +35,12 @@ impl Rows {
     /// Whether there are no rows yet.
     pub fn is_empty(&self) -> bool {
         self.groups.is_empty()
+    }
+
+    /// Makes sure of a column `note`, whether or not any row has one.
+    pub(super) fn keep_notes(&mut self) {
+        let position = self.position("note", 0);
+        self.columns[position].1.resize(self.groups.len(), Cell::Null(Kind::Text));
     }
 
     /// Adds the rows of `other` after these.
@@ -93,20 +100,22 @@ impl Row<'_> {
     }
 
     /// Sets `estimate`, `std_error`, `conf_low`, `conf_high` and `df`; null where there is none.
-    /// An adjusted interval adds those of `adjusted_se`, `adjusted_df` and `skewness` that it has.
     pub fn estimate(&mut self, estimate: Option<&Estimate>) -> &mut Self {
         self.set("estimate", estimate.map(Estimate::value))
             .set("std_error", estimate.and_then(Estimate::std_error))
             .interval(estimate.and_then(Estimate::interval))
-            .set("df", estimate.and_then(Estimate::df));
-        if let Some(Adjustment { std_error, df, skewness }) =
-            estimate.and_then(Estimate::adjustment)
-        {
-            for (name, value) in TRAILING.into_iter().zip([std_error, Some(df), skewness]) {
-                value.into_iter().for_each(|value| _ = self.set(name, value));
-            }
+            .set("df", estimate.and_then(Estimate::df))
+    }
+
+    /// Where `intervals` are adjusted, sets `adjusted_se`, `adjusted_df` and `skewness`.
+    pub fn adjustment(&mut self, estimate: Option<&Estimate>, intervals: Intervals) -> &mut Self {
+        if intervals != Intervals::Adjusted {
+            return self;
         }
-        self
+        let adjustment = estimate.and_then(Estimate::adjustment);
+        self.set("adjusted_se", adjustment.and_then(|adjustment| adjustment.std_error))
+            .set("adjusted_df", adjustment.map(|adjustment| adjustment.df))
+            .set("skewness", adjustment.and_then(|adjustment| adjustment.skewness))
     }
 
     /// Sets `conf_low` and `conf_high`.
@@ -115,11 +124,8 @@ impl Row<'_> {
             .set("conf_high", interval.map(Interval::upper))
     }
 
-    /// Says why something in the row is null. The column exists only if some row has a note.
+    /// Sets `note`, which says why something in the row is null.
     pub fn note(&mut self, note: Option<impl ToString>) -> &mut Self {
-        match note {
-            Some(note) => self.set("note", note.to_string()),
-            None => self,
-        }
+        self.set("note", note.map(|note| note.to_string()))
     }
 }

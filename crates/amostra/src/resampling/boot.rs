@@ -2,74 +2,73 @@ use std::path::PathBuf;
 
 use resample::{Bootstrap, Resampled};
 use stat_formula::Terms;
-use stat_io::OutputFormat;
 
 use super::comparison::Comparison;
 use super::{Blocks, Method, RegressionScheme, Statistic, Subject};
 use super::{fault, figures, named_identifiers, rows, save_by_group};
+use crate::message::setting;
 use crate::regression::inputs::{self, Inputs};
 use crate::report::{Part, by_group};
+use crate::settings::Settings;
 use crate::survey::Between;
-use crate::{Column, Data, Error, Frame, Options, Report, Result};
+use crate::{Analysis, Column, Data, Error, Frame, Options, Report, Result};
 
-/// What to bootstrap.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Target {
-    /// A statistic of one column or two.
-    Statistic(Statistic, Vec<String>),
-    /// The least-squares coefficients of a model formula.
-    Regression(String, RegressionScheme),
-}
-
-/// The command `boot`: a row for each term and interval, with `estimate`, `bias`, `corrected`,
-/// `std_error`, the limits and their Monte Carlo errors.
-#[derive(Debug, Clone)]
+/// Bootstrap a statistic or a regression: standard error, bias and intervals.
+///
+/// A row for each term and interval, with `estimate`, `bias`, `corrected`, `std_error`, the limits
+/// and their Monte Carlo errors.
+#[derive(Debug, Clone, Settings)]
 pub struct Boot {
-    /// What to bootstrap.
-    pub target: Target,
-    /// The number of resamples.
+    /// The column, or two for cor, spearman and ratio.
+    #[setting(kind = Column, value = "A[,B]")]
+    pub y: Vec<String>,
+    /// mean, median, var, sd, geomean, quantile:P, trimmed:P, cor, spearman or ratio.
+    #[setting(default = Statistic::Mean)]
+    pub stat: Statistic,
+    /// Bootstrap the least-squares coefficients of this model instead.
+    #[setting(kind = Formula, excludes = "y stat between")]
+    pub formula: Option<String>,
+    /// What a regression resamples.
+    #[setting(default = RegressionScheme::Pairs, needs = "formula")]
+    pub scheme: RegressionScheme,
+    /// Number of resamples.
+    #[setting(default = 9_999)]
     pub reps: usize,
-    /// The intervals to give; if empty, the target's default.
-    pub intervals: Vec<Method>,
-    /// The column within whose levels to resample.
-    pub strata: Option<String>,
-    /// The column whose levels are drawn whole.
-    pub cluster: Option<String>,
-    /// Whether to resample the rows of each drawn cluster too.
-    pub two_stage: bool,
-    /// Two groups, whose difference becomes the statistic.
+    /// Any of t, bca, percentile, basic and normal; by default t for mean, var, sd, cor, ratio and
+    /// formulas, and else bca.
+    #[setting(value = "METHODS")]
+    pub interval: Vec<Method>,
+    /// Take the difference of two levels of a column: L1 less L2.
+    #[setting(value = "G=L1,L2")]
     pub between: Option<Between>,
-    /// The blocks of a time series, whose rows are in order.
-    pub block: Option<Blocks>,
-    /// Their length; by default it is chosen from the data.
-    pub block_length: Option<usize>,
-    /// A file for the statistic of every resample.
+    /// Save the statistic of every resample.
+    #[setting(kind = TableOutput)]
     pub save_replicates: Option<PathBuf>,
+
+    /// Resample within the levels of this column.
+    #[setting(section = "Dependent rows", kind = Column)]
+    pub strata: Option<String>,
+    /// Draw the levels of this column whole.
+    #[setting(kind = Column)]
+    pub cluster: Option<String>,
+    /// Also resample the rows within each drawn cluster.
+    #[setting(needs = "cluster")]
+    pub two_stage: bool,
+    /// Draw runs of rows from a time series, which must be in order.
+    #[setting(excludes = "strata cluster")]
+    pub block: Option<Blocks>,
+    /// Length, or mean length, of the blocks; by default it is chosen from the data.
+    #[setting(needs = "block")]
+    pub block_length: Option<usize>,
 }
 
 /// The bootstrap of each term that has one.
 pub(super) type ByTerm = Vec<(String, Resampled)>;
 
 impl Boot {
-    /// 9,999 resamples of independent rows.
-    pub fn new(target: Target) -> Self {
-        Self {
-            target,
-            reps: 9_999,
-            intervals: Vec::new(),
-            strata: None,
-            cluster: None,
-            two_stage: false,
-            between: None,
-            block: None,
-            block_length: None,
-            save_replicates: None,
-        }
-    }
-
-    /// [`new`](Self::new) for a statistic of these columns.
-    pub fn of(statistic: Statistic, columns: &[&str]) -> Self {
-        Self::new(Target::Statistic(statistic, columns.iter().map(ToString::to_string).collect()))
+    /// The bootstrap of a statistic of these columns, by independent rows.
+    pub fn of(stat: Statistic, columns: &[&str]) -> Self {
+        Self { stat, y: columns.iter().map(ToString::to_string).collect(), ..Self::default() }
     }
 
     /// Runs the bootstrap.
@@ -77,39 +76,7 @@ impl Boot {
     /// # Errors
     /// Unknown columns, settings that do not go together, or data that cannot be resampled.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
-        self.save_replicates.as_deref().map(OutputFormat::of).transpose()?;
-        let between = self.between.as_ref().map(|between| &between.column);
-        let keys: Vec<String> = options
-            .by
-            .iter()
-            .chain(&self.strata)
-            .chain(&self.cluster)
-            .chain(between)
-            .cloned()
-            .collect();
-        match &self.target {
-            Target::Statistic(statistic, columns) => {
-                let subject = Subject::new(*statistic, columns)?;
-                let all = data.read(&[columns.as_slice(), &keys].concat())?;
-                let frame = all.complete(&columns.iter().chain(between).collect::<Vec<_>>())?;
-                self.run_statistic(&subject, &frame, options)
-            }
-            Target::Regression(formula, scheme) => {
-                if self.between.is_some() {
-                    return Err(Error::Usage(
-                        "a formula compares groups through a term; leave out --between".to_owned(),
-                    ));
-                }
-                let terms = inputs::terms(data, formula, &keys)?;
-                let all = data.read(&[terms.columns(), keys].concat())?;
-                let frame = inputs::complete(&all, &terms)?;
-                let run = |group: &Frame, bootstrap, part: &mut Part| {
-                    regress(group, &terms, *scheme, &bootstrap, part, options)
-                };
-                let what = format!("{} of {}", rows::scheme_name(*scheme), terms.text());
-                self.gather(&frame, all.len() - frame.len(), what, options, run)
-            }
-        }
+        crate::answer(self, data, options)
     }
 
     fn run_statistic(&self, subject: &Subject, frame: &Frame, options: &Options) -> Result<Report> {
@@ -133,6 +100,7 @@ impl Boot {
                 let boot = subject
                     .apply(group, |columns| bootstrap.run_columns(columns, subject.statistic))?;
                 rows::add(part, &term, &boot, group.len(), options.level);
+                part.covariance(rows::covariance([Some(&boot)]));
                 Ok(vec![(term.clone(), boot)])
             },
         )
@@ -154,22 +122,26 @@ impl Boot {
             .map(|keys| options.progress.start("Resampling groups", keys.groups().count() as u64));
         let keep = options.figure || self.save_replicates.is_some();
         let (mut report, results) = by_group(frame, &options.by, |group, part| {
-            let mut bootstrap = self.bootstrap(group)?.seed(part.seed(seed)).level(options.level);
-            match &task {
-                Some(task) => task.advance(1),
-                None => bootstrap = bootstrap.progress(options.progress.clone()),
+            let bootstrap = self.bootstrap(group)?.seed(part.seed(seed)).level(options.level);
+            let bootstrap = bootstrap.progress(options.progress_in_group());
+            if let Some(task) = &task {
+                task.advance(1);
             }
             let terms = analyse(group, bootstrap, part)?;
             rows::summarise(part, &terms);
             Ok(if keep { terms } else { Vec::new() })
         })?;
         drop(task);
+        // Clusters and blocks may have rows in several groups, whose estimates then covary.
+        if !options.by.is_empty() && (self.cluster.is_some() || self.block.is_some()) {
+            report.covariance = None;
+        }
 
         report.heading.push(format!("{what}, with {} intervals", options.level));
         report.heading.extend(self.describe_scheme());
         report.summarise("reps", self.reps).summarise("seed", seed).summarise("dropped", dropped);
         if self.block.is_some() && dropped > 0 {
-            report.notes.push(format!(
+            report.note(format!(
                 "the series closes up over the {dropped} row(s) with missing values"
             ));
         }
@@ -184,7 +156,7 @@ impl Boot {
     }
 
     fn bootstrap(&self, frame: &Frame) -> Result<Bootstrap> {
-        let mut bootstrap = Bootstrap::new(self.reps).methods(self.intervals.iter().copied());
+        let mut bootstrap = Bootstrap::new(self.reps).methods(self.interval.iter().copied());
         if let Some(strata) = &self.strata {
             bootstrap = bootstrap.strata(&named_identifiers(frame, strata)?);
         }
@@ -194,8 +166,13 @@ impl Boot {
         if self.two_stage {
             bootstrap = bootstrap.two_stage();
         }
-        bootstrap = self.block.into_iter().fold(bootstrap, Bootstrap::blocks);
-        Ok(self.block_length.into_iter().fold(bootstrap, Bootstrap::block_length))
+        if let Some(blocks) = self.block {
+            bootstrap = bootstrap.blocks(blocks);
+        }
+        if let Some(length) = self.block_length {
+            bootstrap = bootstrap.block_length(length);
+        }
+        Ok(bootstrap)
     }
 
     fn describe_scheme(&self) -> Option<String> {
@@ -211,6 +188,47 @@ impl Boot {
         let strata = self.strata.as_ref().map(|strata| format!(" within strata of {strata}"));
         let words: String = strata.into_iter().chain(clusters).collect();
         (!words.is_empty()).then(|| format!("Resampled{words}"))
+    }
+}
+
+impl Analysis for Boot {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "boot"
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.y.is_empty() && self.formula.is_none() {
+            return Err(Error::usage(format!("give {} or {}", setting("y"), setting("formula"))));
+        }
+        Ok(())
+    }
+
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        let between = self.between.as_ref().map(|between| &between.column);
+        let keys: Vec<String> = options
+            .by
+            .iter()
+            .chain(&self.strata)
+            .chain(&self.cluster)
+            .chain(between)
+            .cloned()
+            .collect();
+        let Some(formula) = &self.formula else {
+            let subject = Subject::new(self.stat, &self.y)?;
+            let all = data.read(&[&self.y[..], &keys].concat())?;
+            let frame = all.complete(&self.y.iter().chain(between).collect::<Vec<_>>())?;
+            return self.run_statistic(&subject, &frame, options);
+        };
+        let terms = inputs::terms(data, formula, &keys)?;
+        let all = data.read(&[terms.columns(), keys].concat())?;
+        let frame = inputs::complete(&all, &terms)?;
+        let run = |group: &Frame, bootstrap, part: &mut Part| {
+            regress(group, &terms, self.scheme, &bootstrap, part, options)
+        };
+        let what = format!("{} of {}", rows::scheme_name(self.scheme), terms.text());
+        self.gather(&frame, all.len() - frame.len(), what, options, run)
     }
 }
 
@@ -237,6 +255,7 @@ fn regress(
             Err(error) => rows::add_failed(part, name, *value, error),
         }
     }
+    part.covariance(rows::covariance(fit.coefficients().iter().map(|boot| boot.as_ref().ok())));
     Ok(by_term)
 }
 

@@ -1,9 +1,9 @@
 use stat_types::Groups;
 
-use crate::survey::{Between, Contrast};
+use crate::survey::Between;
 use crate::{Error, Frame, Result};
 
-/// The rows of the two levels that `--between` names.
+/// The rows of the two levels that `between` names.
 pub(super) struct Comparison<'a> {
     pub frame: Frame,
     column: &'a str,
@@ -13,11 +13,6 @@ pub(super) struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     pub fn new(between: &'a Between, frame: &Frame, by: &[String]) -> Result<Self> {
-        if between.contrast != Contrast::Difference {
-            return Err(Error::Usage(
-                "the bootstrap compares two groups by their difference".to_owned(),
-            ));
-        }
         let (factor, sides) = between.find(frame, by)?;
         let (codes, names) = (factor.groups().codes(), factor.level_names());
         let rows: Vec<u32> = (0..codes.len() as u32)

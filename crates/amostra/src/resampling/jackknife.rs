@@ -1,22 +1,30 @@
 use std::path::PathBuf;
 
 use resample::Jackknifed;
-use stat_io::OutputFormat;
 
 use super::{Statistic, Subject, figures, named_identifiers, save_by_group};
 use crate::report::by_group;
-use crate::{Column, Data, Frame, Options, Report, Result};
+use crate::settings::Settings;
+use crate::{Analysis, Column, Data, Frame, Intervals, Matrix, Options, Report, Result};
 
-/// The command `jackknife`: an estimate row with `bias` and `corrected`.
-#[derive(Debug, Clone)]
+/// Jackknife a statistic: standard error, bias and influence values.
+///
+/// An estimate row with `bias` and `corrected`.
+#[derive(Debug, Clone, Settings)]
 pub struct Jackknife {
-    /// The statistic.
-    pub statistic: Statistic,
-    /// Its column, or its two.
+    /// The column, or two for cor, spearman and ratio.
+    #[setting(required, kind = Column, value = "A[,B]")]
     pub y: Vec<String>,
-    /// The column whose levels are left out whole.
+    /// mean, var, sd, geomean, trimmed:P, cor, spearman or ratio.
+    #[setting(default = Statistic::Mean)]
+    pub stat: Statistic,
+    /// Leave out the levels of this column whole.
+    #[setting(kind = Column)]
     pub cluster: Option<String>,
-    /// A file for the influence of each row or cluster, and the statistic without it.
+    /// Kind of interval: adjusted for leverage and skewness, or the textbook's.
+    pub interval: Intervals,
+    /// Save the influence of each row or cluster, and the statistic without it.
+    #[setting(kind = TableOutput)]
     pub save_influence: Option<PathBuf>,
 }
 
@@ -25,9 +33,8 @@ type Detail = (Jackknifed, Vec<String>);
 
 impl Jackknife {
     /// The jackknife by row of a statistic of these columns.
-    pub fn new(statistic: Statistic, y: &[&str]) -> Self {
-        let y = y.iter().map(ToString::to_string).collect();
-        Self { statistic, y, cluster: None, save_influence: None }
+    pub fn new(stat: Statistic, y: &[&str]) -> Self {
+        Self { stat, y: y.iter().map(ToString::to_string).collect(), ..Self::default() }
     }
 
     /// Runs the jackknife.
@@ -35,8 +42,36 @@ impl Jackknife {
     /// # Errors
     /// Unknown columns, a median or quantile, or too few rows or clusters.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
-        self.save_influence.as_deref().map(OutputFormat::of).transpose()?;
-        let subject = Subject::new(self.statistic, &self.y)?;
+        crate::answer(self, data, options)
+    }
+
+    fn of_group(&self, subject: &Subject, frame: &Frame, options: &Options) -> Result<Detail> {
+        let clusters =
+            self.cluster.as_ref().map(|name| named_identifiers(frame, name)).transpose()?;
+        let mut jackknife = resample::Jackknife::new().level(options.level);
+        jackknife = jackknife.progress(options.progress_in_group());
+        if let Some(clusters) = &clusters {
+            jackknife = jackknife.clusters(clusters);
+        }
+        let result = subject.apply(frame, |columns| jackknife.run_columns(columns, self.stat))?;
+        let units = match &clusters {
+            _ if self.save_influence.is_none() => Vec::new(),
+            Some(clusters) => (0..clusters.count()).map(|code| clusters.label(code)).collect(),
+            None => (0..frame.len()).map(|row| (frame.origin(row) + 1).to_string()).collect(),
+        };
+        Ok((result, units))
+    }
+}
+
+impl Analysis for Jackknife {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "jackknife"
+    }
+
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        let subject = Subject::new(self.stat, &self.y)?;
         let names: Vec<&String> = self.y.iter().chain(&self.cluster).chain(&options.by).collect();
         let frame = data.read(&names)?.complete(&self.y)?;
         let (mut report, details) = by_group(&frame, &options.by, |group, part| {
@@ -47,7 +82,12 @@ impl Jackknife {
                 .set("bias", result.bias())
                 .set("corrected", result.corrected())
                 .estimate(Some(&result.estimate()))
-                .set("n", group.len());
+                .set("n", group.len())
+                .adjustment(Some(&result.estimate()), self.interval);
+            if self.cluster.is_none() || options.by.is_empty() {
+                let std_error = result.estimate().std_error().unwrap_or(f64::NAN);
+                part.covariance(Matrix::from_fn(1, 1, |_, _| std_error * std_error));
+            }
             Ok((result, units))
         })?;
 
@@ -72,20 +112,5 @@ impl Jackknife {
             save_by_group(path, &frame, &options.by, lengths, columns)?;
         }
         Ok(report)
-    }
-
-    fn of_group(&self, subject: &Subject, frame: &Frame, options: &Options) -> Result<Detail> {
-        let clusters =
-            self.cluster.as_ref().map(|name| named_identifiers(frame, name)).transpose()?;
-        let jackknife = resample::Jackknife::new().level(options.level);
-        let jackknife = clusters.iter().fold(jackknife, resample::Jackknife::clusters);
-        let result =
-            subject.apply(frame, |columns| jackknife.run_columns(columns, self.statistic))?;
-        let units = match &clusters {
-            _ if self.save_influence.is_none() => Vec::new(),
-            Some(clusters) => (0..clusters.count()).map(|code| clusters.label(code)).collect(),
-            None => (0..frame.len()).map(|row| (frame.origin(row) + 1).to_string()).collect(),
-        };
-        Ok((result, units))
     }
 }

@@ -18,14 +18,20 @@ mod rows;
 
 use std::path::Path;
 
-pub use boot::{Boot, Target};
+pub use boot::Boot;
 pub use jackknife::Jackknife;
 pub use resample::{Blocks, Method, RegressionScheme, Statistic};
 use stat_formula::Numbers;
 use stat_types::Groups;
 
+use crate::message::set_to;
 use crate::report::keyed_batch;
+use crate::settings::{choices, parsed};
 use crate::{Column, Error, Frame, Result};
+
+parsed!(Statistic, Method);
+choices!(RegressionScheme { "pairs" => Pairs, "residual" => Residual, "wild" => Wild });
+choices!(Blocks { "moving" => Moving, "circular" => Circular, "stationary" => Stationary });
 
 /// A statistic of named columns.
 struct Subject<'a> {
@@ -39,11 +45,11 @@ impl<'a> Subject<'a> {
             return Ok(Self { statistic, columns });
         }
         let wanted = if statistic.columns() == 1 {
-            "one column, as in -y A"
+            format!("one column, as in {}", set_to("y", "A"))
         } else {
-            "two columns, as in -y A,B"
+            format!("two columns, as in {}", set_to("y", "A,B"))
         };
-        Err(Error::Usage(format!("the statistic {statistic} takes {wanted}")))
+        Err(Error::usage(format!("the statistic {statistic} takes {wanted}")))
     }
 
     /// As it stands in the field `term`: `cor(LSAT, GPA)`.
@@ -75,7 +81,7 @@ impl<'a> Subject<'a> {
 
 fn fault(frame: &Frame, subject: &str, error: resample::Error) -> Error {
     match error {
-        _ if error.is_usage() => Error::Usage(error.to_string()),
+        _ if error.is_usage() => Error::usage(error.to_string()),
         // One group's trouble, which must not stop the others as a bad value would.
         resample::Error::UndefinedWithout { row, .. } => {
             Error::method(subject, frame.fault(subject, Some(row), error))

@@ -4,8 +4,9 @@ use resample::{Limits, Resampled};
 
 use super::RegressionScheme;
 use super::boot::ByTerm;
-use crate::Level;
+use crate::message::setting;
 use crate::report::Part;
+use crate::{Level, Matrix};
 
 pub(super) fn scheme_name(scheme: RegressionScheme) -> &'static str {
     match scheme {
@@ -34,7 +35,10 @@ pub(super) fn add(part: &mut Part, term: &str, boot: &Resampled, n: usize, level
             .set("n", n)
             .note(limits.err());
         if found.is_some_and(|limits| limits.at_extreme) && boot.std_error() > 0.0 {
-            part.note(format!("a BCa limit of {term} is the most extreme resample; raise --reps"));
+            part.note(format!(
+                "a BCa limit of {term} is the most extreme resample; raise {}",
+                setting("reps")
+            ));
         }
     }
     if boot.std_error() == 0.0 {
@@ -65,6 +69,19 @@ pub(super) fn add_failed(part: &mut Part, term: &str, value: Option<f64>, why: &
         .set("interval", None::<String>)
         .set("estimate", value)
         .note(Some(why));
+}
+
+/// The covariance of the rows of these terms: one for each interval, or one for a term that failed.
+pub(super) fn covariance<'a>(terms: impl IntoIterator<Item = Option<&'a Resampled>>) -> Matrix {
+    let rows_of = |boot: Option<&'a Resampled>| {
+        std::iter::repeat_n(boot, boot.map_or(1, |boot| boot.methods().len()))
+    };
+    let rows: Vec<Option<&Resampled>> = terms.into_iter().flat_map(rows_of).collect();
+    Matrix::from_fn(rows.len(), rows.len(), |i, j| match rows[i].zip(rows[j]) {
+        Some((a, b)) if std::ptr::eq(a, b) => a.std_error().powi(2),
+        Some((a, b)) => a.covariance_with(b),
+        None => f64::NAN,
+    })
 }
 
 pub(super) fn summarise(part: &mut Part, terms: &ByTerm) {

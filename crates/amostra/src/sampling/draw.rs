@@ -3,57 +3,58 @@
 use stat_types::Groups;
 use survey_core::{PlanError, Rotation, Sampler, Selection};
 
-use super::{Rule, strata_of, unplaced};
-use crate::{Data, Error, Frame, Keys, Options, Report, Result};
+use super::{Guides, Rule, unplaced};
+use crate::settings::{Settings, choices};
+use crate::{Analysis, Data, Error, Frame, Keys, Options, Report, Result};
 
-/// From this many rows, grouping them is most of a draw's work.
-const THREADED_ROWS: usize = 100_000;
-
-/// Draws a sample, and returns its rows with their probabilities and weights.
-#[derive(Debug, Clone)]
+/// Draw a sample from a frame, with its probabilities and weights.
+#[derive(Debug, Clone, Settings)]
 pub struct Draw {
-    /// The units to draw: rows, or PSUs where there are clusters.
+    /// The units to draw: rows, or PSUs with `cluster`.
+    #[setting(required)]
     pub n: usize,
-    /// How they are selected. Without one: Pareto given permanent numbers, else PPS given a size
-    /// or a take, else simple random.
-    pub selection: Option<Selection>,
-    /// The columns whose combinations are the strata.
-    pub strata: Vec<String>,
-    /// How the sample is shared among them.
-    pub rule: Rule,
-    /// The fewest units that a stratum gets.
-    pub min: usize,
-    /// The PSU of each row.
-    pub cluster: Option<String>,
-    /// The rows to take from each PSU; all of them by default.
-    pub take: Option<usize>,
-    /// The size of each row; see [`SamplerBuilder::sizes`](survey_core::SamplerBuilder::sizes).
+    /// How units are selected: at random without or with replacement, at equal steps, or with
+    /// probability proportional to size. By default pareto with `prn`, pps with `size` or `take`,
+    /// and else srs.
+    pub method: Option<Selection>,
+    /// Each row's size. A PSU has the value that its rows share, or else their sum; by default, its
+    /// number of rows.
+    #[setting(kind = Column)]
     pub size: Option<String>,
-    /// Permanent random numbers, for Pareto sampling.
+    /// Permanent random numbers from 0 to 1, which make successive samples overlap.
+    #[setting(name = "prn", kind = Column)]
     pub permanent_numbers: Option<String>,
-    /// The number of rotation groups.
+    /// Draw these clusters of rows.
+    #[setting(kind = Column)]
+    pub cluster: Option<String>,
+    /// Rows to take at random from each PSU; by default, all.
+    #[setting(needs = "cluster")]
+    pub take: Option<usize>,
+    /// Deal the units into rotation groups; 5 or 15 give PNAD Contínua's five visits.
     pub rotation_groups: Option<u32>,
+    /// The columns whose combinations are the strata.
+    #[setting(kind = Column)]
+    pub strata: Vec<String>,
+    /// How the sample is shared among the strata.
+    #[setting(needs = "strata")]
+    pub allocation: Rule,
+    /// What that rule goes by.
+    #[setting(flatten)]
+    pub guides: Guides,
 }
+
+choices!(Selection {
+    "srs" => Simple, "srswr" => WithReplacement, "systematic" => Systematic, "pps" => Pps, "pareto" => Pareto,
+});
 
 impl Draw {
     /// A simple random sample of `n` rows.
     pub fn new(n: usize) -> Self {
-        Self {
-            n,
-            selection: None,
-            strata: Vec::new(),
-            rule: Rule::default(),
-            min: 2,
-            cluster: None,
-            take: None,
-            size: None,
-            permanent_numbers: None,
-            rotation_groups: None,
-        }
+        Self { n, ..Self::default() }
     }
 
     pub(super) fn selection(&self) -> Selection {
-        self.selection.unwrap_or(match self {
+        self.method.unwrap_or(match self {
             Self { permanent_numbers: Some(_), .. } => Selection::Pareto,
             Self { size: Some(_), .. } | Self { take: Some(_), .. } => Selection::Pps,
             _ => Selection::Simple,
@@ -61,29 +62,13 @@ impl Draw {
     }
 
     /// The rows drawn, with all their columns, `prob`, `weight` and what else the variance needs.
-    /// The summary's `analyse_with` has the options that describe the design.
+    /// The summary's `analyse_with` has the settings that describe the design.
     ///
     /// # Errors
     /// A sample too large for the frame or too small for its strata, a PSU in two strata, or a
     /// size that is negative or missing.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
-        let rotation = self.rotation_groups.map(Rotation::new).transpose().map_err(unplaced)?;
-        let frame = data.read(&data.names())?;
-        let strata = || strata_of(&frame, &self.strata);
-        let psus = || self.cluster.as_ref().map(|name| frame.identifiers(name)).transpose();
-        let (strata, psus) = if frame.len() < THREADED_ROWS {
-            (strata(), psus())
-        } else {
-            rayon::join(strata, psus)
-        };
-        let (strata, psus) = (strata?, psus?);
-        let seed = options.draw_seed();
-        let sampler = self.sampler(&frame, &strata, psus.as_ref(), rotation)?;
-        let sample = sampler.draw(&mut stat_math::random::fast_stream(seed, 0));
-
-        let mut report = self.report(&frame, &sampler, &sample, rotation)?;
-        report.summarise("seed", seed);
-        Ok(report)
+        crate::answer(self, data, options)
     }
 
     fn sampler(
@@ -96,20 +81,28 @@ impl Draw {
         let numbers =
             |name: &Option<String>| name.as_ref().map(|name| frame.numbers(name)).transpose();
         let (sizes, permanent_numbers) = (numbers(&self.size)?, numbers(&self.permanent_numbers)?);
-        let claims = self.rule.claims(frame, strata, None)?;
+        let claims = self.guides.claims(self.allocation, frame, strata, None)?;
         let mut builder = (Sampler::builder(frame.len(), self.n).selection(self.selection()))
             .allocation(claims.allocation())
-            .min_per_stratum(self.min);
+            .min_per_stratum(self.guides.min);
         if !self.strata.is_empty() {
             builder = builder.strata(strata.groups());
         }
-        builder = psus.map_or(builder, |psus| builder.clusters(psus));
-        builder = self.take.map_or(builder, |take| builder.take(take));
-        builder = sizes.as_ref().map_or(builder, |sizes| builder.sizes(sizes));
-        builder = permanent_numbers
-            .as_ref()
-            .map_or(builder, |numbers| builder.permanent_numbers(numbers));
-        builder = rotation.map_or(builder, |rotation| builder.rotation(rotation));
+        if let Some(psus) = psus {
+            builder = builder.clusters(psus);
+        }
+        if let Some(take) = self.take {
+            builder = builder.take(take);
+        }
+        if let Some(sizes) = &sizes {
+            builder = builder.sizes(sizes);
+        }
+        if let Some(numbers) = &permanent_numbers {
+            builder = builder.permanent_numbers(numbers);
+        }
+        if let Some(rotation) = rotation {
+            builder = builder.rotation(rotation);
+        }
         builder.build().map_err(|error| self.fault(frame, strata, error))
     }
 
@@ -134,5 +127,36 @@ impl Draw {
             }
             other => unplaced(other),
         }
+    }
+}
+
+impl Analysis for Draw {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "survey draw"
+    }
+
+    fn check(&self) -> Result<()> {
+        self.guides.check(self.allocation)
+    }
+
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        let rotation = self.rotation_groups.map(Rotation::new).transpose().map_err(unplaced)?;
+        let frame = data.read(&data.names())?;
+        let strata = || frame.complete_keys(&self.strata);
+        let psus = || self.cluster.as_ref().map(|name| frame.identifiers(name)).transpose();
+        let (strata, psus) = match stat_math::parallel::is_large(frame.len()) {
+            true => rayon::join(strata, psus),
+            false => (strata(), psus()),
+        };
+        let (strata, psus) = (strata?, psus?);
+        let seed = options.draw_seed();
+        let sampler = self.sampler(&frame, &strata, psus.as_ref(), rotation)?;
+        let sample = sampler.draw(&mut stat_math::random::fast_stream(seed, 0));
+
+        let mut report = self.report(&frame, &sampler, &sample, rotation)?;
+        report.summarise("seed", seed);
+        Ok(report)
     }
 }

@@ -1,9 +1,11 @@
 //! The report of a draw: its rows, and how to analyse them.
 
+use serde_json::{Map, Value};
 use stat_formula::Column;
 use survey_core::{Rotation, Sample, Sampler, Selection};
 
 use super::Draw;
+use crate::message::{set_to, setting};
 use crate::{Frame, Report, Result};
 
 /// The frame's columns at the rows drawn, and those that the design adds.
@@ -54,16 +56,27 @@ impl Draw {
         let mut report = Report::on(frame.data(), Column::into_batch(columns.all)?);
         report.heading.push(self.heading());
         report.summarise("rows", sample.rows().len()).summarise("frame_rows", frame.len());
-        report.summarise("certain", sample.certain()).summarise("analyse_with", &analyse_with);
+        report.summarise("certain", sample.certain());
+        report.summary.insert("analyse_with".to_owned(), analyse_with.clone().into());
         report.footer.extend(rotation.map(schedule).unwrap_or_default());
-        report.notes.extend(columns.notes);
-        report.notes.extend(self.notes(sampler, sample));
-        report.notes.push(format!("analyse the sample with {analyse_with}"));
+        report.note_all(columns.notes);
+        report.note_all(self.notes(sampler, sample));
+        let mention = |(name, value): (&String, &Value)| match value.as_str() {
+            Some(text) => set_to(name, text),
+            None => setting(name),
+        };
+        let mentions: Vec<String> = analyse_with.iter().map(mention).collect();
+        report.note(format!("analyse the sample with {}", mentions.join(" ")));
         Ok(report)
     }
 
-    /// Adds the design's columns, and returns the options that name them.
-    fn add_design(&self, columns: &mut Columns, drawn: &Frame, sample: &Sample) -> String {
+    /// Adds the design's columns, and returns the settings that name them.
+    fn add_design(
+        &self,
+        columns: &mut Columns,
+        drawn: &Frame,
+        sample: &Sample,
+    ) -> Map<String, Value> {
         columns.add(Column::of_numbers("prob", sample.probabilities().to_vec()));
         let weight = columns.add(Column::of_numbers("weight", sample.weights().to_vec()));
         let mut clusters: Vec<String> = self.cluster.iter().cloned().collect();
@@ -93,14 +106,8 @@ impl Draw {
             ("lonely", lonely),
         ];
         let given = options.iter().filter(|(_, names)| !names.is_empty());
-        let written = given.map(|(option, names)| {
-            let names = names.join(",");
-            match names.chars().all(|c| c.is_alphanumeric() || "_.,".contains(c)) {
-                true => format!("--{option} {names}"),
-                false => format!("--{option} {}", shlex::try_quote(&names).unwrap_or_default()),
-            }
-        });
-        written.chain(sample.is_pps().then(|| "--pps".to_owned())).collect::<Vec<_>>().join(" ")
+        let named = given.map(|(name, names)| (name.to_string(), names.join(",").into()));
+        named.chain(sample.is_pps().then(|| ("pps".to_owned(), true.into()))).collect()
     }
 
     fn heading(&self) -> String {
@@ -109,8 +116,7 @@ impl Draw {
             Selection::WithReplacement => "Sample with replacement",
             Selection::Systematic => "Systematic sample",
             Selection::Pps => "Systematic PPS sample",
-            Selection::Pareto => "Pareto sample",
-            _ => "Sample",
+            _ => "Pareto sample",
         };
         let mut heading = match (&self.cluster, self.take) {
             (Some(psu), Some(take)) => {
@@ -120,7 +126,8 @@ impl Draw {
             (None, _) => format!("{method} of {} rows", self.n),
         };
         if !self.strata.is_empty() {
-            heading += &format!("; {} allocation by {}", self.rule.name(), self.strata.join(", "));
+            heading +=
+                &format!("; {} allocation by {}", self.allocation.name(), self.strata.join(", "));
         }
         heading
     }

@@ -11,33 +11,25 @@
 //! ```
 
 mod allocate;
+mod claims;
 mod draw;
 mod drawn;
 mod size;
 
-pub use allocate::{Allocate, Rule, Total};
+pub use allocate::Allocate;
+pub use claims::{Guides, Rule};
 pub use draw::Draw;
-pub use size::{Size, Target};
-pub use survey_core::{SampleSize, Selection};
+pub use size::Size;
+pub use survey_core::Selection;
 
 use survey_core::PlanError;
 
-use crate::{Error, Frame, Keys, Result};
-
-/// The strata that `names` make. Every row must have one.
-fn strata_of(frame: &Frame, names: &[String]) -> Result<Keys> {
-    for name in names {
-        if frame.column(name)?.present().is_some() {
-            frame.identifiers(name)?;
-        }
-    }
-    frame.keys(names)
-}
+use crate::Error;
 
 /// An error that names no row.
 fn unplaced(error: PlanError) -> Error {
     match error {
-        PlanError::Setting { .. } | PlanError::Conflict(_) => Error::Usage(error.to_string()),
-        _ => Error::Data(error.to_string()),
+        PlanError::Setting { .. } | PlanError::Conflict(_) => Error::usage(error.to_string()),
+        _ => Error::data(error.to_string()),
     }
 }

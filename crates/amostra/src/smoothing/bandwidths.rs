@@ -1,31 +1,32 @@
-use smooth::{Convention, Rule};
+use smooth::Rule;
 
-use super::{Variable, fault, read, weighted_by};
+use super::{Variable, convention, fault, read, weighted_by};
 use crate::report::by_group;
-use crate::{Data, Options, Report, Result};
+use crate::settings::Settings;
+use crate::{Analysis, Data, Options, Report, Result};
 
-/// The bandwidths that rules give for the density of one column. Rows: `rule`, `bandwidth`.
-#[derive(Debug, Clone)]
+/// Compare the bandwidths that rules give for a density.
+///
+/// Rows: `rule`, `bandwidth`. A rule that has no solution gives null, with a note.
+#[derive(Debug, Clone, Settings)]
 pub struct Bandwidths {
-    /// The column.
+    /// The numeric column.
+    #[setting(required, kind = Column)]
     pub x: String,
-    /// The rules. One that has no solution gives null, with a note.
+    /// The rules to apply.
+    #[setting(name = "rule", default = Rule::ALL.to_vec(), value = "RULE,...")]
     pub rules: Vec<Rule>,
-    /// A column of weights.
+    /// Column of weights.
+    #[setting(kind = Column)]
     pub weights: Option<String>,
-    /// Whether to give the accurate values or R's.
-    pub convention: Convention,
+    /// Give R's numbers, which come from 1,000 bins and a search that stops early.
+    pub r_compatible: bool,
 }
 
 impl Bandwidths {
     /// Every rule.
     pub fn new(x: impl Into<String>) -> Self {
-        Self {
-            x: x.into(),
-            rules: Rule::ALL.to_vec(),
-            weights: None,
-            convention: Convention::Accurate,
-        }
+        Self { x: x.into(), ..Self::default() }
     }
 
     /// Applies the rules.
@@ -33,6 +34,18 @@ impl Bandwidths {
     /// # Errors
     /// A column that is missing, not numeric or constant, or a bad weight.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
+        crate::answer(self, data, options)
+    }
+}
+
+impl Analysis for Bandwidths {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "bandwidth"
+    }
+
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
         let weights = self.weights.as_deref();
         let frame = read(data, &[&self.x], weights, options)?;
         let (mut report, _) = by_group(&frame, &options.by, |group, part| {
@@ -41,7 +54,7 @@ impl Bandwidths {
             let sample = variable.sample().map_err(fault)?;
             let rule_of_thumb = sample.bandwidth(Rule::Nrd0).map_err(fault)?;
             for &rule in &self.rules {
-                let found = sample.bandwidth_as(rule, self.convention).ok();
+                let found = sample.bandwidth_as(rule, convention(self.r_compatible)).ok();
                 let note = match found {
                     None if matches!(rule, Rule::Ucv | Rule::Bcv) => {
                         Some("the criterion has no local minimum")
@@ -57,7 +70,7 @@ impl Bandwidths {
             part.summarise("n", sample.n());
             Ok(())
         })?;
-        let like_r = if self.convention == Convention::R { ", as R computes them" } else { "" };
+        let like_r = if self.r_compatible { ", as R computes them" } else { "" };
         let (x, weights) = (&self.x, weighted_by(weights));
         report.heading.push(format!("Bandwidths for the density of {x}{weights}{like_r}"));
         Ok(report)

@@ -4,36 +4,45 @@ use stat_types::Interval;
 
 use super::{fault, read, weighted_by};
 use crate::figure::{Axis, Figure, Layer, Panel};
+use crate::message::setting;
 use crate::report::{Cell, Row, Rows};
-use crate::{Data, Error, Frame, Keys, Options, Report, Result};
+use crate::settings::Settings;
+use crate::{Analysis, Data, Error, Frame, Keys, Options, Report, Result};
 
 /// Whole numbers over no wider a range than this get a bin each by default.
 const FEW_VALUES: f64 = 50.0;
 const MOST_DEFAULT_BINS: usize = 20;
 
-/// The conditional mean of one column, in bins of another or in cells of categories.
+/// Average a column in bins or categories of others: its conditional expectation.
 ///
 /// Rows: `low`, `high` and `x_mean`, or the categories; then `estimate`, `std_error`, the
 /// interval and `n`. Summary: `mse`, and for bins the least-squares line as `intercept`, `slope`
 /// and `line_mse`. Those of each group are under `groups`.
-#[derive(Debug, Clone)]
+///
+/// A numeric column is binned if it stands alone or bins are asked for. By default, whole numbers
+/// within a range of 50 get a bin each.
+#[derive(Debug, Clone, Settings)]
 pub struct Cef {
-    /// What to condition on. A numeric column is binned if it stands alone or `bins` is given;
-    /// otherwise each combination of values is a cell.
+    /// A numeric column to cut into bins, or columns whose combinations are the cells.
+    #[setting(required, kind = Column)]
     pub x: Vec<String>,
     /// The column to average.
+    #[setting(required, kind = Column)]
     pub y: String,
-    /// How to cut the numeric column. By default, whole numbers within a range of 50 get a bin
-    /// each, and others up to 20 bins of equal counts.
-    pub bins: Option<Bins>,
-    /// A column of weights.
+    /// Bins of this width, with edges on its multiples.
+    pub width: Option<f64>,
+    /// This many bins of equal counts; by default up to 20, or one for each of a few whole numbers.
+    #[setting(excludes = "width")]
+    pub bins: Option<usize>,
+    /// Column of weights.
+    #[setting(kind = Column)]
     pub weights: Option<String>,
 }
 
 impl Cef {
     /// The mean of `y` given `x`.
     pub fn new(x: impl Into<String>, y: impl Into<String>) -> Self {
-        Self { x: vec![x.into()], y: y.into(), bins: None, weights: None }
+        Self { x: vec![x.into()], y: y.into(), ..Self::default() }
     }
 
     /// Computes the means.
@@ -41,23 +50,11 @@ impl Cef {
     /// # Errors
     /// A column that is missing or not numeric, a bad weight, or over a million bins.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
-        let variables: Vec<&str> = self.x.iter().chain([&self.y]).map(String::as_str).collect();
-        let frame = read(data, &variables, self.weights.as_deref(), options)?;
-        let y = frame.numbers(&self.y)?;
-        let weights = self.weights.as_ref().map(|name| frame.weights(name)).transpose()?;
-        let mut start = Means::of(&y).level(options.level);
-        if let Some(weights) = &weights {
-            start = start.weights(weights);
-        }
-        let mut report = match self.binned(&frame)? {
-            Some(x) => self.in_bins(&frame, x, start, options)?,
-            None => self.in_cells(&frame, start, options)?,
-        };
-        report.summarise("dropped", frame.dropped());
-        if weights.is_some() {
-            report.notes.push("the standard errors take rows as independent; `survey mean` also knows strata and clusters".to_owned());
-        }
-        Ok(report)
+        crate::answer(self, data, options)
+    }
+
+    fn bins(&self) -> Option<Bins> {
+        self.width.map(Bins::Width).or(self.bins.map(Bins::Quantiles))
     }
 
     /// The column to cut into bins, if any.
@@ -68,11 +65,12 @@ impl Cef {
                 numeric.push(name.as_str());
             }
         }
-        match (&numeric[..], self.bins) {
+        match (&numeric[..], self.bins()) {
             ([only], bins) if bins.is_some() || self.x.len() == 1 => Ok(Some(only)),
             (_, None) if !self.x.is_empty() => Ok(None),
-            _ => Err(Error::Usage(format!(
-                "bins need exactly one numeric column in -x, but it has {}",
+            _ => Err(Error::usage(format!(
+                "bins need exactly one numeric column in {}, but it has {}",
+                setting("x"),
                 numeric.len()
             ))),
         }
@@ -97,7 +95,7 @@ impl Cef {
         let others = self.x.iter().filter(|other| *other != name);
         let keys = frame.keys(&options.by.iter().chain(others).collect::<Vec<_>>())?;
         let x = frame.numbers(name)?;
-        let bins = self.bins.unwrap_or_else(|| default_bins(&x, keys.groups().count()));
+        let bins = self.bins().unwrap_or_else(|| default_bins(&x, keys.groups().count()));
         let means =
             start.by(keys.groups()).in_bins(&x, bins).map_err(|error| fault(frame, name, error))?;
 
@@ -172,6 +170,34 @@ impl Cef {
             "Bars are {} intervals; a mean without one rests on very few rows.",
             options.level
         ))
+    }
+}
+
+impl Analysis for Cef {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "cef"
+    }
+
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        let variables: Vec<&str> = self.x.iter().chain([&self.y]).map(String::as_str).collect();
+        let frame = read(data, &variables, self.weights.as_deref(), options)?;
+        let y = frame.numbers(&self.y)?;
+        let weights = self.weights.as_ref().map(|name| frame.weights(name)).transpose()?;
+        let mut start = Means::of(&y).level(options.level);
+        if let Some(weights) = &weights {
+            start = start.weights(weights);
+        }
+        let mut report = match self.binned(&frame)? {
+            Some(x) => self.in_bins(&frame, x, start, options)?,
+            None => self.in_cells(&frame, start, options)?,
+        };
+        report.summarise("dropped", frame.dropped());
+        if weights.is_some() {
+            report.note("the standard errors take rows as independent; `survey mean` also knows strata and clusters");
+        }
+        Ok(report)
     }
 }
 

@@ -1,35 +1,40 @@
-use smooth::{Bandwidth, Bins, Convention, Kernel, Rule, Sample};
+use smooth::{Bandwidth, Bins, Kernel, Rule, Sample};
 use stat_types::Significant;
 
 use super::histogram::bars;
 use super::view::View;
-use super::{Comparison, Places, Variable, fault, read, weighted_by};
+use super::{Comparison, Curves, Variable, convention, fault, read, weighted_by};
 use crate::figure::{Axis, Figure, Layer, Panel};
+use crate::message::setting;
 use crate::report::{Part, by_group};
-use crate::{Data, Options, Report, Result};
+use crate::settings::Settings;
+use crate::{Analysis, Data, Options, Report, Result};
 
 /// More curves than this in one panel cannot be told apart.
 const MOST_OVERLAID: usize = 6;
 
-/// Kernel densities of one column. Rows: `x`, `density`; summary: `bandwidth`.
+/// Estimate the density of a column with a kernel.
 ///
-/// With several bandwidths or kernels there is a curve for each pair, and the rows say which.
-#[derive(Debug, Clone)]
+/// Rows: `x`, `density`; summary: `bandwidth`. With several bandwidths or kernels there is a curve
+/// for each pair, and the rows say which.
+#[derive(Debug, Clone, Settings)]
 pub struct Density {
-    /// The column.
+    /// The numeric column.
+    #[setting(required, kind = Column)]
     pub x: String,
-    /// The bandwidths, or how to find them.
+    /// The kernel's standard deviation, or auto, nrd0, nrd, sj, sj-dpi, ucv or bcv; several are compared.
+    #[setting(name = "bandwidth", default = vec![Bandwidth::Auto], value = "RULE|H,...")]
     pub bandwidths: Vec<Bandwidth>,
-    /// The kernels.
-    pub kernels: Vec<Kernel>,
-    /// A column of weights.
+    /// The kernels, and where to estimate.
+    #[setting(flatten)]
+    pub curves: Curves,
+    /// Column of weights.
+    #[setting(kind = Column)]
     pub weights: Option<String>,
-    /// The limits at which mass is reflected; either may be infinite.
-    pub bounds: [f64; 2],
-    /// Where to estimate.
-    pub places: Places,
-    /// Whether rules give the accurate bandwidths or R's.
-    pub convention: Convention,
+    /// Limits that the variable cannot pass, such as 0,inf.
+    pub bounds: Option<(f64, f64)>,
+    /// Use R's version of the bandwidth rule.
+    pub r_compatible: bool,
 }
 
 /// One group's data, and its curves in the order of the settings.
@@ -38,15 +43,7 @@ type Estimated = (Variable, Vec<smooth::Density>);
 impl Density {
     /// A gaussian density with the automatic bandwidth.
     pub fn new(x: impl Into<String>) -> Self {
-        Self {
-            x: x.into(),
-            bandwidths: vec![Bandwidth::Auto],
-            kernels: vec![Kernel::Gaussian],
-            weights: None,
-            bounds: [f64::NEG_INFINITY, f64::INFINITY],
-            places: Places::Adaptive,
-            convention: Convention::Accurate,
-        }
+        Self { x: x.into(), ..Self::default() }
     }
 
     /// Estimates the densities.
@@ -55,23 +52,11 @@ impl Density {
     /// A column that is missing or not numeric, a bad weight, a value outside the bounds, or a
     /// rule that finds no bandwidth.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
-        let (weights, settings) = (self.weights.as_deref(), self.comparison().settings()?);
-        let frame = read(data, &[&self.x], weights, options)?;
-        let (mut report, groups) = by_group(&frame, &options.by, |group, part| {
-            let variable = Variable::read(group, &self.x, weights)?;
-            let curves =
-                variable.sample().and_then(|sample| self.estimate(&sample, &settings, part));
-            Ok((variable, curves.map_err(|error| fault(group, &self.x, error))?))
-        })?;
-        let title = format!("Density of {}{}", self.x, weighted_by(weights));
-        report.figure =
-            options.figure.then(|| self.figure(&groups, &settings, options).title(&title));
-        report.heading.push(title);
-        Ok(report)
+        crate::answer(self, data, options)
     }
 
     fn comparison(&self) -> Comparison<'_> {
-        Comparison { bandwidths: &self.bandwidths, kernels: &self.kernels }
+        Comparison { bandwidths: &self.bandwidths, kernels: &self.curves.kernels }
     }
 
     fn estimate(
@@ -80,13 +65,16 @@ impl Density {
         settings: &[(Bandwidth, Kernel)],
         part: &mut Part,
     ) -> Result<Vec<smooth::Density>, smooth::Error> {
-        let start =
-            sample.density().convention(self.convention).bounds(self.bounds[0], self.bounds[1]);
-        let start = match &self.places {
-            Places::Adaptive => start,
-            Places::Even(count) => start.points(*count),
-            Places::At(places) => start.at(places),
-        };
+        let mut start = sample.density().convention(convention(self.r_compatible));
+        if let Some((lower, upper)) = self.bounds {
+            start = start.bounds(lower, upper);
+        }
+        if let Some(count) = self.curves.points {
+            start = start.points(count);
+        }
+        if !self.curves.at.is_empty() {
+            start = start.at(&self.curves.at);
+        }
         let estimate = |&(bandwidth, kernel): &(Bandwidth, Kernel)| {
             start.clone().bandwidth(bandwidth).kernel(kernel).estimate()
         };
@@ -98,7 +86,7 @@ impl Density {
                 self.comparison().identify(&mut row, setting, curve.bandwidth());
                 row.set("x", x).set("density", density);
             }
-            if setting.1 == self.kernels[0] {
+            if setting.1 == self.curves.kernels[0] {
                 self.remark(setting.0, curve, part);
             }
         }
@@ -106,7 +94,7 @@ impl Density {
             part.summarise("bandwidth", curves[0].bandwidth());
             part.summarise("rule", curves[0].rule().map(Rule::name));
         }
-        if let [kernel] = self.kernels[..] {
+        if let [kernel] = self.curves.kernels[..] {
             part.summarise("kernel", kernel.name());
         }
         part.summarise("n", sample.n());
@@ -117,12 +105,13 @@ impl Density {
         if asked == Bandwidth::Auto && curve.rule() == Some(Rule::Nrd0) {
             part.note("tied values drive Sheather and Jones's bandwidth towards zero, so Silverman's (nrd0) is used");
         }
-        if let (Places::Even(_), [first, second, ..]) = (&self.places, curve.x())
+        if let (Some(_), [first, second, ..]) = (self.curves.points, curve.x())
             && second - first > 2.0 * curve.bandwidth()
         {
             part.note(format!(
-                "the points lie {} bandwidths apart and may miss peaks; without --points the grid adapts",
-                Significant((second - first) / curve.bandwidth(), 2)
+                "the points lie {} bandwidths apart and may miss peaks; without {} the grid adapts",
+                Significant((second - first) / curve.bandwidth(), 2),
+                setting("points")
             ));
         }
     }
@@ -136,9 +125,9 @@ impl Density {
         let comparison = self.comparison();
         let view = View::of(groups.iter().map(|(_, (variable, _))| &variable.x[..]));
         let found = |curve: &smooth::Density| (groups.len() == 1).then(|| curve.bandwidth());
-        let line = |curve: &smooth::Density| match self.places {
-            Places::At(_) => Layer::points(curve.x(), curve.values()),
-            _ => Layer::line(view.mask(curve.x()), curve.values()),
+        let line = |curve: &smooth::Density| match self.curves.at.is_empty() {
+            false => Layer::points(curve.x(), curve.values()),
+            true => Layer::line(view.mask(curve.x()), curve.values()),
         };
         let caption = comparison.caption(found(&groups[0].1.1[0])) + &view.caption();
         let figure = Figure::new(self.x.as_str(), Axis::new("density").with_zero())
@@ -154,6 +143,30 @@ impl Density {
                 .layers(backdrop(variable, view))
                 .layers(settings.iter().zip(curves).map(named))
         }))
+    }
+}
+
+impl Analysis for Density {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "density"
+    }
+
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        let (weights, settings) = (self.weights.as_deref(), self.comparison().settings()?);
+        let frame = read(data, &[&self.x], weights, options)?;
+        let (mut report, groups) = by_group(&frame, &options.by, |group, part| {
+            let variable = Variable::read(group, &self.x, weights)?;
+            let curves =
+                variable.sample().and_then(|sample| self.estimate(&sample, &settings, part));
+            Ok((variable, curves.map_err(|error| fault(group, &self.x, error))?))
+        })?;
+        let title = format!("Density of {}{}", self.x, weighted_by(weights));
+        report.figure =
+            options.figure.then(|| self.figure(&groups, &settings, options).title(&title));
+        report.heading.push(title);
+        Ok(report)
     }
 }
 

@@ -3,23 +3,50 @@ use smooth::{Bar, Bins};
 use super::{Variable, fault, read, weighted_by};
 use crate::figure::{Figure, Layer, Panel};
 use crate::report::by_group;
-use crate::{Data, Options, Report, Result};
+use crate::settings::{Given, Kind, Settings, Value};
+use crate::{Analysis, Data, Options, Report, Result};
 
-/// A histogram of one column. Rows: `low`, `high`, `count`, `density`.
-#[derive(Debug, Clone)]
+/// Count the values of a column in bins.
+///
+/// Rows: `low`, `high`, `count`, `density`. Each group gets bins of its own, which `width` lines up.
+#[derive(Debug, Clone, Settings)]
 pub struct Histogram {
-    /// The column.
+    /// The numeric column.
+    #[setting(required, kind = Column)]
     pub x: String,
-    /// How to cut it. Each group gets bins of its own, which [`Bins::Width`] lines up.
+    /// sturges, scott, fd (Freedman–Diaconis), or a number of equal bins.
+    #[setting(default = Bins::Sturges, value = "RULE|N")]
     pub bins: Bins,
-    /// A column of weights, which the counts then sum.
+    /// Bins of this width, with edges on its multiples.
+    #[setting(excludes = "bins")]
+    pub width: Option<f64>,
+    /// Column of weights, which the counts then sum.
+    #[setting(kind = Column)]
     pub weights: Option<String>,
+}
+
+impl Value for Bins {
+    const KIND: Kind = Kind::Text;
+
+    fn read(given: &Given, _: Option<&Data>) -> Result<Self, String> {
+        given.text()?.parse::<Self>().map_err(|error| error.to_string())
+    }
+
+    fn show(&self) -> serde_json::Value {
+        match *self {
+            Self::Sturges => "sturges".into(),
+            Self::Scott => "scott".into(),
+            Self::FreedmanDiaconis => "fd".into(),
+            Self::Count(count) => count.into(),
+            other => other.to_string().into(),
+        }
+    }
 }
 
 impl Histogram {
     /// A histogram with Sturges's bins.
     pub fn new(x: impl Into<String>) -> Self {
-        Self { x: x.into(), bins: Bins::Sturges, weights: None }
+        Self { x: x.into(), ..Self::default() }
     }
 
     /// Counts the rows.
@@ -27,11 +54,24 @@ impl Histogram {
     /// # Errors
     /// A column that is missing or not numeric, a bad weight, or over a million bins.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
+        crate::answer(self, data, options)
+    }
+}
+
+impl Analysis for Histogram {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "histogram"
+    }
+
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
         let weights = self.weights.as_deref();
+        let bins = self.width.map_or(self.bins, Bins::Width);
         let frame = read(data, &[&self.x], weights, options)?;
         let (mut report, histograms) = by_group(&frame, &options.by, |group, part| {
             let variable = Variable::read(group, &self.x, weights)?;
-            let histogram = variable.sample().and_then(|sample| sample.histogram(self.bins));
+            let histogram = variable.sample().and_then(|sample| sample.histogram(bins));
             let histogram = histogram.map_err(|error| fault(group, &self.x, error))?;
             for bar in histogram.bars() {
                 let mut row = part.row();
@@ -46,7 +86,7 @@ impl Histogram {
             Ok(histogram)
         })?;
         let title = format!("Histogram of {}{}", self.x, weighted_by(weights));
-        report.heading.push(format!("{title}; {}, closed on the right", self.bins));
+        report.heading.push(format!("{title}; {bins}, closed on the right"));
         report.figure = options.figure.then(|| {
             // Groups differ in size and in the width of their bins, so only densities compare.
             let (axis, height): (_, fn(&Bar) -> f64) = match histograms.len() {

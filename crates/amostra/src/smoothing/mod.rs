@@ -21,25 +21,35 @@ pub use bandwidths::Bandwidths;
 pub use cef::Cef;
 pub use density::Density;
 pub use histogram::Histogram;
-pub use regression::{Output, Smooth};
+pub use regression::{Candidates, Smooth};
+use smooth::Convention;
 use smooth::Sample;
-pub use smooth::{Bandwidth, Bins, Convention, Degree, Kernel, Rule};
+pub use smooth::{Bandwidth, Bins, Degree, Kernel, Rule};
 use stat_formula::Numbers;
 use stat_types::Significant;
 
 use crate::report::Row;
+use crate::settings::{Settings, choices, parsed};
 use crate::{Data, Error, Frame, Options, Result};
 
-/// Where a curve is estimated.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub enum Places {
-    /// At 512 even steps over the data, or at closer ones where the bandwidth calls for them.
-    #[default]
-    Adaptive,
-    /// At exactly this many even steps.
-    Even(usize),
-    /// At these values.
-    At(Vec<f64>),
+parsed!(Bandwidth, Kernel, Rule);
+choices!(Degree { "0" => Constant, "1" => Linear, "2" => Quadratic });
+
+/// The kernel of a curve, and where it is estimated.
+#[derive(Debug, Clone, PartialEq, Settings)]
+pub struct Curves {
+    /// gaussian, epanechnikov, rectangular, triangular, biweight or cosine; several are compared.
+    #[setting(name = "kernel", default = vec![Kernel::Gaussian], value = "K,...")]
+    pub kernels: Vec<Kernel>,
+    /// Exactly this many evenly spaced points; by default 512, or more if the bandwidth is narrow.
+    pub points: Option<usize>,
+    /// Estimate at these values only.
+    #[setting(excludes = "points")]
+    pub at: Vec<f64>,
+}
+
+fn convention(r_compatible: bool) -> Convention {
+    if r_compatible { Convention::R } else { Convention::Accurate }
 }
 
 /// The rows that have a value in each of `variables`, with their weights and keys.
@@ -64,7 +74,7 @@ fn fault(frame: &Frame, column: &str, error: smooth::Error) -> Error {
     }
     match error {
         Bounds { .. } | Count { .. } | KernelNotInR | NotPositive { .. } | Point { .. } => {
-            Error::Usage(error.to_string())
+            Error::usage(error.to_string())
         }
         OutOfBounds { row, lower, upper, .. } => {
             frame.bad_value(column, row, &format!("that is outside the bounds {lower} and {upper}"))
@@ -117,7 +127,7 @@ impl Comparison<'_> {
             }
         }
         if settings.is_empty() {
-            return Err(Error::Usage("give at least one bandwidth and one kernel".to_owned()));
+            return Err(Error::usage("give at least one bandwidth and one kernel"));
         }
         Ok(settings)
     }

@@ -1,46 +1,75 @@
-use smooth::{Bandwidth, Convention, Curve, Degree, Kernel, Pairs};
+use smooth::{Bandwidth, Curve, Degree, Kernel, Pairs};
 use stat_formula::Numbers;
 use stat_types::{Estimate, Interval, Level};
 
 use super::view::View;
-use super::{Comparison, Places, fault, read};
+use super::{Comparison, Curves, convention, fault, read};
 use crate::figure::{Axis, Figure, Layer, Panel};
+use crate::message::{set_to, setting};
 use crate::report::{Part, by_group};
-use crate::{Data, Error, Options, Report, Result};
+use crate::settings::{Given, Kind, Settings, Value};
+use crate::{Analysis, Data, Error, Options, Report, Result};
 
-/// Kernel regression of one column on another. Summary: `bandwidth`, `cv_mse`.
+/// Fit a smooth curve of one column on another, with standard errors.
 ///
-/// With several bandwidths or kernels there is a curve for each pair, and the rows say which.
-#[derive(Debug, Clone)]
+/// Rows: `x`, `fit`, `std_error` and the interval; summary: `bandwidth`, `cv_mse`. With several
+/// bandwidths or kernels there is a curve for each pair, and the rows say which.
+#[derive(Debug, Clone, Settings)]
 pub struct Smooth {
     /// The predictor.
+    #[setting(required, kind = Column)]
     pub x: String,
     /// The response.
+    #[setting(required, kind = Column)]
     pub y: String,
-    /// The degree of the local polynomial.
-    pub degree: Degree,
-    /// The bandwidths, or how to find them.
+    /// 0 for a local mean (Nadaraya–Watson), 1 for a line, as by default, or 2 for a parabola.
+    pub degree: Option<Degree>,
+    /// The kernel's standard deviation, cv (leave-one-out), or a rule such as nrd0; several are compared.
+    #[setting(name = "bandwidth", default = vec![Bandwidth::CrossValidated], value = "cv|RULE|H,...")]
     pub bandwidths: Vec<Bandwidth>,
-    /// The only bandwidths that cross-validation may choose.
-    pub candidates: Option<Vec<f64>>,
-    /// The kernels.
-    pub kernels: Vec<Kernel>,
-    /// Where to fit.
-    pub places: Places,
-    /// Whether bandwidths are standard deviations, or as in R's `ksmooth`.
-    pub convention: Convention,
-    /// What the rows and the plot show.
-    pub output: Output,
+    /// Let cross-validation choose among these bandwidths only.
+    #[setting(value = "LOW:HIGH:STEP")]
+    pub candidates: Option<Candidates>,
+    /// The kernels, and where to fit.
+    #[setting(flatten)]
+    pub curves: Curves,
+    /// Report the leave-one-out error of each bandwidth tried, in place of the fit.
+    #[setting(excludes = "points at")]
+    pub error_curve: bool,
+    /// Follow R's ksmooth: its scale of bandwidths, its cut-off, and degree 0 by default.
+    pub r_compatible: bool,
 }
 
-/// What [`Smooth`] reports.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Output {
-    /// Rows of `x`, `fit`, `std_error`, `conf_low` and `conf_high`.
-    #[default]
-    Fit,
-    /// Rows of `bandwidth` and `cv_mse`, for each bandwidth that was compared.
-    ErrorCurve,
+/// Bandwidths to choose from: a list, or `LOW:HIGH:STEP`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Candidates(pub Vec<f64>);
+
+impl Value for Candidates {
+    const KIND: Kind = Kind::Text;
+
+    fn read(given: &Given, data: Option<&Data>) -> Result<Self, String> {
+        /// More than the method takes; the limit only keeps a tiny step from filling memory.
+        const MOST_STEPS: f64 = 1e6;
+        let Given::Text(text) = given else { return Vec::read(given, data).map(Self) };
+        let numbers: Option<Vec<f64>> =
+            text.split(':').map(|part| part.trim().parse().ok()).collect();
+        let Some(&[low, high, step]) = numbers.as_deref() else {
+            return Err("give three numbers, such as 0.5:10:0.5".to_owned());
+        };
+        // The slack keeps HIGH itself when rounding leaves it just past the last step.
+        let steps = ((high - low) / step + 1e-9).floor();
+        if !(low > 0.0 && step > 0.0 && steps >= 0.0) {
+            return Err("LOW and STEP must be positive, and HIGH no less than LOW".to_owned());
+        }
+        if steps > MOST_STEPS {
+            return Err("that makes over a million candidates; take a larger STEP".to_owned());
+        }
+        Ok(Self((0..=steps as usize).map(|k| low + k as f64 * step).collect()))
+    }
+
+    fn show(&self) -> serde_json::Value {
+        self.0.show()
+    }
 }
 
 /// One group's data, and its curves in the order of the settings.
@@ -53,17 +82,7 @@ struct Fitted {
 impl Smooth {
     /// A local line with a gaussian kernel and the bandwidth of least leave-one-out error.
     pub fn new(x: impl Into<String>, y: impl Into<String>) -> Self {
-        Self {
-            x: x.into(),
-            y: y.into(),
-            degree: Degree::Linear,
-            bandwidths: vec![Bandwidth::CrossValidated],
-            candidates: None,
-            kernels: vec![Kernel::Gaussian],
-            places: Places::Adaptive,
-            convention: Convention::Accurate,
-            output: Output::Fit,
-        }
+        Self { x: x.into(), y: y.into(), ..Self::default() }
     }
 
     /// Fits the curves.
@@ -71,52 +90,15 @@ impl Smooth {
     /// # Errors
     /// A column that is missing or not numeric, or too few distinct values of x for the degree.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
-        let settings = self.comparison().settings()?;
-        let searches = |bandwidth: &Bandwidth| {
-            matches!(bandwidth, Bandwidth::CrossValidated | Bandwidth::Auto)
-        };
-        if self.candidates.is_some() && !self.bandwidths.iter().any(searches) {
-            return Err(Error::Usage(
-                "--candidates is for --bandwidth cv; leave out one of them".to_owned(),
-            ));
-        }
-        let frame = read(data, &[&self.x, &self.y], None, options)?;
-        let (mut report, groups) = by_group(&frame, &options.by, |group, part| {
-            let (x, y) = (group.numbers(&self.x)?, group.numbers(&self.y)?);
-            let curves = self.fit(&x, &y, &settings, options.level);
-            let curves = curves.map_err(|error| fault(group, &self.x, error))?;
-            for (&setting, curve) in settings.iter().zip(&curves) {
-                self.add_rows(setting, curve, part);
-                self.remark(setting, curve, part);
-            }
-            if let [curve] = &curves[..] {
-                part.summarise("bandwidth", curve.bandwidth()).summarise("cv_mse", curve.cv_mse());
-                if self.convention == Convention::R {
-                    part.summarise("skipped", curve.skipped());
-                }
-                part.summarise("kernel", curve.kernel().name());
-            }
-            part.summarise("n", group.len());
-            Ok(Fitted { x, y, curves })
-        })?;
-        let degree = ["constant", "linear", "quadratic"][self.degree as usize];
-        let title = format!("Local {degree} regression of {} on {}", self.y, self.x);
-        let (detail, figure): (_, fn(_, _, _, _) -> Figure) = match self.output {
-            Output::Fit => (format!("pointwise {} intervals", options.level), Self::fit_figure),
-            Output::ErrorCurve => {
-                ("leave-one-out error by bandwidth".to_owned(), Self::error_figure)
-            }
-        };
-        let scale =
-            if self.convention == Convention::R { "; bandwidths as in R's ksmooth" } else { "" };
-        report.heading.push(format!("{title}; {detail}{scale}"));
-        report.figure =
-            options.figure.then(|| figure(self, &groups[..], &settings[..], options).title(title));
-        Ok(report)
+        crate::answer(self, data, options)
+    }
+
+    fn degree(&self) -> Degree {
+        self.degree.unwrap_or(if self.r_compatible { Degree::Constant } else { Degree::Linear })
     }
 
     fn comparison(&self) -> Comparison<'_> {
-        Comparison { bandwidths: &self.bandwidths, kernels: &self.kernels }
+        Comparison { bandwidths: &self.bandwidths, kernels: &self.curves.kernels }
     }
 
     fn fit(
@@ -127,16 +109,20 @@ impl Smooth {
         level: Level,
     ) -> Result<Vec<Curve>, smooth::Error> {
         let pairs = Pairs::new(x, y)?;
-        let mut start =
-            pairs.regression().degree(self.degree).convention(self.convention).level(level);
-        if let Some(candidates) = &self.candidates {
+        let mut start = pairs
+            .regression()
+            .degree(self.degree())
+            .convention(convention(self.r_compatible))
+            .level(level);
+        if let Some(Candidates(candidates)) = &self.candidates {
             start = start.candidates(candidates);
         }
-        let start = match &self.places {
-            Places::Adaptive => start,
-            Places::Even(count) => start.points(*count),
-            Places::At(places) => start.at(places),
-        };
+        if let Some(count) = self.curves.points {
+            start = start.points(count);
+        }
+        if !self.curves.at.is_empty() {
+            start = start.at(&self.curves.at);
+        }
         settings
             .iter()
             .map(|&(bandwidth, kernel)| start.clone().bandwidth(bandwidth).kernel(kernel).fit())
@@ -145,7 +131,7 @@ impl Smooth {
 
     fn add_rows(&self, setting: (Bandwidth, Kernel), curve: &Curve, part: &mut Part) {
         let comparison = self.comparison();
-        if self.output == Output::ErrorCurve {
+        if self.error_curve {
             for score in curve.scores() {
                 let mut row = part.row();
                 comparison.identify(&mut row, setting, score.bandwidth);
@@ -179,7 +165,7 @@ impl Smooth {
         };
         let (h, scores) = (curve.bandwidth(), curve.scores());
         if curve.is_global() {
-            let whole = ["mean", "straight line", "parabola"][self.degree as usize];
+            let whole = ["mean", "straight line", "parabola"][self.degree() as usize];
             note(&format!(
                 "no curve predicts better than one {whole} for all rows, so the bandwidth is very wide"
             ));
@@ -193,10 +179,10 @@ impl Smooth {
         if curve.skipped() > 0 {
             note(&format!("cv_mse leaves out rows with no other in reach: {}", curve.skipped()));
         }
-        if self.output == Output::Fit && curve.fits().contains(&None) {
+        if !self.error_curve && curve.fits().contains(&None) {
             note("the fit is null where no data is in reach of the kernel");
         }
-        if self.output == Output::Fit && curve.lowered() > 0 {
+        if !self.error_curve && curve.lowered() > 0 {
             note("the fit drops to a lower degree where the data is sparse");
         }
     }
@@ -231,12 +217,12 @@ impl Smooth {
                 let (x, fit) = (view.mask(curve.x()), each(|fit| Some(fit.value())));
                 let low = each(|fit| fit.interval().map(Interval::lower));
                 let high = each(|fit| fit.interval().map(Interval::upper));
-                let layers = match self.places {
-                    Places::At(_) => vec![Layer::intervals(x, fit, low, high)],
-                    _ if comparison.is_single() => {
-                        vec![Layer::band(view.mask(curve.x()), low, high), Layer::line(x, fit)]
-                    }
-                    _ => vec![Layer::line(x, fit)],
+                let layers = if !self.curves.at.is_empty() {
+                    vec![Layer::intervals(x, fit, low, high)]
+                } else if comparison.is_single() {
+                    vec![Layer::band(view.mask(curve.x()), low, high), Layer::line(x, fit)]
+                } else {
+                    vec![Layer::line(x, fit)]
                 };
                 let name = comparison.name(setting, found(curve));
                 panel = panel.layers(layers.into_iter().map(|layer| layer.series(&name)));
@@ -277,5 +263,60 @@ impl Smooth {
                 "The dot marks the bandwidth used. Errors over five times its own are not shown.",
             )
             .panels(groups.iter().map(panel))
+    }
+}
+
+impl Analysis for Smooth {
+    type Subject = Data;
+
+    fn name(&self) -> &'static str {
+        "smooth"
+    }
+
+    fn check(&self) -> Result<()> {
+        let searches = |bandwidth: &Bandwidth| {
+            matches!(bandwidth, Bandwidth::CrossValidated | Bandwidth::Auto)
+        };
+        if self.candidates.is_some() && !self.bandwidths.iter().any(searches) {
+            let (candidates, search) = (setting("candidates"), set_to("bandwidth", "cv"));
+            return Err(Error::usage(format!(
+                "{candidates} is for {search}; leave out one of them"
+            )));
+        }
+        Ok(())
+    }
+
+    fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        let settings = self.comparison().settings()?;
+        let frame = read(data, &[&self.x, &self.y], None, options)?;
+        let (mut report, groups) = by_group(&frame, &options.by, |group, part| {
+            let (x, y) = (group.numbers(&self.x)?, group.numbers(&self.y)?);
+            let curves = self.fit(&x, &y, &settings, options.level);
+            let curves = curves.map_err(|error| fault(group, &self.x, error))?;
+            for (&setting, curve) in settings.iter().zip(&curves) {
+                self.add_rows(setting, curve, part);
+                self.remark(setting, curve, part);
+            }
+            if let [curve] = &curves[..] {
+                part.summarise("bandwidth", curve.bandwidth()).summarise("cv_mse", curve.cv_mse());
+                if self.r_compatible {
+                    part.summarise("skipped", curve.skipped());
+                }
+                part.summarise("kernel", curve.kernel().name());
+            }
+            part.summarise("n", group.len());
+            Ok(Fitted { x, y, curves })
+        })?;
+        let degree = ["constant", "linear", "quadratic"][self.degree() as usize];
+        let title = format!("Local {degree} regression of {} on {}", self.y, self.x);
+        let (detail, figure): (_, fn(_, _, _, _) -> Figure) = match self.error_curve {
+            false => (format!("pointwise {} intervals", options.level), Self::fit_figure),
+            true => ("leave-one-out error by bandwidth".to_owned(), Self::error_figure),
+        };
+        let scale = if self.r_compatible { "; bandwidths as in R's ksmooth" } else { "" };
+        report.heading.push(format!("{title}; {detail}{scale}"));
+        report.figure =
+            options.figure.then(|| figure(self, &groups[..], &settings[..], options).title(title));
+        Ok(report)
     }
 }

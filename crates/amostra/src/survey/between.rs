@@ -1,19 +1,45 @@
+use std::fmt;
 use std::str::FromStr;
 
 use stat_formula::Factor;
-use survey_core::Contrast;
+use survey_core::{Contrast, Intervals};
 
-use crate::{Error, Frame, Result};
+use crate::message::setting;
+use crate::settings::{Given, Kind, Settings, Value, choices};
+use crate::{Data, Error, Frame, Result};
 
-/// A comparison of two levels of a column.
+/// What every estimate under a design may add: a comparison, and the kind of its intervals.
+#[derive(Debug, Clone, PartialEq, Settings)]
+pub struct Inference {
+    /// Compare two levels of a column: L1 less L2, with a p-value.
+    #[setting(value = "G=L1,L2")]
+    pub between: Option<Between>,
+    /// How `between` compares them.
+    #[setting(needs = "between")]
+    pub contrast: Contrast,
+    /// Kind of interval: adjusted for leverage and skewness, as by default, or the textbook's.
+    pub interval: Option<Intervals>,
+    /// Give the intervals of R's survey, which are often too short.
+    pub r_compatible: bool,
+}
+
+choices!(Contrast { "diff" | "difference" => Difference, "ratio" => Ratio });
+choices!(Intervals { "adjusted" => Adjusted, "t" => Plain, "normal" => Normal });
+
+impl Inference {
+    pub(super) fn intervals(&self) -> Intervals {
+        let usual = if self.r_compatible { Intervals::Plain } else { Intervals::Adjusted };
+        self.interval.unwrap_or(usual)
+    }
+}
+
+/// Two levels of a column to compare. It parses from `COLUMN=LEVEL1,LEVEL2`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Between {
     /// The column.
     pub column: String,
     /// The two levels, each by its code or label.
     pub levels: [String; 2],
-    /// The first less the second, or over it.
-    pub contrast: Contrast,
 }
 
 impl Between {
@@ -21,9 +47,11 @@ impl Between {
     pub(crate) fn find(&self, frame: &Frame, by: &[String]) -> Result<(Factor, [usize; 2])> {
         let column = frame.column(&self.column)?;
         if by.iter().any(|key| frame.data().resolve(key).is_ok_and(|key| key == column.name())) {
-            return Err(Error::Usage(format!(
-                "`{}` cannot be both in --by and in --between",
-                column.name()
+            return Err(Error::usage(format!(
+                "`{}` cannot be both in {} and in {}",
+                column.name(),
+                setting("by"),
+                setting("between")
             )));
         }
         let factor = column.factor();
@@ -39,8 +67,9 @@ impl Between {
         let sides = find(&self.levels[0], &self.levels[1]).or_else(parted_elsewhere)?;
         let names = factor.level_names();
         if sides[0] == sides[1] {
-            return Err(Error::Usage(format!(
-                "--between names the level {} twice",
+            return Err(Error::usage(format!(
+                "{} names the level {} twice",
+                setting("between"),
                 names[sides[0]]
             )));
         }
@@ -48,7 +77,6 @@ impl Between {
     }
 }
 
-/// Reads `COLUMN=LEVEL1,LEVEL2` as a difference.
 impl FromStr for Between {
     type Err = Error;
 
@@ -57,8 +85,26 @@ impl FromStr for Between {
             .split_once('=')
             .and_then(|(column, levels)| Some((column, levels.split_once(',')?)));
         let (column, (first, second)) =
-            parts.ok_or_else(|| Error::Usage("write it as COLUMN=LEVEL1,LEVEL2".to_owned()))?;
+            parts.ok_or_else(|| Error::usage("write it as COLUMN=LEVEL1,LEVEL2"))?;
         let levels = [first.to_owned(), second.to_owned()];
-        Ok(Self { column: column.trim().to_owned(), levels, contrast: Contrast::Difference })
+        Ok(Self { column: column.trim().to_owned(), levels })
+    }
+}
+
+impl fmt::Display for Between {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}={}", self.column, self.levels.join(","))
+    }
+}
+
+impl Value for Between {
+    const KIND: Kind = Kind::Named;
+
+    fn read(given: &Given, _: Option<&Data>) -> Result<Self, String> {
+        given.text()?.parse().map_err(|error: Error| error.to_string())
+    }
+
+    fn show(&self) -> serde_json::Value {
+        self.to_string().into()
     }
 }

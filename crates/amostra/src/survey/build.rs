@@ -1,74 +1,107 @@
-//! From a [`DesignSpec`] and its columns to a [`Design`], and its description in words.
+//! From a [`DesignSpec`] and its columns to a [`Design`].
 
-use stat_types::{Groups, Significant};
-use survey_core::{Design, Distance, LonelyPsu, ReplicateKind, Replicates};
+use stat_formula::Numbers;
+use stat_types::{Groups, Progress, Seed};
+use survey_core::{Design, LonelyPsu, Replicates};
 
 use super::margins::calibration;
-use super::{DesignSpec, MakeReplicates, NonResponse};
-use crate::{Error, Frame, Options, Result};
+use super::{DesignSpec, MakeReplicates, replicates};
+use crate::message::{set_to, setting};
+use crate::{Data, Error, Frame, Result};
 
-impl DesignSpec {
-    /// Refuses settings that contradict each other, or that would do nothing.
-    pub(super) fn check(&self) -> Result<()> {
-        let calibrates = self.calibration.is_some()
-            || self.bounds.is_some()
-            || !(self.equal_within.is_empty() && self.calibrate_within.is_empty());
-        let replicated = self.replicates.is_some() || self.make_replicates.is_some();
-        let faults = [
-            (
-                calibrates && self.margins.is_empty(),
-                "calibration needs known totals; give them with --margin",
-            ),
-            (
-                self.replicates.is_some() && self.make_replicates.is_some(),
-                "--replicates and --make-replicates exclude each other",
-            ),
-            (
-                self.replicates.is_some() && self.weights.is_none(),
-                "replicate weights need the main weight; name it with --weights",
-            ),
-            (
-                self.replicates.is_some() && !self.fpc.is_empty(),
-                "--fpc has no effect on supplied replicates; put the correction in --scale",
-            ),
-            (
-                !replicated && (self.df.is_some() || self.centre != Default::default()),
-                "--df and --center apply only to --replicates or --make-replicates",
-            ),
-            (
-                self.fpc.len() > self.clusters.len() + 1,
-                "--fpc names more stages than --cluster and the rows make",
-            ),
-            (
-                self.weights.is_none() && (1..self.clusters.len()).contains(&self.fpc.len()),
-                "without --weights, --fpc needs a population count for every stage of --cluster",
-            ),
-        ];
-        match faults.iter().find(|(found, _)| *found) {
-            Some((_, message)) => Err(Error::Usage((*message).to_owned())),
-            None => Ok(()),
-        }
+/// A design that is ready to estimate.
+pub(super) struct Built {
+    /// What was asked for, or what PNAD Contínua's files call for.
+    pub spec: DesignSpec,
+    pub design: Design,
+    pub replicate_columns: Vec<String>,
+    /// The rows without a weight, which only a question that leaves them out can do without.
+    pub unweighted: Vec<usize>,
+    /// What reading and choosing it has noted, for each of its reports.
+    pub notes: Vec<String>,
+}
+
+impl Built {
+    pub fn new(spec: DesignSpec, frame: &Frame, seed: Seed, progress: &Progress) -> Result<Self> {
+        let replicate_columns = spec.replicate_columns(frame.data())?;
+        let replicates = match (spec.replicate_kind()?, spec.make_replicates) {
+            (Some(kind), _) => Some(replicates::open(frame.data(), &replicate_columns, kind)?),
+            (_, Some(MakeReplicates::Bootstrap)) => Some(Replicates::bootstrap(spec.reps, seed)),
+            (_, Some(MakeReplicates::Jackknife)) => Some(Replicates::jackknife()),
+            (None, None) => None,
+        };
+        let (weights, unweighted) = match &spec.weights {
+            Some(name) => {
+                spec.read_weights(frame, name).map(|(all, absent)| (Some(all), absent))?
+            }
+            None => (None, Vec::new()),
+        };
+        let design = spec.build(frame, weights.as_deref(), replicates, progress)?;
+        Ok(Self { spec, design, replicate_columns, unweighted, notes: frame.data().notes() })
     }
 
-    pub(super) fn build(
+    /// An error of `survey-core` in terms of the files and the settings.
+    pub fn explain(&self, frame: &Frame, error: survey_core::Error) -> Error {
+        match error {
+            survey_core::Error::ReplicateWeight { replicate, row, value } => Error::Value {
+                place: frame.locate(row),
+                column: self.replicate_columns[replicate].clone(),
+                value: if value.is_nan() { "no value".to_owned() } else { value.to_string() },
+                problem: "a replicate weight must be a finite number, zero or more".into(),
+            },
+            other => self.spec.explain(frame, other),
+        }
+    }
+}
+
+impl DesignSpec {
+    /// The design's columns. It tells the files which will be streamed, so that a zip is inflated
+    /// only once.
+    pub(crate) fn announce_columns(&self, data: &Data) -> Result<Vec<String>> {
+        let columns = self.columns();
+        columns.iter().try_for_each(|name| data.resolve(name).map(drop))?;
+        let streamed = self.replicate_columns(data)?;
+        if !streamed.is_empty() && streamed.iter().all(|name| data.is_stored(name)) {
+            data.source().expect_stream(&streamed.iter().map(String::as_str).collect::<Vec<_>>());
+        }
+        Ok(columns)
+    }
+
+    /// The weights, with 0 in the rows that have none, and those rows. An adjustment draws on every
+    /// row's weight, so it allows no such row.
+    fn read_weights(&self, frame: &Frame, name: &str) -> Result<(Numbers, Vec<usize>)> {
+        let column = frame.column(name)?;
+        let is_adjusted = !self.margins.is_empty() || self.responded.is_some();
+        let Some(present) = column.present().filter(|_| !is_adjusted) else {
+            return Ok((frame.weights(name)?, Vec::new()));
+        };
+        let absent: Vec<usize> = (!present).set_indices().collect();
+        let mut filled = column.numbers().map_err(|error| frame.trace(error))?.to_vec();
+        absent.iter().for_each(|&row| filled[row] = 0.0);
+        let filled = frame.clone().replacing(crate::Column::of_numbers(column.name(), filled));
+        Ok((filled.weights(name)?, absent))
+    }
+
+    fn build(
         &self,
         frame: &Frame,
+        weights: Option<&[f64]>,
         replicates: Option<Replicates>,
-        options: &Options,
+        progress: &Progress,
     ) -> Result<Design> {
-        let weights = self.weights.as_ref().map(|name| frame.weights(name)).transpose()?;
-        let strata = complete_keys(frame, &self.strata)?.named_groups();
+        let strata = frame.complete_keys(&self.strata)?.named_groups();
         // Messages name a cluster only at a later stage, and there is none without counts.
         let cluster = |name: &String| match self.fpc.is_empty() {
             true => frame.identifiers(name),
-            false => Ok(complete_keys(frame, std::slice::from_ref(name))?.named_groups()),
+            false => Ok(frame.complete_keys(std::slice::from_ref(name))?.named_groups()),
         };
         let clusters: Vec<Groups> = self.clusters.iter().map(cluster).collect::<Result<_>>()?;
         let counts = |name: &String| frame.column(name)?.numbers().map_err(|e| frame.trace(e));
         let populations: Vec<_> = self.fpc.iter().map(counts).collect::<Result<_>>()?;
-        let response = self.nonresponse.as_ref().map(|spec| spec.read(frame)).transpose()?;
+        let response =
+            self.responded.as_ref().map(|name| self.response(frame, name)).transpose()?;
 
-        let mut builder = match &weights {
+        let mut builder = match weights {
             Some(weights) => Design::builder(weights),
             None => Design::unweighted(frame.len()),
         };
@@ -76,8 +109,12 @@ impl DesignSpec {
         if !self.strata.is_empty() {
             builder = builder.strata(&strata);
         }
-        builder = clusters.iter().fold(builder, |builder, ids| builder.clusters(ids));
-        builder = populations.iter().fold(builder, |builder, counts| builder.fpc(counts));
+        for ids in &clusters {
+            builder = builder.clusters(ids);
+        }
+        for counts in &populations {
+            builder = builder.fpc(counts);
+        }
         if self.pps {
             builder = builder.pps();
         }
@@ -88,127 +125,21 @@ impl DesignSpec {
             if let Some(df) = self.df {
                 replicates = replicates.df(df);
             }
+            if let Some(scale) = self.scale {
+                replicates = replicates.scale(scale);
+            }
             builder = builder.replicates(replicates.centre(self.centre));
         }
         let has_weight = |row: usize| {
-            weights.as_ref().is_none_or(|weights| weights[row] > 0.0)
+            weights.is_none_or(|weights| weights[row] > 0.0)
                 && response.as_ref().is_none_or(|(_, responded)| responded[row])
         };
-        builder = builder
-            .calibrate(calibration(self, frame, &has_weight)?)
-            .progress(options.progress.clone());
-        builder.build().map_err(|error| self.explain(frame, error))
+        builder = builder.calibrate(calibration(self, frame, &has_weight)?);
+        builder.progress(progress.clone()).build().map_err(|error| self.explain(frame, error))
     }
 
-    /// An error of `survey-core` in terms of the files and the settings.
-    pub(super) fn explain(&self, frame: &Frame, error: survey_core::Error) -> Error {
-        use survey_core::Error as Core;
-        match &error {
-            Core::LonelyPsu { .. } if frame.len() == 1 => {
-                Error::Data("the table has one row, which gives no standard error".to_owned())
-            }
-            Core::LonelyPsu { .. } if self.lonely == Some(LonelyPsu::Average) => {
-                Error::Data(format!(
-                    "{error}, and --lonely average has no other to go by; merge them, or choose adjust"
-                ))
-            }
-            Core::LonelyPsu { .. } => Error::Data(format!(
-                "{error}; merge it with another, or choose --lonely adjust, average or certainty"
-            )),
-            Core::Population { row, stage: 0, population, .. }
-                if (0.0..1.0).contains(population) =>
-            {
-                let problem = format!("{error}, or add --pps if these are the PSUs' probabilities");
-                frame.bad_value(&self.fpc[0], *row, &problem)
-            }
-            Core::Population { row, stage, .. } | Core::PopulationVaries { row, stage, .. } => {
-                frame.bad_value(&self.fpc[*stage], *row, &error.to_string())
-            }
-            Core::Setting { .. } => Error::Usage(error.to_string()),
-            _ if error.row().is_some() => frame.fault("", error.row(), error),
-            _ => Error::Data(error.to_string()),
-        }
-    }
-
-    /// The design in a few lines.
-    pub(super) fn describe(&self, design: &Design) -> Vec<String> {
-        let mut sample = format!("Sample: {} rows", design.rows());
-        if let Some(psu) = self.clusters.first() {
-            sample += &format!(", {} PSUs ({psu})", design.psus());
-        }
-        if !self.strata.is_empty() {
-            sample += &format!(", {} strata ({})", design.strata(), self.strata.join(", "));
-        }
-        if !self.fpc.is_empty() {
-            sample += &format!(", without replacement ({})", self.fpc.join(", "));
-        }
-        vec![
-            sample,
-            format!("Weights: {}", self.describe_weights()),
-            format!("Variance: {}", self.describe_variance(design)),
-        ]
-    }
-
-    fn describe_weights(&self) -> String {
-        let mut steps = vec![match &self.weights {
-            Some(name) => name.clone(),
-            None if self.fpc.is_empty() => "equal".to_owned(),
-            None => "from the population counts".to_owned(),
-        }];
-        steps.extend(self.nonresponse.as_ref().map(|_| "adjusted for non-response".to_owned()));
-        let margins: Vec<String> = self.margins.iter().map(|m| m.columns.join(" × ")).collect();
-        let method = match self.calibration.unwrap_or_default() {
-            _ if margins.len() == 1 && self.equal_within.is_empty() => "post-stratified by",
-            Distance::Raking => "raked to",
-            Distance::Linear => "calibrated linearly to",
-            _ => "calibrated to",
-        };
-        let listed = |lead: &str, names: &[String], joint: &str| {
-            (!names.is_empty()).then(|| format!("{lead} {}", names.join(joint)))
-        };
-        steps.extend(listed(method, &margins, " and "));
-        steps.extend(listed("within each", &self.calibrate_within, " × "));
-        steps.extend(listed("equal within", &self.equal_within, " × "));
-        steps.extend(self.bounds.map(|(low, high)| format!("factors from {low} to {high}")));
-        steps.join(", ")
-    }
-
-    fn describe_variance(&self, design: &Design) -> String {
-        let count = design.replicates().unwrap_or_default();
-        let method = match (&self.replicates, self.make_replicates) {
-            (Some(spec), _) => {
-                return match (spec.scale, spec.kind) {
-                    (Some(scale), _) => {
-                        format!("{count} replicates, scale {}", Significant(scale, 6))
-                    }
-                    (_, ReplicateKind::Bootstrap) => format!("{count} bootstrap replicates"),
-                    (_, ReplicateKind::Fay(rho)) => format!("{count} Fay replicates, ρ = {rho}"),
-                    (_, kind) => {
-                        format!("{count} {} replicates", format!("{kind:?}").to_uppercase())
-                    }
-                };
-            }
-            (_, Some(MakeReplicates::Bootstrap(_))) => {
-                format!("{count} Rao–Wu bootstrap replicates")
-            }
-            (_, Some(MakeReplicates::Jackknife)) => format!("{count} jackknife replicates"),
-            (None, None) => "linearised".to_owned(),
-        };
-        match (design.lonely_strata(), self.lonely.unwrap_or_default()) {
-            (0, _) | (_, LonelyPsu::Fail) => method,
-            (alone, rule) => {
-                format!(
-                    "{method}; strata with one PSU: {alone} ({})",
-                    format!("{rule:?}").to_lowercase()
-                )
-            }
-        }
-    }
-}
-
-impl NonResponse {
-    fn read(&self, frame: &Frame) -> Result<(Groups, Vec<bool>)> {
-        let name = &self.responded;
+    /// The class of each row, and whether it responded.
+    fn response(&self, frame: &Frame, name: &str) -> Result<(Groups, Vec<bool>)> {
         let marks = frame.column(name)?.numbers().map_err(|error| frame.trace(error))?;
         if let Some(row) = marks.iter().position(|&mark| mark != 0.0 && mark != 1.0) {
             return Err(frame.bad_value(
@@ -217,17 +148,39 @@ impl NonResponse {
                 "mark respondents with 1 and the others with 0",
             ));
         }
-        let classes = complete_keys(frame, &self.classes)?.named_groups();
+        let classes = frame.complete_keys(&self.response_classes)?.named_groups();
         Ok((classes, marks.iter().map(|&mark| mark == 1.0).collect()))
     }
-}
 
-/// The combinations of columns that must have a value in every row.
-pub(super) fn complete_keys(frame: &Frame, names: &[String]) -> Result<crate::Keys> {
-    for name in names {
-        if frame.column(name)?.present().is_some() {
-            frame.identifiers(name)?;
+    fn explain(&self, frame: &Frame, error: survey_core::Error) -> Error {
+        use survey_core::Error as Core;
+        match &error {
+            Core::LonelyPsu { .. } if frame.len() == 1 => {
+                Error::data("the table has one row, which gives no standard error")
+            }
+            Core::LonelyPsu { .. } if self.lonely == Some(LonelyPsu::Average) => {
+                Error::data(format!(
+                    "{error}, and {} has no other to go by; merge them, or choose adjust",
+                    set_to("lonely", "average")
+                ))
+            }
+            Core::LonelyPsu { .. } => Error::data(format!(
+                "{error}; merge it with another, or choose {}, average or certainty",
+                set_to("lonely", "adjust")
+            )),
+            Core::Population { row, stage: 0, population, .. }
+                if (0.0..1.0).contains(population) =>
+            {
+                let pps = setting("pps");
+                let problem = format!("{error}, or add {pps} if these are the PSUs' probabilities");
+                frame.bad_value(&self.fpc[0], *row, &problem)
+            }
+            Core::Population { row, stage, .. } | Core::PopulationVaries { row, stage, .. } => {
+                frame.bad_value(&self.fpc[*stage], *row, &error.to_string())
+            }
+            Core::Setting { .. } => Error::usage(error.to_string()),
+            _ if error.row().is_some() => frame.fault("", error.row(), error),
+            _ => Error::data(error.to_string()),
         }
     }
-    frame.keys(names)
 }

@@ -1,162 +1,125 @@
 //! Runs a statistic under a design, and lays out its rows.
 
-use survey_core::{Estimates, Intervals};
+use std::sync::Arc;
+
+use survey_core::Estimates;
 
 use super::figure::figure;
-use super::sample::skipped_note;
-use super::statistic::{Input, Term};
-use super::{Between, DesignSpec, Sample, Statistic};
-use crate::report::{Cell, Row, Rows, key_name};
-use crate::{Data, Error, Options, Report, Result};
+use super::statistic::{Estimated, Term};
+use super::{Estimand, Inference, Sample, SurveyDesign};
+use crate::message::setting;
+use crate::report::{Cell, Rows};
+use crate::settings::{self, Settings};
+use crate::{Analysis, Error, Options, Report, Result};
 
-/// A design-based estimate, in each domain of [`Options::by`].
-#[derive(Debug, Clone, PartialEq)]
-pub struct Survey {
-    /// The design.
-    pub design: DesignSpec,
+/// A [`Statistic`](super::Statistic) with a comparison, a kind of interval or design effects.
+///
+/// Its rows are estimates with `cv`, or with `contrast` and `p_value` under a comparison.
+///
+/// ```
+/// use amostra::survey::{DesignSpec, Estimate, Statistic, Survey};
+/// use amostra::{Data, Options};
+///
+/// let mut gap = Estimate::new(Statistic::Mean { y: vec!["mpg".into()] });
+/// gap.inference.between = Some("am=1,0".parse()?);
+/// let cars = Data::open("../../fixtures/mtcars.csv")?;
+/// let report = Survey::new(DesignSpec::default(), gap).run(&cars, &Options::default())?;
+/// assert!((report.numbers("estimate")?[0] - 7.244939).abs() < 1e-6);
+/// # Ok::<(), amostra::Error>(())
+/// ```
+#[derive(Debug, Clone, Settings)]
+pub struct Estimate<S: Estimand> {
     /// What to estimate.
-    pub statistic: Statistic,
-    /// Two groups to compare.
-    pub between: Option<Between>,
-    /// Whether rows have `deff`, the design effect.
+    #[setting(flatten)]
+    pub statistic: S,
+    /// Add the design effect: the variance over that of a simple random sample.
+    #[setting(excludes = "between")]
     pub deff: bool,
-    /// Whether intervals are widened where the plain ones would fall short.
-    pub intervals: Intervals,
+    /// Two groups to compare, and the kind of interval.
+    #[setting(flatten)]
+    pub inference: Inference,
 }
 
-impl Survey {
-    /// An estimate without a comparison or design effects.
-    pub fn new(design: DesignSpec, statistic: Statistic) -> Self {
-        Self { design, statistic, between: None, deff: false, intervals: Intervals::default() }
+impl<S: Estimand> Estimate<S> {
+    /// The statistic with default settings.
+    pub fn new(statistic: S) -> Self {
+        Self { statistic, ..Self::default() }
     }
 
-    /// Gives estimate rows with `cv`, or with `contrast` and `p_value` under a comparison.
-    /// A category adds `level`, and a quantile `prob`.
-    ///
-    /// # Errors
-    /// A fault in the data or the design, or settings that contradict each other.
-    pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
-        let variables = self.statistic.variables();
-        if variables.is_empty() && !matches!(self.statistic, Statistic::Total { .. }) {
-            return Err(Error::Usage("name a variable to estimate".to_owned()));
-        }
-        let totals = matches!(self.statistic, Statistic::Total { .. });
-        let between = self.between.as_ref();
-        let mut sample =
-            Sample::load_for(totals, data, &self.design, between, &variables, options)?;
-        sample.intervals = self.intervals;
-        let terms = self.statistic.terms(&sample.frame)?;
-        let all = sample
-            .estimate(terms.iter().map(|term| self.statistic.query(&sample.design, &term.input)))?;
-        let skipped = skipped_note(&all);
-
-        let mut ordered: Vec<(&Term, &survey_core::Row)> = (terms.iter().zip(&all))
-            .flat_map(|(term, estimates)| estimates.rows().iter().map(move |row| (term, row)))
-            .collect();
-        ordered.sort_by_key(|(_, row)| row.domain());
-        if ordered.is_empty() {
-            return Err(Error::Data(
-                "no selected row lies in either of the compared groups".to_owned(),
-            ));
-        }
+    fn rows(
+        &self,
+        sample: &Sample,
+        terms: &[Term],
+        all: &[Estimates],
+        origins: &[(usize, usize)],
+    ) -> Rows {
         let mut rows = Rows::default();
-        for (term, row) in ordered {
+        for &(query, at) in origins {
+            let row = &all[query].rows()[at];
             let mut cells = rows.push(row.domain());
-            self.name_row(&mut cells, term, row.term());
+            for label in &terms[query].labels {
+                cells.set(label.name(), Cell::of(label, row.term().min(label.len() - 1)));
+            }
             sample.fill(&mut cells, row);
-            if self.between.is_none() {
+            if self.inference.between.is_none() {
                 cells.set("cv", row.cv());
             }
             if self.deff {
                 cells.set("deff", row.deff());
             }
-            if skipped.is_some() {
-                cells.set("skipped_replicates", row.skipped_replicates());
-            }
         }
+        rows
+    }
+}
 
-        let mut report = sample.report(&self.statistic.title(&terms), rows, &variables)?;
-        report.notes.extend(skipped);
-        if matches!(self.statistic, Statistic::Gini { .. }) {
-            report.notes.extend(terms.iter().filter_map(|term| negatives_note(term, &sample)));
+impl<S: Estimand> Analysis for Estimate<S> {
+    type Subject = SurveyDesign;
+
+    fn name(&self) -> &'static str {
+        S::COMMAND
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.deff && !S::HAS_DEFF {
+            return Err(Error::usage(format!("`{}` takes no {}", S::COMMAND, setting("deff"))));
         }
-        if matches!(self.statistic, Statistic::Table { .. }) && self.between.is_none() {
-            add_tests(&mut report, &sample, &all[0]);
+        Ok(())
+    }
+
+    fn analyse(&self, design: &SurveyDesign, options: &Options) -> Result<Report> {
+        let variables = settings::columns(&self.statistic);
+        let sample = Sample::load(design, &variables, S::IS_TOTAL, &self.inference, options)?;
+        let Estimated { title, terms, estimates, notes } = self.statistic.estimate(&sample)?;
+        let all: Arc<[Estimates]> = estimates.into();
+
+        let places =
+            |(query, each): (usize, &Estimates)| (0..each.rows().len()).map(move |at| (query, at));
+        let mut origins: Vec<(usize, usize)> = all.iter().enumerate().flat_map(places).collect();
+        origins.sort_by_key(|&(query, at)| all[query].rows()[at].domain());
+        if origins.is_empty() {
+            return Err(Error::data("no selected row lies in either of the compared groups"));
         }
+        let rows = self.rows(&sample, &terms, &all, &origins);
+        let mut report = sample.report(&title, rows, Arc::clone(&all), origins)?;
+        report.summarise("dropped", sample.dropped(&variables)?);
+        report.note_all(notes);
+        self.statistic.conclude(&mut report, &sample, &all);
         if options.figure {
             report.figure = Some(figure(&report, sample.null_value(), options.level)?);
         }
         Ok(report)
     }
-
-    fn name_row(&self, cells: &mut Row, term: &Term, index: usize) {
-        match (&term.input, &self.statistic) {
-            (Input::Table(rows, columns), _) => {
-                let width = columns.groups.count();
-                for (levels, level) in
-                    [(&rows.levels, index / width), (&columns.levels, index % width)]
-                {
-                    cells.set(
-                        &key_name(levels, |name| RESULT_FIELDS.contains(&name)),
-                        Cell::of(levels, level),
-                    );
-                }
-                cells.set("term", &term.name)
-            }
-            (Input::Category(category), _) => {
-                cells.set("term", &term.name).set("level", Cell::of(&category.levels, index))
-            }
-            (_, Statistic::Quantile { probs, .. }) => {
-                cells.set("term", &term.name).set("prob", probs[index])
-            }
-            _ if term.beside_category => cells.set("term", &term.name).set("level", None::<bool>),
-            _ => cells.set("term", &term.name),
-        };
-    }
 }
 
-/// Negative incomes are more often codes for no answer than losses.
-fn negatives_note(term: &Term, sample: &Sample) -> Option<String> {
-    let Input::Numbers(y) = &term.input else { return None };
-    let count = (0..y.len()).filter(|&row| y[row] < 0.0 && sample.is_in_scope(row)).count();
-    (count > 0).then(|| {
-        format!(
-            "`{}` is negative in {count} of the rows, which raises the index and can take it past 1",
-            term.name
-        )
-    })
-}
+/// A statistic alone is its [`Estimate`] with default settings.
+impl<S: Estimand> Analysis for S {
+    type Subject = SurveyDesign;
 
-/// A table's column of one of these names gets a prefix, as a key does.
-const RESULT_FIELDS: [&str; 15] = [
-    "term",
-    "contrast",
-    "estimate",
-    "std_error",
-    "conf_low",
-    "conf_high",
-    "df",
-    "n",
-    "p_value",
-    "cv",
-    "deff",
-    "adjusted_se",
-    "adjusted_df",
-    "skewness",
-    "note",
-];
-
-/// Puts the test of a table in the summary, or that of each domain under `groups`.
-fn add_tests(report: &mut Report, sample: &Sample, estimates: &Estimates) {
-    for rows in estimates.rows().chunk_by(|a, b| a.domain() == b.domain()) {
-        let domain = rows[0].domain();
-        let test = estimates.independence(domain);
-        let figures =
-            test.as_ref().map_or([f64::NAN; 4], |t| [t.statistic, t.ndf, t.ddf, t.p_value]);
-        let figures =
-            ["statistic", "ndf", "ddf", "p_value"].into_iter().zip(figures.map(Cell::from));
-        let note = test.err().map(|reason| ("note", format!("no test: {reason}").into()));
-        report.summarise_group(&sample.keys, domain, figures.chain(note));
+    fn name(&self) -> &'static str {
+        S::COMMAND
     }
-    report.footer.push("Test of independence (Rao–Scott F)".to_owned());
+
+    fn analyse(&self, design: &SurveyDesign, options: &Options) -> Result<Report> {
+        Estimate::new(self.clone()).analyse(design, options)
+    }
 }

@@ -1,58 +1,50 @@
 //! Regression under a design.
 
-use stat_formula::Terms;
-use survey_core::{Estimates, Family, Glm, Intervals};
+use std::sync::Arc;
 
-use super::sample::skipped_note;
-use super::{Between, DesignSpec, Sample};
+use stat_formula::Terms;
+use survey_core::{Estimates, Family, Glm};
+
+use super::{Inference, Sample, SurveyDesign};
 use crate::regression::coefficient_figure;
 use crate::regression::inputs::{self, Inputs, Outcome};
 use crate::regression::table::{self, Effects};
 use crate::report::{Cell, Rows};
-use crate::{Data, Error, Options, Report, Result};
+use crate::settings::Settings;
+use crate::{Analysis, Error, Options, Report, Result};
 
-/// A linear, logistic or Poisson regression with design-based standard errors, in each domain of
-/// [`Options::by`]; R's `svyglm`.
-#[derive(Debug, Clone, PartialEq)]
+/// Linear, logistic or Poisson regression, with joint tests.
+///
+/// R's `svyglm`. Each coefficient has an estimate row with its `statistic` and `p_value`, and the
+/// joint test is in the summary.
+#[derive(Debug, Clone, PartialEq, Settings)]
 pub struct SurveyGlm {
-    /// The design.
-    pub design: DesignSpec,
-    /// The model; see [`stat_formula::Formula`].
+    /// The model, in R's notation.
+    #[setting(required, kind = Formula)]
     pub formula: String,
-    /// The law of the response.
+    /// Law of the response.
+    #[setting(default = Family::Gaussian)]
     pub family: Family,
-    /// Two groups whose coefficients are compared.
-    pub between: Option<Between>,
-    /// Terms whose coefficients, or their comparisons, are tested together.
+    /// Test that all coefficients of a term are zero; several terms are tested together.
+    #[setting(repeated, value = "TERM")]
     pub test: Vec<String>,
-    /// Whether intervals are widened where the plain ones would fall short.
-    pub intervals: Intervals,
+    /// Two groups whose coefficients are compared, and the kind of interval.
+    #[setting(flatten)]
+    pub inference: Inference,
 }
 
-impl SurveyGlm {
-    /// A linear model without a comparison or a joint test.
-    pub fn new(design: DesignSpec, formula: &str) -> Self {
-        Self {
-            design,
-            formula: formula.to_owned(),
-            family: Family::Gaussian,
-            between: None,
-            test: Vec::new(),
-            intervals: Intervals::default(),
-        }
+impl Analysis for SurveyGlm {
+    type Subject = SurveyDesign;
+
+    fn name(&self) -> &'static str {
+        "survey glm"
     }
 
-    /// Gives an estimate row for each coefficient, with its `statistic` and `p_value`, and the
-    /// joint test in the summary.
-    ///
-    /// # Errors
-    /// A fault in the formula, the data or the design, or a model that no domain can fit.
-    pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
-        let terms = inputs::terms(data, &self.formula, &self.named_columns(data, options)?)?;
+    fn analyse(&self, design: &SurveyDesign, options: &Options) -> Result<Report> {
+        let data = design.data();
+        let terms = inputs::terms(data, &self.formula, &self.named_columns(design, options)?)?;
         let tested = table::find_terms(&terms, &self.test)?;
-        let mut sample =
-            Sample::load(data, &self.design, self.between.as_ref(), &terms.columns(), options)?;
-        sample.intervals = self.intervals;
+        let sample = Sample::load(design, &terms.columns(), false, &self.inference, options)?;
 
         // The columns are built on the rows that count, so that no other can fail or add a level.
         let (rows, dropped) = model_rows(&sample, &terms)?;
@@ -64,27 +56,24 @@ impl SurveyGlm {
         let outcome = Outcome::of(&frame, &terms, self.family)?;
         let inputs = Inputs::with_outcome(&frame, &terms, outcome.as_ref())?;
         let x = inputs.predictors();
-        let model = Glm::new(&x, &inputs.response).family(self.family).rows(&rows);
-        let model = inputs.matrix.offset().into_iter().fold(model, Glm::offset);
-        let all = sample.estimate([sample.design.glm(model)])?;
+        let mut model = Glm::new(&x, &inputs.response).family(self.family).rows(&rows);
+        if let Some(offset) = inputs.matrix.offset() {
+            model = model.offset(offset);
+        }
+        let all: Arc<[Estimates]> = sample.estimate([sample.design().glm(model)])?.into();
         let estimates = &all[0];
         if estimates.rows().iter().all(|row| row.value().is_none()) {
             let reason =
                 estimates.rows().iter().find_map(|row| row.note()).map(ToString::to_string);
-            return Err(Error::Data(format!("`{}`: {}", terms.text(), reason.unwrap_or_default())));
+            return Err(Error::data(format!("`{}`: {}", terms.text(), reason.unwrap_or_default())));
         }
 
-        let skipped = skipped_note(&all);
-        let rows = coefficient_rows(
-            &sample,
-            estimates,
-            &Effects::new(data, &inputs, self.family),
-            skipped.is_some(),
-        );
+        let rows = coefficient_rows(&sample, estimates, &Effects::new(data, &inputs, self.family));
         let title = format!("{} regression: {}", table::kind(self.family), terms.text());
-        let mut report = sample.report(&title, rows, &[])?;
+        let origins = (0..estimates.rows().len()).map(|row| (0, row)).collect();
+        let mut report = sample.report(&title, rows, Arc::clone(&all), origins)?;
         report.heading.extend(outcome.map(|outcome| outcome.describe(&terms)));
-        report.notes.extend(skipped.into_iter().chain(table::one_level_notes(&inputs)));
+        report.note_all(table::one_level_notes(&inputs));
         let tested_columns = (!tested.is_empty()).then(|| table::columns_of(&inputs, &tested));
         summarise(&mut report, &sample, estimates, tested_columns.as_deref());
         report.summarise("dropped", dropped);
@@ -98,29 +87,31 @@ impl SurveyGlm {
         }
         Ok(report)
     }
+}
+
+impl SurveyGlm {
+    /// A linear model without a comparison or a joint test.
+    pub fn new(formula: &str) -> Self {
+        Self { formula: formula.to_owned(), ..Self::default() }
+    }
 
     /// The columns that the settings name, which `.` leaves out.
-    fn named_columns(&self, data: &Data, options: &Options) -> Result<Vec<String>> {
-        let mut names = [self.design.columns(), options.by.clone()].concat();
-        names.extend(self.between.iter().map(|between| between.column.clone()));
-        if let Some((replicates, weights)) =
-            self.design.replicates.as_ref().zip(self.design.weights.as_ref())
-        {
-            names.extend(replicates.columns(data, weights)?);
-        }
+    fn named_columns(&self, design: &SurveyDesign, options: &Options) -> Result<Vec<String>> {
+        let spec = design.spec();
+        let mut names =
+            [spec.columns(), spec.replicate_columns(design.data())?, options.by.clone()].concat();
+        names.extend(self.inference.between.iter().map(|between| between.column.clone()));
         Ok(names)
     }
 }
 
 /// The rows in scope that have weight and every value, and how many lack only a value.
 fn model_rows(sample: &Sample, terms: &Terms) -> Result<(Vec<u32>, usize)> {
-    let (frame, weights) = (&sample.frame, sample.design.weights());
+    let (frame, weights) = (&sample.frame, sample.design().weights());
     let counts = |&row: &u32| sample.is_in_scope(row as usize) && weights[row as usize] != 0.0;
     let rows: Vec<u32> = (0..frame.len() as u32).filter(counts).collect();
     if rows.is_empty() {
-        return Err(Error::Data(
-            "no selected row has a weight, or lies in a compared group".to_owned(),
-        ));
+        return Err(Error::data("no selected row has a weight, or lies in a compared group"));
     }
     let complete = if rows.len() == frame.len() {
         inputs::complete_rows(frame, terms)?
@@ -135,12 +126,7 @@ fn model_rows(sample: &Sample, terms: &Terms) -> Result<(Vec<u32>, usize)> {
     })
 }
 
-fn coefficient_rows(
-    sample: &Sample,
-    estimates: &Estimates,
-    effects: &Effects,
-    any_skipped: bool,
-) -> Rows {
+fn coefficient_rows(sample: &Sample, estimates: &Estimates, effects: &Effects) -> Rows {
     let mut rows = Rows::default();
     for row in estimates.rows() {
         let mut cells = rows.push(row.domain());
@@ -151,9 +137,6 @@ fn coefficient_rows(
                 _ = cells.set("statistic", table::statistic(row.estimate().as_ref(), null))
             }
             None => effects.fill(&mut cells, row.term(), row.estimate().as_ref()),
-        }
-        if any_skipped {
-            cells.set("skipped_replicates", row.skipped_replicates());
         }
     }
     rows
@@ -182,5 +165,5 @@ fn summarise(
         }
         report.summarise_group(&sample.keys, domain, figures);
     }
-    report.notes.extend(lacks_test.then(|| table::NO_TEST.to_owned()));
+    report.note_all(lacks_test.then(|| table::NO_TEST.to_owned()));
 }

@@ -1,13 +1,11 @@
 //! Known totals, matched to the sample's levels by key.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use stat_formula::{Column, Factor};
 use stat_types::Groups;
 use survey_core::Calibration;
 
-use super::build::complete_keys;
 use super::{DesignSpec, Totals};
 use crate::{Data, Error, Frame, Keys, Result};
 
@@ -21,7 +19,7 @@ pub(super) fn calibration(
         let outer = spec.calibrate_within.iter().filter(|name| !names.contains(name));
         outer.chain(names).cloned().collect::<Vec<_>>()
     };
-    let mut calibration = Calibration::new().distance(spec.calibration.unwrap_or_default());
+    let mut calibration = Calibration::new().distance(spec.calibration);
     for margin in &spec.margins {
         let names = within(&margin.columns);
         let keys = weighted_keys(frame, &names, has_weight)?;
@@ -31,7 +29,13 @@ pub(super) fn calibration(
         let totals = (0..levels.count()).map(|level| unknown(level).then_some(0.0)).collect();
         let (levels, totals) = match &margin.totals {
             Totals::Column(name) => (levels.clone(), from_column(frame, &levels, totals, name)?),
-            Totals::File(path) => from_file(frame, &names, &levels, totals, path)?,
+            Totals::File(path) => {
+                let file = path.display().to_string();
+                from_table(frame, &names, &levels, totals, &Data::open(path)?, &file)?
+            }
+            Totals::Table(table) => {
+                from_table(frame, &names, &levels, totals, table, "the table of totals")?
+            }
         };
         calibration =
             calibration.margin(format!("`{}`", margin.columns.join(",")), &levels, &totals);
@@ -89,19 +93,20 @@ fn from_column(
     Ok(totals.into_iter().map(|total| total.unwrap_or(f64::NAN)).collect())
 }
 
-/// Fills in `totals` from a file. Levels that only the file has are added at the end.
-fn from_file(
+/// Fills in `totals` from a table that messages call `path`. Levels that only it has are added at
+/// the end.
+fn from_table(
     frame: &Frame,
     names: &[String],
     levels: &Groups,
     mut totals: Vec<Option<f64>>,
-    path: &Path,
+    file: &Data,
+    path: &str,
 ) -> Result<(Groups, Vec<f64>)> {
-    let file = Data::open(path)?;
     let table = file.read(&file.names())?;
     let (key_names, count_name) = file_columns(&table, names, path)?;
     let counts = table.numbers(&count_name)?;
-    let file_keys = complete_keys(&table, &key_names)?;
+    let file_keys = table.complete_keys(&key_names)?;
 
     let factors: Vec<Factor> =
         names.iter().map(|name| Ok(frame.column(name)?.factor())).collect::<Result<_>>()?;
@@ -136,8 +141,8 @@ fn from_file(
         }
     }
     if let Some(level) = totals.iter().position(Option::is_none) {
-        let (path, level, margin) = (path.display(), &labels[level], names.join(","));
-        return Err(Error::Data(format!(
+        let (level, margin) = (&labels[level], names.join(","));
+        return Err(Error::data(format!(
             "{path} has no total for level {level} of `{margin}`; \
              it needs a header and a row for every level"
         )));
@@ -152,7 +157,7 @@ fn from_file(
 
 /// The file's key columns, by name if it has them and otherwise by position, and its counts.
 /// Beside named keys it may have more columns of text, such as the names of the levels.
-fn file_columns(table: &Frame, names: &[String], path: &Path) -> Result<(Vec<String>, String)> {
+fn file_columns(table: &Frame, names: &[String], path: &str) -> Result<(Vec<String>, String)> {
     let file = table.data();
     let mut columns = file.names();
     let found = columns.join(", ");
@@ -167,8 +172,8 @@ fn file_columns(table: &Frame, names: &[String], path: &Path) -> Result<(Vec<Str
             return Ok((keys, count.clone()));
         }
     }
-    let (path, keys) = (path.display(), names.join(", "));
-    Err(Error::Data(format!(
+    let keys = names.join(", ");
+    Err(Error::data(format!(
         "{path} must have {keys} and one column of counts, but its columns are {found}"
     )))
 }

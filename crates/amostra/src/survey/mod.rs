@@ -1,23 +1,31 @@
 //! Estimates from complex surveys.
 //!
+//! A [`SurveyDesign`] is built once, and answers any number of questions:
+//!
 //! ```
-//! use amostra::survey::{DesignSpec, Statistic, Survey};
+//! use amostra::survey::{DesignSpec, Statistic, SurveyDesign};
 //! use amostra::{Data, Options};
 //!
-//! let design = DesignSpec {
+//! let spec = DesignSpec {
 //!     weights: Some("pw".into()),
 //!     strata: vec!["stype".into()],
 //!     fpc: vec!["fpc".into()],
 //!     ..DesignSpec::default()
 //! };
-//! let mean = Survey::new(design, Statistic::Mean { y: vec!["api00".into()] });
-//! let report = mean.run(&Data::open("../../fixtures/apistrat.csv")?, &Options::default())?;
-//! assert!((report.numbers("std_error")?[0] - 9.408941).abs() < 1e-6);
+//! let options = Options::default();
+//! let design = SurveyDesign::new(&Data::open("../../fixtures/apistrat.csv")?, &spec, &options)?;
+//!
+//! let mean = Statistic::Mean { y: vec!["api00".into()] };
+//! assert!((design.ask(&mean, &options)?.numbers("std_error")?[0] - 9.408941).abs() < 1e-6);
+//! let high_schools = design.filter("stype = 'H'")?.ask(&mean, &options)?;
+//! assert_eq!(high_schools.numbers("n")?[0], 50.0);
 //! # Ok::<(), amostra::Error>(())
 //! ```
 
 mod between;
 mod build;
+mod describe;
+mod design;
 mod estimate;
 mod figure;
 mod glm;
@@ -28,13 +36,12 @@ mod spec;
 mod statistic;
 mod weights;
 
-pub use between::Between;
-pub use estimate::Survey;
+pub use between::{Between, Inference};
+pub use design::{Survey, SurveyDesign};
+pub use estimate::Estimate;
 pub use glm::SurveyGlm;
-pub(crate) use sample::Sample;
-pub use spec::{DesignSpec, MakeReplicates, MarginSpec, NonResponse, ReplicateSpec, Totals};
-pub use statistic::Statistic;
-pub use survey_core::{
-    Centre, Contrast, Distance, Intervals, LonelyPsu, QuantileInterval, ReplicateKind,
-};
+pub(crate) use sample::{Question, Sample};
+pub use spec::{DesignSpec, MakeReplicates, MarginSpec, ReplicateType, Totals};
+pub use statistic::{Estimand, Statistic};
+pub use survey_core::{Centre, Contrast, Distance, Intervals, LonelyPsu};
 pub use weights::Weights;

@@ -4,18 +4,20 @@ use std::ops::Range;
 
 use regex_lite::Regex;
 use stat_io::Source;
-use survey_core::{Band, ReplicateSource, Replicates, SourceError};
+use survey_core::{Band, ReplicateKind, ReplicateSource, Replicates, SourceError};
 
-use super::ReplicateSpec;
-use crate::{Data, Error, Result};
+use super::DesignSpec;
+use crate::{Data, Error, Progress, Result};
 
-impl ReplicateSpec {
-    /// The columns that the pattern matches, less the main weight.
-    pub(crate) fn columns(&self, data: &Data, weights: &str) -> Result<Vec<String>> {
-        let pattern = &self.pattern;
+impl DesignSpec {
+    /// The columns that the pattern of supplied replicates matches, less the main weight.
+    pub(crate) fn replicate_columns(&self, data: &Data) -> Result<Vec<String>> {
+        let (Some(pattern), Some(weights)) = (&self.replicates, &self.weights) else {
+            return Ok(Vec::new());
+        };
         let whole = Regex::new(pattern).and_then(|_| Regex::new(&format!("^(?:{pattern})$")));
         let whole = whole.map_err(|error| {
-            Error::Usage(format!("the pattern `{pattern}` is not valid: {error}"))
+            Error::usage(format!("the pattern `{pattern}` is not valid: {error}"))
         })?;
         let weights = data.resolve(weights)?;
         let mut names = data.names();
@@ -25,27 +27,20 @@ impl ReplicateSpec {
             [only] => format!("only `{only}`"),
             _ => return Ok(names),
         };
-        Err(Error::Usage(format!(
+        Err(Error::usage(format!(
             "the pattern `{pattern}` matches {found}; it is a regular expression for whole names, such as 'rep[0-9]+'"
         )))
     }
+}
 
-    /// Call it before the other columns are read, so that a zip is inflated only once.
-    pub(super) fn open(&self, data: &Data, columns: &[String]) -> Result<Replicates> {
-        let replicates = if columns.iter().all(|name| data.is_stored(name)) {
-            let stored = Stored { source: data.source().clone(), columns: columns.to_vec() };
-            data.source().expect_stream(&stored.names(0..columns.len()));
-            Replicates::supplied(stored, self.kind)
-        } else {
-            let frame = data.read_all(columns)?;
-            let column = |name: &String| Ok(frame.numbers(name)?.to_vec());
-            Replicates::supplied(columns.iter().map(column).collect::<Result<Vec<_>>>()?, self.kind)
-        };
-        Ok(match self.scale {
-            Some(scale) => replicates.scale(scale),
-            None => replicates,
-        })
+pub(super) fn open(data: &Data, columns: &[String], kind: ReplicateKind) -> Result<Replicates> {
+    if columns.iter().all(|name| data.is_stored(name)) {
+        let source = data.source().clone();
+        return Ok(Replicates::supplied(Stored { source, columns: columns.to_vec() }, kind));
     }
+    let frame = data.read_all(columns)?;
+    let column = |name: &String| Ok(frame.numbers(name)?.to_vec());
+    Ok(Replicates::supplied(columns.iter().map(column).collect::<Result<Vec<_>>>()?, kind))
 }
 
 struct Stored {
@@ -70,8 +65,18 @@ impl ReplicateSource for Stored {
         wanted: &[bool],
         start: &(dyn Fn(Range<usize>) -> Band<'a> + Sync),
     ) -> Result<Vec<Band<'a>>, SourceError> {
+        self.stream_with_progress(replicates, wanted, start, Progress::NONE)
+    }
+
+    fn stream_with_progress<'a>(
+        &self,
+        replicates: Range<usize>,
+        wanted: &[bool],
+        start: &(dyn Fn(Range<usize>) -> Band<'a> + Sync),
+        progress: &Progress,
+    ) -> Result<Vec<Band<'a>>, SourceError> {
         let first = replicates.start;
-        Ok(self.source.stream(
+        Ok(self.source.with_progress(progress.clone()).stream(
             &self.names(replicates),
             Some(wanted),
             |columns| start(first + columns.start..first + columns.end),

@@ -2,35 +2,34 @@
 
 use stat_formula::Column;
 
-use super::{DesignSpec, Sample};
+use super::{Inference, Sample, SurveyDesign};
+use crate::message::{set_to, setting};
 use crate::pnadc::PERIOD;
-use crate::{Data, Options, Report, Result};
+use crate::settings::Settings;
+use crate::{Analysis, Options, Report, Result};
 
-/// The data with its adjusted and calibrated `weight`, and with its replicates, if it has any, as
-/// `weight_001` and so on. A column that had one of these names is kept as `original_weight…`.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Weights {
-    /// The design.
-    pub design: DesignSpec,
-}
+/// The data with its calibrated `weight`, and its replicates if any.
+///
+/// The replicates are `weight_001` and so on. A column that had one of these names is kept as
+/// `original_weight…`. All rows are calibrated; a filter only chooses those that are kept.
+#[derive(Debug, Clone, PartialEq, Settings)]
+pub struct Weights {}
 
-impl Weights {
-    /// The weights of this design.
-    pub fn new(design: DesignSpec) -> Self {
-        Self { design }
+impl Analysis for Weights {
+    type Subject = SurveyDesign;
+
+    fn name(&self) -> &'static str {
+        "survey weights"
     }
 
-    /// Gives the table as the report's rows. All rows are calibrated; a filter only chooses those
-    /// that are kept.
-    ///
-    /// # Errors
-    /// A fault in the data or the design.
-    pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
+    fn analyse(&self, survey: &SurveyDesign, options: &Options) -> Result<Report> {
+        let data = survey.data();
         let names = data.names();
-        let sample = Sample::load(data, &self.design, None, &names, options)?;
-        let design = &sample.design;
-        let replicates =
-            design.replicate_weights(&options.progress).map_err(|error| sample.explain(error))?;
+        let sample = Sample::load(survey, &names, false, &Inference::default(), options)?;
+        let (design, spec) = (sample.design(), &sample.built.spec);
+        let replicates = design
+            .replicate_weights(&options.progress)
+            .map_err(|error| sample.built.explain(&sample.frame, error))?;
         let scale = replicates.as_ref().map(|replicates| replicates.scale);
         let digits = design.replicates().unwrap_or_default().to_string().len().max(3);
         let replicate = |(at, weights): (usize, Vec<f64>)| {
@@ -65,28 +64,36 @@ impl Weights {
         let spread = design.weight_summary();
         report.summarise("population", spread.sum).summarise("min_weight", spread.least);
         report.summarise("max_weight", spread.greatest).summarise("kish_deff", spread.kish_deff);
-        if self.design.pnadc
-            && sample.frame.identifiers(PERIOD).is_ok_and(|periods| periods.count() > 1)
-        {
-            report.notes.push(format!(
+        if survey.periods()?.is_some() {
+            report.note(format!(
                 "`weight` sums to the population in each {PERIOD}; for a total over several, \
                  divide it by their number"
             ));
         }
-        let adjusted =
-            design.calibration_iterations().is_some() || self.design.nonresponse.is_some();
+        let adjusted = design.calibration_iterations().is_some() || spec.responded.is_some();
         match scale {
             Some(scale) => {
                 report.summarise("scale", scale);
-                let usage =
-                    format!("--weights weight --replicates 'weight_[0-9]+' --scale {scale}");
-                report.notes.push(format!("analyse the result with {usage}"));
+                // The strata and PSUs give each domain its degrees of freedom.
+                let ids = [
+                    ("strata", &spec.strata[..]),
+                    ("cluster", spec.clusters.get(..1).unwrap_or_default()),
+                ];
+                let ids = ids.into_iter().filter(|(_, names)| !names.is_empty());
+                let mut usage = vec![set_to("weights", "weight")];
+                usage.extend(ids.map(|(name, names)| set_to(name, names.join(","))));
+                usage.extend([set_to("replicates", "weight_[0-9]+"), set_to("scale", scale)]);
+                usage.extend(spec.df.map(|df| set_to("df", df)));
+                if spec.centre == super::Centre::Mean {
+                    usage.push(set_to("center", "mean"));
+                }
+                report.note(format!("analyse the result with {}", usage.join(" ")));
             }
-            None if adjusted => report.notes.push(
+            None if adjusted => report.note(format!(
                 "`weight` alone does not carry the adjustment's effect on standard errors; \
-                 repeat the design when you estimate, or add --make-replicates"
-                    .to_owned(),
-            ),
+                 repeat the design when you estimate, or add {}",
+                setting("make_replicates")
+            )),
             None => {}
         }
         Ok(report)

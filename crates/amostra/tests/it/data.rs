@@ -76,7 +76,10 @@ fn a_filter_that_nothing_meets_hints_at_the_spelling() -> Result<()> {
 fn a_misspelt_derived_column_is_suggested() -> Result<()> {
     let (_folder, data) = open(HOMES);
     let error = data.derive("doubled = 2 * income")?.read(&["dobled"]).unwrap_err();
-    assert!(error.is_usage() && error.to_string().contains("doubled"), "{error}");
+    assert!(
+        error.kind() == amostra::ErrorKind::Usage && error.to_string().contains("doubled"),
+        "{error}"
+    );
     Ok(())
 }
 

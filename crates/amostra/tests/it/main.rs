@@ -1,6 +1,8 @@
 //! Tests through the public API.
 
+mod commands;
 mod data;
+mod design;
 mod models;
 mod report;
 mod rotating_panel;

@@ -29,11 +29,8 @@ fn schools() -> arrow_array::RecordBatch {
 }
 
 fn predict(bytes: &[u8], schools: &arrow_array::RecordBatch) -> Result<Report> {
-    Predict::default().run(
-        &Model::from_bytes(bytes)?,
-        Data::from_batch(schools.clone()),
-        &Options::default(),
-    )
+    Predict::new(Model::from_bytes(bytes)?)
+        .run(&Data::from_batch(schools.clone()), &Options::default())
 }
 
 #[test]

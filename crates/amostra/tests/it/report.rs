@@ -31,7 +31,7 @@ fn a_group_that_cannot_be_estimated_gets_a_note() -> Result<()> {
     let data = Data::from_batch(Column::into_batch([keys])?);
     let (report, sizes) = by_group(&data.read(&["n"])?, &["n".to_owned()], |group, part| {
         if group.len() < 2 {
-            return Err(Error::Data("too few rows".to_owned()));
+            return Err(Error::data("too few rows"));
         }
         part.row().set("n", group.len());
         Ok(group.len())

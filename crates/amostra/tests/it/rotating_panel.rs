@@ -2,7 +2,7 @@
 //! `-- --nocapture` prints the figures of docs/pnadc.md.
 
 use amostra::pnadc::Pnadc;
-use amostra::survey::{Between, Contrast, DesignSpec, Statistic, Survey};
+use amostra::survey::{DesignSpec, Estimate, Statistic, Survey};
 use amostra::{Column, Data, Options, Seed};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -57,9 +57,8 @@ fn panel(index: u64, new_psus: bool) -> Data {
 /// error that takes the quarters to be independent.
 fn study(new_psus: bool) -> [f64; 3] {
     let mean = Survey::new(DesignSpec::pnadc(), Statistic::Mean { y: vec!["y".into()] });
-    let levels = ["2024Q2".into(), "2024Q1".into()];
-    let between = Between { column: "Periodo".into(), levels, contrast: Contrast::Difference };
-    let change = Survey { between: Some(between), ..mean.clone() };
+    let mut change = Survey::new(DesignSpec::pnadc(), Estimate::new(mean.question.clone()));
+    change.question.inference.between = "Periodo=2024Q2,2024Q1".parse().ok();
     let one = |index| {
         let data = panel(index, new_psus);
         let report = change.run(&data, &Options::default()).unwrap();

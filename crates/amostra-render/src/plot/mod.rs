@@ -1,0 +1,102 @@
+//! Draws a [`Figure`] as SVG or PNG.
+//!
+//! `page` divides the sheet and `scale` chooses ranges and ticks. `frame` then draws a panel's axes
+//! and `marks` its layers, on a `canvas` that plotters turns into SVG. A PNG is that SVG, painted
+//! by resvg in a font that the program carries.
+
+mod canvas;
+mod font;
+mod frame;
+mod legend;
+mod marks;
+mod page;
+mod scale;
+#[cfg(test)]
+mod tests;
+mod thin;
+mod ticks;
+
+use std::path::Path;
+
+use resvg::{tiny_skia, usvg};
+
+use crate::figure::Figure;
+
+/// Pixels of a PNG for each of the SVG: 192 dots per inch, which prints well.
+const PNG_ZOOM: f32 = 2.0;
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a figure was not drawn.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file name that says no format.
+    #[error("cannot plot to {0}: the name must end in .svg or .png")]
+    UnknownFormat(String),
+    /// More pixels than an image holds.
+    #[error("the plot is too large for a PNG; write it as .svg")]
+    TooLarge,
+    /// A fault in one of the libraries that draw.
+    #[error("cannot draw the plot: {0}")]
+    Drawing(String),
+}
+
+impl Error {
+    fn drawing(cause: impl ToString) -> Self {
+        Self::Drawing(cause.to_string())
+    }
+}
+
+impl From<plotters_backend::DrawingErrorKind<std::io::Error>> for Error {
+    fn from(cause: plotters_backend::DrawingErrorKind<std::io::Error>) -> Self {
+        Self::drawing(cause)
+    }
+}
+
+/// A kind of picture.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Vector graphics.
+    Svg,
+    /// Pixels.
+    Png,
+}
+
+impl Format {
+    /// The format that a file's extension names.
+    ///
+    /// # Errors
+    /// If it names none.
+    pub fn of(path: &Path) -> Result<Self> {
+        match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "svg" => Ok(Self::Svg),
+            Some(extension) if extension == "png" => Ok(Self::Png),
+            _ => Err(Error::UnknownFormat(path.display().to_string())),
+        }
+    }
+}
+
+/// The bytes of a picture of the figure.
+///
+/// # Errors
+/// If it is too large for the format.
+pub fn render(figure: &Figure, format: Format) -> Result<Vec<u8>> {
+    let svg = page::svg(figure)?;
+    match format {
+        Format::Svg => Ok(svg.into_bytes()),
+        Format::Png => png(&svg),
+    }
+}
+
+fn png(svg: &str) -> Result<Vec<u8>> {
+    let resolvers = usvg::Resolvers { font: &font::Embedded, ..usvg::Resolvers::default() };
+    let tree =
+        usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers).map_err(Error::drawing)?;
+    let size = tree.size().to_int_size().scale_by(PNG_ZOOM);
+    let image = size.and_then(|size| tiny_skia::Pixmap::new(size.width(), size.height()));
+    let mut image = image.ok_or(Error::TooLarge)?;
+    resvg::render(&tree, tiny_skia::Transform::from_scale(PNG_ZOOM, PNG_ZOOM), &mut image.as_mut());
+    image.encode_png().map_err(Error::drawing)
+}

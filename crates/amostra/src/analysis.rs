@@ -1,0 +1,106 @@
+//! What every analysis has in common, and what happens around each run.
+
+use std::sync::Arc;
+
+use stat_types::Progress;
+
+use crate::report::Record;
+use crate::settings::{self, Settings};
+use crate::{Data, Error, Options, Report, Result};
+
+/// A question, stated by its settings.
+pub trait Analysis: Settings + Clone + Send + Sync + 'static {
+    /// What it is asked of: [`Data`], a [`SurveyDesign`](crate::survey::SurveyDesign) or nothing.
+    type Subject: Subject;
+
+    /// Its name as a command, such as `survey mean`.
+    fn name(&self) -> &'static str;
+
+    /// Refuses settings that contradict each other in ways that their declaration cannot say.
+    ///
+    /// # Errors
+    /// [`Error::Usage`].
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The work itself, which [`answer`] calls.
+    ///
+    /// # Errors
+    /// Any.
+    fn analyse(&self, subject: &Self::Subject, options: &Options) -> Result<Report>;
+}
+
+/// What an [`Analysis`] is asked of.
+pub trait Subject: Clone + Send + Sync + 'static {
+    /// A view for one question, with none of the notes of earlier ones.
+    #[must_use]
+    fn for_question(&self, progress: &Progress) -> Self;
+
+    /// Adds to a record what a reader must know of the subject in order to ask again.
+    fn record(&self, record: &mut Record);
+}
+
+impl Subject for () {
+    fn for_question(&self, _: &Progress) {}
+
+    fn record(&self, _: &mut Record) {}
+}
+
+impl Subject for Data {
+    fn for_question(&self, progress: &Progress) -> Self {
+        Data::for_question(self, progress)
+    }
+
+    fn record(&self, record: &mut Record) {
+        let derivations = self.definitions();
+        if !derivations.is_empty() {
+            record.settings.insert("derive".to_owned(), derivations.into());
+        }
+        if let Some(condition) = self.condition() {
+            record.settings.insert("where".to_owned(), condition.to_string().into());
+        }
+    }
+}
+
+/// Checks the settings, runs the analysis, and gives its report a record and a figure on demand.
+/// The `run` of each analysis calls this.
+///
+/// # Errors
+/// Those of the analysis, or [`Error::Cancelled`].
+pub fn answer<A: Analysis>(
+    analysis: &A,
+    subject: &A::Subject,
+    options: &Options,
+) -> Result<Report> {
+    settings::check(analysis)?;
+    analysis.check()?;
+    let options = Options { seed: Some(options.draw_seed()), ..options.clone() };
+    let mut report = analyse(analysis, subject, &options)?;
+
+    let record = &mut report.record;
+    record.command = analysis.name();
+    record.settings = settings::values(analysis);
+    subject.record(record);
+    if !options.by.is_empty() {
+        record.settings.insert("by".to_owned(), options.by.clone().into());
+    }
+    record.level = options.level.get();
+    record.seed = report.summary.get("seed").and_then(serde_json::Value::as_u64);
+
+    // The same seed gives the same result, so a figure can wait until it is wanted.
+    let (analysis, subject) = (settings::without_outputs(analysis), subject.clone());
+    report.redraw = Some(Arc::new(move |progress: &Progress| {
+        let progress = progress.clone();
+        let options = Options { figure: true, model: false, progress, ..options.clone() };
+        Ok(analyse(&analysis, &subject, &options)?.figure)
+    }));
+    Ok(report)
+}
+
+fn analyse<A: Analysis>(analysis: &A, subject: &A::Subject, options: &Options) -> Result<Report> {
+    let result = analysis.analyse(&subject.for_question(&options.progress), options);
+    // A stopped method may have surfaced as any error, or as one group's note.
+    options.progress.check().map_err(Error::from)?;
+    result
+}

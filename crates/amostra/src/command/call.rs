@@ -1,0 +1,166 @@
+use std::path::PathBuf;
+
+use super::{Reading, Selection, Takes, check_outputs};
+use crate::settings::{self, Arguments, Kind, Settings};
+use crate::survey::{DesignSpec, SurveyDesign};
+use crate::{Data, Error, Options, Result, Subject};
+
+/// What a [`Command`](super::Command) is given to work on.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Input {
+    /// Nothing, as for a simulation.
+    Nothing,
+    /// Files to stack; `-` is standard input.
+    Files(Vec<PathBuf>),
+    /// A table that is open already.
+    Table(Data),
+    /// A design that is built already.
+    Design(SurveyDesign),
+}
+
+/// One use of a [`Command`](super::Command).
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Call {
+    /// What it works on.
+    pub input: Input,
+    /// Its settings, by name.
+    pub arguments: Arguments,
+    /// The progress hook, and whether to keep a figure or a model. The rest comes from `arguments`.
+    pub options: Options,
+    /// Files that the interface has read itself. No output may replace one.
+    pub reads: Vec<PathBuf>,
+    /// Files that the interface will write itself.
+    pub writes: Vec<PathBuf>,
+}
+
+impl Call {
+    /// A call without arguments yet.
+    pub fn new(input: Input) -> Self {
+        Self {
+            input,
+            arguments: Arguments::default(),
+            options: Options::default(),
+            reads: Vec::new(),
+            writes: Vec::new(),
+        }
+    }
+
+    /// The table alone, for many later calls. The arguments are those of [`Reading`] and
+    /// [`Selection`].
+    ///
+    /// # Errors
+    /// A faulty argument, or a file that cannot be opened.
+    pub fn into_table(mut self) -> Result<Data> {
+        let data = self.table()?;
+        self.finish()?;
+        Ok(data)
+    }
+
+    /// The design alone, built for many later calls. The arguments may also be those of
+    /// [`DesignSpec`], and `seed`.
+    ///
+    /// # Errors
+    /// A faulty argument, or a fault in the data or the design.
+    pub fn into_design(mut self) -> Result<SurveyDesign> {
+        let data = self.table()?;
+        let options = self.take_options(None)?;
+        let spec = self.take(Some(&data))?;
+        self.finish()?;
+        SurveyDesign::new(&data, &spec, &options)
+    }
+
+    pub(super) fn table(&mut self) -> Result<Data> {
+        let reading: Reading = self.take(None)?;
+        let is_pnadc = self.arguments.clone().take::<IsPnadc>(None)?.pnadc;
+        let data = match &self.input {
+            Input::Nothing => return Err(Error::usage("no table was given")),
+            Input::Files(files) => {
+                self.reads.extend(files.iter().cloned());
+                reading.open(files, is_pnadc, &self.options.progress)?
+            }
+            Input::Table(data) => reading.attach(data, is_pnadc)?,
+            Input::Design(design) => {
+                settings::refuse_any(&reading, "a file, and the design is built already")?;
+                design.data().clone()
+            }
+        };
+        self.take::<Selection>(None)?.apply(data)
+    }
+
+    pub(super) fn take_options(&mut self, data: Option<&Data>) -> Result<Options> {
+        let Options { by, level, seed, .. } = self.take(data)?;
+        Ok(Options { by, level, seed, ..self.options.clone() })
+    }
+
+    /// Fills a struct of settings, and notes the files that it names.
+    pub(super) fn take<S: Settings>(&mut self, data: Option<&Data>) -> Result<S> {
+        let settings: S = self.arguments.take(data)?;
+        for (kind, path) in settings::files(&settings) {
+            if kind == Kind::TableOutput {
+                stat_io::OutputFormat::of(path)?;
+            }
+            match kind {
+                Kind::TableOutput | Kind::Output => self.writes.push(path.to_owned()),
+                _ => self.reads.push(path.to_owned()),
+            }
+        }
+        Ok(settings)
+    }
+
+    /// Refuses what is left over or would be overwritten, and gives the files that are read.
+    pub(super) fn finish(self) -> Result<Vec<PathBuf>> {
+        self.arguments.finish()?;
+        check_outputs(&self.reads, &self.writes)?;
+        Ok(self.reads)
+    }
+}
+
+/// The one setting of a design that also says how files are opened.
+#[derive(Settings)]
+struct IsPnadc {
+    pnadc: bool,
+}
+
+/// A subject that a call can give.
+pub(super) trait Opened: Subject {
+    const TAKES: Takes;
+
+    /// `data` is the call's table, unless the subject takes none.
+    fn open(call: &mut Call, data: Option<Data>, options: &Options) -> Result<Self>;
+}
+
+impl Opened for () {
+    const TAKES: Takes = Takes::Nothing;
+
+    fn open(_: &mut Call, _: Option<Data>, _: &Options) -> Result<Self> {
+        Ok(())
+    }
+}
+
+impl Opened for Data {
+    const TAKES: Takes = Takes::Table;
+
+    fn open(call: &mut Call, data: Option<Data>, _: &Options) -> Result<Self> {
+        match (&call.input, data) {
+            (Input::Design(_), _) | (_, None) => {
+                Err(Error::usage("this analysis takes a table, and would ignore a survey's design"))
+            }
+            (_, Some(data)) => Ok(data),
+        }
+    }
+}
+
+impl Opened for SurveyDesign {
+    const TAKES: Takes = Takes::Design;
+
+    fn open(call: &mut Call, data: Option<Data>, options: &Options) -> Result<Self> {
+        let data = data.ok_or_else(|| Error::usage("no table was given"))?;
+        if let Input::Design(design) = &call.input {
+            return Ok(design.on(data));
+        }
+        let spec: DesignSpec = call.take(Some(&data))?;
+        Self::unbuilt(&data, &spec, options)
+    }
+}

@@ -1,0 +1,148 @@
+//! Every analysis by name, for the interfaces that take settings by name.
+//!
+//! ```
+//! use amostra::command::{Call, Command, Input};
+//! use amostra::settings::Given;
+//!
+//! let mut call = Call::new(Input::Files(vec!["../../fixtures/mtcars.csv".into()]));
+//! call.arguments.push("formula", Given::Text("mpg ~ wt".into()));
+//! let report = Command::named("lm").unwrap().run(call)?;
+//! assert!((report.numbers("estimate")?[1] + 5.344472).abs() < 1e-6);
+//! # Ok::<(), amostra::Error>(())
+//! ```
+
+mod call;
+mod list;
+mod overwrite;
+mod reading;
+
+use std::fmt;
+
+pub use call::{Call, Input};
+pub use list::COMMANDS;
+pub(crate) use overwrite::check_outputs;
+pub use reading::{Format, Reading, Selection, Separator};
+
+use crate::message::setting;
+use crate::settings::{Described, describe};
+use crate::survey::DesignSpec;
+use crate::{Analysis, Error, Options, Report, Result};
+use call::Opened;
+
+/// An analysis, with its settings described and filled by name.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Command {
+    /// Its words, such as `survey mean`.
+    pub name: &'static str,
+    /// What it does, in a line.
+    pub about: &'static str,
+    /// What it works on.
+    pub takes: Takes,
+    /// Settings of its struct, or of [`Options`], that mean nothing to it.
+    without: &'static str,
+    /// Settings that it needs, although its struct has a default for them.
+    requiring: &'static str,
+    describe: fn() -> Vec<Described>,
+    run: fn(Call) -> Result<Report>,
+}
+
+/// What a [`Command`] works on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Takes {
+    /// Only its settings.
+    Nothing,
+    /// A table.
+    Table,
+    /// A table with a survey's design.
+    Design,
+}
+
+impl Command {
+    const fn of<A: Analysis<Subject: Opened>>(name: &'static str) -> Self {
+        Self {
+            name,
+            about: A::ABOUT,
+            takes: A::Subject::TAKES,
+            without: "",
+            requiring: "",
+            describe: describe::<A>,
+            run: run::<A>,
+        }
+    }
+
+    const fn about(self, about: &'static str) -> Self {
+        Self { about, ..self }
+    }
+
+    const fn without(self, without: &'static str) -> Self {
+        Self { without, ..self }
+    }
+
+    const fn requiring(self, requiring: &'static str) -> Self {
+        Self { requiring, ..self }
+    }
+
+    /// The command of these words.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        COMMANDS.iter().find(|command| command.name == name)
+    }
+
+    /// The settings of the question: its own, then those of [`Options`] that it uses.
+    pub fn settings(&self) -> Vec<Described> {
+        let mut all = [(self.describe)(), describe::<Options>()].concat();
+        all.retain(|each| !self.without.split_whitespace().any(|name| name == each.setting.name));
+        for each in &mut all {
+            if self.requiring.split_whitespace().any(|name| name == each.setting.name) {
+                each.setting.required = true;
+                each.default = serde_json::Value::Null;
+            }
+        }
+        all
+    }
+
+    /// The settings of what it works on: [`Selection`], [`Reading`] and any [`DesignSpec`].
+    pub fn input_settings(&self) -> Vec<Described> {
+        let table = || [describe::<Selection>(), describe::<Reading>()].concat();
+        match self.takes {
+            Takes::Nothing => Vec::new(),
+            Takes::Table => table(),
+            Takes::Design => [describe::<DesignSpec>(), table()].concat(),
+        }
+    }
+
+    /// Opens the input, fills the settings and runs the analysis.
+    ///
+    /// # Errors
+    /// An unknown or faulty argument, an output that would replace an input, and those of the
+    /// analysis.
+    pub fn run(&self, call: Call) -> Result<Report> {
+        let given = |name: &&str| call.arguments.has(name);
+        if let Some(name) = self.requiring.split_whitespace().find(|name| !given(name)) {
+            return Err(Error::usage(format!("{} must be given", setting(name))));
+        }
+        // An interface may hand every command the level and the seed of its whole run.
+        let is_shared = |name: &&str| ["level", "seed"].contains(name);
+        if let Some(name) = self.without.split_whitespace().find(|n| given(n) && !is_shared(n)) {
+            return Err(Error::usage(format!("`{}` takes no {}", self.name, setting(name))));
+        }
+        (self.run)(call)
+    }
+}
+
+fn run<A: Analysis<Subject: Opened>>(mut call: Call) -> Result<Report> {
+    let data = (A::Subject::TAKES != Takes::Nothing).then(|| call.table()).transpose()?;
+    let options = call.take_options(data.as_ref())?;
+    let analysis: A = call.take(data.as_ref())?;
+    let subject = A::Subject::open(&mut call, data, &options)?;
+    let inputs = call.finish()?;
+    let mut report = crate::answer(&analysis, &subject, &options)?;
+    report.inputs = inputs;
+    Ok(report)
+}
+
+impl fmt::Debug for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Command").field("name", &self.name).finish_non_exhaustive()
+    }
+}

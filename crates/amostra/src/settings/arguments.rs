@@ -1,0 +1,135 @@
+//! Settings as an interface hands them over: by name, and loosely typed.
+
+use std::sync::Arc;
+
+use super::{Kind, Setting, Settings, kind_of};
+use crate::message::setting;
+use crate::model::Model;
+use crate::{Data, Error, Result};
+
+/// A value from the command line, Python or R.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Given {
+    /// A word, a number or a truth, as it would be typed. Given to a list, its commas part the
+    /// items.
+    Text(String),
+    /// Items, each of which stays whole.
+    List(Vec<Given>),
+    /// A name with its value, as in `stype=totals`: an entry of a dictionary.
+    Named(String, Box<Given>),
+    /// A table in memory, in place of a file.
+    Table(Data),
+    /// A fitted model, in place of its file.
+    Model(Arc<Model>),
+}
+
+impl Given {
+    /// The value as it would be typed.
+    ///
+    /// # Errors
+    /// For a table or a model.
+    pub fn text(&self) -> Result<String, String> {
+        match self {
+            Self::Text(text) => Ok(text.clone()),
+            Self::List(items) => {
+                Ok(items.iter().map(Self::text).collect::<Result<Vec<_>, _>>()?.join(","))
+            }
+            Self::Named(name, value) => Ok(format!("{name}={}", value.text()?)),
+            Self::Table(_) | Self::Model(_) => Err("give a name or a number".to_owned()),
+        }
+    }
+}
+
+/// Settings by name. Several values of one list add up.
+#[derive(Debug, Clone, Default)]
+pub struct Arguments(Vec<(String, Given)>);
+
+impl Arguments {
+    /// Adds a value.
+    pub fn push(&mut self, name: &str, value: Given) {
+        self.0.push((name.to_owned(), value));
+    }
+
+    /// Takes out those that are settings of `S`. `data` is the table whose columns they may name.
+    ///
+    /// # Errors
+    /// A value that its setting cannot take, or a required setting that is absent.
+    pub fn take<S: Settings>(&mut self, data: Option<&Data>) -> Result<S> {
+        let mut settings = S::default();
+        let mut fields = Vec::new();
+        settings.list_mut(&mut fields);
+        for (own, field) in fields {
+            let is_own = |(name, _): &mut (String, Given)| name == own.name || name == own.alias;
+            let mut values: Vec<Given> =
+                self.0.extract_if(.., is_own).map(|(_, value)| value).collect();
+            let given = match values.len() {
+                0 if own.required => {
+                    return Err(Error::usage(format!("{} must be given", setting(own.name))));
+                }
+                0 => continue,
+                _ if field.is_list() => {
+                    let names = data.filter(|_| kind_of(own, field) == Kind::Column);
+                    Given::List(values.into_iter().flat_map(|v| items(v, own, names)).collect())
+                }
+                1 => values.remove(0),
+                _ => return Err(Error::usage(format!("{} is given twice", setting(own.name)))),
+            };
+            field.set(&given, data).map_err(|problem| {
+                let value = given.text().map_or(String::new(), |text| format!(" `{text}`"));
+                Error::usage(format!("{} cannot take{value}: {problem}", setting(own.name)))
+            })?;
+        }
+        Ok(settings)
+    }
+
+    /// Whether a setting is among them.
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|(own, _)| own == name)
+    }
+
+    /// Ends the taking.
+    ///
+    /// # Errors
+    /// If an argument is left, which no struct knew.
+    pub fn finish(self) -> Result<()> {
+        match self.0.first() {
+            Some((name, _)) => Err(Error::usage(format!("there is no setting {}", setting(name)))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The items of a list. If they are columns of `names`, one may have a comma in its name.
+fn items(value: Given, own: &Setting, names: Option<&Data>) -> Vec<Given> {
+    match (value, names) {
+        (Given::List(items), _) => items,
+        (Given::Text(list), Some(data)) => columns_in(&list, data).map(Given::Text).collect(),
+        (Given::Text(list), None) if !own.repeated => {
+            list.split(',').map(|item| Given::Text(item.to_owned())).collect()
+        }
+        (one, _) => vec![one],
+    }
+}
+
+/// The names in a list such as `Renda, R$,Idade`. Pieces that are all columns stay apart.
+fn columns_in(list: &str, data: &Data) -> impl Iterator<Item = String> + use<> {
+    let pieces: Vec<&str> = list.split(',').collect();
+    let is_column = |piece: &&str| data.resolve(piece).is_ok();
+    let loosely = |piece: &str| piece.trim_matches([' ', '`', '"']).to_lowercase();
+    let mut with_commas = if pieces.len() > 1 { data.names() } else { Vec::new() };
+    with_commas.retain(|name| name.contains(','));
+    let mut names = Vec::new();
+    let mut rest = &pieces[..];
+    while let Some(&first) = rest.first() {
+        let spelt = with_commas.iter().filter_map(|name| {
+            let head = rest.get(..name.split(',').count())?;
+            let is_spelt = head.iter().copied().map(loosely).eq(name.split(',').map(loosely));
+            (is_spelt && !head.iter().all(is_column)).then_some((head.len(), name.as_str()))
+        });
+        let (taken, name) = spelt.max().unwrap_or((1, first));
+        names.push(name.to_owned());
+        rest = &rest[taken..];
+    }
+    names.into_iter()
+}

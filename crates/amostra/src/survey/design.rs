@@ -1,0 +1,209 @@
+//! A design that is built once and answers many questions.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use stat_types::{Groups, Progress, Seed};
+
+use super::build::Built;
+use super::{DesignSpec, Question};
+use crate::pnadc::{self, Pooling};
+use crate::report::Record;
+use crate::{Analysis, Data, Frame, Options, Report, Result, Subject, settings};
+
+/// A table with its survey design, calibration and seed; R's `svydesign`.
+///
+/// It is cheap to clone, and can be asked from several threads. Derived columns, a filter, groups
+/// and notes belong to the question, so none of them builds the design again.
+#[derive(Clone)]
+pub struct SurveyDesign {
+    /// The table, with the columns and the filter of this question.
+    data: Data,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    /// The table as it stood when the design was described, so that no later column hides one of
+    /// the design's.
+    table: Data,
+    spec: DesignSpec,
+    seed: Seed,
+    /// The period of each row, if PNAD Contínua's design meets more than one.
+    periods: OnceLock<Option<Groups>>,
+    /// Stacked periods have a design for each way in which questions pool them. Others have one.
+    built: Mutex<HashMap<Pooling, Arc<Built>>>,
+}
+
+impl SurveyDesign {
+    /// Reads the design's columns, checks it and calibrates it. Made replicates take their seed
+    /// from `options`.
+    ///
+    /// # Errors
+    /// Settings that contradict each other, or a fault in the data or the design.
+    pub fn new(data: &Data, spec: &DesignSpec, options: &Options) -> Result<Self> {
+        let design = Self::unbuilt(data, spec, options)?;
+        let asked = design.for_question(&options.progress);
+        let frame = asked.read(&Question::default())?;
+        let built = asked.built(&asked.pooling(&frame, &Question::default())?, &options.progress);
+        options.progress.check()?;
+        built.map(|_| design)
+    }
+
+    /// A design that its first question builds, so that one pass over the files serves both.
+    pub(crate) fn unbuilt(data: &Data, spec: &DesignSpec, options: &Options) -> Result<Self> {
+        spec.check()?;
+        let shared = Shared {
+            table: data.unfiltered().for_question(&Progress::default()),
+            spec: spec.clone(),
+            seed: options.draw_seed(),
+            periods: OnceLock::new(),
+            built: Mutex::default(),
+        };
+        Ok(Self { data: data.clone(), shared: Arc::new(shared) })
+    }
+
+    /// Answers a question: a [`Statistic`](super::Statistic), an [`Estimate`](super::Estimate) of
+    /// one with more settings, a [`SurveyGlm`](super::SurveyGlm) or [`Weights`](super::Weights).
+    ///
+    /// # Errors
+    /// Settings that contradict each other, or a fault in the data.
+    pub fn ask(
+        &self,
+        question: &impl Analysis<Subject = Self>,
+        options: &Options,
+    ) -> Result<Report> {
+        crate::answer(question, self, options)
+    }
+
+    /// The same design with one more column; see [`Data::derive`].
+    ///
+    /// # Errors
+    /// If the expression cannot be read, or names an unknown column.
+    pub fn derive(&self, definition: &str) -> Result<Self> {
+        Ok(self.on(self.data.derive(definition)?))
+    }
+
+    /// The same design, for the part of the population that meets a condition.
+    ///
+    /// # Errors
+    /// As [`derive`](Self::derive).
+    pub fn filter(&self, condition: &str) -> Result<Self> {
+        Ok(self.on(self.data.filter(condition)?))
+    }
+
+    /// The table.
+    pub fn data(&self) -> &Data {
+        &self.data
+    }
+
+    /// The description that it was built from.
+    pub fn spec(&self) -> &DesignSpec {
+        &self.shared.spec
+    }
+
+    /// The seed of its made replicates.
+    pub fn seed(&self) -> Seed {
+        self.shared.seed
+    }
+
+    /// The same design on a table that was derived or filtered from its own.
+    pub(crate) fn on(&self, data: Data) -> Self {
+        Self { data, shared: Arc::clone(&self.shared) }
+    }
+
+    /// Every row of a question's columns. The first question reads the design's in the same pass.
+    pub(super) fn read(&self, question: &Question) -> Result<Frame> {
+        let (spec, names) = (self.spec(), question.columns());
+        if self.cache().is_empty() {
+            names.iter().try_for_each(|name| self.data.resolve(name).map(drop))?;
+            let design_columns = match spec.pnadc {
+                true => pnadc::likely_columns(&self.data, spec, question)?,
+                false => spec.announce_columns(&self.data)?,
+            };
+            self.data.load(&[&names[..], &design_columns].concat())?;
+        }
+        self.data.read_all(&names)
+    }
+
+    pub(super) fn pooling(&self, frame: &Frame, question: &Question) -> Result<Pooling> {
+        match self.periods()? {
+            Some(periods) => Pooling::of(periods, frame, question),
+            None => Ok(Pooling::default()),
+        }
+    }
+
+    pub(super) fn periods(&self) -> Result<Option<&Groups>> {
+        let Shared { periods, spec, .. } = &*self.shared;
+        if spec.pnadc && periods.get().is_none() {
+            let found = pnadc::periods(&self.data)?;
+            periods.get_or_init(|| found);
+        }
+        Ok(periods.get().and_then(Option::as_ref))
+    }
+
+    /// No lock is held while it is built, since the thread may meanwhile take up another question.
+    pub(super) fn built(&self, pooling: &Pooling, progress: &Progress) -> Result<Arc<Built>> {
+        if let Some(built) = self.cache().get(pooling) {
+            return Ok(Arc::clone(built));
+        }
+        let table = self.shared.table.for_question(progress);
+        let periods = self.periods()?;
+        let spec = match self.spec().pnadc {
+            true => pnadc::choose(&table, self.spec(), periods.is_some(), pooling)?,
+            false => self.spec().clone(),
+        };
+        let mut frame = table.read_all(&spec.columns())?;
+        if let Some(periods) = periods {
+            frame = pooling.averaged(frame, periods, &spec)?;
+        }
+        let built = Arc::new(Built::new(spec, &frame, self.seed(), progress)?);
+        Ok(Arc::clone(self.cache().entry(pooling.clone()).or_insert(built)))
+    }
+
+    fn cache(&self) -> MutexGuard<'_, HashMap<Pooling, Arc<Built>>> {
+        self.shared.built.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Subject for SurveyDesign {
+    fn for_question(&self, progress: &Progress) -> Self {
+        self.on(self.data.for_question(progress))
+    }
+
+    fn record(&self, record: &mut Record) {
+        record.settings.extend(settings::changed_values(self.spec()));
+        self.data.record(record);
+    }
+}
+
+impl fmt::Debug for SurveyDesign {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SurveyDesign").field("data", &self.data).field("spec", self.spec()).finish()
+    }
+}
+
+/// One question with the description of its design, to run on any table. It reads the files once,
+/// where [`SurveyDesign::new`] and a question read them twice.
+#[derive(Debug, Clone)]
+pub struct Survey<Q> {
+    /// The design.
+    pub design: DesignSpec,
+    /// What [`SurveyDesign::ask`] takes.
+    pub question: Q,
+}
+
+impl<Q: Analysis<Subject = SurveyDesign>> Survey<Q> {
+    /// This question under this design.
+    pub fn new(design: DesignSpec, question: Q) -> Self {
+        Self { design, question }
+    }
+
+    /// Builds the design on `data`, and answers.
+    ///
+    /// # Errors
+    /// Those of [`SurveyDesign::new`] and of [`SurveyDesign::ask`].
+    pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
+        SurveyDesign::unbuilt(data, &self.design, options)?.ask(&self.question, options)
+    }
+}

@@ -1,0 +1,80 @@
+//! The statistics of a survey. Each is one file, whose struct holds its settings and implements
+//! [`Estimand`]. Listing it in `command/list.rs` gives it to the command, Python and R.
+
+mod gini;
+mod mean;
+mod poverty;
+mod quantile;
+mod ratio;
+mod table;
+mod total;
+mod variables;
+
+use survey_core::Estimates;
+
+use super::Sample;
+use crate::settings::Settings;
+use crate::{Column, Report, Result};
+
+/// What a survey estimates. Missing values are left out variable by variable.
+#[allow(non_snake_case, reason = "`Statistic::Mean { y }` reads as the choice that it is")]
+pub mod Statistic {
+    pub use super::gini::Gini;
+    pub use super::mean::Mean;
+    pub use super::poverty::Poverty;
+    pub use super::quantile::Quantile;
+    pub use super::ratio::Ratio;
+    pub use super::table::Table;
+    pub use super::total::Total;
+}
+
+/// One of the [`Statistic`]s. Its variables are its settings of the kind `Column`.
+pub trait Estimand: Settings + Clone + Send + Sync + 'static {
+    /// Its name as a command.
+    const COMMAND: &'static str;
+    /// Whether it has a design effect.
+    const HAS_DEFF: bool;
+    /// Whether it grows with the population, so that over stacked periods it is their average.
+    const IS_TOTAL: bool = false;
+
+    #[doc(hidden)]
+    fn estimate(&self, sample: &Sample) -> Result<Estimated>;
+
+    /// Adds what stands under the rows, such as a test.
+    #[doc(hidden)]
+    fn conclude(&self, _: &mut Report, _: &Sample, _: &[Estimates]) {}
+}
+
+/// What a statistic has found.
+pub struct Estimated {
+    pub title: String,
+    /// What names the rows of each of `estimates`.
+    pub terms: Vec<Term>,
+    pub estimates: Vec<Estimates>,
+    pub notes: Vec<String>,
+}
+
+/// The cells that name the rows of one query.
+pub struct Term {
+    /// Each has a value for each of the query's terms, or one for all.
+    pub labels: Vec<Column>,
+}
+
+impl Estimated {
+    fn new(title: String, terms: Vec<Term>, estimates: Vec<Estimates>) -> Self {
+        Self { title, terms, estimates, notes: Vec::new() }
+    }
+}
+
+impl Term {
+    /// Rows whose `term` is this name.
+    fn named(name: &str) -> Self {
+        Self { labels: vec![Column::of_texts("term", [Some(name)])] }
+    }
+
+    /// Adds a cell after `term`.
+    fn with(mut self, label: Column) -> Self {
+        self.labels.push(label);
+        self
+    }
+}

@@ -1,0 +1,34 @@
+use super::variables::Variables;
+use super::{Estimand, Estimated, Term};
+use crate::Result;
+use crate::settings::Settings;
+use crate::survey::Sample;
+
+/// Totals, or the population of each level of a category.
+#[derive(Debug, Clone, PartialEq, Settings)]
+pub struct Total {
+    /// Variables; without any, the population is counted.
+    #[setting(kind = Column)]
+    pub y: Vec<String>,
+}
+
+impl Estimand for Total {
+    const COMMAND: &'static str = "survey total";
+    const HAS_DEFF: bool = true;
+    const IS_TOTAL: bool = true;
+
+    fn estimate(&self, sample: &Sample) -> Result<Estimated> {
+        let design = sample.design();
+        if self.y.is_empty() {
+            let estimates = sample.estimate([design.population()])?;
+            return Ok(Estimated::new(
+                "Population".into(),
+                vec![Term::named("population")],
+                estimates,
+            ));
+        }
+        let variables = Variables::read(&sample.frame, &self.y)?;
+        let leads = ["Total of", "Population by"];
+        variables.estimate(sample, leads, |y| design.total(y), |levels| design.counts(levels))
+    }
+}

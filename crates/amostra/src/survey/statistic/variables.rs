@@ -1,0 +1,117 @@
+//! The columns of a statistic, as `survey-core` takes them.
+
+use stat_formula::Numbers;
+use stat_types::Groups;
+use survey_core::Query;
+
+use super::{Estimated, Term};
+use crate::survey::Sample;
+use crate::{Column, Error, Frame, Result};
+
+/// Columns of numbers, with their names as the table spells them.
+pub(super) struct Measures {
+    pub names: Vec<String>,
+    pub values: Vec<Numbers>,
+}
+
+impl Measures {
+    pub fn read(frame: &Frame, names: &[String]) -> Result<Self> {
+        let values = names.iter().map(|name| frame.numbers(name)).collect::<Result<_>>()?;
+        Ok(Self { names: spelt(frame, names)?, values })
+    }
+
+    pub fn listed(&self) -> String {
+        self.names.join(", ")
+    }
+
+    /// Estimates each with `query`.
+    pub fn estimate<'a>(
+        &'a self,
+        sample: &'a Sample,
+        title: String,
+        query: impl Fn(&'a [f64]) -> Query<'a>,
+    ) -> Result<Estimated> {
+        let estimates = sample.estimate(self.values.iter().map(|y| query(y)))?;
+        let terms = self.names.iter().map(|name| Term::named(name)).collect();
+        Ok(Estimated::new(title, terms, estimates))
+    }
+}
+
+/// Columns of numbers or categories.
+pub(super) struct Variables {
+    names: Vec<String>,
+    values: Vec<Variable>,
+}
+
+enum Variable {
+    Numbers(Numbers),
+    Category(Category),
+}
+
+impl Variables {
+    pub fn read(frame: &Frame, names: &[String]) -> Result<Self> {
+        let variable = |name: &String| match frame.is_categorical(name)? {
+            true => Category::read(frame, name).map(Variable::Category),
+            false => frame.numbers(name).map(Variable::Numbers),
+        };
+        let values = names.iter().map(variable).collect::<Result<_>>()?;
+        Ok(Self { names: spelt(frame, names)?, values })
+    }
+
+    /// Estimates numbers with one query and each level of a category with another. The title
+    /// starts with the first of `leads`, or with the second if all are categories.
+    pub fn estimate<'a>(
+        &'a self,
+        sample: &'a Sample,
+        leads: [&str; 2],
+        of_numbers: impl Fn(&'a [f64]) -> Query<'a>,
+        of_levels: impl Fn(&'a Groups) -> Query<'a>,
+    ) -> Result<Estimated> {
+        let query = |variable: &'a Variable| match variable {
+            Variable::Numbers(y) => of_numbers(y),
+            Variable::Category(category) => of_levels(&category.groups).known(&category.known),
+        };
+        let estimates = sample.estimate(self.values.iter().map(query))?;
+        let categories = self.values.iter().filter(|v| matches!(v, Variable::Category(_))).count();
+        let term = |(name, variable): (&String, &Variable)| match variable {
+            Variable::Category(category) => {
+                Term::named(name).with(category.levels.clone().renamed("level"))
+            }
+            Variable::Numbers(_) if categories > 0 => {
+                Term::named(name).with(Column::of_booleans("level", [None]))
+            }
+            Variable::Numbers(_) => Term::named(name),
+        };
+        let terms = self.names.iter().zip(&self.values).map(term).collect();
+        let lead = leads[usize::from(categories == self.values.len())];
+        Ok(Estimated::new(format!("{lead} {}", self.names.join(", ")), terms, estimates))
+    }
+}
+
+/// A column as levels, less the missing one.
+pub(super) struct Category {
+    pub groups: Groups,
+    pub levels: Column,
+    /// The rows that have a level.
+    pub known: Vec<bool>,
+}
+
+impl Category {
+    pub fn read(frame: &Frame, name: &str) -> Result<Self> {
+        let factor = frame.column(name)?.factor();
+        let count = factor.missing_level().unwrap_or(factor.groups().count());
+        if count == 0 {
+            return Err(Error::data(format!("column `{name}` has no values")));
+        }
+        let codes = factor.groups().codes();
+        let known = codes.iter().map(|&code| (code as usize) < count).collect();
+        let codes = codes.iter().map(|&code| code.min(count as u32 - 1)).collect();
+        let groups =
+            Groups::from_codes(codes, count).map_err(|error| Error::method(name, error))?;
+        Ok(Self { groups, levels: factor.levels().labelled(), known })
+    }
+}
+
+fn spelt(frame: &Frame, names: &[String]) -> Result<Vec<String>> {
+    names.iter().map(|name| Ok(frame.column(name)?.name().to_owned())).collect()
+}
