@@ -38,15 +38,14 @@ fn main() {
         ("32 rows", Regression::new(&tiny, &y[..32])),
     ];
     for (name, model) in models {
-        criterion.bench_function(name, |bench| bench.iter(|| black_box(&model).fit()));
+        criterion.bench_function(name, |bench| bench.iter(|| black_box(&model).fit().unwrap()));
     }
-    let (small, counts) =
-        (Regression::new(&tiny, &y[..32]).solve(), [0.0, 1.0, 2.0, 1.0].repeat(8));
-    criterion.bench_function("32 rows, refit", |bench| {
-        bench.iter(|| small.as_ref().map(|small| small.refit(&counts)))
-    });
+    let small = Regression::new(&tiny, &y[..32]).solve().unwrap();
+    let counts = [0.0, 1.0, 2.0, 1.0].repeat(8);
+    criterion
+        .bench_function("32 rows, refit", |bench| bench.iter(|| small.refit(&counts).unwrap()));
     criterion.bench_function("ridge by leave-one-out", |bench| {
-        bench.iter(|| Ridge::new(&long, y).path()?.best())
+        bench.iter(|| Ridge::new(&long, y).path().unwrap().best().unwrap())
     });
     criterion.final_summary();
 }

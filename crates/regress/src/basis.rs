@@ -181,14 +181,18 @@ impl<'a> Basis<'a> {
     fn drop_collinear(&mut self, column: usize, mut zero: Vec<f64>) {
         zero.resize(self.columns.count, 0.0);
         self.restore(&mut zero);
-        let parts = zero.iter().zip(&self.variances).map(|(b, variance)| b * b * variance);
-        let with = parts.take(column).enumerate().filter(|&(k, part)| {
-            let is_intercept = k == 0 && self.columns.has_intercept();
-            let least = if is_intercept { 0.0 } else { ROUNDING * self.mean_squares[column] };
-            let own = if is_intercept { &self.mean_squares } else { &self.variances }[column];
-            part > (1e-10 * own).max(least) && self.mean_squares[column] > 0.0
-        });
-        self.collinear.push(Collinear { column, with: with.map(|(k, _)| k).collect() });
+        // An earlier column is named if its part in this one is more than rounding.
+        let mean_square = self.mean_squares[column];
+        let takes_part = |&k: &usize| {
+            let least = if k == 0 && self.columns.has_intercept() {
+                1e-10 * mean_square
+            } else {
+                (1e-10 * self.variances[column]).max(ROUNDING * mean_square)
+            };
+            mean_square > 0.0 && zero[k] * zero[k] * self.variances[k] > least
+        };
+        let with = (0..column).filter(takes_part).collect();
+        self.collinear.push(Collinear { column, with });
         self.collinear.sort_by_key(|collinear| collinear.column);
         self.remove(column);
     }

@@ -30,11 +30,19 @@ impl Cells {
     ) -> Option<Self> {
         let width = columns.dense.len();
         let are_few = |cells: &Groups| 4 * width * cells.count() <= columns.rows;
-        let mut cells = Some(clusters.clone()).filter(|all| passes > 2 * width && are_few(all))?;
+        if passes <= 2 * width || !are_few(clusters) {
+            return None;
+        }
+        let mut cells = clusters.clone();
         for factor in &columns.wide {
-            factor.values.is_none().then_some(())?;
+            if factor.values.is_some() {
+                return None;
+            }
             let levels = Groups::from_codes(factor.codes.to_vec(), factor.indices.len()).ok()?;
-            cells = Some(cells.cross(&levels).ok()?.0).filter(are_few)?;
+            cells = cells.cross(&levels).ok()?.0;
+            if !are_few(&cells) {
+                return None;
+            }
         }
         let mut examples = vec![0; cells.count()];
         cells.codes().iter().zip(0..).for_each(|(&cell, row)| examples[cell as usize] = row);

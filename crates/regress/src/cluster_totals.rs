@@ -57,10 +57,10 @@ pub(crate) fn for_level_totals(
         for factor in factors {
             for row in rows.iter().map(|&row| row as usize) {
                 if let Some(index) = factor.index(row) {
-                    *sums[index].get_or_insert_with(|| {
+                    if sums[index].is_none() {
                         met.push(index);
-                        0.0
-                    }) += values[row] * factor.value(row);
+                    }
+                    *sums[index].get_or_insert(0.0) += values[row] * factor.value(row);
                 }
             }
         }

@@ -57,8 +57,11 @@ impl Equation {
         x.check_shape()?;
         let known: Vec<f64> = self.coefficients.iter().map(|value| value.unwrap_or(0.0)).collect();
         let linear = x.columns().times(&known);
-        check_finite("the prediction", &linear)
-            .or_else(|error| x.check_finite().and(Err(error)))?;
+        if let Err(error) = check_finite("the prediction", &linear) {
+            // A predictor that is at fault is the better one to name.
+            x.check_finite()?;
+            return Err(error);
+        }
         Ok(linear)
     }
 

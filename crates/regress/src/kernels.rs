@@ -73,6 +73,7 @@ pub(crate) fn try_per_row<T>(
             fill(scratch, rows, out);
         }
     };
+    // Each row is read and written.
     Job::new(progress, 2 * rows).fill(&mut values, BLOCK, scratch, block)?;
     progress.check().map(|()| values)
 }

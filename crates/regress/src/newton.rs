@@ -79,11 +79,14 @@ pub(crate) fn solve<'a>(
         return Ok(Optimum { basis, position, curvature, iterations: 1 });
     }
 
+    // How far a unit of each coefficient moves a typical row's linear predictor.
     let reach: Vec<f64> =
         (0..position.len()).map(|j| (sums.gram[(j, j)] / sums.weight).sqrt()).collect();
 
     let tolerance = if matches!(start, Start::Cold) { SETTLED } else { NEARLY_SETTLED };
-    let (mut last_size, mut moving, mut iterations) = (f64::INFINITY, 0, 0);
+    let mut last_size = f64::INFINITY;
+    let mut moving = 0;
+    let mut iterations = 0;
     while iterations < MAX_ITERATIONS {
         iterations += 1;
         let mut step = curvature.solve(&sums.gradient);
@@ -92,13 +95,14 @@ pub(crate) fn solve<'a>(
         let (largest, size) =
             moves.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
         let at_rounding = size < 1e-7 && size > last_size / 2.0;
-        let is_flat = (0..step.len()).find(|&j| !curvature.is_kept(j) && !basis.is_removed(j));
-        if is_flat.is_none() && (size < tolerance || at_rounding) {
+        let flat = (0..step.len()).find(|&j| !curvature.is_kept(j) && !basis.is_removed(j));
+        if flat.is_none() && (size < tolerance || at_rounding) {
             add_scaled(1.0, &step, &mut position);
             return Ok(Optimum { basis, position, curvature, iterations });
         }
-        (last_size, moving) = (size, is_flat.unwrap_or(largest));
-        if iterations >= SUSPECT_AFTER || is_flat.is_some() {
+        last_size = size;
+        moving = flat.unwrap_or(largest);
+        if iterations >= SUSPECT_AFTER || flat.is_some() {
             separation::check(problem, &basis, &step)?;
             separation::check(problem, &basis, &position)?;
         }

@@ -137,8 +137,12 @@ impl<'a> Predictors<'a> {
                 values: values.as_ref().map(|values| gather(values, rows).into()),
             },
         });
-        let (intercept, names) = (self.intercept, self.names.clone());
-        Predictors { rows: rows.len(), intercept, names, terms: terms.collect() }
+        Predictors {
+            rows: rows.len(),
+            intercept: self.intercept,
+            names: self.names.clone(),
+            terms: terms.collect(),
+        }
     }
 
     /// The values of one column.

@@ -64,14 +64,16 @@ impl<'a> Regression<'a> {
     /// A weight for each row, zero or more.
     #[must_use]
     pub fn weights(mut self, weights: &'a [f64]) -> Self {
-        (self.problem.weights, self.signed_weights) = (Some(weights), false);
+        self.problem.weights = Some(weights);
+        self.signed_weights = false;
         self
     }
 
     /// Weights of which a few may be negative, as linear calibration can make them.
     #[must_use]
     pub fn signed_weights(mut self, weights: &'a [f64]) -> Self {
-        (self.problem.weights, self.signed_weights) = (Some(weights), true);
+        self.problem.weights = Some(weights);
+        self.signed_weights = true;
         self
     }
 

@@ -24,22 +24,24 @@ fn paths(criterion: &mut Criterion) {
         for name in ["mean", "median", "trimmed:0.1", "cor", "spearman"] {
             let statistic: Statistic = name.parse().unwrap();
             let columns = &[&x[..], &y[..]][..statistic.columns()];
-            group.bench_function(name, |b| b.iter(|| plain.run_columns(columns, statistic)));
+            group.bench_function(name, |b| {
+                b.iter(|| plain.run_columns(columns, statistic).unwrap())
+            });
         }
         for (name, bootstrap) in [
             ("strata", plain.clone().strata(&strata)),
             ("clusters", plain.clone().clusters(&clusters)),
             ("blocks", plain.clone().blocks(Blocks::Circular).block_length(n.isqrt())),
         ] {
-            group.bench_function(name, |b| b.iter(|| bootstrap.run(&x, Statistic::Mean)));
+            group.bench_function(name, |b| b.iter(|| bootstrap.run(&x, Statistic::Mean).unwrap()));
         }
         for scheme in [RegressionScheme::Pairs, RegressionScheme::Residual, RegressionScheme::Wild]
         {
-            let run = || plain.run_regression(&predictors, &y, scheme);
+            let run = || plain.run_regression(&predictors, &y, scheme).unwrap();
             group.bench_function(format!("{scheme:?}"), |b| b.iter(run));
         }
         let mean = |sample: &mut [f64]| stat_math::vector::mean(sample);
-        group.bench_function("closure", |b| b.iter(|| plain.run_with(&x, mean)));
+        group.bench_function("closure", |b| b.iter(|| plain.run_with(&x, mean).unwrap()));
     }
 }
 

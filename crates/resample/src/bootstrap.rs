@@ -202,9 +202,8 @@ impl Bootstrap {
         let runner = Runner { resamples: self.resamples, seed, progress: &self.progress };
         runner.check(width)?;
         let mut methods = vec![];
-        for &method in
-            if self.methods.is_empty() { std::slice::from_ref(&default) } else { &self.methods }
-        {
+        let asked = if self.methods.is_empty() { &[default][..] } else { &self.methods };
+        for &method in asked {
             check_enough(method, self.level, self.resamples)?;
             if !methods.contains(&method) {
                 methods.push(method);

@@ -22,6 +22,7 @@ fn main() {
     let earning =
         |row: u64| if noise(row, 3) % 5 < 2 { (noise(row, 4) % 5_000) as f64 } else { f64::NAN };
     let income: Vec<f64> = (0..ROWS).map(earning).collect();
+    let states = groups(|row| row / 20_000);
     let domains = groups(|row| row / 20_000 * 16 + noise(row, 5) % 16);
 
     let plain = Design::builder(&weights).strata(&strata).clusters(&psus);
@@ -34,7 +35,8 @@ fn main() {
     let columns: Vec<Vec<f64>> = (0..20).map(replicate).collect();
     let builders = [
         ("linearised", plain.clone()),
-        ("raked", raked),
+        ("raked", raked.clone()),
+        ("raked, 50 made", raked.replicates(Replicates::bootstrap(50, 1))),
         (
             "20 supplied",
             plain.clone().replicates(Replicates::supplied(columns, ReplicateKind::Bootstrap)),
@@ -43,17 +45,25 @@ fn main() {
     ];
     for (name, builder) in builders {
         let mut group = criterion.benchmark_group(name);
-        group.bench_function("build", |b| b.iter(|| builder.clone().build()));
-        let design = builder.build().expect("the totals can be met");
-        group.bench_function("mean", |b| b.iter(|| design.mean(&income).estimate()));
+        group.bench_function("build", |b| b.iter(|| builder.clone().build().unwrap()));
+        let design = builder.clone().build().expect("the totals can be met");
+        group.bench_function("mean", |b| b.iter(|| design.mean(&income).estimate().unwrap()));
+        // A later question on a design should cost a small part of the first.
+        let by_state = |design: &Design| design.mean(&income).by(&states).estimate().unwrap();
+        group.bench_function("mean by state, with the build", |b| {
+            b.iter(|| by_state(&builder.clone().build().unwrap()))
+        });
+        group.bench_function("mean by state", |b| b.iter(|| by_state(&design)));
         group.bench_function("mean in 432 domains", |b| {
-            b.iter(|| design.mean(&income).by(&domains).estimate())
+            b.iter(|| design.mean(&income).by(&domains).estimate().unwrap())
         });
         group.bench_function("mean in 15,000 domains", |b| {
-            b.iter(|| design.mean(&income).by(&psus).estimate())
+            b.iter(|| design.mean(&income).by(&psus).estimate().unwrap())
         });
-        group.bench_function("median", |b| b.iter(|| design.median(&income).by(&areas).estimate()));
-        group.bench_function("gini", |b| b.iter(|| design.gini(&income).estimate()));
+        group.bench_function("median", |b| {
+            b.iter(|| design.median(&income).by(&areas).estimate().unwrap())
+        });
+        group.bench_function("gini", |b| b.iter(|| design.gini(&income).estimate().unwrap()));
         group.finish();
     }
     criterion.final_summary();

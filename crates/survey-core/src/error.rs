@@ -182,6 +182,18 @@ pub enum Error {
         /// Its weight.
         value: f64,
     },
+    /// Replicates that hold multipliers of the main weight, where weights are needed.
+    #[error(
+        "the replicates average about {} where the main weight is about {}, so they are \
+         multipliers and not weights; multiply each by the main weight",
+        Significant(*replicate, 2), Significant(*main, 2)
+    )]
+    ReplicateMultipliers {
+        /// The mean replicate of the rows that were looked at.
+        replicate: f64,
+        /// Their mean main weight.
+        main: f64,
+    },
     /// A replicate whose weights could not be adjusted as the main ones were.
     #[error("in replicate {}, {cause}", replicate + 1)]
     Replicate {

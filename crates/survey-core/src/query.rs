@@ -57,15 +57,14 @@ struct Sorted {
 
 impl<'a> Query<'a> {
     pub(crate) fn new(design: &'a Design, statistic: impl Statistic + 'a) -> Self {
-        let (statistic, level) = (Box::new(statistic), Level::default());
         Self {
             design,
-            statistic,
+            statistic: Box::new(statistic),
             by: None,
             within: None,
             known: None,
             between: None,
-            level,
+            level: Level::default(),
             intervals: Intervals::default(),
             progress: Progress::default(),
         }
@@ -152,7 +151,8 @@ impl<'a> Query<'a> {
 
     fn sort(&self) -> Result<Sorted, Error> {
         self.check()?;
-        let (design, count) = (self.design, self.cell_count());
+        let design = self.design;
+        let count = self.cell_count();
         let none = count as u32;
         let mut codes = self.by.map_or_else(|| vec![0; design.rows()], |by| by.codes().to_vec());
         if let Some(Between { groups, sides, .. }) = self.between {

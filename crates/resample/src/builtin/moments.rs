@@ -142,7 +142,9 @@ impl Moments {
         let Some(sides) = &plan.sides else {
             moments.sides.push(units_of(x, y));
             moments.columns = terms(statistic, x, y, moments.sides[0]);
-            moments.columns.extend(fixed_rows.is_none().then(|| vec![1.0; x.len()]));
+            if fixed_rows.is_none() {
+                moments.columns.push(vec![1.0; x.len()]);
+            }
             return moments;
         };
         for side in 0..2 {

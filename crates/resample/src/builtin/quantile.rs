@@ -81,7 +81,8 @@ impl Counted for Quantile {
         if n == 0 {
             return f64::NAN;
         }
-        let (ranks, mut walk) = (Ranks::new(n, self.p), Walk::new(counts));
+        let ranks = Ranks::new(n, self.p);
+        let mut walk = Walk::new(counts);
         let Some(influence) = influence else {
             return self.between(
                 walk.row_of(ranks.ranks[1]),

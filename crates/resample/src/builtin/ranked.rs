@@ -113,7 +113,8 @@ impl<S: Counted> Ranked<S> {
         buffers: &mut S::Buffers,
         mut influence: Option<&mut [f64]>,
     ) -> f64 {
-        let (mut value, mut start) = (0.0, 0);
+        let mut value = 0.0;
+        let mut start = 0;
         for (Part { statistic, rows }, sign) in self.parts.iter().zip(SIGNS) {
             let span = start..start + rows.len();
             let influence = influence.as_deref_mut().map(|all| &mut all[span.clone()]);

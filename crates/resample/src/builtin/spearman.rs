@@ -40,7 +40,9 @@ pub(super) struct Buffers {
 impl Levels {
     fn new(values: &[f64]) -> Self {
         let order = ascending_rows(values);
-        let (mut of_row, mut count, mut previous) = (vec![0; values.len()], 0, f64::NAN);
+        let mut of_row = vec![0; values.len()];
+        let mut count = 0;
+        let mut previous = f64::NAN;
         for &row in &order {
             count += usize::from(values[row as usize] != previous);
             of_row[row as usize] = count as u32 - 1;
@@ -104,7 +106,8 @@ impl Spearman {
 
     /// The value without each row. Taking row i away moves every other score by one, towards i.
     fn without_each_row(&self) -> Vec<f64> {
-        let (n, mut by_level) = (self.rows(), vec![]);
+        let n = self.rows();
+        let mut by_level = vec![];
         let mut balanced = |levels: &Levels, values: &[f64]| {
             let mut values = values.to_vec();
             levels.balance(&mut values, &mut by_level);
@@ -128,21 +131,21 @@ impl Spearman {
     /// For each row, the rows that agree with it in the order of x and y, less those that disagree.
     fn concordance(&self) -> Vec<i64> {
         let rows: Vec<usize> = (0..self.rows()).collect();
-        let mut heaps: Vec<&[usize]> =
+        let mut tied_in_x: Vec<&[usize]> =
             rows.chunk_by(|&a, &b| self.x.of_row[a] == self.x.of_row[b]).collect();
         let mut concordance = vec![0; self.rows()];
         for sign in [1, -1] {
             let (mut seen, mut total) = (Fenwick(vec![0; self.y.count + 1]), 0);
-            for &heap in &heaps {
-                for &row in heap {
+            for &tied in &tied_in_x {
+                for &row in tied {
                     let level = self.y.of_row[row] as usize;
                     concordance[row] +=
                         sign * (seen.below(level) - (total - seen.below(level + 1)));
                 }
-                heap.iter().for_each(|&row| seen.insert(self.y.of_row[row] as usize));
-                total += heap.len() as i64;
+                tied.iter().for_each(|&row| seen.insert(self.y.of_row[row] as usize));
+                total += tied.len() as i64;
             }
-            heaps.reverse();
+            tied_in_x.reverse();
         }
         concordance
     }

@@ -36,7 +36,8 @@ impl Counted for Trimmed {
         if n == 0 {
             return f64::NAN;
         }
-        let (cut, mut walk) = (self.cut(n), Walk::new(counts));
+        let cut = self.cut(n);
+        let mut walk = Walk::new(counts);
         let first = walk.row_of(cut);
         let cut_from_first = cut - walk.below;
         let last = walk.row_of(n - 1 - cut);
@@ -46,13 +47,13 @@ impl Counted for Trimmed {
             + (kept_of_last as f64 * high - cut_from_first as f64 * low);
         let per_kept = 1.0 / (n - 2 * cut) as f64;
         if let Some(influence) = influence {
-            // A row pulls as far as its winsorised value lies from the winsorised mean.
+            // The influence is (winsorised value − winsorised mean)/kept.
             let centre = (sum + cut as f64 * (low + high)) / n as f64;
-            let pull = |value: f64| (value - centre) * per_kept;
-            influence[..first].fill(pull(low));
-            influence[last..].fill(pull(high));
+            let influence_of = |value: f64| (value - centre) * per_kept;
+            influence[..first].fill(influence_of(low));
+            influence[last..].fill(influence_of(high));
             let kept = influence[first..last].iter_mut().zip(&self.sorted[first..last]);
-            kept.for_each(|(influence, &value)| *influence = pull(value));
+            kept.for_each(|(influence, &value)| *influence = influence_of(value));
         }
         sum * per_kept
     }

@@ -29,8 +29,14 @@ impl<'a> Draw<'a> {
             Kind::Blocks(..) => (0, plan.rows),
             _ => (plan.units(), 1),
         };
-        let (units, block_start) = (vec![0; units], Uniform::new(starts));
-        Self { plan, units, picks: vec![], blocks: vec![], block_start, rows: vec![] }
+        Self {
+            plan,
+            units: vec![0; units],
+            picks: vec![],
+            blocks: vec![],
+            block_start: Uniform::new(starts),
+            rows: vec![],
+        }
     }
 
     #[inline]

@@ -169,7 +169,9 @@ impl Sample {
         if self.is_pps {
             builder = builder.pps();
         }
-        let builder = self.populations.iter().fold(builder, |builder, counts| builder.fpc(counts));
+        for counts in &self.populations {
+            builder = builder.fpc(counts);
+        }
         builder.lonely_psu(LonelyPsu::Adjust)
     }
 }

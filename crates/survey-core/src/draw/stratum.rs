@@ -35,19 +35,26 @@ impl Stratum {
         self.rate = 0.0;
         let mut known_certain = None;
         loop {
-            let (mut certain, mut candidates, mut total, mut least) = (0, 0, 0.0, f64::INFINITY);
+            let mut certain = 0;
+            let mut candidates = 0;
+            let mut total = 0.0;
+            let mut least = f64::INFINITY;
             for size in units.sizes().filter(|&size| size > 0.0) {
                 if size * self.rate >= CERTAIN {
                     certain += 1;
                 } else {
-                    (candidates, total, least) = (candidates + 1, total + size, least.min(size));
+                    candidates += 1;
+                    total += size;
+                    least = least.min(size);
                 }
             }
-            (self.draws, self.candidates) = (self.n.saturating_sub(certain), candidates);
+            self.draws = self.n.saturating_sub(certain);
+            self.candidates = candidates;
             if known_certain == Some(certain) || self.draws == 0 {
                 break;
             }
-            (known_certain, self.rate) = (Some(certain), self.draws as f64 / total);
+            known_certain = Some(certain);
+            self.rate = self.draws as f64 / total;
             if self.draws == candidates {
                 // A census, whatever the rounding.
                 self.rate = 2.0 / least;

@@ -162,7 +162,9 @@ impl<'a> Allocator<'a> {
         for &sd in sds {
             check_setting("a stratum's standard deviation", sd, 0.0..=1e150, "0 or more")?;
         }
-        costs.map_or(Ok(()), |costs| self.check_costs(costs))?;
+        if let Some(costs) = costs {
+            self.check_costs(costs)?;
+        }
         let root_cost = |stratum: usize| costs.map_or(1.0, |costs| costs[stratum].sqrt());
         Ok(populations
             .enumerate()

@@ -1,6 +1,8 @@
 //! Replicate weights: supplied with the data, or made from the design.
 
 mod made;
+mod multipliers;
+mod scheme;
 mod source;
 mod supplied;
 
@@ -9,7 +11,8 @@ use std::sync::Arc;
 
 use stat_types::{Progress, Seed};
 
-use made::{Made, Scheme};
+use made::Made;
+use scheme::Scheme;
 pub use source::{Band, ReplicateSource, SourceError};
 use supplied::Supplied;
 
@@ -108,23 +111,26 @@ pub enum Centre {
 }
 
 impl Replicates {
-    /// Replicate weights that come with the data. They are whole weights, not multipliers.
+    /// Replicate weights that come with the data. They are whole weights: a query refuses
+    /// multipliers of the main weight with [`Error::ReplicateMultipliers`].
     pub fn supplied(source: impl ReplicateSource + 'static, kind: ReplicateKind) -> Self {
-        Self::from(Origin::Supplied(Arc::new(source), kind))
+        Self::of(Origin::Supplied(Arc::new(source), kind))
     }
 
     /// Rao and Wu's bootstrap: each replicate draws m − 1 of a stratum's m PSUs and rescales
-    /// them, allowing for the finite population.
+    /// them, allowing for the finite population. Where that leaves part of the variance to later
+    /// stages, their units are resampled too.
     pub fn bootstrap(count: usize, seed: impl Into<Seed>) -> Self {
-        Self::from(Origin::Made(Scheme::Bootstrap { count, seed: seed.into() }))
+        Self::of(Origin::Made(Scheme::Bootstrap { count, seed: seed.into() }))
     }
 
-    /// The stratified jackknife: each replicate drops one PSU.
+    /// The stratified jackknife: each replicate drops one PSU, or one unit of a later stage that
+    /// adds variance.
     pub fn jackknife() -> Self {
-        Self::from(Origin::Made(Scheme::Jackknife))
+        Self::of(Origin::Made(Scheme::Jackknife))
     }
 
-    fn from(origin: Origin) -> Self {
+    fn of(origin: Origin) -> Self {
         Self { origin, scale: None, centre: Centre::default(), df: None }
     }
 
@@ -166,7 +172,7 @@ impl Replicates {
                 let scale = self.scale.map_or_else(|| kind.scale(count as f64), Ok)?;
                 let valid = scale > 0.0 && scale.is_finite();
                 check_setting("the scale of the replicates", scale, valid, "positive")?;
-                let supplied = Supplied::new(source, kind, base.len(), weighting);
+                let supplied = Supplied::new(source, kind, base, weighting);
                 (Source::Supplied(supplied), vec![scale; count])
             }
             Origin::Made(scheme) => {
@@ -174,7 +180,7 @@ impl Replicates {
                     check_count(count)?;
                 }
                 let made = Made::new(scheme, stages, base, weighting)?;
-                let coefficients = made.coefficients();
+                let coefficients = made.resampler.coefficients();
                 check_limit("replicates", coefficients.len(), MAX_REPLICATES)?;
                 (Source::Made(made), coefficients)
             }

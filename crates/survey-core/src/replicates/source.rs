@@ -1,6 +1,7 @@
 use std::ops::Range;
 
 use stat_math::parallel::Job;
+use stat_math::vector::{dot, sum};
 use stat_math::vectorised;
 use stat_types::{Progress, check_length, first_invalid};
 
@@ -106,18 +107,35 @@ pub struct Band<'a> {
     pub(super) values: Vec<f64>,
     /// How many entries of each list are done.
     done: Vec<usize>,
+    /// Some wanted rows, and for those that have come the sum of their weights and of the squares.
+    probes: &'a [u32],
+    pub(super) probed: Vec<[f64; 2]>,
     fault: Option<Error>,
 }
 
 impl<'a> Band<'a> {
     /// A band that refuses weights below `least`.
-    pub(super) fn new(replicates: Range<usize>, work: Work<'a>, least: f64) -> Self {
+    pub(super) fn new(
+        replicates: Range<usize>,
+        work: Work<'a>,
+        least: f64,
+        probes: &'a [u32],
+    ) -> Self {
         let (size, lists) = match work {
             Work::Fold { lists, sums } => (2 * sums, lists.len()),
             Work::Keep(rows) => (rows.len(), 1),
         };
         let values = vec![0.0; size * replicates.len()];
-        Self { replicates, work, least, values, done: vec![0; lists], fault: None }
+        Self {
+            replicates,
+            work,
+            least,
+            values,
+            done: vec![0; lists],
+            probes,
+            probed: Vec::new(),
+            fault: None,
+        }
     }
 
     /// Takes the weights of consecutive rows from `first_row` on, row after row, with NaN for a
@@ -126,6 +144,10 @@ impl<'a> Band<'a> {
         let width = self.replicates.len();
         let rows = first_row..first_row + weights.len() / width;
         let piece = Piece { weights, first_row, width, least: self.least };
+        for at in advance(self.probes, |&row| row, &mut self.probed.len(), &rows) {
+            let weights = piece.row(self.probes[at]);
+            self.probed.push([sum(weights), dot(weights, weights)]);
+        }
         let mut faulty = None;
         match self.work {
             Work::Fold { lists, .. } => {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use stat_math::parallel::Job;
 use stat_types::{Progress, check_length, gather};
 
+use super::multipliers::{self, Evidence};
 use super::source::{Entry, Work};
 use super::{Band, Folded, ReplicateKind, ReplicateSource, Terms};
 use crate::Error;
@@ -21,8 +22,9 @@ const MAX_CELLS_IN_LANES: usize = 1024;
 /// Replicate weights that are read from a source whenever they are needed.
 pub(super) struct Supplied {
     source: Arc<dyn ReplicateSource>,
-    least: f64,
-    rows: usize,
+    kind: ReplicateKind,
+    /// The main weights before any adjustment.
+    base: Vec<f64>,
     weighting: Option<Weighting>,
 }
 
@@ -36,31 +38,43 @@ impl Supplied {
     pub fn new(
         source: Arc<dyn ReplicateSource>,
         kind: ReplicateKind,
-        rows: usize,
+        base: Vec<f64>,
         mut weighting: Option<Weighting>,
     ) -> Self {
         if let Some(weighting) = &mut weighting {
             weighting.expect_replicates(source.count());
         }
-        let least = if kind == ReplicateKind::Sdr { f64::MIN } else { 0.0 };
-        Self { source, least, rows, weighting }
+        Self { source, kind, base, weighting }
     }
 
+    fn rows(&self) -> usize {
+        self.base.len()
+    }
+
+    /// Reads and checks some replicates. `seen` gathers what the `probes` show over several reads.
     fn read<'a>(
         &self,
         replicates: Range<usize>,
         wanted: &[bool],
         work: Work<'a>,
+        probes: &'a [u32],
+        seen: &mut Evidence,
         progress: &Progress,
     ) -> Result<Vec<Band<'a>>, Error> {
-        let start = |replicates| Band::new(replicates, work, self.least);
+        let least = if self.kind == ReplicateKind::Sdr { f64::MIN } else { 0.0 };
+        let start = |replicates| Band::new(replicates, work, least, probes);
         let bands = self.source.stream_with_progress(replicates.clone(), wanted, &start, progress);
         // A source that is cancelled fails in a way of its own.
         progress.check()?;
         let bands = bands.map_err(|error| Error::Source(error.into()))?;
         let found = bands.iter().map(|band| band.replicates.len()).sum();
         check_length("replicates", replicates.len(), found)?;
-        bands.into_iter().map(Band::finish).collect()
+        let bands: Vec<Band> = bands.into_iter().map(Band::finish).collect::<Result<_, _>>()?;
+        for band in &bands {
+            seen.add(band.replicates.len(), &band.probed);
+        }
+        seen.check(&gather(&self.base, probes), self.kind)?;
+        Ok(bands)
     }
 
     pub fn fold(&self, terms: &[Terms], progress: &Progress) -> Result<Folded, Error> {
@@ -69,7 +83,7 @@ impl Supplied {
         }
         let cells: usize = terms.iter().map(|terms| terms.cells.count()).sum();
         let lanes = if cells <= MAX_CELLS_IN_LANES { LANES } else { 1 };
-        let mut wanted = vec![false; self.rows];
+        let mut wanted = vec![false; self.rows()];
         let mut first = 0;
         let mut lists = Vec::new();
         for terms in terms {
@@ -80,7 +94,11 @@ impl Supplied {
 
         let work = Work::Fold { lists: &lists, sums: cells * lanes };
         let mut folded = Vec::new();
-        for band in self.read(0..self.source.count(), &wanted, work, progress)? {
+        let probes = multipliers::probes(&wanted, &self.base);
+        let mut seen = Evidence::default();
+        for band in
+            self.read(0..self.source.count(), &wanted, work, &probes, &mut seen, progress)?
+        {
             let width = band.replicates.len();
             folded.extend((0..width).map(|replicate| {
                 let term = |cell: usize, term: usize| -> f64 {
@@ -109,7 +127,7 @@ impl Supplied {
 
     /// Whether each row is one of `rows`, and how many of them come before it.
     fn ranks(&self, rows: &[u32]) -> (Vec<bool>, Vec<u32>) {
-        let mut wanted = vec![false; self.rows];
+        let mut wanted = vec![false; self.rows()];
         rows.iter().for_each(|&row| wanted[row as usize] = true);
         let mut before = 0;
         let rank = |&wanted: &bool| {
@@ -122,7 +140,7 @@ impl Supplied {
 
     /// Calibrating a replicate takes all of its weights, so nothing can be folded in passing.
     fn fold_adjusted(&self, terms: &[Terms], progress: &Progress) -> Result<Folded, Error> {
-        let rows: Vec<u32> = (0..self.rows as u32).collect();
+        let rows: Vec<u32> = (0..self.rows() as u32).collect();
         self.map_columns(&rows, progress, |weights| {
             let sum = |Terms { cells, pairs }: &Terms, cell: usize| {
                 let rows = cells.of(cell).iter().map(|&row| weights[row as usize]);
@@ -141,20 +159,28 @@ impl Supplied {
         visit: impl Fn(&[f64]) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
         let (wanted, places) = if self.weighting.is_some() {
-            (vec![true; self.rows], rows.to_vec())
+            (vec![true; self.rows()], rows.to_vec())
         } else {
             let (wanted, ranks) = self.ranks(rows);
             (wanted, rows.iter().map(|&row| ranks[row as usize]).collect())
         };
-        let kept: Vec<u32> = (0..self.rows as u32).filter(|&row| wanted[row as usize]).collect();
+        let kept: Vec<u32> = (0..self.rows() as u32).filter(|&row| wanted[row as usize]).collect();
 
         let count = self.source.count();
         let passes = (count * kept.len()).div_ceil(HELD_WEIGHTS).max(1);
         let batch = count.div_ceil(passes);
+        let probes = multipliers::probes(&wanted, &self.base);
+        let mut seen = Evidence::default();
         let mut results = Vec::with_capacity(count);
         for first in (0..count).step_by(batch) {
-            let bands =
-                self.read(first..count.min(first + batch), &wanted, Work::Keep(&kept), progress)?;
+            let bands = self.read(
+                first..count.min(first + batch),
+                &wanted,
+                Work::Keep(&kept),
+                &probes,
+                &mut seen,
+                progress,
+            )?;
             let columns: Vec<&[f64]> = (bands.iter())
                 .flat_map(|band| (0..band.replicates.len()).map(move |at| (band, at)))
                 .map(|(band, at)| &band.values[at * kept.len()..][..kept.len()])

@@ -207,16 +207,15 @@ impl Stage {
             stratum_of_unit.resize(units.end, strata.len() as u32);
             strata.push(Stratum { units, fraction: 0.0, reach: 1.0, scale: 0.0 });
         }
-        let (inflation, first_slot, adjusted_scale) = (1.0, 0, 0.0);
         Ok(Self {
             units,
             stratum_of_unit,
             strata,
-            inflation,
+            inflation: 1.0,
             chances: None,
-            first_slot,
+            first_slot: 0,
             has_first_chance: false,
-            adjusted_scale,
+            adjusted_scale: 0.0,
         })
     }
 
@@ -234,8 +233,13 @@ impl Stage {
             match known[index] {
                 Some(first) if first == population => {}
                 Some(first) => {
-                    let (place, second) = (place(), population);
-                    return Err(Error::PopulationVaries { row, place, stage, first, second });
+                    return Err(Error::PopulationVaries {
+                        row,
+                        place: place(),
+                        stage,
+                        first,
+                        second: population,
+                    });
                 }
                 None if population >= sampled as f64 => {
                     known[index] = Some(population);
@@ -297,7 +301,9 @@ impl Stage {
     }
 
     fn fill_slots(&self, totals: &Sparse, slots: &mut Sparse) {
-        let (mut at, mut grand_total, mut lonely_total) = (0, 0.0, 0.0);
+        let mut at = 0;
+        let mut grand_total = 0.0;
+        let mut lonely_total = 0.0;
         while let Some(&unit) = totals.indices.get(at) {
             let index = self.stratum_of_unit[unit as usize] as usize;
             let Stratum { units, scale, .. } = &self.strata[index];

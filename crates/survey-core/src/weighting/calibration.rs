@@ -52,8 +52,11 @@ impl Calibration {
 
     /// Adds a margin: each row's level, and the population of each level in the order of its code.
     pub fn margin(mut self, name: impl Into<String>, levels: &Groups, totals: &[f64]) -> Self {
-        let (name, levels, totals) = (name.into(), levels.clone(), totals.to_vec());
-        self.margins.push(Margin { name, levels, totals });
+        self.margins.push(Margin {
+            name: name.into(),
+            levels: levels.clone(),
+            totals: totals.to_vec(),
+        });
         self
     }
 

@@ -114,7 +114,8 @@ impl Weighting {
         if let Some((row, value)) = first_invalid(&weights, |weight| weight >= 0.0) {
             return Err(Error::NegativeCalibration { row, value });
         }
-        (weighting.system, weighting.multipliers) = (Some(system), solution.multipliers);
+        weighting.system = Some(system);
+        weighting.multipliers = solution.multipliers;
         let iterations = Some(solution.iterations);
         Ok(Some(Adjusted { weighting, base, entering, weights, iterations }))
     }
@@ -223,7 +224,8 @@ impl Adjusted {
         let Some(system) = self.weighting.system.clone() else { return Ok(None) };
         let factors =
             system.normal_equations(&self.weighting.cell_sums(&self.entering), progress)?;
-        let (cells, weights) = (self.weighting.cells.clone(), self.entering.clone());
+        let cells = self.weighting.cells.clone();
+        let weights = self.entering.clone();
         Ok(Some(Regression { system, factors, cells, weights }))
     }
 }

@@ -93,6 +93,8 @@ pub(super) struct Point {
 pub(super) struct Miss {
     pub column: usize,
     pub reached: f64,
+    /// The share by which it is missed; infinite if a sum is not a number.
+    share: f64,
 }
 
 impl Problem<'_> {
@@ -108,23 +110,29 @@ impl Problem<'_> {
         let mut point = self.point(start.map_or_else(|| self.common_factor(), <[f64]>::to_vec));
         let empty = point.reached.iter().position(|&reached| reached == 0.0);
         if let Some(column) = empty {
-            return Ok(Err(Miss { column, reached: 0.0 }));
+            return Ok(Err(Miss { column, reached: 0.0, share: 1.0 }));
         }
         let mut best = self.worst_miss(&point);
         for iteration in 0..MAX_ITERATIONS {
             let miss = self.worst_miss(&point);
-            if miss.0 <= TOLERANCE {
+            if miss.share <= TOLERANCE {
                 return Ok(Ok((point, iteration)));
             }
-            let next = match self.step(&point, miss.0)? {
-                Some(next) if miss.0 > ROUNDING || self.worst_miss(&next).0 < miss.0 / 2.0 => next,
-                _ if miss.0 <= ROUNDING => return Ok(Ok((point, iteration))),
+            let next = match self.step(&point, miss.share)? {
+                Some(next)
+                    if miss.share > ROUNDING || self.worst_miss(&next).share < miss.share / 2.0 =>
+                {
+                    next
+                }
+                _ if miss.share <= ROUNDING => return Ok(Ok((point, iteration))),
                 _ => break,
             };
-            best = if miss.0 < best.0 { miss } else { best };
+            if miss.share < best.share {
+                best = miss;
+            }
             point = next;
         }
-        Ok(Err(best.1))
+        Ok(Err(best))
     }
 
     fn post_stratify(&self, total: f64) -> Result<Point, Miss> {
@@ -133,7 +141,7 @@ impl Problem<'_> {
         let factor = if total == 0.0 { 1.0 } else { total / weight };
         if total > 0.0 && !(weight > 0.0 && (lower..=upper).contains(&factor)) {
             let reached = if weight > 0.0 { weight * factor.clamp(lower, upper) } else { 0.0 };
-            return Err(Miss { column: 0, reached });
+            return Err(Miss { column: 0, reached, share: (reached / total - 1.0).abs() });
         }
         let factors = vec![factor; self.cells.len()];
         Ok(Point { multipliers: vec![0.0], factors, reached: vec![total], objective: 0.0 })
@@ -165,14 +173,13 @@ impl Problem<'_> {
         Point { multipliers, factors, reached, objective }
     }
 
-    /// The largest share by which a total is missed; infinite if a sum is not a number.
-    fn worst_miss(&self, point: &Point) -> (f64, Miss) {
-        let mut worst = (0.0, Miss { column: 0, reached: point.reached[0] });
+    fn worst_miss(&self, point: &Point) -> Miss {
+        let mut worst = Miss { column: 0, reached: point.reached[0], share: 0.0 };
         for (column, (&reached, total)) in point.reached.iter().zip(self.totals).enumerate() {
             let share =
                 if reached.is_nan() { f64::INFINITY } else { (reached / total - 1.0).abs() };
-            if share > worst.0 {
-                worst = (share, Miss { column, reached });
+            if share > worst.share {
+                worst = Miss { column, reached, share };
             }
         }
         worst
@@ -185,7 +192,7 @@ impl Problem<'_> {
         let rounding = 1e-12 * (from.objective.abs() + self.totals.iter().sum::<f64>());
         let improves = |to: &Point| {
             let gain = from.objective - to.objective;
-            gain > rounding || gain >= -rounding && self.worst_miss(to).0 < miss
+            gain > rounding || gain >= -rounding && self.worst_miss(to).share < miss
         };
         let along = |halvings: usize| {
             let length = 0.5_f64.powi(halvings as i32);

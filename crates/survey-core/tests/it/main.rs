@@ -12,3 +12,6 @@ mod invariance;
 mod plan;
 mod reference;
 mod replicates;
+mod reuse;
+#[path = "../../../stat-math/tests/support/stopping.rs"]
+mod stopping;

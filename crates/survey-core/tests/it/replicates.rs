@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use rand::RngExt;
 use survey_core::{
-    Band, Design, Error, Groups, Note, Progress, ReplicateKind, ReplicateSource, Replicates,
-    SourceError,
+    Band, Design, DesignBuilder, Error, Groups, LonelyPsu, Note, Progress, ReplicateKind,
+    ReplicateSource, Replicates, SourceError, stream,
 };
 
 use crate::crossing::{ESTIMATORS, Variables};
@@ -141,5 +142,132 @@ fn made_replicates_resample_within_a_psu_taken_for_certain() {
             tolerance,
             "total",
         );
+    }
+}
+
+fn std_error(builder: DesignBuilder, y: &[f64]) -> Option<f64> {
+    builder.build().unwrap().total(y).estimate().unwrap().std_error()
+}
+
+#[test]
+fn made_replicates_match_r_on_two_stages() {
+    let table = Table::fixture("apiclus2");
+    let [districts, schools] = ["dnum", "snum"].map(|name| table.groups(name));
+    let [second, y] = ["fpc2", "api_stu"].map(|name| table.numbers(name));
+    // As if the 40 districts were drawn from 41, which leaves the second stage much to add.
+    let first = vec![41.0; y.len()];
+    let builder = Design::unweighted(y.len())
+        .clusters(&districts)
+        .clusters(&schools)
+        .fpc(&first)
+        .fpc(&second);
+    // R's survey 4.5: svytotal(~api_stu, svydesign(~dnum + snum, fpc = ~first + fpc2)). The first
+    // stage alone gives 5,768.
+    let expected = 11808.215448;
+    let made = |replicates| std_error(builder.clone().replicates(replicates), &y);
+    assert_close(made(Replicates::jackknife()), expected, 1e-9, "jackknife");
+    assert_close(made(Replicates::bootstrap(20_000, 1)), expected, 0.02, "bootstrap");
+}
+
+/// Up to three stages, with any mix of certain, lonely and replaced units.
+#[test]
+fn made_replicates_keep_the_linearised_variance_of_every_stage() {
+    for seed in 0..30 {
+        let mut rng = stream(seed.into(), 0);
+        let mut ids = [vec![], vec![], vec![]];
+        let mut populations = [vec![], vec![], vec![]];
+        let fewest = if seed % 3 == 0 { 2 } else { 1 };
+        let mut draw = |least: u32| {
+            let sampled = rng.random_range(least..5);
+            let unsampled = [0.0, 1.0, 1.0, 6.0, f64::INFINITY][rng.random_range(0..5)];
+            (sampled, f64::from(sampled) + unsampled)
+        };
+        for stratum in 0..4 {
+            let (psus, first) = draw(if stratum == 0 { fewest } else { 2 });
+            for psu in 0..psus {
+                let (homes, second) = draw(if psu == 0 { fewest } else { 2 });
+                for home in 0..homes {
+                    let (people, third) = draw(2);
+                    for _ in 0..people {
+                        ids.iter_mut().zip([stratum, psu, home]).for_each(|(all, id)| all.push(id));
+                        populations
+                            .iter_mut()
+                            .zip([first, second, third])
+                            .for_each(|(all, n)| all.push(n));
+                    }
+                }
+            }
+        }
+        let y: Vec<f64> = ids[0].iter().map(|_| rng.random_range(-1.0..1.5)).collect();
+        let weights: Vec<f64> = y.iter().map(|_| rng.random_range(1.0..3.0)).collect();
+        let [strata, psus, homes] = ids.map(|ids| Groups::of(&ids));
+        let lonely = [LonelyPsu::Fail, LonelyPsu::Adjust, LonelyPsu::Average][seed as usize % 3];
+        let mut builder = Design::builder(&weights)
+            .strata(&strata)
+            .clusters(&psus)
+            .clusters(&homes)
+            .lonely_psu(lonely);
+        for counts in &populations[..1 + seed as usize / 10] {
+            builder = builder.fpc(counts);
+        }
+
+        let what = format!("seed {seed}");
+        let expected = std_error(builder.clone(), &y).unwrap();
+        let jackknife = builder.clone().replicates(Replicates::jackknife());
+        assert_close(std_error(jackknife.clone(), &y), expected, 1e-9, &what);
+        let bootstrap = builder.replicates(Replicates::bootstrap(4_000, seed));
+        assert_close(std_error(bootstrap.clone(), &y), expected, 0.05, &what);
+
+        for (made, tolerance) in [(jackknife, 1e-9), (bootstrap, 0.05)] {
+            let stored = made.build().unwrap().replicate_weights(Progress::NONE).unwrap().unwrap();
+            let replicates = Replicates::supplied(stored.columns, ReplicateKind::Bootstrap);
+            let again = Design::builder(&weights).replicates(replicates.scale(stored.scale));
+            assert_close(std_error(again, &y), expected, tolerance, &what);
+        }
+    }
+}
+
+#[test]
+fn multipliers_are_refused_and_their_weights_taken_in_any_domain() {
+    let rows = 120;
+    let psus = Groups::from_keys((0..rows).map(|row| row / 6)).0;
+    let y: Vec<f64> = (0..rows).map(|row| (row * row % 17) as f64).collect();
+    let made = |replicates| {
+        let design = Design::unweighted(rows).clusters(&psus).replicates(replicates).build();
+        design.unwrap().replicate_weights(Progress::NONE).unwrap().unwrap().columns
+    };
+    let half = |r: usize, row: usize| f64::from((r & (row / 6 + 1)).count_ones() % 2);
+    let halves = (0..32).map(|r| (0..rows).map(|row| 0.5 + half(r, row)).collect()).collect();
+    let kinds = [
+        (ReplicateKind::Bootstrap, made(Replicates::bootstrap(1_000, 1))),
+        (ReplicateKind::Jk1, made(Replicates::jackknife())),
+        (ReplicateKind::Fay(0.5), halves),
+    ];
+    // At a scale of 1 the weights are relative ones, whose mean is 1 too.
+    for scale in [0.01, 1.0, 3.0, 400.0] {
+        let weights: Vec<f64> =
+            (0..rows).map(|row| scale * (0.2 + (row % 5) as f64 * 0.4)).collect();
+        for (kind, multipliers) in &kinds {
+            let design = |columns: Vec<Vec<f64>>| {
+                let source = RowByRow { columns, readings: Arc::default() };
+                Design::builder(&weights)
+                    .replicates(Replicates::supplied(source, *kind))
+                    .build()
+                    .unwrap()
+            };
+            let wrong = design(multipliers.clone());
+            for query in [wrong.mean(&y), wrong.gini(&y)] {
+                let error = query.estimate().unwrap_err();
+                assert!(matches!(error, Error::ReplicateMultipliers { .. }), "{error}");
+            }
+
+            let times =
+                |column: &Vec<f64>| column.iter().zip(&weights).map(|(a, w)| a * w).collect();
+            let right = design(multipliers.iter().map(times).collect());
+            for only in 0..rows {
+                let marks: Vec<bool> = (0..rows).map(|row| row == only).collect();
+                right.total(&y).within(&marks).estimate().unwrap();
+            }
+        }
     }
 }

@@ -1,11 +1,12 @@
-use std::fmt;
+mod fit;
+
 use std::ops::Range;
 
 use stat_math::blocks::add;
 use stat_math::linalg::SymmetricEigen;
 use stat_math::parallel::Job;
 use stat_math::vector::{add_scaled, dot, sum_of};
-use stat_types::{Progress, Significant, write_table};
+use stat_types::Progress;
 
 use crate::basis::Basis;
 use crate::cross_products::{Chunk, cross_products};
@@ -15,6 +16,9 @@ use crate::regression::Problem;
 use crate::solution::FULL_LEVERAGE;
 use crate::{Equation, Error, Family, MAX_COLUMNS, Matrix, Predictors};
 
+pub use fit::RidgeFit;
+
+/// Up to this many columns, vector code is faster along the rows than along the components.
 const FEW_COLUMNS: usize = 48;
 
 /// Ridge regression: minimises Σ w·e² + λ‖β‖², with the intercept free.
@@ -57,17 +61,6 @@ pub struct RidgePath<'a> {
     products: Vec<f64>,
     /// Each column's variance; 0 where it is constant.
     variances: Vec<f64>,
-}
-
-/// The ridge fit at one penalty. Its coefficients are biased by design, so they come without
-/// standard errors.
-#[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct RidgeFit {
-    names: Vec<String>,
-    equation: Equation,
-    penalty: f64,
-    effective_df: f64,
 }
 
 impl<'a> Ridge<'a> {
@@ -265,6 +258,7 @@ impl RidgePath<'_> {
     /// it has none.
     pub fn r_squared(&self, fit: &RidgeFit) -> Option<f64> {
         let total = self.total_squares();
+        // A component with eigenvalue d and product c explains c²(d + 2λ)/(d + λ)².
         let parts = self.eigenvalues.iter().zip(&self.products);
         let explained =
             parts.map(|(d, c)| c * c * (d + 2.0 * fit.penalty) / (d + fit.penalty).powi(2));
@@ -287,6 +281,7 @@ impl RidgePath<'_> {
         self.weight_scale * self.problem.weight(row)
     }
 
+    /// 1/(d + λ) for each eigenvalue d.
     fn shrinkage(&self, penalty: f64) -> Result<Vec<f64>, Error> {
         if !(penalty >= 0.0 && penalty.is_finite()) {
             return Err(Error::Penalty(penalty));
@@ -401,46 +396,4 @@ stat_math::vectorised! {
 
 fn geometric(low: f64, high: f64, count: usize) -> Vec<f64> {
     (0..count).map(|k| low * (high / low).powf(k as f64 / (count.max(2) - 1) as f64)).collect()
-}
-
-impl RidgeFit {
-    /// The name of each coefficient.
-    pub fn names(&self) -> &[String] {
-        &self.names
-    }
-
-    /// The coefficient of each column; `None` for one that is constant.
-    pub fn values(&self) -> &[Option<f64>] {
-        self.equation.coefficients()
-    }
-
-    /// The coefficients, to predict with or to save.
-    pub fn equation(&self) -> &Equation {
-        &self.equation
-    }
-
-    /// The penalty λ.
-    pub fn penalty(&self) -> f64 {
-        self.penalty
-    }
-
-    /// The trace of the hat matrix: how many coefficients the fit is worth.
-    pub fn effective_df(&self) -> f64 {
-        self.effective_df
-    }
-}
-
-impl fmt::Display for RidgeFit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rows = self.names.iter().zip(self.values()).map(|(name, value)| {
-            vec![name.clone(), value.map_or("-".into(), |value| Significant(value, 6).to_string())]
-        });
-        write_table(f, &["term", "estimate"], rows)?;
-        write!(
-            f,
-            "λ = {}, effective df = {}",
-            Significant(self.penalty, 4),
-            Significant(self.effective_df, 4)
-        )
-    }
 }
