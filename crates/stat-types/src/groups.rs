@@ -11,6 +11,8 @@ use crate::{Error, check_length};
 /// Strata, clusters, domains, classes and folds are all `Groups`. A group may have no rows.
 /// Clones share their codes, so they cost nothing.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "wire::Groups", into = "wire::Groups"))]
 pub struct Groups {
     codes: Arc<Vec<u32>>,
     count: usize,
@@ -249,5 +251,33 @@ impl Members {
     /// All rows, group after group.
     pub fn rows(&self) -> &[u32] {
         &self.rows
+    }
+}
+
+#[cfg(feature = "serde")]
+mod wire {
+    #[derive(serde::Serialize, serde::Deserialize)]
+    pub(super) struct Groups {
+        codes: Vec<u32>,
+        count: usize,
+        labels: Option<Vec<String>>,
+    }
+
+    impl From<super::Groups> for Groups {
+        fn from(super::Groups { codes, count, labels }: super::Groups) -> Self {
+            Self { codes: codes.to_vec(), count, labels: labels.map(|labels| labels.to_vec()) }
+        }
+    }
+
+    impl TryFrom<Groups> for super::Groups {
+        type Error = crate::Error;
+
+        fn try_from(Groups { codes, count, labels }: Groups) -> Result<Self, Self::Error> {
+            let groups = Self::from_codes(codes, count)?;
+            match labels {
+                Some(labels) => groups.with_labels(labels),
+                None => Ok(groups),
+            }
+        }
     }
 }

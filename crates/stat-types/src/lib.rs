@@ -10,6 +10,8 @@ pub mod metadata;
 mod progress;
 mod rows;
 mod seed;
+#[cfg(feature = "serde")]
+pub mod wire;
 
 pub use display::{Significant, write_table};
 pub use error::Error;
