@@ -10,7 +10,6 @@ use crate::Matrix;
 
 /// Coefficients with their covariance: the table of a regression, and tests on it.
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Coefficients {
     names: Vec<String>,
     estimates: Vec<Option<Estimate>>,
@@ -18,6 +17,21 @@ pub struct Coefficients {
     df: Option<f64>,
     level: Level,
 }
+
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    Coefficients {
+        names: Vec<String>,
+        estimates: Vec<Option<Estimate>>,
+        covariance: Matrix,
+        df: Option<f64>,
+        level: Level,
+    },
+    |table| {
+        let sizes = [table.estimates.len(), table.covariance.rows(), table.covariance.columns()];
+        sizes == [table.names.len(); 3]
+    }
+);
 
 /// A joint test that some coefficients are all zero.
 #[derive(Debug, Clone, Copy, PartialEq)]

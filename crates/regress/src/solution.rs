@@ -29,6 +29,7 @@ pub struct Solution<'a> {
 
 /// A column that got no estimate because earlier ones span it.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Collinear {
     /// Its position among the predictors' columns.

@@ -40,8 +40,10 @@ pub struct Jackknife {
 pub struct Jackknifed {
     value: f64,
     bias: f64,
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::wire::std_error"))]
     std_error: f64,
     /// The change in the value without each unit.
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::wire::changes"))]
     changes: Vec<f64>,
     scale: Scale,
     adjustment: Option<Adjustment>,

@@ -13,6 +13,8 @@ mod resampled;
 mod runner;
 mod scheme;
 mod statistic;
+#[cfg(feature = "serde")]
+mod wire;
 
 pub use bootstrap::Bootstrap;
 pub use error::Error;

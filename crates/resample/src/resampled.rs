@@ -14,6 +14,7 @@ use crate::{Error, Estimate, Interval, Level, Method, Seed};
 pub struct Resampled {
     pub(crate) value: f64,
     pub(crate) bias: f64,
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::wire::std_error"))]
     pub(crate) std_error: f64,
     pub(crate) acceleration: f64,
     pub(crate) scale: Scale,
@@ -23,6 +24,7 @@ pub struct Resampled {
     pub(crate) pivots: Option<Pivots>,
     /// For a quantile, the chance that its true value lies beyond all the values of the sample.
     pub(crate) beyond: f64,
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::wire::replicates"))]
     replicates: Vec<Option<f64>>,
     run: Run,
 }
@@ -31,6 +33,7 @@ pub struct Resampled {
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Run {
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::wire::methods"))]
     pub methods: Vec<Method>,
     pub level: Level,
     pub seed: Seed,

@@ -23,8 +23,10 @@ impl Observer for StopAfter {
     }
 }
 
-/// Each way to run a job, as a way to list the indices below `PARTS`.
-const WAYS: [fn(Job) -> Result<Vec<usize>, Cancelled>; 5] = [
+/// A way to run a job that lists the indices below `PARTS`.
+type Way = fn(Job) -> Result<Vec<usize>, Cancelled>;
+
+const WAYS: [Way; 5] = [
     |job| job.map(PARTS, |index| index),
     |job| job.try_map(PARTS, Ok),
     |job| job.reduce(PARTS, 1, Vec::from_iter, |left, right| [left, right].concat()),

@@ -77,7 +77,6 @@ impl Adjustment {
 ///
 /// What cannot be estimated is `None`, never NaN or a misleading zero.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Estimate {
     value: f64,
     std_error: Option<f64>,
@@ -85,6 +84,18 @@ pub struct Estimate {
     df: Option<f64>,
     adjustment: Option<Adjustment>,
 }
+
+#[cfg(feature = "serde")]
+crate::checked_serde!(
+    Estimate {
+        value: f64,
+        std_error: Option<f64>,
+        interval: Option<Interval>,
+        df: Option<f64>,
+        adjustment: Option<Adjustment>,
+    },
+    |estimate| estimate.std_error.is_none_or(|std_error| std_error >= 0.0) && estimate.df.is_none_or(|df| df > 0.0)
+);
 
 impl Estimate {
     /// A value whose uncertainty is not known yet.

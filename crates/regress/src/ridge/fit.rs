@@ -7,13 +7,23 @@ use crate::Equation;
 /// The ridge fit at one penalty. Its coefficients are biased by design, so they come without
 /// standard errors.
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct RidgeFit {
     pub(super) names: Vec<String>,
     pub(super) equation: Equation,
     pub(super) penalty: f64,
     pub(super) effective_df: f64,
 }
+
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    RidgeFit {
+        names: Vec<String>,
+        equation: Equation,
+        penalty: f64,
+        effective_df: f64,
+    },
+    |fit| fit.names.len() == fit.values().len() && fit.penalty >= 0.0 && fit.effective_df >= 0.0
+);
 
 impl RidgeFit {
     /// The name of each coefficient.

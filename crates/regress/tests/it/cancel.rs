@@ -1,6 +1,6 @@
 use regress::{Covariance, Family, Groups, Predictors, Regression, Ridge};
 
-use crate::stopping::assert_stops;
+use crate::contracts::assert_cancels;
 
 #[test]
 fn every_kind_of_fit_can_be_cancelled() {
@@ -11,16 +11,14 @@ fn every_kind_of_fit_can_be_cancelled() {
     let x = Predictors::new(1_500).numbers("z", &z).categories("town", &towns);
     let plain = Regression::new(&x, &y);
     let models = [
-        ("default", plain.clone()),
-        ("HC3", plain.clone().covariance(Covariance::Hc3)),
-        ("clustered", plain.clone().clusters(&firms)),
-        ("CR2", plain.clone().clusters(&firms).covariance(Covariance::Hc2)),
-        ("Poisson", plain.family(Family::Poisson)),
+        plain.clone(),
+        plain.clone().covariance(Covariance::Hc3),
+        plain.clone().clusters(&firms),
+        plain.clone().clusters(&firms).covariance(Covariance::Hc2),
+        plain.family(Family::Poisson),
     ];
-    for (name, model) in models {
-        assert_stops(name, |progress| model.clone().progress(progress).fit().map(drop));
+    for model in models {
+        assert_cancels(1, |progress| model.clone().progress(progress).fit());
     }
-    assert_stops("ridge", |progress| {
-        Ridge::new(&x, &y).progress(progress).path()?.best().map(drop)
-    });
+    assert_cancels(1, |progress| Ridge::new(&x, &y).progress(progress).path()?.best());
 }

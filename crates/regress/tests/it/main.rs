@@ -6,7 +6,8 @@ mod against_r;
 mod bad_input;
 mod cancel;
 mod common;
+#[path = "../../../stat-types/tests/support/contracts.rs"]
+mod contracts;
 mod properties;
 mod ridge;
-#[path = "../../../stat-math/tests/support/stopping.rs"]
-mod stopping;
+mod stored;

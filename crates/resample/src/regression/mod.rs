@@ -44,6 +44,17 @@ pub struct ResampledFit {
     coefficients: Vec<Result<Resampled, Error>>,
 }
 
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    ResampledFit {
+        names: Vec<String>,
+        values: Vec<Option<f64>>,
+        #[serde(with = "crate::wire::coefficients")]
+        coefficients: Vec<Result<Resampled, Error>>,
+    },
+    |fit| [fit.values.len(), fit.coefficients.len()] == [fit.names.len(); 2]
+);
+
 impl Bootstrap {
     /// Bootstraps the least-squares coefficients of `y` on `x`. The default interval is t.
     ///

@@ -1,6 +1,6 @@
 use resample::{Blocks, Bootstrap, Groups, Jackknife, Predictors, RegressionScheme, Statistic};
 
-use crate::stopping::assert_stops;
+use crate::contracts::assert_cancels;
 
 #[test]
 fn every_path_can_be_cancelled() {
@@ -16,17 +16,15 @@ fn every_path_can_be_cancelled() {
         for name in ["mean", "median", "spearman"] {
             let statistic: Statistic = name.parse().unwrap();
             let columns = &[&x[..], &y[..]][..statistic.columns()];
-            assert_stops(name, |progress| with(progress).run_columns(columns, statistic).map(drop));
+            assert_cancels(1, |progress| with(progress).run_columns(columns, statistic));
         }
-        assert_stops("closure", |progress| with(progress).run_with(&x, sum).map(drop));
+        assert_cancels(1, |progress| with(progress).run_with(&x, sum));
     }
     let predictors = Predictors::new(40).numbers("x", &x);
     for scheme in [RegressionScheme::Pairs, RegressionScheme::Residual, RegressionScheme::Wild] {
-        assert_stops("regression", |progress| {
-            plain.clone().progress(progress).run_regression(&predictors, &y, scheme).map(drop)
+        assert_cancels(1, |progress| {
+            plain.clone().progress(progress).run_regression(&predictors, &y, scheme)
         });
     }
-    assert_stops("jackknife", |progress| {
-        Jackknife::new().progress(progress).run_with(&x, sum).map(drop)
-    });
+    assert_cancels(1, |progress| Jackknife::new().progress(progress).run_with(&x, sum));
 }

@@ -3,9 +3,10 @@
 mod bad_input;
 mod cancel;
 mod common;
+#[path = "../../../stat-types/tests/support/contracts.rs"]
+mod contracts;
 mod exact;
 mod properties;
 mod reference;
 mod regression;
-#[path = "../../../stat-math/tests/support/stopping.rs"]
-mod stopping;
+mod stored;

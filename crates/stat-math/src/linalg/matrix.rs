@@ -19,13 +19,22 @@ use crate::parallel::Job;
 /// # Ok::<(), stat_types::LengthMismatch>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(try_from = "wire::Matrix", into = "wire::Matrix"))]
 pub struct Matrix {
     rows: usize,
     columns: usize,
     values: Vec<f64>,
 }
+
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    Matrix {
+        rows: usize,
+        columns: usize,
+        #[serde(with = "stat_types::wire::floats")]
+        values: Vec<f64>,
+    },
+    |matrix| matrix.rows.checked_mul(matrix.columns) == Some(matrix.values.len())
+);
 
 impl Matrix {
     /// A matrix of zeros.
@@ -198,32 +207,5 @@ impl From<&DMatrix<f64>> for Matrix {
 impl From<DMatrix<f64>> for Matrix {
     fn from(matrix: DMatrix<f64>) -> Self {
         Self::from(&matrix)
-    }
-}
-
-#[cfg(feature = "serde")]
-mod wire {
-    /// An unknown covariance is NaN, which JSON cannot hold, so it travels as null.
-    #[derive(serde::Serialize, serde::Deserialize)]
-    pub(super) struct Matrix {
-        rows: usize,
-        columns: usize,
-        values: Vec<Option<f64>>,
-    }
-
-    impl From<super::Matrix> for Matrix {
-        fn from(super::Matrix { rows, columns, values }: super::Matrix) -> Self {
-            let values = values.into_iter().map(|value| (!value.is_nan()).then_some(value));
-            Self { rows, columns, values: values.collect() }
-        }
-    }
-
-    impl TryFrom<Matrix> for super::Matrix {
-        type Error = stat_types::LengthMismatch;
-
-        fn try_from(Matrix { rows, columns, values }: Matrix) -> Result<Self, Self::Error> {
-            let values = values.into_iter().map(|value| value.unwrap_or(f64::NAN));
-            Self::from_rows(rows, columns, values.collect())
-        }
     }
 }

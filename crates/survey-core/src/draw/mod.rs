@@ -23,6 +23,8 @@ const MAX_DRAWS: usize = 100_000_000;
 
 /// How the units of a stratum are selected.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Selection {
     /// Simple random sampling without replacement.

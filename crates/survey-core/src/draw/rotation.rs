@@ -18,6 +18,10 @@ pub struct Rotation {
     groups: u32,
 }
 
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(Rotation { groups: u32 }, |rotation| Rotation::new(rotation.groups)
+    .is_ok());
+
 impl Rotation {
     /// So many groups. A multiple of 5, such as PNAD Contínua's 15, has five visits; any other
     /// number has as many visits as groups.

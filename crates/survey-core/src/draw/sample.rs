@@ -33,6 +33,30 @@ pub struct Sample {
     has_lonely_psu: bool,
 }
 
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    Sample {
+        rows: Vec<u32>,
+        probabilities: Vec<f64>,
+        weights: Vec<f64>,
+        strata: Groups,
+        psus: Groups,
+        populations: Vec<Vec<f64>>,
+        rotation_groups: Option<Vec<u32>>,
+        certain: usize,
+        is_pps: bool,
+        has_lonely_psu: bool,
+    },
+    |sample| {
+        let lengths = [sample.probabilities.len(), sample.weights.len(), sample.strata.len(), sample.psus.len()];
+        let mut lengths = (lengths.into_iter())
+            .chain(sample.populations.iter().map(Vec::len))
+            .chain(sample.rotation_groups.as_ref().map(Vec::len));
+        lengths.all(|length| length == sample.rows.len())
+            && sample.probabilities.iter().chain(&sample.weights).all(|&value| value > 0.0)
+    }
+);
+
 impl Sample {
     pub(super) fn new(
         hits: &[Hit],

@@ -22,6 +22,7 @@ const BELOW_ONE: f64 = 1.0_f64.next_down();
 /// # Ok::<(), survey_core::PlanError>(())
 /// ```
 #[derive(Debug, Clone, Copy)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SampleSize {
     variable: Variable,
     population: Option<usize>,
@@ -31,6 +32,8 @@ pub struct SampleSize {
 }
 
 #[derive(Debug, Clone, Copy)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 enum Variable {
     Proportion(f64),
     Mean { sd: f64, mean: Option<f64> },

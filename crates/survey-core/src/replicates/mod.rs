@@ -203,6 +203,17 @@ pub struct ReplicateWeights {
     pub scale: f64,
 }
 
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    ReplicateWeights {
+        columns: Vec<Vec<f64>>,
+        scale: f64,
+    },
+    |stored| {
+        stored.scale >= 0.0 && stored.columns.iter().all(|column| column.len() == stored.columns[0].len())
+    }
+);
+
 /// Two numbers for each row of some cells, to be summed by cell under every replicate's weights.
 pub(crate) struct Terms<'a> {
     pub cells: &'a Cells,

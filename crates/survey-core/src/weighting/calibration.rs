@@ -16,19 +16,31 @@ use stat_types::Groups;
 /// # Ok::<(), survey_core::Error>(())
 /// ```
 #[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[must_use]
 pub struct Calibration {
     pub(super) margins: Vec<Margin>,
     pub(super) distance: Distance,
-    pub(super) bounds: Option<(f64, f64)>,
+    pub(super) bounds: Option<Bounds>,
     pub(super) households: Option<Groups>,
 }
 
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Margin {
     pub name: String,
     pub levels: Groups,
     pub totals: Vec<f64>,
+}
+
+/// The least and the greatest factor. Either may be infinite.
+#[derive(Debug, Clone, Copy)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Bounds {
+    #[cfg_attr(feature = "serde", serde(with = "stat_types::wire::float"))]
+    pub lower: f64,
+    #[cfg_attr(feature = "serde", serde(with = "stat_types::wire::float"))]
+    pub upper: f64,
 }
 
 /// The form of the factors that calibration applies to the weights.
@@ -67,7 +79,7 @@ impl Calibration {
 
     /// The least and the greatest factor.
     pub fn bounds(self, lower: f64, upper: f64) -> Self {
-        Self { bounds: Some((lower, upper)), ..self }
+        Self { bounds: Some(Bounds { lower, upper }), ..self }
     }
 
     /// Gives the members of each household one weight (Lemaître and Dufour's method). Design

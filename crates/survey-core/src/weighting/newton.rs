@@ -7,6 +7,7 @@ use stat_math::linalg::{Cholesky, Matrix};
 use stat_types::{Cancelled, Progress};
 
 use super::Distance;
+use super::calibration::Bounds;
 use crate::sparse::SparseRows;
 
 /// The share by which a total may be missed.
@@ -23,16 +24,16 @@ const SLOPE_AT_BOUND: f64 = 1e-7;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Link {
     distance: Distance,
-    bounds: (f64, f64),
+    bounds: Bounds,
     /// Where g reaches the bounds.
     reach: (f64, f64),
 }
 
 impl Link {
-    pub fn new(distance: Distance, bounds: Option<(f64, f64)>) -> Self {
-        let bounds = bounds.unwrap_or((f64::NEG_INFINITY, f64::INFINITY));
-        let link = Self { distance, bounds, reach: bounds };
-        Self { reach: (link.inverse(bounds.0), link.inverse(bounds.1)), ..link }
+    pub fn new(distance: Distance, bounds: Option<Bounds>) -> Self {
+        let bounds = bounds.unwrap_or(Bounds { lower: f64::NEG_INFINITY, upper: f64::INFINITY });
+        let link = Self { distance, bounds, reach: (0.0, 0.0) };
+        Self { reach: (link.inverse(bounds.lower), link.inverse(bounds.upper)), ..link }
     }
 
     fn inverse(self, factor: f64) -> f64 {
@@ -54,8 +55,8 @@ impl Link {
             Distance::Linear => (1.0 + inside, inside + inside * inside / 2.0),
         };
         let factor = match u {
-            u if u <= self.reach.0 => self.bounds.0,
-            u if u >= self.reach.1 => self.bounds.1,
+            u if u <= self.reach.0 => self.bounds.lower,
+            u if u >= self.reach.1 => self.bounds.upper,
             _ => factor,
         };
         (factor, integral + factor * (u - inside))
@@ -64,7 +65,7 @@ impl Link {
     /// g′ where g is `factor`.
     fn slope(self, factor: f64) -> f64 {
         let slope = if self.distance == Distance::Raking { factor } else { 1.0 };
-        let bound = factor <= self.bounds.0 || factor >= self.bounds.1;
+        let bound = factor <= self.bounds.lower || factor >= self.bounds.upper;
         if bound { SLOPE_AT_BOUND * slope } else { slope }
     }
 }
@@ -137,7 +138,7 @@ impl Problem<'_> {
 
     fn post_stratify(&self, total: f64) -> Result<Point, Miss> {
         let weight: f64 = self.cells.iter().map(|&cell| self.weights[cell as usize]).sum();
-        let (lower, upper) = self.link.bounds;
+        let Bounds { lower, upper } = self.link.bounds;
         let factor = if total == 0.0 { 1.0 } else { total / weight };
         if total > 0.0 && !(weight > 0.0 && (lower..=upper).contains(&factor)) {
             let reached = if weight > 0.0 { weight * factor.clamp(lower, upper) } else { 0.0 };

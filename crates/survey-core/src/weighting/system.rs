@@ -11,7 +11,7 @@ use stat_math::parallel::Job;
 use stat_types::{Cancelled, Groups, Progress, check_length};
 
 use super::Calibration;
-use super::calibration::Margin;
+use super::calibration::{Bounds, Margin};
 use super::newton::{Link, Problem};
 use crate::Error;
 use crate::error::{check_limit, check_setting};
@@ -53,7 +53,7 @@ pub(super) fn patterns(calibration: &Calibration, rows: usize) -> Result<Groups,
         check_length("levels of a margin", rows, levels.len())?;
         check_length("totals of a margin", levels.count(), totals.len())?;
     }
-    if let Some((lower, upper)) = calibration.bounds {
+    if let Some(Bounds { lower, upper }) = calibration.bounds {
         check_setting("the lower bound", lower, lower < upper, "below the upper bound")?;
         check_setting("the upper bound", upper, upper > 0.0, "positive")?;
     }

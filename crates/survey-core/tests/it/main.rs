@@ -1,5 +1,7 @@
 //! Tests of the public API.
 
+#[path = "../../../stat-types/tests/support/contracts.rs"]
+mod contracts;
 mod crossing;
 mod derivatives;
 mod designs;
@@ -13,5 +15,4 @@ mod plan;
 mod reference;
 mod replicates;
 mod reuse;
-#[path = "../../../stat-math/tests/support/stopping.rs"]
-mod stopping;
+mod stored;

@@ -2,9 +2,9 @@
 
 use survey_core::{Design, Error, Estimates, Progress};
 
+use crate::contracts::assert_cancels;
 use crate::crossing::{ESTIMATORS, Variables};
 use crate::designs::{Table, assert_close, named, two_margins};
-use crate::stopping::assert_stops;
 
 const DESIGNS: [&str; 5] =
     ["two_stage", "raked", "jackknife_raked", "bootstrap_raked", "post_stratified_weights"];
@@ -14,7 +14,7 @@ fn a_build_and_every_query_can_be_cancelled() {
     let table = Table::fixture("apiclus1");
     let weights = table.numbers("pw");
     let builder = Design::builder(&weights).calibrate(two_margins(&table));
-    assert_stops("calibration", |progress| builder.clone().progress(progress).build().map(drop));
+    assert_cancels(1, |progress| builder.clone().progress(progress).build());
     for name in DESIGNS {
         let (table, design) = named(name);
         let variables = Variables::of(&table);
@@ -22,7 +22,7 @@ fn a_build_and_every_query_can_be_cancelled() {
             let query = || variables.query(estimator, &design);
             // The first query also calibrates the replicates, and so asks more often.
             query().estimate().unwrap();
-            assert_stops(estimator, |progress| query().progress(progress).estimate().map(drop));
+            assert_cancels(1, |progress| query().progress(progress).estimate());
         }
     }
 }
