@@ -60,6 +60,30 @@ pub enum Error {
         /// The word.
         value: String,
     },
+    /// Codes with labels, where numbers are needed.
+    #[error(
+        "column `{0}` holds categories with labels, and its codes are no quantities; to compute \
+         with them all the same, derive a column with `cast(… as int)`"
+    )]
+    Labelled(String),
+    /// Floats that are too large to hold every whole number, where groups are needed.
+    #[error(
+        "column `{column}` holds a floating-point number at row {} that is too large to keep all \
+         its digits, so different groups may have merged; store or compute it as whole numbers \
+         (100000000, not 1e8) or as text",
+        row + 1
+    )]
+    Rounded {
+        /// The column.
+        column: String,
+        /// The first row with such a number.
+        row: usize,
+    },
+    /// Two columns of stored categories whose orders differ.
+    #[error(
+        "`{0}` and `{1}` order their categories differently, so neither can come before the other"
+    )]
+    Orders(String, String),
     /// Dates whose order in time is not certain.
     #[error("cannot order the dates of `{column}`: {problem}; write dates as 2024-02-29")]
     Dates {
@@ -91,9 +115,27 @@ pub enum Error {
         /// The row.
         row: usize,
     },
-    /// A cast to a whole number past 2⁵³, where neighbouring keys would merge.
-    #[error("whole numbers in `{0}` pass 2^53 and would lose digits; keep such codes as text")]
+    /// A whole number that 64 bits cannot hold.
+    #[error(
+        "`{expression}` overflows at row {}, as whole numbers end near 9.2e18; join the parts of an \
+         identifier with `||`, or compute a quantity with `cast(… as double)`",
+        row + 1
+    )]
+    Overflow {
+        /// The expression.
+        expression: String,
+        /// The row.
+        row: usize,
+    },
+    /// A cast of a float past 2⁵³, whose last digits are unknown, to a whole number.
+    #[error(
+        "`{0}` casts a floating-point number past 2^53, whose last digits are lost; keep such codes \
+         as whole numbers or text"
+    )]
     Inexact(String),
+    /// The [`Scope`](crate::Scope)'s observer asked to stop.
+    #[error(transparent)]
+    Cancelled(#[from] stat_types::Cancelled),
     /// A level that a column lacks.
     #[error("column `{column}` has no level `{level}`; it has {known}")]
     UnknownLevel {
@@ -106,22 +148,46 @@ pub enum Error {
     },
 }
 
+fn has_unit(word: &str) -> bool {
+    word.contains(['%', '$', '€', '£']) && word.contains(|letter: char| letter.is_ascii_digit())
+}
+
 fn remedy(word: &str) -> &'static str {
-    if word.contains(['%', '$', '€', '£']) && word.contains(|letter: char| letter.is_ascii_digit())
-    {
+    if has_unit(word) {
         "save the column as plain numbers, without the unit"
     } else {
-        "correct it, or name it as a missing value with --na"
+        "correct it, or name it as a missing value"
     }
 }
 
 impl Error {
+    /// [`Self::UnknownLevel`], with the first few of the levels that the column has.
+    pub(crate) fn unknown_level(column: &str, level: &str, mut levels: Vec<String>) -> Self {
+        const LISTED: usize = 12;
+        if levels.len() > LISTED {
+            let more = format!("and {} more", levels.len() - LISTED);
+            levels.splice(LISTED.., [more]);
+        }
+        let known = if levels.is_empty() { "none".to_owned() } else { levels.join(", ") };
+        Self::UnknownLevel { column: column.to_owned(), level: level.to_owned(), known }
+    }
+
+    /// The option of reading that would help, if one would: `missing`.
+    pub fn setting(&self) -> Option<&'static str> {
+        match self {
+            Self::NotANumber { value, .. } if !has_unit(value) => Some("missing"),
+            _ => None,
+        }
+    }
+
     /// The row at fault, if one is.
     pub fn row(&self) -> Option<usize> {
         match self {
             Self::NotANumber { row, .. }
             | Self::Words { row, .. }
             | Self::NotACondition { row, .. }
+            | Self::Rounded { row, .. }
+            | Self::Overflow { row, .. }
             | Self::Undefined { row, .. } => Some(*row),
             _ => None,
         }

@@ -12,3 +12,4 @@ pub use formula::{
     Block, Encoding, FittedFormula, Formula, FormulaError, Level, MAX_LEVELS, MAX_TERMS,
     MISSING_CODE, ModelMatrix, TermColumns, Terms, Values, Variable,
 };
+pub use stat_types::{Cancelled, Groups, Observer, Progress};

@@ -10,6 +10,10 @@ pub const UNIT: &str = "amostra.unit";
 /// categories: they compare by their code, but are no numbers.
 pub const LABELS: &str = "amostra.labels";
 
+/// Present, with any value, on labelled codes that count as numbers all the same, as they do for
+/// a saved model that was fitted to the bare codes.
+pub const COUNTABLE: &str = "amostra.countable";
+
 /// On a text column whose file stores its categories: these in their order, as a JSON array. Some
 /// may be unused, and values that it lacks come after the others.
 pub const CATEGORIES: &str = "amostra.categories";
@@ -18,13 +22,6 @@ pub const CATEGORIES: &str = "amostra.categories";
 /// equals the 0.3 that a user types.
 pub const SINGLE: &str = "amostra.single";
 
-/// Remarks on how the column was read, one a line, for every result that uses it.
-pub const NOTE: &str = "amostra.note";
-
 /// On a text column whose cells are mostly numbers: the first row, from 0, that holds a word.
 /// Such a column may serve as a key, but never passes for categories where numbers would do.
 pub const STRAY_ROW: &str = "amostra.stray_row";
-
-/// On numbers of which some were written differently, such as `1.1` and `1.10`: an example, in
-/// words. They may be codes, so such a column never tells groups apart.
-pub const MERGED: &str = "amostra.merged_spellings";

@@ -1,8 +1,16 @@
-//! The order of dates that end in their year, such as `29/02/2024`, which is not that of their
-//! characters.
+//! The order of dates, which is not that of their characters if they end in their year, such as
+//! `29/02/2024`, or if only some have a time.
+
+use foldhash::HashMap;
 
 use super::Column;
+use super::order::{by_row, ranks};
 use crate::{Error, Numbers};
+
+/// Nanoseconds from a fixed day.
+type Moment = i128;
+
+const SECOND: Moment = 1_000_000_000;
 
 /// Which number comes first in a date that ends in its year.
 #[derive(Clone, Copy)]
@@ -13,42 +21,63 @@ enum First {
 
 const READINGS: [First; 2] = [First::Day, First::Month];
 
-/// For each row of each column, a number that rises with its date; `None` unless some date ends in
-/// its year. The columns are read together, so that one may settle where the other has its day.
+/// For each row of each column, a number that rises with its date; `None` unless they hold dates
+/// whose characters would mislead. The columns are read together, so that one may settle where the
+/// other has its day.
 pub(crate) fn date_order(columns: &[&Column]) -> Result<Option<Vec<Numbers>>, Error> {
-    let has_dates = |column: &&Column| {
-        column.dictionary().is_some_and(|(_, words)| words.iter().flatten().any(ends_in_year))
+    let dated = columns.iter().find(|column| column.words().any(ends_in_year));
+    let has_time = |word: &str| is_iso(word) && word.contains(':');
+    if dated.is_none() && !columns.iter().any(|column| column.words().any(has_time)) {
+        return Ok(None);
+    }
+    // A word that no row uses has no say.
+    let mut used = Vec::new();
+    for (keys, words) in columns.iter().filter_map(|column| column.dictionary()) {
+        let start = used.len();
+        used.resize(start + words.iter().len(), false);
+        for key in keys.iter().flatten() {
+            used[start + key as usize] = true;
+        }
+    }
+    let words = columns.iter().flat_map(|column| column.words()).zip(&used);
+    let words: Vec<&str> = words.filter(|(_, used)| **used).map(|(word, _)| word).collect();
+    let mut moments = match (moments(&words), dated) {
+        (Ok(moments), _) => moments.into_iter(),
+        // The characters of ISO dates still order them against the likes of '2024-02'.
+        (Err(_), None) => return Ok(None),
+        (Err(problem), Some(dated)) => {
+            return Err(Error::Dates { column: dated.name().to_owned(), problem });
+        }
     };
-    let Some(dated) = columns.iter().copied().find(has_dates) else { return Ok(None) };
-    let factors: Vec<_> = columns.iter().map(|column| column.factor()).collect();
-    let levels: Vec<Vec<_>> = (factors.iter().map(|factor| factor.levels()))
-        .map(|levels| (0..levels.len()).filter_map(|level| levels.text(level)).collect())
-        .collect();
-    let words: Vec<&str> = levels.iter().flatten().map(|word| &**word).collect();
-    let mut moments = moments(&words)
-        .map_err(|problem| Error::Dates { column: dated.name().to_owned(), problem })?
-        .into_iter();
-    let by_row = factors.iter().zip(&levels).map(|(factor, levels)| {
-        // The missing level is the last, and has no moment.
-        let own: Vec<f64> = moments.by_ref().take(levels.len()).collect();
-        let moment = |&level: &u32| own.get(level as usize).copied().unwrap_or(f64::NAN);
-        factor.groups().codes().iter().map(moment).collect()
-    });
-    Ok(Some(by_row.collect()))
+    let moments = used.iter().map(|&used| if used { moments.next() } else { None });
+    Ok(Some(by_row(columns, ranks(moments))))
 }
 
-/// A number for each word that rises with its date, or why the words have no such order.
-pub(super) fn moments(words: &[&str]) -> Result<Vec<f64>, String> {
-    let read = |first| words.iter().map(|word| moment(word, first)).collect::<Option<Vec<f64>>>();
+/// Whether a word starts as `2024-02-29` does.
+pub(crate) fn is_iso(word: &str) -> bool {
+    matches!(word.as_bytes(), [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, b'0'..=b'9', ..])
+}
+
+/// The places of each word and sought word that name the same moment; none unless all are dates.
+pub(crate) fn same_moments(words: &[&str], sought: &[&str]) -> Vec<(usize, usize)> {
+    let Ok(moments) = moments(&[words, sought].concat()) else { return Vec::new() };
+    let (own, sought) = moments.split_at(words.len());
+    let sought: HashMap<Moment, usize> = sought.iter().copied().zip(0..).collect();
+    own.iter().enumerate().filter_map(|(at, moment)| Some((at, *sought.get(moment)?))).collect()
+}
+
+/// The moment of each word, or why the words have no certain order in time.
+pub(super) fn moments(words: &[&str]) -> Result<Vec<Moment>, String> {
+    let read = |first| words.iter().map(|word| moment(word, first)).collect::<Option<Vec<_>>>();
+    if words.iter().all(|word| is_iso(word))
+        && let Some(moments) = read(First::Day)
+    {
+        return Ok(moments);
+    }
     let problem = match READINGS.map(read) {
         [Some(only), None] | [None, Some(only)] => return Ok(only),
         [Some(by_day), Some(by_month)] => {
-            let mut pairs: Vec<_> = by_day.iter().zip(&by_month).collect();
-            pairs.sort_by(|a, b| a.0.total_cmp(b.0));
-            let agree = |pair: &[(&f64, &f64)]| {
-                pair[0].0.total_cmp(pair[1].0) == pair[0].1.total_cmp(pair[1].1)
-            };
-            if pairs.windows(2).all(agree) {
+            if ranks(by_day.iter()) == ranks(by_month.iter()) {
                 return Ok(by_day);
             }
             "nothing shows whether the day or the month comes first"
@@ -85,7 +114,7 @@ fn ends_in_year(word: &str) -> bool {
         && fields(word).is_some_and(|([.., last], _)| last.len() == 4 || word.contains('/'))
 }
 
-fn moment(word: &str, first: First) -> Option<f64> {
+fn moment(word: &str, first: First) -> Option<Moment> {
     let ([a, b, c], time) = fields(word)?;
     let [year, month, day] = match (a.len(), c.len(), first) {
         (4, ..) => [a, b, c],
@@ -93,25 +122,44 @@ fn moment(word: &str, first: First) -> Option<f64> {
         (_, 4, First::Month) => [c, a, b],
         _ => return None,
     };
-    let within = |text: &str, most: f64| text.parse().ok().filter(|n| (1.0..=most).contains(n));
-    let days = (within(year, 9999.0)? * 12.0 + within(month, 12.0)?) * 31.0 + within(day, 31.0)?;
-    Some(days * 86_400.0 + seconds(time)?)
+    let within = |text: &str, most: i64| text.parse().ok().filter(|n| (1..=most).contains(n));
+    let days = days(within(year, 9999)?, within(month, 12)?, within(day, 31)?);
+    Some(Moment::from(days) * 86_400 * SECOND + since_midnight(time)?)
 }
 
-/// The seconds since midnight of `8:05`, `20:05:30` or `8:05 PM`.
-fn seconds(time: &str) -> Option<f64> {
+/// Days of the Gregorian calendar. Years start in March here, which puts the leap day last.
+fn days(year: i64, month: i64, day: i64) -> i64 {
+    const BEFORE_MONTH: [i64; 12] = [306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275];
+    let year = year - i64::from(month < 3);
+    365 * year + year / 4 - year / 100 + year / 400 + BEFORE_MONTH[month as usize - 1] + day
+}
+
+/// The time of `8:05`, `20:05:30.25`, `8:05 PM` or `20:05-03:00`; in UTC if it names a zone.
+fn since_midnight(time: &str) -> Option<Moment> {
     if time.is_empty() {
-        return Some(0.0);
+        return Some(0);
     }
-    let (clock, half) = time.split_once(' ').unwrap_or((time, ""));
-    let mut seconds = 0.0;
-    for (part, unit) in clock.splitn(3, ':').zip([3600.0, 60.0, 1.0]) {
-        seconds += unit * part.parse().ok().filter(|n: &f64| (0.0..60.0).contains(n))?;
+    let end = time.find([' ', 'Z', '+', '-']).unwrap_or(time.len());
+    let own = clock(&time[..end])?;
+    let noon = 43_200 * SECOND;
+    match time[end..].trim_start() {
+        "" | "Z" | "UTC" => Some(own),
+        "AM" | "am" => Some(own % noon),
+        "PM" | "pm" => Some(own % noon + noon),
+        zone => match zone.split_at_checked(1)? {
+            ("+", ahead) => Some(own - clock(ahead)?),
+            ("-", behind) => Some(own + clock(behind)?),
+            _ => None,
+        },
     }
-    match half {
-        "" => Some(seconds),
-        "AM" | "am" => Some(seconds % 43_200.0),
-        "PM" | "pm" => Some(seconds % 43_200.0 + 43_200.0),
-        _ => None,
+}
+
+/// The length of `3`, `3:00` or `3:00:00.5`.
+fn clock(text: &str) -> Option<Moment> {
+    let mut length = 0;
+    for (part, seconds) in text.splitn(3, ':').zip([3600.0, 60.0, 1.0]) {
+        let count: f64 = part.parse().ok().filter(|count| (0.0..60.0).contains(count))?;
+        length += Moment::from((count * seconds * 1e9).round() as i64);
     }
+    Some(length)
 }

@@ -1,16 +1,16 @@
-use std::cmp::Ordering;
 use std::ops::Range;
 
 use arrow_array::Int64Array;
 use stat_types::Groups;
 
-use super::{Column, Values, dates, parse_number};
+use super::order::sort_words;
+use super::{Column, Values, number_key};
 use crate::Error;
 
 /// A column read as categories: its distinct values in order, and the level of each row.
 ///
-/// Numbers and codes are in numeric order, dates in that of time, and words in that of their
-/// characters. Missing values, if there are any, are the last level.
+/// Stored categories keep their order. Otherwise numbers and codes are in numeric order, dates in
+/// that of time, and words in that of their characters. Missing values, if there are any, are the last level.
 #[derive(Debug, Clone)]
 pub struct Factor {
     groups: Groups,
@@ -52,31 +52,30 @@ impl Factor {
     /// # Errors
     /// [`Error::UnknownLevel`], which lists the first few.
     pub fn find(&self, name: &str) -> Result<usize, Error> {
-        const LISTED: usize = 12;
-        let mut names = self.level_names();
-        let numbers = self.levels.numbers_or(f64::NAN);
+        let names = self.level_names();
+        let number = number_key(name);
         let only = |matches: &dyn Fn(usize) -> bool| {
             let mut found = (0..names.len()).filter(|&level| matches(level));
             found.next().filter(|_| found.next().is_none())
         };
         let found = only(&|level| self.levels.text(level).is_some_and(|code| code == name))
             .or_else(|| only(&|level| names[level] == name))
-            .or_else(|| {
-                parse_number(name).and_then(|number| only(&|level| numbers[level] == number))
-            })
+            .or_else(|| only(&|level| number.is_some() && self.levels.number_key(level) == number))
             .or_else(|| only(&|level| names[level].to_lowercase() == name.trim().to_lowercase()));
-        found.ok_or_else(|| {
-            if names.len() > LISTED {
-                let more = format!("and {} more", names.len() - LISTED);
-                names.splice(LISTED.., [more]);
-            }
-            let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-            Error::UnknownLevel { column: self.levels.name.clone(), level: name.to_owned(), known }
-        })
+        found.ok_or_else(|| Error::unknown_level(&self.levels.name, name, names))
     }
 }
 
 impl Column {
+    /// The number that a row's value spells, where a condition is 0 or 1.
+    pub(crate) fn number_key(&self, row: usize) -> Option<super::NumberKey> {
+        let text = self.text(row)?;
+        match &*self.values {
+            Values::Boolean(array) => number_key(if array.value(row) { "1" } else { "0" }),
+            _ => number_key(&text),
+        }
+    }
+
     /// The column as categories.
     pub fn factor(&self) -> Factor {
         let groups = self.groups();
@@ -104,16 +103,18 @@ impl Column {
             }
             Values::Text(keys, words) => {
                 let word = |key: i32| words.value(key as usize);
+                let order = self.own_order();
                 if words.offsets().len() > keys.len() {
                     // A few rows of a long column: sort only the words that they use.
                     let (used, distinct) =
                         Groups::from_keys(keys.iter().map(|key| (key.is_none(), key)));
-                    let ranks = sort_words(distinct.iter().filter_map(|key| key.1).map(word));
+                    let words = distinct.iter().filter_map(|key| key.1).map(word);
+                    let ranks = sort_words(words, order.as_deref());
                     return self.bounded_groups(ranks.len() as u64, |row| {
                         ranks[used.codes()[row] as usize].into()
                     });
                 }
-                let ranks = sort_words(words.iter().map(Option::unwrap_or_default));
+                let ranks = sort_words(self.words(), order.as_deref());
                 let keys = keys.values();
                 self.bounded_groups(ranks.len() as u64, |row| ranks[keys[row] as usize].into())
             }
@@ -150,22 +151,4 @@ impl Column {
             }
         }
     }
-}
-
-/// The rank of each word, equal for equal words: by number if all are codes, by time if all are
-/// dates, else by character.
-pub(crate) fn sort_words<'a>(words: impl Iterator<Item = &'a str>) -> Vec<u32> {
-    let words: Vec<&str> = words.collect();
-    let numbers: Option<Vec<f64>> = words.iter().map(|word| parse_number(word)).collect();
-    let numbers = numbers.or_else(|| dates::moments(&words).ok());
-    let mut order: Vec<usize> = (0..words.len()).collect();
-    order.sort_unstable_by(|&a, &b| {
-        let by_number = numbers.as_ref().map_or(Ordering::Equal, |all| all[a].total_cmp(&all[b]));
-        by_number.then_with(|| words[a].cmp(words[b]))
-    });
-    let mut ranks = vec![0; words.len()];
-    for (rank, equal) in order.chunk_by(|&a, &b| words[a] == words[b]).enumerate() {
-        equal.iter().for_each(|&word| ranks[word] = rank as u32);
-    }
-    ranks
 }

@@ -3,6 +3,8 @@
 pub(crate) mod dates;
 mod factor;
 mod labels;
+mod numbers;
+mod order;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -16,11 +18,12 @@ use arrow_array::{
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::{DataType, Field, Metadata, Schema};
-use stat_types::metadata::{LABELS, STRAY_ROW};
+use stat_types::metadata::{SINGLE, STRAY_ROW};
 
 pub use factor::Factor;
-pub(crate) use factor::sort_words;
 pub use labels::Labels;
+pub(crate) use numbers::{MAX_EXACT, NumberKey, number_key, parse_number, parse_whole};
+pub(crate) use order::rank_words;
 
 use crate::Error;
 
@@ -29,6 +32,9 @@ pub type Numbers = ScalarBuffer<f64>;
 
 /// What a column holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Kind {
     /// True or false.
     Boolean,
@@ -114,10 +120,27 @@ impl Column {
     /// A column of numbers, in which NaN is missing.
     pub fn of_numbers(name: &str, values: impl Into<Numbers>) -> Self {
         let values = values.into();
-        let present =
-            NullBuffer::new(BooleanBuffer::collect_bool(values.len(), |row| !values[row].is_nan()));
-        let nulls = (present.null_count() > 0).then_some(present);
+        let nulls = nulls_at_nan(&values);
         Self::bare(name, Values::Number(Float64Array::new(values, nulls)))
+    }
+
+    /// Computed numbers as a column of their kind, or as floats if some are undefined, since only
+    /// those can carry the mark.
+    pub(crate) fn of_kind(numbers: Numbers, kind: Kind) -> Self {
+        if kind > Kind::Whole
+            || numbers.iter().fold(false, |any, number| any | number.is_infinite())
+        {
+            return Self::of_numbers("", numbers);
+        }
+        let nulls = nulls_at_nan(&numbers);
+        let values = if kind == Kind::Boolean {
+            let truths = BooleanBuffer::collect_bool(numbers.len(), |row| numbers[row] == 1.0);
+            Values::Boolean(BooleanArray::new(truths, nulls))
+        } else {
+            let wholes: Vec<i64> = numbers.iter().map(|&number| number as i64).collect();
+            Values::Whole(Int64Array::new(wholes.into(), nulls))
+        };
+        Self::bare("", values)
     }
 
     /// A column of whole numbers, given as `i64` or `Option<i64>`.
@@ -236,6 +259,20 @@ impl Column {
         }
     }
 
+    /// For text, the words that the keys index, of which some may be unused; none for other kinds.
+    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
+        let words = self.dictionary().into_iter().flat_map(|(_, words)| words);
+        words.map(Option::unwrap_or_default)
+    }
+
+    /// The shortest text of a number in this column's precision.
+    pub(crate) fn spell(&self, number: f64) -> String {
+        match self.metadata(SINGLE) {
+            Some(_) => (number as f32).to_string(),
+            None => number.to_string(),
+        }
+    }
+
     /// The value of one row as text, a code and not its label; `None` if it is missing.
     ///
     /// # Panics
@@ -244,7 +281,7 @@ impl Column {
         self.entries().is_valid(row).then(|| match &*self.values {
             Values::Boolean(array) => array.value(row).to_string().into(),
             Values::Whole(array) => array.value(row).to_string().into(),
-            Values::Number(array) => array.value(row).to_string().into(),
+            Values::Number(array) => self.spell(array.value(row)).into(),
             Values::Text(keys, words) => words.value(keys.value(row) as usize).into(),
         })
     }
@@ -288,75 +325,9 @@ impl Column {
         }
         Self { name: self.name.clone(), values: values.into(), metadata }
     }
-
-    /// Whether the column holds categories rather than numbers, where either would do: text, or
-    /// numbers that have labels.
-    ///
-    /// # Errors
-    /// [`Error::NotANumber`] for numbers with a stray word among them.
-    pub fn is_categorical(&self) -> Result<bool, Error> {
-        match self.metadata(STRAY_ROW) {
-            Some(_) => self.numbers().map(|_| false),
-            None => Ok(self.kind() == Kind::Text || self.metadata(LABELS).is_some()),
-        }
-    }
-
-    /// The values as numbers, with NaN for the missing ones: conditions are 0 or 1, and codes
-    /// count as the numbers that they spell. Complete Float64 columns are not copied.
-    ///
-    /// # Errors
-    /// [`Error::NotANumber`] for the first word.
-    pub fn numbers(&self) -> Result<Numbers, Error> {
-        match self.stray_row().or_else(|| self.first_word()) {
-            Some(row) => Err(self.not_a_number(row)),
-            None => Ok(self.numbers_or(f64::NAN)),
-        }
-    }
-
-    /// [`numbers`](Self::numbers), with `for_words` in place of each word.
-    pub(crate) fn numbers_or(&self, for_words: f64) -> Numbers {
-        let mut numbers: Vec<f64> = match &*self.values {
-            Values::Number(array) if self.present().is_none() => return array.values().clone(),
-            Values::Number(array) => array.values().to_vec(),
-            Values::Whole(array) => array.values().iter().map(|&value| value as f64).collect(),
-            Values::Boolean(array) => array.values().iter().map(f64::from).collect(),
-            Values::Text(keys, words) => {
-                let spelt = |word: Option<&str>| word.and_then(parse_number).unwrap_or(for_words);
-                let spelt: Vec<f64> = words.iter().map(spelt).collect();
-                // The key of a missing row is arbitrary.
-                let number = |&key: &i32| spelt.get(key as usize).copied().unwrap_or(f64::NAN);
-                keys.values().iter().map(number).collect()
-            }
-        };
-        if let Some(present) = self.present() {
-            (!present).set_indices().for_each(|row| numbers[row] = f64::NAN);
-        }
-        numbers.into()
-    }
-
-    fn first_word(&self) -> Option<usize> {
-        self.dictionary()?;
-        self.numbers_or(f64::INFINITY).iter().position(|number| number.is_infinite())
-    }
-
-    pub(crate) fn stray_row(&self) -> Option<usize> {
-        self.metadata(STRAY_ROW)?.parse().ok().filter(|&row| row < self.len())
-    }
-
-    pub(crate) fn not_a_number(&self, row: usize) -> Error {
-        let value = self.text(row).unwrap_or_default().into_owned();
-        let column = self.name.clone();
-        let is_all_words = self.metadata(STRAY_ROW).is_none()
-            && self.numbers_or(f64::NAN).iter().all(|number| number.is_nan());
-        if is_all_words {
-            Error::Words { column, row, value }
-        } else {
-            Error::NotANumber { column, row, value }
-        }
-    }
 }
 
-/// The finite number that a code spells.
-pub(crate) fn parse_number(text: &str) -> Option<f64> {
-    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
+fn nulls_at_nan(numbers: &[f64]) -> Option<NullBuffer> {
+    let present = BooleanBuffer::collect_bool(numbers.len(), |row| !numbers[row].is_nan());
+    Some(NullBuffer::new(present)).filter(|nulls| nulls.null_count() > 0)
 }

@@ -1,10 +1,9 @@
 //! Computes a tree a whole column at a time.
 
-use stat_types::metadata::STRAY_ROW;
-
 use super::Scope;
+use super::exact::{Long, has_long, is_long, to_float};
 use super::tree::{Node, Operator, Order};
-use super::value::{MAX_EXACT, UNDEFINED, Value, at, logic, map, strict, zip};
+use super::value::{UNDEFINED, Value, at, costly, logic, map, strict};
 use crate::column::parse_number;
 use crate::{Column, Error, Kind, Numbers};
 
@@ -22,25 +21,44 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn column(&self, node: &Node) -> Result<Column, Error> {
-        Ok(self.value(node)?.into_column(self.scope.rows()).renamed(self.text))
+        Ok(self.column_of(&self.value(node)?)?.renamed(self.text))
+    }
+
+    /// The value as a column with every row.
+    pub fn column_of(&self, value: &Value) -> Result<Column, Error> {
+        let column = match value {
+            Value::Column(column) => column.clone(),
+            Value::Literal(text) => Column::of_texts("", [Some(text)]),
+            Value::Longs(longs) => self.column_of_longs(longs)?,
+            Value::Numbers(numbers, kind) => Column::of_kind(numbers.clone(), *kind),
+        };
+        let rows = self.scope.rows();
+        Ok(if column.len() == rows { column } else { column.take(&vec![0; rows]) })
     }
 
     pub fn selection(&self, node: &Node) -> Result<Vec<bool>, Error> {
         let truths = self.truths(&self.value(node)?)?;
         self.require_defined(&truths)?;
-        Ok((0..self.scope.rows()).map(|row| at(&truths, row) == 1.0).collect())
+        Ok(match *truths {
+            [constant] => vec![constant == 1.0; self.scope.rows()],
+            _ => truths.iter().map(|&truth| truth == 1.0).collect(),
+        })
     }
 
     pub fn value(&self, node: &Node) -> Result<Value, Error> {
+        self.scope.progress().check()?;
         let condition = |truths| Value::Numbers(truths, Kind::Boolean);
         Ok(match node {
             Node::Number(number, kind) => Value::Numbers(vec![*number].into(), *kind),
+            Node::Long(long) => Value::Longs([*long].into()),
             Node::Text(text) => Value::Literal(text.clone()),
             Node::Column(name) => Value::Column(self.scope.column(name)?),
             Node::Chain(first, steps) => {
-                steps.iter().try_fold(self.value(first)?, |left, (operator, right)| {
-                    self.operate(*operator, left, self.value(right)?)
-                })?
+                let mut left = self.value(first)?;
+                for (operator, right) in steps {
+                    left = self.operate(*operator, left, self.value(right)?)?;
+                }
+                left
             }
             Node::Not(inner) => {
                 condition(map(&self.truths(&self.value(inner)?)?, |truth| 1.0 - truth))
@@ -70,7 +88,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The first row that counts and whose entry is `faulty`.
-    fn first_fault(&self, entries: &[f64], faulty: impl Fn(f64) -> bool) -> Option<usize> {
+    pub fn first_fault<T: Copy>(&self, entries: &[T], faulty: impl Fn(T) -> bool) -> Option<usize> {
         if !entries.iter().fold(false, |any, &entry| any | faulty(entry)) {
             return None;
         }
@@ -85,15 +103,25 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// The value as quantities, which labelled codes are not.
     pub fn numbers(&self, value: &Value) -> Result<Numbers, Error> {
+        if let Value::Column(column) = value {
+            column.check_countable()?;
+        }
+        self.codes(value)
+    }
+
+    /// The value as numbers to compare or to pick from, whether they have labels or not.
+    pub fn codes(&self, value: &Value) -> Result<Numbers, Error> {
         match value {
+            Value::Longs(longs) => Ok(longs.iter().copied().map(to_float).collect()),
             Value::Numbers(numbers, _) => Ok(numbers.clone()),
             Value::Literal(text) => match parse_number(text) {
                 Some(number) => Ok(vec![number].into()),
                 None => Err(Error::TextAsNumber(text.clone())),
             },
             Value::Column(column) if column.kind() != Kind::Text || self.reached.is_none() => {
-                column.numbers()
+                column.codes()
             }
             Value::Column(column) => {
                 let numbers = column.numbers_or(UNDEFINED);
@@ -107,14 +135,21 @@ impl<'a> Evaluator<'a> {
 
     /// The value as a column with every row, to be read as text or as a key.
     pub fn defined_column(&self, value: &Value) -> Result<Column, Error> {
-        if value.kind() != Kind::Text {
-            self.require_defined(&self.numbers(value)?)?;
+        if matches!(value, Value::Numbers(..)) || value.kind() == Kind::Number {
+            self.require_defined(&self.codes(value)?)?;
         }
-        Ok(value.clone().into_column(self.scope.rows()))
+        match value {
+            // What is undefined in a row that does not count must not change the kind.
+            Value::Numbers(numbers, kind) if self.reached.is_some() => {
+                let defined = numbers.iter().map(|&x| if x.is_finite() { x } else { f64::NAN });
+                self.column_of(&Value::Numbers(defined.collect(), *kind))
+            }
+            _ => self.column_of(value),
+        }
     }
 
-    fn truths(&self, value: &Value) -> Result<Numbers, Error> {
-        let truths = self.numbers(value)?;
+    pub fn truths(&self, value: &Value) -> Result<Numbers, Error> {
+        let truths = self.codes(value)?;
         match self.first_fault(&truths, |truth| truth.is_finite() & (truth != 0.0) & (truth != 1.0))
         {
             Some(row) => Err(Error::NotACondition { row, value: at(&truths, row) }),
@@ -126,7 +161,7 @@ impl<'a> Evaluator<'a> {
         let numbers = match value {
             Value::Literal(_) => return Ok(vec![0.0].into()),
             Value::Column(column) if column.kind() == Kind::Text => column.numbers_or(0.0),
-            _ => self.numbers(value)?,
+            _ => self.codes(value)?,
         };
         let test =
             |number: f64| if number.is_infinite() { UNDEFINED } else { number.is_nan().into() };
@@ -134,126 +169,57 @@ impl<'a> Evaluator<'a> {
     }
 
     fn operate(&self, operator: Operator, left: Value, right: Value) -> Result<Value, Error> {
-        let truths = match operator {
-            Operator::And => logic(&self.truths(&left)?, &self.truths(&right)?, 0.0),
-            Operator::Or => logic(&self.truths(&left)?, &self.truths(&right)?, 1.0),
-            Operator::Equal => self.is_among(&left, &[right])?,
-            Operator::Unequal => map(&self.is_among(&left, &[right])?, |truth| 1.0 - truth),
-            Operator::Order(order) => self.is_ordered(order, &left, &right)?,
-            Operator::Join => return self.join(&[left, right]),
-            Operator::Add => return self.arithmetic(&left, &right, Kind::Whole, |a, b| a + b),
-            Operator::Subtract => return self.arithmetic(&left, &right, Kind::Whole, |a, b| a - b),
-            Operator::Multiply => return self.arithmetic(&left, &right, Kind::Whole, |a, b| a * b),
-            Operator::Remainder => {
-                return self.arithmetic(&left, &right, Kind::Whole, |a, b| a % b);
+        let condition = |truths| Value::Numbers(truths, Kind::Boolean);
+        let (a, b) = (&left, &right);
+        Ok(match operator {
+            Operator::And => condition(logic(&self.truths(a)?, &self.truths(b)?, 0.0)),
+            Operator::Or => condition(logic(&self.truths(a)?, &self.truths(b)?, 1.0)),
+            Operator::Equal => condition(self.is_among(a, &[right])?),
+            Operator::Unequal => condition(map(&self.is_among(a, &[right])?, |truth| 1.0 - truth)),
+            Operator::Order(order) => condition(self.is_ordered(order, a, b)?),
+            Operator::Join => self.join(&[left, right])?,
+            Operator::Add => self.whole_arithmetic(a, b, |a, b| a + b, Long::checked_add)?,
+            Operator::Subtract => self.whole_arithmetic(a, b, |a, b| a - b, Long::checked_sub)?,
+            Operator::Multiply => self.whole_arithmetic(a, b, |a, b| a * b, Long::checked_mul)?,
+            Operator::Remainder => self.whole_arithmetic(a, b, |a, b| a % b, Long::checked_rem)?,
+            Operator::Divide => {
+                let quotients = strict(&self.numbers(a)?, &self.numbers(b)?, |a, b| a / b);
+                Value::Numbers(quotients, Kind::Number)
             }
-            Operator::Divide => return self.arithmetic(&left, &right, Kind::Number, |a, b| a / b),
-            Operator::Power => return self.arithmetic(&left, &right, Kind::Number, power),
-        };
-        Ok(Value::Numbers(truths, Kind::Boolean))
+            Operator::Power => self.power(a, b)?,
+        })
     }
 
-    /// Applies `f`, which makes numbers of at least the kind `least`.
-    pub fn arithmetic(
-        &self,
-        left: &Value,
-        right: &Value,
-        least: Kind,
-        f: impl Fn(f64, f64) -> f64,
-    ) -> Result<Value, Error> {
-        let numbers = strict(&self.numbers(left)?, &self.numbers(right)?, f);
-        Ok(Value::Numbers(numbers, least.max(left.numeric_kind()).max(right.numeric_kind())))
+    pub fn power(&self, base: &Value, exponent: &Value) -> Result<Value, Error> {
+        let (bases, exponents) = (self.numbers(base)?, self.numbers(exponent)?);
+        // The system's own `pow` differs in the last bit from one processor to another.
+        let power =
+            |base, exponent| if exponent == 2.0 { base * base } else { libm::pow(base, exponent) };
+        let powers = match *exponents {
+            [2.0] => map(&bases, |base| base * base),
+            _ => costly(&bases, &exponents, power),
+        };
+        Ok(Value::Numbers(powers, Kind::Number))
     }
 
     fn cast(&self, value: Value, kind: Kind) -> Result<Value, Error> {
         let numbers = match kind {
             Kind::Text => return self.join(&[value]),
-            Kind::Number => self.numbers(&value)?,
-            Kind::Whole => map(&self.numbers(&value)?, f64::trunc),
-            Kind::Boolean => map(&self.numbers(&value)?, |number| f64::from(number != 0.0)),
+            Kind::Whole => return self.cast_as_whole(&value),
+            Kind::Number => self.codes(&value)?,
+            Kind::Boolean => map(&self.codes(&value)?, |number| f64::from(number != 0.0)),
         };
-        let inexact = |number: f64| number.is_finite() & (number.abs() >= MAX_EXACT);
-        if kind == Kind::Whole && self.first_fault(&numbers, inexact).is_some() {
-            return Err(Error::Inexact(self.text.to_owned()));
-        }
         Ok(Value::Numbers(numbers, kind))
     }
 
-    fn case(
-        &self,
-        operand: Option<&Node>,
-        branches: &[(Node, Node)],
-        otherwise: &Node,
-    ) -> Result<Value, Error> {
-        let operand = operand.map(|node| self.value(node)).transpose()?;
-        let mut open = self.reached.map_or_else(|| vec![true; self.scope.rows()], <[bool]>::to_vec);
-        let mut choices = vec![f64::NAN; open.len()];
-        let mut results = Vec::new();
-        let tests = branches.iter().map(|(when, then)| (Some(when), then));
-        for (when, then) in tests.chain([(None, otherwise)]) {
-            let testing = Evaluator { reached: Some(&open), ..*self };
-            let truths = match (when, &operand) {
-                (None, _) => vec![1.0].into(),
-                (Some(when), None) => testing.truths(&testing.value(when)?)?,
-                (Some(when), Some(operand)) => {
-                    testing.is_among(operand, &[testing.value(when)?])?
-                }
-            };
-            let mut taken = vec![false; open.len()];
-            for row in 0..open.len() {
-                let truth = at(&truths, row);
-                if open[row] && (truth == 1.0 || truth.is_infinite()) {
-                    (open[row], taken[row]) = (false, truth == 1.0);
-                    choices[row] = if taken[row] { results.len() as f64 } else { UNDEFINED };
-                }
-            }
-            results.push(Evaluator { reached: Some(&taken), ..*self }.value(then)?);
+    fn cast_as_whole(&self, value: &Value) -> Result<Value, Error> {
+        let codes = self.codes(value)?;
+        if !has_long(&codes) {
+            return Ok(Value::Numbers(map(&codes, f64::trunc), Kind::Whole));
         }
-        self.choose(&choices, &results)
-    }
-
-    /// For each row, the entry of the option that `choices` numbers.
-    pub fn choose(&self, choices: &[f64], options: &[Value]) -> Result<Value, Error> {
-        let kind = options.iter().map(Value::kind).max().unwrap_or(Kind::Boolean);
-        let choices = (0..self.scope.rows()).map(|row| (row, at(choices, row)));
-        if kind == Kind::Text {
-            let choices: Vec<f64> = choices.map(|(_, choice)| choice).collect();
-            return self.choose_text(&choices, options);
+        if !value.is_whole() && self.first_fault(&codes, is_long).is_some() {
+            return Err(Error::Inexact(self.text.to_owned()));
         }
-        let options: Vec<Numbers> =
-            options.iter().map(|option| self.numbers(option)).collect::<Result<_, _>>()?;
-        let chosen = choices.map(|(row, choice)| {
-            if choice.is_finite() { at(&options[choice as usize], row) } else { choice }
-        });
-        Ok(Value::Numbers(chosen.collect(), kind))
+        Ok(Value::of_longs(value.longs(&codes).to_vec()))
     }
-
-    fn choose_text(&self, choices: &[f64], options: &[Value]) -> Result<Value, Error> {
-        self.require_defined(choices)?;
-        let mut columns = Vec::new();
-        for (index, option) in options.iter().enumerate() {
-            columns.push(match option {
-                Value::Literal(_) => option.clone().into_column(1),
-                Value::Column(column) if column.kind() == Kind::Text => column.clone(),
-                _ => {
-                    let used =
-                        |choice, number| if choice == index as f64 { number } else { f64::NAN };
-                    let used = zip(choices, &self.numbers(option)?, used);
-                    self.defined_column(&Value::Numbers(used, option.kind()))?
-                }
-            });
-        }
-        let texts = choices.iter().enumerate().map(|(row, &choice)| {
-            let column = (!choice.is_nan()).then(|| &columns[choice as usize])?;
-            column.text(row.min(column.len() - 1))
-        });
-        let chosen = Column::of_texts(self.text, texts);
-        // Numbers with stray words do not become categories by passing through a `case`.
-        let is_mixed = columns.iter().any(|column| column.metadata(STRAY_ROW).is_some());
-        Ok(Value::Column(if is_mixed { chosen.with_metadata(STRAY_ROW, "") } else { chosen }))
-    }
-}
-
-pub(super) fn power(base: f64, exponent: f64) -> f64 {
-    if exponent == 2.0 { base * base } else { base.powf(exponent) }
 }

@@ -2,9 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use super::evaluate::{Evaluator, power};
-use super::value::{UNDEFINED, Value, at, map, strict, zip};
-use crate::{Column, Error, Kind, Numbers};
+use stat_types::metadata::SINGLE;
+
+use super::evaluate::Evaluator;
+use super::exact::{Long, rounded};
+use super::tree::Order;
+use super::value::{UNDEFINED, Value, at, costly, map, strict};
+use crate::{Column, Error, Kind};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Function {
@@ -73,61 +77,47 @@ impl Function {
 impl Evaluator<'_> {
     pub fn call(&self, function: Function, arguments: &[Value]) -> Result<Value, Error> {
         let first = &arguments[0];
-        let of_number =
-            |f: fn(f64) -> f64, kind| Ok(Value::Numbers(map(&self.numbers(first)?, f), kind));
-        let of_all = |f: fn(f64, f64) -> f64| {
-            arguments.iter().try_fold(first.clone(), |a, b| self.arithmetic(&a, b, Kind::Whole, f))
+        let zero = Value::Numbers(vec![0.0].into(), Kind::Whole);
+        // The system's own functions differ in the last bit from one processor to another.
+        let of_number = |f: fn(f64) -> f64| {
+            Ok(Value::Numbers(costly(&self.numbers(first)?, &[0.0], |x, _| f(x)), Kind::Number))
+        };
+        let to_whole = |f: fn(f64) -> f64| {
+            if first.is_whole() {
+                self.whole_arithmetic(first, &zero, |x, _| x, |x, _| Some(x))
+            } else {
+                Ok(rounded(map(&self.numbers(first)?, f)))
+            }
         };
         match function {
-            Function::Abs => of_number(f64::abs, first.numeric_kind()),
-            Function::Ceil => of_number(f64::ceil, Kind::Whole),
-            Function::Floor => of_number(f64::floor, Kind::Whole),
-            Function::Exp => of_number(f64::exp, Kind::Number),
-            Function::Log => of_number(f64::ln, Kind::Number),
-            Function::Log10 => of_number(f64::log10, Kind::Number),
-            Function::Sqrt => of_number(f64::sqrt, Kind::Number),
-            Function::Round if arguments.len() == 1 => of_number(f64::round, Kind::Whole),
-            Function::Round => {
-                let rounded = strict(&self.numbers(first)?, &self.numbers(&arguments[1])?, round);
-                Ok(Value::Numbers(rounded, first.numeric_kind()))
+            Function::Abs => {
+                let sizes =
+                    self.whole_arithmetic(first, &zero, |x, _| x.abs(), |x, _| x.checked_abs())?;
+                if !first.has(SINGLE) {
+                    return Ok(sizes);
+                }
+                Ok(Value::Column(self.column_of(&sizes)?.with_metadata(SINGLE, "")))
             }
-            Function::Power => self.arithmetic(first, &arguments[1], Kind::Number, power),
-            Function::Greatest => of_all(f64::max),
-            Function::Least => of_all(f64::min),
+            Function::Ceil => to_whole(f64::ceil),
+            Function::Floor => to_whole(f64::floor),
+            Function::Exp => of_number(libm::exp),
+            Function::Log => of_number(libm::log),
+            Function::Log10 => of_number(libm::log10),
+            Function::Sqrt => {
+                Ok(Value::Numbers(map(&self.numbers(first)?, f64::sqrt), Kind::Number))
+            }
+            Function::Round if arguments.len() == 1 => to_whole(f64::round),
+            Function::Round => self.whole_arithmetic(first, &arguments[1], round, round_long),
+            Function::Power => self.power(first, &arguments[1]),
+            Function::Greatest => self.extreme(Order::Greater, arguments),
+            Function::Least => self.extreme(Order::Less, arguments),
             Function::Coalesce => self.coalesce(arguments),
-            Function::NullIf => {
-                let equal = self.is_among(first, &arguments[1..])?;
-                let choice = |truth: f64| if truth == 1.0 { f64::NAN } else { 0.0 };
-                self.choose(&equal.iter().copied().map(choice).collect::<Vec<_>>(), &arguments[..1])
-            }
+            Function::NullIf => self.null_if(arguments),
             Function::Lower => self.of_text(first, |_, text| Some(text.to_lowercase())),
             Function::Upper => self.of_text(first, |_, text| Some(text.to_uppercase())),
             Function::Trim => self.of_text(first, |_, text| Some(text.trim().to_owned())),
             Function::Substr => self.substr(arguments),
         }
-    }
-
-    fn coalesce(&self, arguments: &[Value]) -> Result<Value, Error> {
-        // A code beside a number counts as a number; `coalesce(code, 'none')` stays text.
-        let is_number = |value: &Value| value.kind() != Kind::Text;
-        let as_numbers =
-            || arguments.iter().map(|value| self.numbers(value)).collect::<Result<Vec<_>, _>>();
-        if arguments.iter().any(is_number) {
-            let kinds = arguments.iter().map(|value| value.kind().min(Kind::Number));
-            let first_present =
-                |a: Numbers, b: Numbers| zip(&a, &b, |a, b| if a.is_nan() { b } else { a });
-            let numbers = as_numbers()?.into_iter().reduce(first_present);
-            return Ok(Value::Numbers(
-                numbers.unwrap_or_default(),
-                kinds.max().unwrap_or(Kind::Number),
-            ));
-        }
-        let mut choices: Numbers = vec![f64::NAN].into();
-        for (index, argument) in arguments.iter().enumerate().rev() {
-            let choose = |later, missing: f64| if missing == 1.0 { later } else { index as f64 };
-            choices = zip(&choices, &self.is_missing(argument)?, choose);
-        }
-        self.choose(&choices, arguments)
     }
 
     fn of_text(
@@ -173,4 +163,10 @@ fn round(number: f64, digits: f64) -> f64 {
     }
     let scaled = number * scale;
     if scaled.is_finite() { scaled.round() / scale } else { number }
+}
+
+/// [`round`] for a long whole number.
+fn round_long(number: Long, digits: Long) -> Option<Long> {
+    let scale = Long::pow(10, (-digits).clamp(0, 38) as u32);
+    Some(number.checked_add(number.signum() * (scale / 2))? / scale * scale)
 }

@@ -5,16 +5,22 @@ use sqlparser::ast::{self, BinaryOperator, FunctionArg, FunctionArgExpr, UnaryOp
 use super::function::Function;
 use super::parse::syntax;
 use super::tree::{Aggregate, Node, Operator, Order, Window};
-use super::value::MAX_EXACT;
 use super::{Expr, MAX_DEPTH};
+use crate::column::MAX_EXACT;
 use crate::{Error, Kind};
 
 pub(super) fn lower(text: &str, sql: &ast::Expr) -> Result<Expr, Error> {
-    let mut lowering =
-        Lowering { text, columns: Vec::new(), has_window: false, spans_table: false, depth: 0 };
+    let expr = Expr {
+        text: text.to_owned(),
+        root: Node::NULL,
+        columns: Vec::new(),
+        operands: Vec::new(),
+        has_window: false,
+        spans_table: false,
+    };
+    let mut lowering = Lowering { expr, depth: 0, is_in_partition: false };
     let root = lowering.node(sql)?;
-    let Lowering { columns, has_window, spans_table, .. } = lowering;
-    Ok(Expr { text: text.to_owned(), root, columns, has_window, spans_table })
+    Ok(Expr { root, ..lowering.expr })
 }
 
 /// The column that `sql` names, if it is no more than a name.
@@ -28,17 +34,16 @@ fn name_of(sql: &ast::Expr) -> Option<String> {
     }
 }
 
-struct Lowering<'a> {
-    text: &'a str,
-    columns: Vec<String>,
-    has_window: bool,
-    spans_table: bool,
+struct Lowering {
+    /// What has been found so far.
+    expr: Expr,
     depth: usize,
+    is_in_partition: bool,
 }
 
-impl Lowering<'_> {
+impl Lowering {
     fn refuse<T>(&self, problem: &str) -> Result<T, Error> {
-        Err(syntax(self.text, problem))
+        Err(syntax(&self.expr.text, problem))
     }
 
     fn node(&mut self, sql: &ast::Expr) -> Result<Node, Error> {
@@ -65,8 +70,11 @@ impl Lowering<'_> {
     fn unchecked_node(&mut self, sql: &ast::Expr) -> Result<Node, Error> {
         use ast::Expr as Sql;
         if let Some(name) = name_of(sql) {
-            if !self.columns.contains(&name) {
-                self.columns.push(name.clone());
+            if !self.expr.columns.contains(&name) {
+                self.expr.columns.push(name.clone());
+            }
+            if !self.is_in_partition && !self.expr.operands.contains(&name) {
+                self.expr.operands.push(name.clone());
             }
             return Ok(Node::Column(name));
         }
@@ -78,6 +86,7 @@ impl Lowering<'_> {
             }
             Sql::UnaryOp { op: UnaryOperator::Minus, expr } => match self.node(expr)? {
                 Node::Number(number, kind) => Node::Number(0.0 - number, kind.max(Kind::Whole)),
+                Node::Long(long) => Node::Long(-long),
                 node => Node::Chain(
                     Node::Number(0.0, Kind::Whole).into(),
                     vec![(Operator::Subtract, node)],
@@ -121,8 +130,8 @@ impl Lowering<'_> {
                 match digits.parse::<f64>() {
                     Ok(number) if !is_whole => Node::Number(number, Kind::Number),
                     Ok(number) if number < MAX_EXACT => Node::Number(number, Kind::Whole),
-                    // A long identifier keeps its digits as a code.
-                    Ok(_) => Node::Text(digits.clone()),
+                    // An identifier too long for any whole number keeps its digits as a code.
+                    Ok(_) => digits.parse().map_or_else(|_| Node::Text(digits.clone()), Node::Long),
                     Err(_) => return self.refuse(&format!("{digits} is not a number")),
                 }
             }
@@ -246,15 +255,18 @@ impl Lowering<'_> {
         if !numbers_rows && !over.order_by.is_empty() {
             return self.refuse("only row_number takes an order by");
         }
-        self.has_window = true;
-        self.spans_table |= over.partition_by.is_empty();
+        self.expr.has_window = true;
+        self.expr.spans_table |= over.partition_by.is_empty();
         let descends = |key: &ast::OrderByExpr| key.options.sort == Some(ast::OrderBySort::Desc);
         let order = self.nodes(over.order_by.iter().map(|key| &key.expr))?;
+        let was_in_partition = std::mem::replace(&mut self.is_in_partition, true);
+        let partition = self.nodes(&over.partition_by)?;
+        self.is_in_partition = was_in_partition;
         Ok(Node::Window(Box::new(Window {
             aggregate,
             argument: arguments.pop().unwrap_or(Node::NULL),
             distinct,
-            partition: self.nodes(&over.partition_by)?,
+            partition,
             order: order.into_iter().zip(over.order_by.iter().map(descends)).collect(),
         })))
     }

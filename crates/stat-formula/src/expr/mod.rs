@@ -1,7 +1,9 @@
 //! SQL expressions that give one value per row.
 
+mod choice;
 mod compare;
 mod evaluate;
+mod exact;
 mod function;
 mod lower;
 mod parse;
@@ -13,9 +15,11 @@ use std::str::FromStr;
 use std::{fmt, thread};
 
 use arrow_array::RecordBatch;
+use stat_types::Progress;
 
 use crate::{Column, Error};
 use evaluate::Evaluator;
+use parse::RowSql;
 use tree::Node;
 
 /// How deep brackets, functions and `case` may nest.
@@ -40,6 +44,11 @@ pub trait Scope {
         Vec::new()
     }
 
+    /// Asked before each step of an expression whether to stop.
+    fn progress(&self) -> &Progress {
+        Progress::NONE
+    }
+
     /// Receives remarks on what is legal but likely a slip, such as text that matches no row.
     fn note(&self, _note: String) {}
 }
@@ -60,7 +69,7 @@ impl Scope for RecordBatch {
 ///
 /// A missing value makes the result missing, by SQL's rules. A result that does not exist, such
 /// as `1 / 0` or `log(0)`, is never taken for a missing one: it comes out as infinity, stays so
-/// through later steps, and is an error wherever it is used.
+/// through later steps, and is an error wherever it is used. Whole numbers keep every digit.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(try_from = "String", into = "String"))]
@@ -68,6 +77,7 @@ pub struct Expr {
     text: String,
     root: Node,
     columns: Vec<String>,
+    operands: Vec<String>,
     has_window: bool,
     spans_table: bool,
 }
@@ -78,21 +88,32 @@ impl Expr {
     /// # Errors
     /// [`Error::Syntax`], [`Error::TooDeep`] or [`Error::TooLong`].
     pub fn parse(text: &str) -> Result<Self, Error> {
-        // The SQL parser's stack frames are too large for `MAX_DEPTH` on an ordinary thread.
-        const STACK_BYTES: usize = 64 << 20;
         let text = text.trim();
-        thread::scope(|scope| {
-            let parser = thread::Builder::new()
-                .stack_size(STACK_BYTES)
-                .spawn_scoped(scope, || lower::lower(text, &parse::parse(text)?))
-                .map_err(|error| parse::syntax(text, &error.to_string()))?;
-            parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+        on_large_stack(text, || lower::lower(text, &parse::parse(text, RowSql::Current)?))
+    }
+
+    /// The expression that the same text was while `||` bound as tightly as `*`, with the brackets
+    /// that keep that meaning. Models saved in the first format hold such text.
+    ///
+    /// # Errors
+    /// As [`parse`](Self::parse).
+    pub fn with_tight_joins(&self) -> Result<Self, Error> {
+        let text = &self.text;
+        if !text.contains("||") || !text.contains(['+', '-', '*', '/', '%']) {
+            return Ok(self.clone());
+        }
+        let bracketed = || Ok(parse::parse(text, RowSql::TightJoins)?.to_string());
+        Self::parse(&on_large_stack(text, bracketed)?)
     }
 
     /// The columns that it names, each once.
     pub fn columns(&self) -> &[String] {
         &self.columns
+    }
+
+    /// Those of its [`columns`](Self::columns) that do more than part the rows of a window.
+    pub fn operands(&self) -> &[String] {
+        &self.operands
     }
 
     /// The column, if the expression is no more than its name.
@@ -148,6 +169,21 @@ impl Expr {
     }
 }
 
+/// The SQL parser's stack frames are too large for [`MAX_DEPTH`] on an ordinary thread.
+fn on_large_stack<T: Send>(
+    text: &str,
+    read: impl FnOnce() -> Result<T, Error> + Send,
+) -> Result<T, Error> {
+    const STACK_BYTES: usize = 64 << 20;
+    thread::scope(|scope| {
+        let parser = thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, read)
+            .map_err(|error| parse::syntax(text, &error.to_string()))?;
+        parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
 impl FromStr for Expr {
     type Err = Error;
 
@@ -178,6 +214,8 @@ impl fmt::Display for Expr {
 
 /// A new column and its expression, written `name = expression`. It prints as it parses.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "String", into = "String"))]
 pub struct Derivation {
     /// The name of the new column.
     pub name: String,
@@ -191,6 +229,20 @@ impl FromStr for Derivation {
     fn from_str(text: &str) -> Result<Self, Error> {
         let (name, expression) = parse::split_name(text)?;
         Ok(Self { name, expr: Expr::parse(expression)? })
+    }
+}
+
+impl TryFrom<String> for Derivation {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        text.parse()
+    }
+}
+
+impl From<Derivation> for String {
+    fn from(derivation: Derivation) -> Self {
+        derivation.to_string()
     }
 }
 

@@ -10,8 +10,13 @@ use super::{Expr, MAX_DEPTH, MAX_TOKENS};
 use crate::Error;
 
 /// SQL with the names that data sets have (`região`, `Sepal.Length`) and `^` for powers.
-#[derive(Debug)]
-struct RowSql;
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum RowSql {
+    /// `||` binds less tightly than `+`, as in PostgreSQL and DuckDB.
+    Current,
+    /// `||` binds like `*`, as in the expressions of the first saved models.
+    TightJoins,
+}
 
 impl Dialect for RowSql {
     fn is_identifier_start(&self, letter: char) -> bool {
@@ -28,13 +33,35 @@ impl Dialect for RowSql {
     }
 
     fn get_next_precedence(&self, parser: &Parser) -> Option<Result<u8, ParserError>> {
-        let is_power = parser.peek_token_ref().token == Token::Caret;
-        is_power.then(|| Ok(self.prec_value(Precedence::MulDivModOp) + 1))
+        match parser.peek_token_ref().token {
+            Token::Caret => Some(Ok(self.prec_value(Precedence::MulDivModOp) + 1)),
+            Token::StringConcat if *self == Self::Current => {
+                Some(Ok(self.prec_value(Precedence::PlusMinus) - 1))
+            }
+            _ => None,
+        }
+    }
+
+    /// Puts a tight join in brackets, so that it prints as text that still means the same.
+    fn parse_infix(
+        &self,
+        parser: &mut Parser,
+        left: &ast::Expr,
+        precedence: u8,
+    ) -> Option<Result<ast::Expr, ParserError>> {
+        if *self == Self::Current || !parser.consume_token(&Token::StringConcat) {
+            return None;
+        }
+        let join = |right: ast::Expr| {
+            let (left, op) = (left.clone().into(), ast::BinaryOperator::StringConcat);
+            ast::Expr::Nested(ast::Expr::BinaryOp { left, op, right: right.into() }.into())
+        };
+        Some(parser.parse_subexpr(precedence).map(join))
     }
 }
 
-pub(super) fn parse(text: &str) -> Result<ast::Expr, Error> {
-    let tokens = Tokenizer::new(&RowSql, text).tokenize_with_location();
+pub(super) fn parse(text: &str, dialect: RowSql) -> Result<ast::Expr, Error> {
+    let tokens = Tokenizer::new(&dialect, text).tokenize_with_location();
     let mut tokens = tokens.map_err(|error| syntax(text, &error.to_string()))?;
     tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
     if tokens.len() > MAX_TOKENS {
@@ -42,8 +69,9 @@ pub(super) fn parse(text: &str) -> Result<ast::Expr, Error> {
     }
     free_names(&mut tokens);
     // Our own count, in `lower`, is the exact one; this only bounds the parser's stack.
-    let mut parser =
-        Parser::new(&RowSql).with_recursion_limit(2 * MAX_DEPTH).with_tokens_with_locations(tokens);
+    let mut parser = Parser::new(&dialect)
+        .with_recursion_limit(2 * MAX_DEPTH)
+        .with_tokens_with_locations(tokens);
     let parsed = parser.parse_expr().and_then(|expr| match parser.peek_token_ref() {
         next if next.token == Token::EOF => Ok(expr),
         next => parser.expected_ref("an operator or the end", next),

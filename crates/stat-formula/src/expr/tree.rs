@@ -7,6 +7,8 @@ use crate::Kind;
 pub(super) enum Node {
     /// NaN stands for `null`.
     Number(f64, Kind),
+    /// A whole number from 2⁵³ on.
+    Long(i128),
     Text(String),
     Column(String),
     /// Operators applied from left to right, kept flat so that a long sum needs no deep stack.

@@ -3,17 +3,22 @@
 //! Among numbers, NaN is missing and an infinity is undefined. A single entry stands for a
 //! constant.
 
-use crate::{Column, Kind, Numbers};
+use std::sync::Arc;
 
-/// 2⁵³, from which an `f64` no longer tells neighbouring whole numbers apart.
-pub(super) const MAX_EXACT: f64 = (1_u64 << 53) as f64;
+use stat_math::parallel;
+
+use super::exact::Long;
+use crate::column::{parse_number, parse_whole};
+use crate::{Column, Kind, Numbers};
 
 pub(super) const UNDEFINED: f64 = f64::INFINITY;
 
 #[derive(Debug, Clone)]
 pub(super) enum Value {
-    /// Computed numbers or conditions.
+    /// Computed numbers or conditions. Whole ones are all below 2⁵³.
     Numbers(Numbers, Kind),
+    /// Computed whole numbers, of which some are not.
+    Longs(Arc<[Long]>),
     /// A column of the table as it stands, labels included, or computed text.
     Column(Column),
     /// Quoted text.
@@ -24,40 +29,53 @@ impl Value {
     pub fn kind(&self) -> Kind {
         match self {
             Self::Numbers(_, kind) => *kind,
+            Self::Longs(_) => Kind::Whole,
             Self::Column(column) => column.kind(),
             Self::Literal(_) => Kind::Text,
         }
     }
 
-    /// The kind of the value once it is used in arithmetic.
-    pub fn numeric_kind(&self) -> Kind {
-        self.kind().clamp(Kind::Whole, Kind::Number)
+    /// Whether the value has no decimals once it is used in arithmetic.
+    pub fn is_whole(&self) -> bool {
+        let has_no_decimals =
+            |word: &str| parse_whole(word).is_some() || parse_number(word).is_none();
+        match self {
+            Self::Literal(text) => has_no_decimals(text),
+            Self::Column(column) if column.kind() == Kind::Text => {
+                column.words().all(has_no_decimals)
+            }
+            _ => self.kind() <= Kind::Whole,
+        }
     }
 
-    /// The value as a column of `rows` rows.
-    pub fn into_column(self, rows: usize) -> Column {
-        let column = match self {
-            Self::Column(column) => column,
-            Self::Literal(text) => Column::of_texts("", [Some(text)]),
-            Self::Numbers(numbers, kind) => {
-                let present = numbers.iter().map(|&number| (!number.is_nan()).then_some(number));
-                match kind {
-                    // Only floats can carry the mark of an undefined row.
-                    _ if numbers.iter().any(|number| number.abs() >= MAX_EXACT) => {
-                        Column::of_numbers("", numbers)
-                    }
-                    Kind::Boolean => Column::of_booleans(
-                        "",
-                        present.map(|truth| truth.map(|truth| truth == 1.0)),
-                    ),
-                    Kind::Whole => {
-                        Column::of_wholes("", present.map(|whole| whole.map(|whole| whole as i64)))
-                    }
-                    _ => Column::of_numbers("", numbers),
-                }
-            }
-        };
-        if column.len() == rows { column } else { column.take(&vec![0; rows]) }
+    /// Whether it is `null`, which goes with text as well as with numbers.
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Numbers(numbers, Kind::Boolean) if numbers.len() == 1 && numbers[0].is_nan())
+    }
+
+    pub fn metadata(&self, key: &str) -> Option<&str> {
+        if let Self::Column(column) = self { column.metadata(key) } else { None }
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.metadata(key).is_some()
+    }
+
+    pub fn unlabelled(&self) -> Self {
+        if let Self::Column(column) = self {
+            Self::Column(column.unlabelled())
+        } else {
+            self.clone()
+        }
+    }
+
+    /// Text as a column, which has a single row if it is quoted.
+    pub fn as_text(&self) -> Option<Column> {
+        match self {
+            Self::Column(column) if column.kind() == Kind::Text => Some(column.clone()),
+            Self::Literal(text) => Some(Column::of_texts(text, [Some(text)])),
+            _ => None,
+        }
     }
 }
 
@@ -76,18 +94,34 @@ pub(super) fn zip(a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64) -> Numbers 
     .into()
 }
 
-/// [`zip`] for arithmetic: missing if either side is, else undefined if a side or the result is.
+/// Missing if either side is, else undefined if a side or the result is.
+fn checked(a: f64, b: f64, result: f64) -> f64 {
+    if a.is_nan() | b.is_nan() {
+        f64::NAN
+    } else if a.is_finite() & b.is_finite() & result.is_finite() {
+        result
+    } else {
+        UNDEFINED
+    }
+}
+
+/// [`zip`] for arithmetic, which passes on what is missing or undefined.
 pub(super) fn strict(a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64) -> Numbers {
-    zip(a, b, |a, b| {
-        let result = f(a, b);
-        if a.is_nan() | b.is_nan() {
-            f64::NAN
-        } else if a.is_finite() & b.is_finite() & result.is_finite() {
-            result
-        } else {
-            UNDEFINED
+    zip(a, b, |a, b| checked(a, b, f(a, b)))
+}
+
+/// [`strict`] on every core, for a function that costs more than fetching its arguments.
+pub(super) fn costly(a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64 + Sync) -> Numbers {
+    const BLOCK: usize = 1 << 14;
+    let rows = if a.len() == 1 { b.len() } else { a.len() };
+    let mut results = vec![0.0; rows];
+    parallel::for_each(results.chunks_mut(BLOCK).enumerate(), rows, |(block, results)| {
+        for (row, result) in (block * BLOCK..).zip(results) {
+            let (a, b) = (at(a, row), at(b, row));
+            *result = checked(a, b, f(a, b));
         }
-    })
+    });
+    results.into()
 }
 
 /// [`strict`] for a function of one number.

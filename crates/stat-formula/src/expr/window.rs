@@ -1,10 +1,13 @@
 //! Aggregates over the rows of a household or other partition.
 
 use stat_types::Groups;
+use stat_types::metadata::{LABELS, SINGLE};
 
 use super::evaluate::Evaluator;
+use super::exact::{Long, MISSING_LONG, strict_long};
 use super::tree::{Aggregate, Node, Window};
 use super::value::{UNDEFINED, Value, at, map};
+use crate::column::MAX_EXACT;
 use crate::column::dates::date_order;
 use crate::{Column, Error, Kind};
 
@@ -17,6 +20,7 @@ impl Evaluator<'_> {
         }
         let mut partition = Groups::single(self.scope.rows());
         for key in keys {
+            key.check_as_key()?;
             partition = cross(&partition, &key)?;
         }
         if window.aggregate == Aggregate::RowNumber {
@@ -25,16 +29,29 @@ impl Evaluator<'_> {
 
         let argument = self.value(&window.argument)?;
         let is_extreme = matches!(window.aggregate, Aggregate::Least | Aggregate::Greatest);
-        if is_extreme && argument.kind() == Kind::Text {
-            return self.extreme_text(window.aggregate, &partition, &argument);
+        // These are more than their numbers, so the extreme is taken from its own row.
+        if is_extreme
+            && (argument.kind() == Kind::Text || argument.has(LABELS) || argument.has(SINGLE))
+        {
+            return self.extreme_row(window.aggregate, &partition, &argument);
         }
         let entries = match window.aggregate {
             Aggregate::Count => map(&self.is_missing(&argument)?, |missing| 1.0 - missing),
             _ => self.numbers(&argument)?,
         };
+        if is_extreme && argument.is_rounded_in(&entries) {
+            return self.extreme_row(window.aggregate, &partition, &argument);
+        }
+        let is_whole_sum = window.aggregate == Aggregate::Sum && argument.is_whole();
+        let longs = (is_whole_sum && may_sum_past_exact(&entries, partition.len()))
+            .then(|| argument.longs(&entries));
         let mut entries: Vec<f64> = (0..partition.len()).map(|row| at(&entries, row)).collect();
         if window.distinct {
-            let values = cross(&partition, &self.defined_column(&argument)?)?;
+            let values = self.defined_column(&argument)?;
+            if window.aggregate == Aggregate::Count {
+                values.check_as_key()?;
+            }
+            let values = cross(&partition, &values)?;
             let mut seen = vec![false; values.count()];
             for (entry, &value) in entries.iter_mut().zip(values.codes()) {
                 if std::mem::replace(&mut seen[value as usize], true) {
@@ -42,11 +59,14 @@ impl Evaluator<'_> {
                 }
             }
         }
+        if let Some(longs) = longs {
+            return Ok(exact_sums(&partition, &longs, &entries));
+        }
         let kind = match window.aggregate {
             Aggregate::Count => Kind::Whole,
-            Aggregate::Average => Kind::Number,
             _ if is_extreme => argument.kind(),
-            _ => argument.numeric_kind(),
+            _ if is_whole_sum => Kind::Whole,
+            _ => Kind::Number,
         };
         let results = aggregate(window.aggregate, &partition, &entries);
         Ok(Value::Numbers(
@@ -80,15 +100,13 @@ impl Evaluator<'_> {
         Ok(Value::Numbers(numbers.into(), Kind::Whole))
     }
 
-    fn extreme_text(
+    fn extreme_row(
         &self,
         extreme: Aggregate,
         partition: &Groups,
         argument: &Value,
     ) -> Result<Value, Error> {
         let column = self.defined_column(argument)?;
-        // Numbers with a stray word among them have no order as text.
-        column.is_categorical()?;
         let factor = in_order(&column)?.factor();
         let missing = factor.missing_level().map(|level| level as u32);
         let rank = |&level: &u32| if Some(level) == missing { f64::NAN } else { level.into() };
@@ -108,9 +126,33 @@ impl Evaluator<'_> {
 
 /// A column whose levels are certain to be in order, as those of dates are not.
 fn in_order(column: &Column) -> Result<Column, Error> {
-    let dates = date_order(&[column])?.and_then(|mut dates| dates.pop());
-    Ok(dates
-        .map_or_else(|| column.clone(), |dates| Column::of_numbers(column.name(), dates.to_vec())))
+    // Numbers with a stray word among them have no order as text.
+    column.is_categorical()?;
+    if column.own_order().is_some() {
+        return Ok(column.clone());
+    }
+    Ok(match date_order(&[column])?.and_then(|mut dates| dates.pop()) {
+        Some(dates) => Column::of_numbers(column.name(), dates),
+        None => column.clone(),
+    })
+}
+
+fn may_sum_past_exact(entries: &[f64], rows: usize) -> bool {
+    let limit = MAX_EXACT / rows as f64;
+    entries.iter().fold(false, |any, entry| any | (entry.abs() >= limit))
+}
+
+/// For each row, its group's sum of the `longs` whose entry is not missing.
+fn exact_sums(groups: &Groups, longs: &[Long], entries: &[f64]) -> Value {
+    let mut sums = vec![MISSING_LONG; groups.count()];
+    for (row, &group) in groups.codes().iter().enumerate() {
+        let sum = &mut sums[group as usize];
+        if !entries[row].is_nan() {
+            let so_far = if *sum == MISSING_LONG { 0 } else { *sum };
+            *sum = strict_long(so_far, at(longs, row), Long::checked_add);
+        }
+    }
+    Value::of_longs(groups.codes().iter().map(|&group| sums[group as usize]).collect())
 }
 
 fn cross(groups: &Groups, key: &Column) -> Result<Groups, Error> {

@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use rayon::prelude::*;
+use stat_math::parallel;
 
 use super::{FormulaError, Terms, Variable};
-use crate::column::parse_number;
-use crate::{Column, Factor, Numbers, Scope};
+use crate::column::number_key;
+use crate::{Column, Factor, Kind, Numbers, Scope};
 
 /// The code of a row whose level is missing, or new to the formula.
 pub const MISSING_CODE: u32 = u32::MAX;
@@ -24,8 +24,9 @@ pub struct FittedFormula {
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
+#[non_exhaustive]
 pub enum Encoding {
-    /// As it is; a condition is 0 or 1.
+    /// As it is; a condition is 0 or 1, unless it needs a column for each of the two.
     Number,
     /// As categories.
     Factor {
@@ -39,6 +40,7 @@ pub enum Encoding {
 /// One level of a factor.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub struct Level {
     /// Its value in the data, as text.
     pub code: String,
@@ -48,6 +50,7 @@ pub struct Level {
 
 /// One variable's value in each row.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub enum Values {
     /// Finite numbers.
     Numbers {
@@ -75,7 +78,7 @@ impl Terms {
         let learn = |at: usize, column: &Column| {
             let variable = &self.variables[at];
             if !(variable.is_factor || (column.is_categorical()? && !self.offsets.contains(&at))) {
-                return Ok((Encoding::Number, numbers(variable, column)?));
+                return Ok((Encoding::Number, numbers(variable, column.numbers()?)?));
             }
             let factor = checked_factor(variable, column)?;
             let levels = levels_of(&factor);
@@ -84,26 +87,35 @@ impl Terms {
             let values = codes(&factor, (0..levels.len() as u32).collect(), Vec::new());
             Ok((Encoding::Factor { levels, reference }, values))
         };
-        let (encodings, values) = self.for_each_column(scope, learn)?.into_iter().unzip();
-        Ok((FittedFormula { terms: self.clone(), encodings }, values))
-    }
-
-    fn for_each_column<T: Send>(
-        &self,
-        scope: &dyn Scope,
-        work: impl Fn(usize, &Column) -> Result<T, FormulaError> + Sync,
-    ) -> Result<Vec<T>, FormulaError> {
-        const WORTH_THREADS: usize = 1 << 18;
         let columns = self.variables.iter().map(|variable| variable.unchecked(scope));
         let columns = columns.collect::<Result<Vec<_>, _>>()?;
-        if scope.rows() * columns.len() < WORTH_THREADS {
-            return columns.iter().enumerate().map(|(at, column)| work(at, column)).collect();
+        let learnt = for_each_variable(columns.len(), scope, |at| learn(at, &columns[at]))?;
+        let (encodings, mut values): (Vec<_>, Vec<_>) = learnt.into_iter().unzip();
+
+        let is_condition = |at: &usize| {
+            columns[*at].kind() == Kind::Boolean
+                && encodings[*at] == Encoding::Number
+                && !self.offsets.contains(at)
+        };
+        let conditions: Vec<usize> = (0..columns.len()).filter(is_condition).collect();
+        let mut fitted = FittedFormula { terms: self.clone(), encodings };
+        fitted.code_conditions(&conditions);
+        for at in conditions {
+            if let Encoding::Factor { levels, .. } = &fitted.encodings[at] {
+                values[at] = matched(&columns[at].factor(), levels);
+            }
         }
-        // Gathering first makes the error the first variable's, on any number of threads.
-        let results: Vec<_> =
-            columns.par_iter().enumerate().map(|(at, column)| work(at, column)).collect();
-        results.into_iter().collect()
+        Ok((fitted, values))
     }
+}
+
+/// The error is the first variable's, on any number of threads.
+fn for_each_variable<T: Send>(
+    count: usize,
+    scope: &dyn Scope,
+    work: impl Fn(usize) -> Result<T, FormulaError> + Sync,
+) -> Result<Vec<T>, FormulaError> {
+    parallel::map(count, scope.rows() * count, work).into_iter().collect()
 }
 
 impl FittedFormula {
@@ -123,13 +135,36 @@ impl FittedFormula {
     /// # Errors
     /// An unknown column, a word where the fit had numbers, or an undefined or infinite value.
     pub fn values(&self, scope: &dyn Scope) -> Result<Vec<Values>, FormulaError> {
-        self.terms.for_each_column(scope, |at, column| {
-            let variable = &self.terms.variables[at];
-            match &self.encodings[at] {
-                Encoding::Number => numbers(variable, column),
-                Encoding::Factor { levels, .. } => {
-                    Ok(matched(&checked_factor(variable, column)?, levels))
-                }
+        self.values_of(scope, &vec![true; self.encodings.len()])
+    }
+
+    /// [`values`](Self::values) of only the variables that are `used`. The table need not have the
+    /// others, which get 0 or their reference level in every row.
+    ///
+    /// # Errors
+    /// The same, and [`FormulaError::Mismatch`] unless `used` has an entry for each variable.
+    pub fn values_of(&self, scope: &dyn Scope, used: &[bool]) -> Result<Vec<Values>, FormulaError> {
+        let (variables, rows) = (&self.terms.variables, scope.rows());
+        if used.len() != variables.len() {
+            return Err(FormulaError::Mismatch);
+        }
+        let mut columns = Vec::new();
+        for (variable, &is_used) in variables.iter().zip(used) {
+            columns.push(if is_used { Some(variable.unchecked(scope)?) } else { None });
+        }
+        let zeros: Numbers = vec![0.0; if used.contains(&false) { rows } else { 0 }].into();
+        for_each_variable(variables.len(), scope, |at| match (&self.encodings[at], &columns[at]) {
+            // Labels in this table do not change what the column was to the fit.
+            (Encoding::Number, Some(column)) => numbers(&variables[at], column.codes()?),
+            (Encoding::Number, None) => {
+                Ok(Values::Numbers { numbers: zeros.clone(), complete: true })
+            }
+            (Encoding::Factor { levels, .. }, Some(column)) => {
+                Ok(matched(&checked_factor(&variables[at], column)?, levels))
+            }
+            (Encoding::Factor { levels, reference }, None) => {
+                let code = if levels.is_empty() { MISSING_CODE } else { *reference as u32 };
+                Ok(Values::Codes { codes: vec![code; rows].into(), unseen: Vec::new() })
             }
         })
     }
@@ -153,8 +188,7 @@ impl Encoding {
     }
 }
 
-fn numbers(variable: &Variable, column: &Column) -> Result<Values, FormulaError> {
-    let numbers = column.numbers()?;
+fn numbers(variable: &Variable, numbers: Numbers) -> Result<Values, FormulaError> {
     // One scan settles the usual case; a sum is finite only if all of its parts are.
     let complete = stat_math::vector::sum(&numbers).is_finite() || {
         variable.check_finite(&numbers)?;
@@ -164,9 +198,10 @@ fn numbers(variable: &Variable, column: &Column) -> Result<Values, FormulaError>
 }
 
 fn checked_factor(variable: &Variable, column: &Column) -> Result<Factor, FormulaError> {
-    if column.kind() == crate::Kind::Number {
-        variable.check_finite(&column.numbers()?)?;
+    if column.kind() == Kind::Number {
+        variable.check_finite(&column.codes()?)?;
     }
+    column.check_as_key()?;
     Ok(column.factor())
 }
 
@@ -183,17 +218,26 @@ fn codes(factor: &Factor, mut positions: Vec<u32>, unseen: Vec<(String, usize)>)
 }
 
 fn matched(factor: &Factor, known: &[Level]) -> Values {
-    let number = |level: &Level| parse_number(&level.code).map(f64::to_bits);
+    let number = |level: &Level| match &*level.code {
+        "false" => number_key("0"),
+        "true" => number_key("1"),
+        code => number_key(code),
+    };
     let by_code: HashMap<&str, u32> = known.iter().map(|level| &*level.code).zip(0..).collect();
     let by_name: HashMap<&str, u32> = known.iter().map(|level| &*level.name).zip(0..).collect();
-    let by_number: HashMap<Option<u64>, u32> = known.iter().map(number).zip(0..).collect();
+    let by_number: HashMap<_, u32> = known.iter().map(number).zip(0..).collect();
     let own = levels_of(factor);
-    let position = |level: &Level| {
-        let spelt = || by_number.get(&Some(number(level)?));
-        by_code.get(&*level.code).or_else(spelt).or_else(|| by_name.get(&*level.name)).copied()
+    // A number in single precision may be known by all the digits of its value.
+    let values =
+        (factor.levels().kind() == Kind::Number).then(|| factor.levels().numbers_or(f64::NAN));
+    let position = |(at, level): (usize, &Level)| {
+        let found = (by_code.get(&*level.code))
+            .or_else(|| by_number.get(&Some(number(level)?)))
+            .or_else(|| by_name.get(&*level.name))
+            .or_else(|| by_code.get(&*values.as_ref()?[at].to_string()));
+        found.copied().unwrap_or(MISSING_CODE)
     };
-    let positions: Vec<u32> =
-        own.iter().map(|level| position(level).unwrap_or(MISSING_CODE)).collect();
+    let positions: Vec<u32> = own.iter().enumerate().map(position).collect();
 
     let mut unseen = Vec::new();
     if positions.contains(&MISSING_CODE) {
@@ -246,6 +290,13 @@ impl TryFrom<Stored> for FittedFormula {
             term.is_sorted_by(|a, b| a < b)
                 && term.last().is_some_and(|&last| last < variables.len())
         };
+        let has_distinct_levels = |encoding: &Encoding| {
+            let mut seen = foldhash::HashSet::default();
+            encoding.levels().iter().all(|level| seen.insert(&level.code))
+        };
+        if !encodings.iter().all(has_distinct_levels) {
+            return Err("a factor has the same level twice");
+        }
         let is_sound = terms.iter().all(is_term)
             && offsets.iter().all(|&at| encodings.get(at) == Some(&Encoding::Number))
             && encodings

@@ -1,8 +1,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashSet;
-
+use super::coding::{Coding, width};
 use super::{Encoding, FittedFormula, FormulaError, MISSING_CODE, Values};
 use crate::Numbers;
 
@@ -36,6 +35,7 @@ pub struct TermColumns {
 
 /// The values of a term.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub enum Block {
     /// One column, which has the term's name.
     Numbers(Numbers),
@@ -79,14 +79,6 @@ impl ModelMatrix {
     }
 }
 
-/// A factor within a term.
-struct Coding {
-    variable: usize,
-    /// The level without a column, if the model already spans it.
-    left_out: Option<usize>,
-    width: usize,
-}
-
 impl FittedFormula {
     /// The model matrix of `values`, which come from [`values`](Self::values) or
     /// [`Terms::fit`](super::Terms::fit). Factors have treatment contrasts, as in R.
@@ -96,15 +88,8 @@ impl FittedFormula {
     /// (200,000 for a table of up to 5,000 rows).
     pub fn matrix(&self, values: &[Values]) -> Result<ModelMatrix, FormulaError> {
         let rows = self.check(values)?;
-        let spanned: HashSet<&[usize]> = self.terms.terms.iter().map(Vec::as_slice).collect();
-        let codings: Vec<Vec<Coding>> =
-            (0..self.terms.terms.len()).map(|term| self.codings(term, &spanned)).collect();
-        let widths: Vec<usize> = codings
-            .iter()
-            .map(|factors| {
-                factors.iter().fold(1, |all: usize, factor| all.saturating_mul(factor.width))
-            })
-            .collect();
+        let codings = self.codings();
+        let widths: Vec<usize> = codings.iter().map(|factors| width(factors)).collect();
         self.check_width(&widths, rows)?;
 
         let mut next = usize::from(self.terms.intercept);
@@ -189,30 +174,6 @@ impl FittedFormula {
         }
     }
 
-    /// A factor loses its reference level where the model already spans the rest of the term:
-    /// because that is a term itself, or an earlier term splits it by other factors.
-    fn codings(&self, term: usize, spanned: &HashSet<&[usize]>) -> Vec<Coding> {
-        let (earlier, variables) = (&self.terms.terms[..term], &self.terms.terms[term]);
-        let coding = |&variable: &usize| {
-            let Encoding::Factor { levels, reference } = &self.encodings[variable] else {
-                return None;
-            };
-            let rest: Vec<usize> = variables.iter().copied().filter(|&at| at != variable).collect();
-            let splits_rest = |other: &Vec<usize>| {
-                rest.iter().all(|at| other.contains(at))
-                    && other
-                        .iter()
-                        .all(|at| rest.contains(at) || self.encodings[*at] != Encoding::Number)
-            };
-            let is_spanned = (rest.is_empty() && self.terms.intercept)
-                || spanned.contains(&rest[..])
-                || earlier.iter().any(splits_rest);
-            let width = levels.len().saturating_sub(is_spanned.into());
-            Some(Coding { variable, left_out: is_spanned.then_some(*reference), width })
-        };
-        variables.iter().filter_map(coding).collect()
-    }
-
     fn levels(
         &self,
         term: usize,
@@ -229,7 +190,9 @@ impl FittedFormula {
         let names = (0..width).map(|column| Some(self.column_name(term, factors, column)));
         let mut names: Vec<Option<String>> = names.collect();
         if let [only] = factors {
-            only.left_out.into_iter().for_each(|reference| names.insert(reference, None));
+            if let Some(reference) = only.left_out {
+                names.insert(reference, None);
+            }
             return Block::Levels { names, codes: codes_of(only), times };
         }
         // The first factor varies fastest. A row at any left-out level goes past the last column.

@@ -1,5 +1,6 @@
 //! Model formulas in R's notation: from text, to terms, to the columns of a model.
 
+mod coding;
 mod error;
 mod fitted;
 mod matrix;
@@ -45,6 +46,8 @@ pub use variable::Variable;
 /// # Ok::<(), FormulaError>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "String", into = "String"))]
 pub struct Formula {
     text: String,
     response: Variable,
@@ -94,6 +97,20 @@ impl FromStr for Formula {
 
     fn from_str(text: &str) -> Result<Self, FormulaError> {
         Self::parse(text)
+    }
+}
+
+impl TryFrom<String> for Formula {
+    type Error = FormulaError;
+
+    fn try_from(text: String) -> Result<Self, FormulaError> {
+        Self::parse(&text)
+    }
+}
+
+impl From<Formula> for String {
+    fn from(formula: Formula) -> Self {
+        formula.text
     }
 }
 

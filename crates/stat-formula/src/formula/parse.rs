@@ -1,7 +1,7 @@
 //! Recursive descent over a formula, with R's precedence: `^`, then `:`, then `*` and `/`, then
 //! `+` and `-`.
 
-use super::{FormulaError, Variable};
+use super::{FormulaError, MAX_LEVELS, Variable};
 use crate::{Expr, MAX_DEPTH};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -185,7 +185,12 @@ impl<'a> Parser<'a> {
         let problem = match self.peek() {
             Some(')') => "this bracket closes nothing",
             Some('~') => "a formula has only one `~`",
-            Some('|') => "`|` is not supported; write fixed effects as `+ factor(g)`",
+            Some('|') => {
+                return self.error(&format!(
+                    "`|` is not supported; fixed effects of up to {MAX_LEVELS} levels can be \
+                     written `+ factor(g)`, and more cannot be fitted"
+                ));
+            }
             Some('>' | '<' | '=' | '!') => "put a condition in I(…)",
             _ => "expected `+`, `-`, `*` or `:`; put a name with spaces or signs in backticks",
         };
@@ -279,9 +284,6 @@ fn computed(name: &str, text: &str) -> Result<Variable, String> {
     let text =
         as_call(text).filter(|(function, _)| *function == "I").map_or(text, |(_, inner)| inner);
     let expression = Expr::parse(text).map_err(|error| match error {
-        crate::Error::Syntax { problem, .. } if problem.starts_with("there is no function") => {
-            format!("if this is a column, write `{name}` with the backticks; {problem}")
-        }
         crate::Error::Syntax { problem, .. } => format!("in this term, {problem}"),
         other => other.to_string(),
     })?;

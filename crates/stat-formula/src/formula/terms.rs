@@ -88,6 +88,11 @@ impl Terms {
         !self.offsets.is_empty()
     }
 
+    /// The positions of the offsets among the [`variables`](Self::variables).
+    pub fn offsets(&self) -> &[usize] {
+        &self.offsets
+    }
+
     /// The columns to read for a fit, each once.
     pub fn columns(&self) -> Vec<String> {
         columns_of([&self.response].into_iter().chain(&self.variables))
@@ -159,13 +164,19 @@ pub(super) fn expand<E: From<FormulaError>>(
     // A variable that was added and removed again is not read.
     let Expansion { variables, mut offsets, intercept, .. } = expansion;
     let mut used = vec![false; variables.len()];
-    terms.iter().flatten().chain(&offsets).for_each(|&at| used[at] = true);
+    for &at in terms.iter().flatten().chain(&offsets) {
+        used[at] = true;
+    }
     let (mut kept, mut position_of) = (Vec::new(), Vec::new());
     for (variable, used) in variables.into_iter().zip(used) {
         position_of.push(kept.len());
-        kept.extend(used.then_some(variable));
+        if used {
+            kept.push(variable);
+        }
     }
-    terms.iter_mut().flatten().chain(&mut offsets).for_each(|at| *at = position_of[*at]);
+    for at in terms.iter_mut().flatten().chain(&mut offsets) {
+        *at = position_of[*at];
+    }
     if kept.iter().any(|variable| variable.name == response.name) {
         return Err(FormulaError::ResponseAsPredictor(response.name).into());
     }
@@ -205,7 +216,9 @@ impl<E: From<FormulaError>> Expansion<'_, E> {
             Node::Offset(variable) => {
                 let position = self.position(resolved(variable, self.resolve)?);
                 self.offsets.retain(|&at| at != position);
-                self.offsets.extend(adding.then_some(position));
+                if adding {
+                    self.offsets.push(position);
+                }
             }
             Node::Dot => {
                 for name in self.dot.clone() {

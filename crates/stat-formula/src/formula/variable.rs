@@ -7,6 +7,7 @@ use crate::{Column, Error, Expr, Kind, Numbers, Scope};
 /// A column or an expression that a formula names.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "Unchecked"))]
 pub struct Variable {
     /// For a plain column, also its name in the table.
     pub(super) name: String,
@@ -53,7 +54,7 @@ impl Variable {
     pub fn evaluate(&self, scope: &dyn Scope) -> Result<Column, FormulaError> {
         let column = self.unchecked(scope)?;
         if column.kind() == Kind::Number {
-            self.check_finite(&column.numbers()?)?;
+            self.check_finite(&column.codes()?)?;
         }
         Ok(column)
     }
@@ -94,6 +95,31 @@ impl Variable {
             name.retain(|letter| !letter.is_whitespace());
         }
         (name, self.expression.is_some(), self.is_factor)
+    }
+}
+
+#[cfg(feature = "serde")]
+#[derive(serde::Deserialize)]
+struct Unchecked {
+    name: String,
+    expression: Option<Expr>,
+    is_factor: bool,
+    reference: Option<String>,
+}
+
+#[cfg(feature = "serde")]
+impl TryFrom<Unchecked> for Variable {
+    type Error = &'static str;
+
+    fn try_from(variable: Unchecked) -> Result<Self, Self::Error> {
+        let Unchecked { name, expression, is_factor, reference } = variable;
+        if expression.as_ref().is_some_and(Expr::has_window) {
+            return Err("a variable of a formula cannot use `over`");
+        }
+        if reference.is_some() && !is_factor {
+            return Err("only a factor has a reference level");
+        }
+        Ok(Self { name, expression, is_factor, reference })
     }
 }
 

@@ -22,15 +22,31 @@ fn people() -> RecordBatch {
 
 /// The four results, with `_` for a missing one and `inf` for an undefined one.
 fn results(text: &str) -> Result<String, Error> {
-    let column = Expr::parse(text)?.evaluate(&people())?;
+    results_on(&people(), text)
+}
+
+pub fn results_on(table: &RecordBatch, text: &str) -> Result<String, Error> {
+    let column = Expr::parse(text)?.evaluate(table)?;
     let shown: Vec<_> =
         (0..column.len()).map(|row| column.text(row).unwrap_or("_".into())).collect();
     Ok(shown.join(" ").replace("true", "T").replace("false", "F"))
 }
 
 fn check(cases: &[(&str, &str)]) {
+    check_on(&people(), cases);
+}
+
+pub fn check_on(table: &RecordBatch, cases: &[(&str, &str)]) {
     for (text, expected) in cases {
-        assert_eq!(results(text).as_deref(), Ok(*expected), "{text}");
+        assert_eq!(results_on(table, text).as_deref(), Ok(*expected), "{text}");
+    }
+}
+
+/// Each expression fails with a message that has these words.
+pub fn refuse_on(table: &RecordBatch, cases: &[(&str, &str)]) {
+    for (text, words) in cases {
+        let message = results_on(table, text).expect_err(text).to_string();
+        assert!(message.contains(words), "{text}: {message}");
     }
 }
 
@@ -121,20 +137,97 @@ fn windows() {
 
 #[test]
 fn errors_say_what_is_wrong() {
-    for (text, words) in [
-        ("x +", "but it ends"),
-        ("x y", "found y at character 3"),
-        ("sum(x)", "needs a window"),
-        ("sqr(x)", "no function sqr"),
-        ("log(x, 2)", "takes one argument, not 2"),
-        ("0 < x < 5", "between"),
-        ("região + 1", "`região` holds `Sul` at row 1"),
-        ("x = 'four'", "'four' is text"),
-        ("year and x > 1", "at row 1 it is 2020"),
-        ("cast(row.id as int)", "2^53"),
+    refuse_on(
+        &people(),
+        &[
+            ("x +", "but it ends"),
+            ("x y", "found y at character 3"),
+            ("sum(x)", "needs a window"),
+            ("sqr(x)", "no function sqr"),
+            ("log(x, 2)", "takes one argument, not 2"),
+            ("0 < x < 5", "between"),
+            ("região + 1", "`região` holds `Sul` at row 1"),
+            ("x = 'four'", "'four' is text"),
+            ("year and x > 1", "at row 1 it is 2020"),
+            ("cast(row.id * 1.0 as int)", "2^53"),
+        ],
+    );
+}
+
+#[test]
+fn joining_binds_between_sums_and_comparisons() {
+    check(&[
+        ("year - 1 || home", "20191 20201 20212 20222"),
+        ("home || 2 * 3 + 1", "17 17 27 27"),
+        ("home || 1 = '11'", "T T F F"),
+        ("home || 1 between 12 and 2 || 1", "F F T T"),
+    ]);
+    let tight = |text| Expr::parse(text).unwrap().with_tight_joins().unwrap().to_string();
+    assert_eq!(results(&tight("year - 1 || home")).unwrap(), "2009 2010 2010 2011");
+    assert_eq!(results(&tight("2 * \"home\" || 1 * 2 + row.id % 2")).unwrap(), "42 43 83 82");
+    assert_eq!(tight("a||b"), "a||b");
+}
+
+#[test]
+fn labelled_codes_compare_but_are_no_numbers() {
+    check(&[
+        ("sexo >= 2 and sexo in (1, 2) and sexo between 1 and home + 1", "T F T T"),
+        ("cast(sexo as int) + 1", "3 2 3 3"),
+        ("coalesce(nullif(sexo, 1), 0) = 'Mulher'", "T F T T"),
+        ("min(sexo) over (partition by home) = 'Homem'", "T T F F"),
+        ("sexo || home", "21 11 22 22"),
+    ]);
+    for text in [
+        "sexo + 1",
+        "-sexo",
+        "log(sexo)",
+        "round(sexo)",
+        "avg(sexo) over ()",
+        "sum(sexo) over ()",
+        "coalesce(sexo, 0) * 2",
+        "greatest(sexo, 1) * 2",
+        "max(sexo) over () / 2",
+        "(case when x > 0 then sexo else 0 end) ^ 2",
     ] {
-        let message = results(text).unwrap_err().to_string();
-        assert!(message.contains(words), "{text}: {message}");
+        assert!(matches!(results(text), Err(Error::Labelled(_))), "{text}");
+    }
+}
+
+#[test]
+fn null_and_extremes_go_with_words() {
+    check(&[
+        ("coalesce(null, região)", "Sul _ Norte 7"),
+        ("região in ('Sul', null)", "T _ _ _"),
+        ("greatest(região, 'P')", "Sul _ P P"),
+        ("case when x > 0 then log(x) > 1 else 'none' end", "T none none none"),
+    ]);
+}
+
+#[test]
+fn numbers_are_not_ordered_as_text_because_of_a_word() {
+    let ages = Column::of_texts("age", ["9", "18", "80+", "100"].map(Some));
+    let table = Column::into_batch([ages]).unwrap();
+    refuse_on(&table, &[("age >= '18'", "`80+`"), ("'18' < age", "`80+`"), ("age >= 18", "`80+`")]);
+    check_on(&table, &[("case when age = '80+' then true else age >= '18' end", "F T T T")]);
+}
+
+/// The nearest floats to e, ln 10, √2 and e^−0.5, from their decimal expansions, within one step.
+#[test]
+fn elementary_functions_are_accurate_and_exact_where_they_can_be() {
+    use std::f64::consts::{E, LN_10, SQRT_2};
+    let value =
+        |text: &str| Expr::parse(text).unwrap().evaluate(&people()).unwrap().numbers().unwrap()[0];
+    for (text, expected) in [
+        ("exp(1)", E),
+        ("log(10)", LN_10),
+        ("2 ^ 0.5", SQRT_2),
+        ("exp(-0.5)", 0.606_530_659_712_633_4),
+    ] {
+        assert!(value(text).to_bits().abs_diff(f64::to_bits(expected)) <= 1, "{text}");
+    }
+    for power in 0..=15 {
+        assert_eq!(value(&format!("10 ^ {power}")), 10_i64.pow(power) as f64);
+        assert_eq!(value(&format!("log10(1e{power})")), f64::from(power));
     }
 }
 
@@ -174,11 +267,28 @@ fn a_derivation_prints_as_it_parses() {
 /// Well-formed expressions that mix every type with every operation.
 fn any_expression() -> impl Strategy<Value = String> {
     let leaves = [
-        "x", "UF", "sexo", "região", "row.id", "home", "null", "true", "0", "1e308", "'Sul'", "'2'",
+        "x",
+        "UF",
+        "sexo",
+        "região",
+        "row.id",
+        "home",
+        "null",
+        "true",
+        "0",
+        "1e308",
+        "9007199254740993",
+        "'Sul'",
+        "'2'",
     ];
     let shapes = [
         "(A + B)",
         "(A / B)",
+        "(A * B)",
+        "(A % B)",
+        "greatest(A, B)",
+        "abs(A)",
+        "sum(distinct A) over (partition by B)",
         "(A || B)",
         "(A = B)",
         "(A < B)",
@@ -230,11 +340,7 @@ proptest! {
 
 fn on_dates(dates: &[&str], text: &str) -> Result<String, Error> {
     let dates = dates.iter().map(|date| Some(*date).filter(|date| !date.is_empty()));
-    let table = Column::into_batch([Column::of_texts("d", dates)])?;
-    let column = Expr::parse(text)?.evaluate(&table)?;
-    let shown: Vec<_> =
-        (0..column.len()).map(|row| column.text(row).unwrap_or("_".into())).collect();
-    Ok(shown.join(" ").replace("true", "T").replace("false", "F"))
+    results_on(&Column::into_batch([Column::of_texts("d", dates)])?, text)
 }
 
 #[test]

@@ -37,6 +37,7 @@ fn columns(matrix: &ModelMatrix) -> Vec<Vec<f64>> {
             let named = (0..names.len()).filter(|&level| names[level].is_some());
             named.map(|level| (0..codes.len()).map(|row| value(level, row)).collect()).collect()
         }
+        other => panic!("{other:?}"),
     };
     matrix.terms().iter().flat_map(|term| of_block(&term.block)).collect()
 }
@@ -62,6 +63,38 @@ fn columns_are_those_of_r() {
     for (text, expected) in cases {
         assert_eq!(matrix(text).unwrap().names().join(" "), expected, "{text}");
     }
+}
+
+/// Where a condition has a single column, as R's `lTRUE`, it keeps its bare name.
+#[test]
+fn a_condition_is_coded_as_in_r() {
+    let cases = [
+        ("y ~ L * x", "(Intercept) L x L:x"),
+        ("y ~ L / x", "(Intercept) L[true] L[false]:x L[true]:x"),
+        ("y ~ x:L", "(Intercept) x:L[false] x:L[true]"),
+        ("y ~ x + x:L", "(Intercept) x x:L"),
+        ("y ~ 0 + L + b", "L[false] L[true] b[v]"),
+        ("y ~ 0 + b + L", "b[u] b[v] L"),
+        ("y ~ b + b:L", "(Intercept) b[v] b[u]:L b[v]:L"),
+        ("y ~ L / b + I(x > 1)", "(Intercept) L[true] I(x > 1) L[false]:b[v] L[true]:b[v]"),
+    ];
+    for (text, expected) in cases {
+        let names = matrix(&text.replace('L', "`odd name`")).unwrap().names().join(" ");
+        assert_eq!(names.replace("odd name", "L"), expected, "{text}");
+    }
+
+    let (fitted, _) = terms("y ~ x:`odd name`").unwrap().fit(&table()).unwrap();
+    let new = [Column::of_wholes("x", [3, 4]), Column::of_wholes("odd name", [1, 0])];
+    let values = fitted.values(&Column::into_batch(new).unwrap()).unwrap();
+    assert_eq!(columns(&fitted.matrix(&values).unwrap()), [[0.0, 4.0], [3.0, 0.0]]);
+}
+
+#[test]
+fn a_long_identifier_is_not_taken_for_its_neighbour() {
+    let ids = |ids: [i64; 2]| Column::into_batch([Column::of_wholes("z", ids)]).unwrap();
+    let (fitted, _) = terms("y ~ factor(z)").unwrap().fit(&ids([1 << 53, 5])).unwrap();
+    let values = fitted.values(&ids([(1 << 53) + 1, 5])).unwrap();
+    assert!(matches!(fitted.matrix(&values), Err(FormulaError::UnseenLevel { row: 0, .. })));
 }
 
 #[test]
@@ -93,7 +126,6 @@ fn new_data_gets_the_fitted_columns() {
     assert!(matches!(new([None, Some("p")]), Err(FormulaError::Missing { row: 0, .. })));
 }
 
-#[cfg(feature = "serde")]
 #[test]
 fn a_fitted_formula_survives_saving_and_damage_is_refused() {
     use stat_formula::FittedFormula;
@@ -102,7 +134,13 @@ fn a_fitted_formula_survives_saving_and_damage_is_refused() {
         terms("log(y) ~ sqrt(x) * factor(a, ref = r)").unwrap().fit(&table()).unwrap();
     let saved = serde_json::to_string(&fitted).unwrap();
     assert_eq!(serde_json::from_str::<FittedFormula>(&saved).unwrap(), fitted);
-    for (sound, damaged) in [("[0,1]", "[0,7]"), ("\"reference\":2", "\"reference\":3")] {
+    for (sound, damaged) in [
+        ("[0,1]", "[0,7]"),
+        ("\"reference\":2", "\"reference\":3"),
+        ("\"code\":\"q\"", "\"code\":\"p\""),
+        ("\"is_factor\":true", "\"is_factor\":false"),
+        ("\"expression\":\"sqrt(x)\"", "\"expression\":\"sum(x) over ()\""),
+    ] {
         assert!(serde_json::from_str::<FittedFormula>(&saved.replace(sound, damaged)).is_err());
     }
 }
@@ -116,7 +154,7 @@ fn syntax_errors_point_at_the_place() {
         ("y ~ x^2", "y ~ x▸^2", "I(x^2)"),
         ("y ~ 2 * x", "y ~ ▸2 * x", "I(…)"),
         ("é = x", "é ▸= x", "expected `~`"),
-        ("y ~ x | a", "y ~ x ▸| a", "factor(g)"),
+        ("y ~ x | a", "y ~ x ▸| a", "up to 2000 levels"),
         ("y ~ logg(x)", "y ~ ▸logg(x)", "no function"),
         ("y ~ I(x - avg(x) over ())", "y ~ ▸I(x - avg(x) over ())", "derive"),
     ];

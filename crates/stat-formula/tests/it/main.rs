@@ -3,3 +3,5 @@
 mod columns;
 mod expressions;
 mod formulas;
+mod stored_types;
+mod whole_numbers;
