@@ -93,7 +93,7 @@ impl Error {
     pub fn message(&self) -> Message {
         match self {
             Self::File(error) => with_remedy(error, error.setting()),
-            Self::Expression(error) => error.to_string().into(),
+            Self::Expression(error) => with_remedy(error, error.setting()),
             Self::Value { place, column, value, problem } => {
                 format!("{place}: column `{column}` holds {value}; {}", problem.marked()).into()
             }
@@ -115,6 +115,9 @@ fn with_remedy(error: &dyn fmt::Display, helpful: Option<&str>) -> Message {
 }
 
 fn marked(cause: &Cause) -> String {
+    if let Some(error) = cause.downcast_ref::<stat_formula::Error>() {
+        return with_remedy(error, error.setting()).marked().to_owned();
+    }
     match cause.downcast_ref::<Error>() {
         Some(error) => error.message().marked().to_owned(),
         None => cause.to_string(),
@@ -145,7 +148,10 @@ impl From<stat_io::Error> for Error {
 
 impl From<stat_formula::Error> for Error {
     fn from(error: stat_formula::Error) -> Self {
-        Self::Expression(error)
+        match error {
+            stat_formula::Error::Cancelled(_) => Self::Cancelled,
+            _ => Self::Expression(error),
+        }
     }
 }
 

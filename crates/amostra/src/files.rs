@@ -141,7 +141,7 @@ impl Outline {
             Kind::Boolean => "boolean",
             Kind::Whole => "integer",
             Kind::Number => "number",
-            Kind::Text => "text",
+            _ => "text",
         }
     }
 
@@ -188,7 +188,7 @@ fn first_distinct(column: &Column) -> Vec<usize> {
         Kind::Boolean => rows_of(array.as_boolean()),
         Kind::Whole => rows_of(array.as_primitive::<Int64Type>()),
         Kind::Number => rows_of(array.as_primitive::<Float64Type>()),
-        Kind::Text => rows_of(array.as_dictionary::<Int32Type>().keys()),
+        _ => rows_of(array.as_dictionary::<Int32Type>().keys()),
     }
 }
 

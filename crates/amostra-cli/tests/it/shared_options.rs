@@ -144,7 +144,6 @@ fn a_slip_gets_its_own_remedy() {
     folder.fails(&filtered("nota > 2 & nota < 9"), 2, &["no operator &"]);
     folder.fails(&filtered("`Sexo, F/M` == \"F\""), 2, &["single quotes"]);
     folder.fails(&filtered("nota != NA"), 2, &["is null"]);
-    folder.fails("lm s.csv 'nota ~ Idade (anos)'", 2, &["backticks"]);
     folder.fails("boot s.csv -y freq", 1, &["80%", "without the unit"]);
     folder.fails("boot s.csv -y 'Sexo, F/M'", 1, &["line 2", "nor is any"]);
     folder.fails("em study --model bernoulli-beta --reps 2000000000", 2, &["10 million"]);

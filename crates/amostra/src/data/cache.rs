@@ -1,6 +1,9 @@
 //! Values that are made once and then shared between tables and threads.
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
+use std::time::Duration;
+
+use stat_types::Progress;
 
 use crate::Result;
 
@@ -13,8 +16,19 @@ impl Turns {
     ///
     /// Rayon's workers neither wait nor make others wait, and may so repeat some work: the thread
     /// whose turn it is may need them, and a worker may steal a job that asks for its own turn.
-    pub fn wait(&self) -> Option<MutexGuard<'_, ()>> {
-        rayon::current_thread_index().is_none().then(|| lock(&self.0))
+    pub fn wait(&self, progress: &Progress) -> Result<Option<MutexGuard<'_, ()>>> {
+        if rayon::current_thread_index().is_some() {
+            return Ok(None);
+        }
+        // Polling lets a question stop while another one reads a large file.
+        loop {
+            progress.check()?;
+            match self.0.try_lock() {
+                Ok(turn) => return Ok(Some(turn)),
+                Err(TryLockError::Poisoned(turn)) => return Ok(Some(turn.into_inner())),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
+            }
+        }
     }
 }
 
@@ -41,11 +55,15 @@ impl<T> Cached<T> {
         self.made.get()
     }
 
-    pub fn get_or_make(&self, make: impl FnOnce() -> Result<Noted<T>>) -> Result<&Noted<T>> {
+    pub fn get_or_make(
+        &self,
+        progress: &Progress,
+        make: impl FnOnce() -> Result<Noted<T>>,
+    ) -> Result<&Noted<T>> {
         if let Some(made) = self.get() {
             return Ok(made);
         }
-        let _turn = self.turns.wait();
+        let _turn = self.turns.wait(progress)?;
         if let Some(made) = self.get() {
             return Ok(made);
         }

@@ -3,8 +3,8 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_buffer::BooleanBuffer;
-use stat_formula::{Column, Numbers, Scope};
-use stat_types::Groups;
+use stat_formula::{Column, Factor, Numbers, Scope};
+use stat_types::{Groups, Progress};
 
 use super::{Data, Keys};
 use crate::{Error, Result};
@@ -79,7 +79,7 @@ impl Frame {
     /// A column as numbers: finite, or NaN where missing.
     ///
     /// # Errors
-    /// A word, or an infinite value in a selected row. In other rows it becomes NaN.
+    /// A word, labelled codes, or an infinite value in a selected row. In other rows it becomes NaN.
     pub fn numbers(&self, name: &str) -> Result<Numbers> {
         let numbers = self.column(name)?.numbers().map_err(|error| self.trace(error))?;
         if first(&numbers, f64::is_infinite).is_none() {
@@ -113,6 +113,21 @@ impl Frame {
         }
     }
 
+    /// A column as categories.
+    ///
+    /// # Errors
+    /// Codes that may have merged; see [`Column::check_as_key`].
+    pub fn factor(&self, name: &str) -> Result<Factor> {
+        Ok(self.key(name)?.factor())
+    }
+
+    /// A column that is to tell groups apart.
+    pub(crate) fn key(&self, name: &str) -> Result<&Column> {
+        let column = self.column(name)?;
+        column.check_as_key().map_err(|error| self.trace(error))?;
+        Ok(column)
+    }
+
     /// Whether a column holds categories rather than numbers, where either would do.
     ///
     /// # Errors
@@ -126,7 +141,7 @@ impl Frame {
     /// # Errors
     /// A missing identifier.
     pub fn identifiers(&self, name: &str) -> Result<Groups> {
-        let column = self.column(name)?;
+        let column = self.key(name)?;
         match column.present().and_then(|present| present.iter().position(|present| !present)) {
             Some(row) => {
                 Err(self.bad_value(name, row, "every row needs one, to place it in the design"))
@@ -138,9 +153,10 @@ impl Frame {
     /// The combinations of the named columns, sorted; one group of all rows if there are none.
     ///
     /// # Errors
-    /// If a column was not read.
+    /// If a column was not read, or holds codes that may have merged.
     pub fn keys(&self, names: &[impl AsRef<str>]) -> Result<Keys> {
-        Keys::new(&self.named(names)?, self.len)
+        let keys = names.iter().map(|name| self.key(name.as_ref()));
+        Keys::new(&keys.collect::<Result<Vec<_>>>()?, self.len)
     }
 
     /// [`keys`](Self::keys) of columns, such as strata, that must have a value in every row.
@@ -302,6 +318,10 @@ impl Scope for Frame {
         Frame::column(self, name)
             .cloned()
             .map_err(|_| stat_formula::Error::UnknownColumn(name.to_owned()))
+    }
+
+    fn progress(&self) -> &Progress {
+        self.data.progress()
     }
 
     fn note(&self, note: String) {

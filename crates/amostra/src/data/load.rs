@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use stat_formula::{Column, Expr, Kind, Scope};
-use stat_types::metadata::{NOTE, UNIT};
+use stat_types::Progress;
+use stat_types::metadata::UNIT;
 
 use super::cache::Noted;
 use super::{Data, Frame, Recipe, Slot};
@@ -30,7 +31,8 @@ impl Data {
         for slot in self.slots(names, self.end())? {
             if let Some((name, expr)) = self.derivation(slot)
                 && frame.column(name)?.kind() == Kind::Number
-                && let Some(row) = frame.first_infinite(&frame.column(name)?.numbers()?)
+                && let Some(row) =
+                    frame.first_infinite(&frame.column(name)?.unlabelled().numbers()?)
             {
                 let expression = format!("{name} = {expr}");
                 return Err(frame.trace(stat_formula::Error::Undefined { expression, row }));
@@ -57,11 +59,10 @@ impl Data {
         );
         for slot in needed {
             if let Slot::Added(index) = slot {
-                let made = self.plan.added[index].column.get_or_make(|| self.make(index))?;
+                let made = self.plan.added[index]
+                    .column
+                    .get_or_make(self.progress(), || self.make(index))?;
                 self.note_all(&made.notes);
-            }
-            if let Some(column) = self.cached(slot) {
-                self.note_reading(slot, column);
             }
         }
         Ok(())
@@ -83,7 +84,7 @@ impl Data {
         if lacking().is_none() {
             return Ok(());
         }
-        let _turn = stored.turns.wait();
+        let _turn = stored.turns.wait(self.progress())?;
         let Some(lacking) = lacking() else { return Ok(()) };
         let names: Vec<&str> = lacking.iter().map(|&at| self.name_of(Slot::File(at))).collect();
         let batch = self.source.read(&names)?;
@@ -118,7 +119,7 @@ impl Data {
                 let passed = filter.condition.select_among(&scope, selected.as_deref());
                 Ok(passed.map_err(|error| data.trace(error))?.into())
             };
-            let made = filter.selected.get_or_make(|| self.noting(select))?;
+            let made = filter.selected.get_or_make(self.progress(), || self.noting(select))?;
             self.note_all(&made.notes);
             if !made.value.contains(&true) {
                 let condition = self.condition().unwrap_or(&filter.condition);
@@ -150,29 +151,16 @@ impl Data {
         }
     }
 
-    /// Labels describe the codes of the original, not of a column derived under its name.
-    fn annotations(&self, slot: Slot) -> &[(&'static str, String)] {
-        match self.plan.annotations.get(self.name_of(slot)) {
-            Some(annotations) if self.derivation(slot).is_none() => annotations,
-            _ => &[],
-        }
-    }
-
-    /// Records the remarks on how a column was read.
-    pub(super) fn note_reading(&self, slot: Slot, column: &Column) {
-        let annotated = self.annotations(slot).iter().filter(|(key, _)| *key == NOTE);
-        let remarks = column.metadata(NOTE).into_iter().chain(annotated.map(|(_, text)| &**text));
-        for line in remarks.flat_map(str::lines) {
-            self.note(line.to_owned());
-        }
-    }
-
-    /// A column as analyses get it: with the table's annotations, and without remarks.
+    /// A column with the table's annotations. Labels describe the codes of the original, and not
+    /// those of a column that is derived under its name.
     pub(super) fn annotated(&self, slot: Slot, mut column: Column) -> Column {
-        for (key, value) in self.annotations(slot) {
-            column = column.with_metadata(key, value);
+        if self.derivation(slot).is_none() {
+            for (key, value) in self.plan.annotations.get(self.name_of(slot)).into_iter().flatten()
+            {
+                column = column.with_metadata(key, value);
+            }
         }
-        column.without_metadata(NOTE)
+        column
     }
 
     pub(super) fn inputs_of(&self, expr: &Expr, position: usize) -> Result<Vec<Slot>> {
@@ -254,6 +242,10 @@ impl Scope for LoadedScope<'_> {
             self.note(format!("a window stays within each `{}`", key.name()));
         }
         keys
+    }
+
+    fn progress(&self) -> &Progress {
+        self.data.progress()
     }
 
     fn note(&self, note: String) {

@@ -3,6 +3,7 @@
 mod cache;
 mod frame;
 mod keys;
+mod lineage;
 mod load;
 mod pieces;
 
@@ -11,13 +12,14 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use arrow_array::RecordBatch;
+use arrow_array::{RecordBatch, RecordBatchReader};
 use stat_formula::{Column, Derivation, Expr};
 use stat_io::{ReadOptions, Source};
 use stat_types::Progress;
 
 pub use frame::Frame;
 pub use keys::Keys;
+pub(crate) use lineage::ColumnIds;
 
 use crate::{Error, Result};
 use cache::{Cached, Turns, lock};
@@ -112,6 +114,14 @@ impl Data {
         Self::from_source(Source::from_batch(batch))
     }
 
+    /// The batches of an Arrow stream. A complete numeric column of a single batch is not copied.
+    ///
+    /// # Errors
+    /// If the stream fails, or a batch does not have its types.
+    pub fn from_stream(stream: impl RecordBatchReader) -> Result<Self> {
+        Ok(Self::from_source(Source::from_stream(stream)?))
+    }
+
     /// A table on files that are open already.
     pub fn from_source(source: Source) -> Self {
         let stored = Stored {
@@ -145,8 +155,12 @@ impl Data {
     /// [`notes`](Self::notes) of earlier questions.
     #[must_use]
     pub fn for_question(&self, progress: &Progress) -> Self {
-        let _ = progress;
-        Self { notes: Arc::default(), ..self.clone() }
+        let source = self.source.with_progress(progress.clone()).into();
+        Self { source, notes: Arc::default(), ..self.clone() }
+    }
+
+    fn progress(&self) -> &Progress {
+        &self.source.options().progress
     }
 
     /// The table with one more column, written `name = expression`. It sees every row, whatever

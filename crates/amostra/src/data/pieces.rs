@@ -43,7 +43,6 @@ impl Data {
             let next = |&slot: &Slot| match slot {
                 Slot::File(_) => {
                     let column = stored.next()?;
-                    self.note_reading(slot, &column);
                     let kept = if selected.is_some() { column.take(&own_rows) } else { column };
                     Some(self.annotated(slot, kept))
                 }

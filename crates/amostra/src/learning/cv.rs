@@ -193,7 +193,7 @@ impl Cv {
     /// The scheme, with the folds' names if a column gives them.
     fn scheme(&self, frame: &Frame) -> Result<(Scheme, Vec<Cell>)> {
         if let Some(name) = &self.fold_column {
-            let (folds, factor) = (frame.identifiers(name)?, frame.column(name)?.factor());
+            let (folds, factor) = (frame.identifiers(name)?, frame.factor(name)?);
             let labels = (0..folds.count()).map(|fold| Cell::of(factor.levels(), fold)).collect();
             return Ok((Scheme::Given(folds), labels));
         }

@@ -57,7 +57,7 @@ impl Sampling {
     pub(super) fn groups(&self, frame: &Frame) -> Result<[Option<Groups>; 2]> {
         // Strata only balance the draws, so rows without one can form their own.
         let strata =
-            self.strata.as_ref().map(|name| frame.column(name).map(Column::groups)).transpose()?;
+            self.strata.as_ref().map(|name| frame.key(name).map(Column::groups)).transpose()?;
         let clusters = self.cluster.as_ref().map(|name| frame.identifiers(name)).transpose()?;
         if let (Some(strata), Some(clusters), Some(name)) = (&strata, &clusters, &self.cluster)
             && clusters.cross(strata).is_ok_and(|(pairs, _)| pairs.count() > clusters.count())
@@ -165,6 +165,7 @@ impl TreeInputs {
                 || column.kind() == Kind::Boolean
                 || column.is_categorical()?
             {
+                column.check_as_key()?;
                 Outcome::Classes(column.factor().named_groups())
             } else {
                 let (numbers, name) = (terms.response().numbers(frame)?, terms.response().name());
@@ -206,6 +207,7 @@ pub(crate) fn predictors<'a>(formula: &FittedFormula, values: &'a [Values]) -> P
                 Encoding::levels(encoding).iter().map(|level| &level.name),
             )
         }
+        other => unreachable!("a variable holds numbers or codes, not {other:?}"),
     })
 }
 

@@ -4,11 +4,11 @@
 use std::io::Read;
 use std::path::Path;
 
-use super::{Model, version1};
+use super::{Model, version1, version2};
 use crate::{Error, Result};
 
 const SIGNATURE: &[u8] = b"amostra model\n";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 impl Model {
     /// Writes the model to a file, whole or not at all. Every later release can read it.
@@ -47,7 +47,7 @@ impl Model {
     /// # Errors
     /// None in practice: every model can be written.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let contents = version1::write(self).map_err(|error| Error::method("the model", error))?;
+        let contents = version2::write(self).map_err(|error| Error::method("the model", error))?;
         Ok([
             SIGNATURE,
             &VERSION.to_le_bytes(),
@@ -77,10 +77,11 @@ impl Model {
             rest.split_first_chunk().ok_or_else(|| damaged(&"it is cut short"))?;
         match u32::from_le_bytes(*version) {
             0 => Err(damaged(&"it has no version")),
-            1 if crc32fast::hash(contents).to_le_bytes() != *checksum => {
+            1..=VERSION if crc32fast::hash(contents).to_le_bytes() != *checksum => {
                 Err(damaged(&"its checksum does not match"))
             }
             1 => version1::read(contents).map_err(|error| damaged(&error)),
+            2 => version2::read(contents).map_err(|error| damaged(&error)),
             newer => Err(Error::data(format!(
                 "the model is in format {newer}, which is newer than this release reads ({VERSION}); update amostra"
             ))),

@@ -2,27 +2,33 @@
 
 mod file;
 mod predict;
+mod reading;
 mod saved;
 mod version1;
+mod version2;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use mlsample::TreeModel;
+use mlsample::{Step, TreeModel};
 pub use predict::Predict;
+use reading::Reading;
 pub use saved::Saved;
-use stat_formula::FittedFormula;
+use stat_formula::{Derivation, FittedFormula};
 
 use crate::message::setting;
 use crate::regression::FittedRegression;
 use crate::{Data, Error, Options, Report, Result};
 
-/// A fitted regression, tree or forest, with its formula, levels and derived columns: all that it
-/// needs in order to [`Predict`] from a table like the one it was fitted to.
+/// A fitted regression, tree or forest, with its formula, levels and derived columns, and how its
+/// table was read: all that it needs in order to [`Predict`] from a table like the one it was fitted to.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Model {
     /// Each as `name = expression`, in order.
     derivations: Vec<String>,
+    /// What the response is, if it is a derived column.
+    derived_response: Option<Derivation>,
+    reading: Reading,
     fitted: Fitted,
 }
 
@@ -66,21 +72,76 @@ impl Model {
     }
 
     fn new(data: &Data, fitted: Fitted) -> Result<Self> {
-        let mut model = Self { derivations: Vec::new(), fitted };
-        model.derivations = data.derivations_of(&model.formula().terms().predictor_columns())?;
-        Ok(model)
+        let terms = fitted.formula().terms();
+        let columns = terms.predictor_columns();
+        let in_expressions =
+            terms.variables().iter().flat_map(|variable| match variable.expression() {
+                None if data.is_stored(variable.name()) => &[],
+                _ => variable.columns(),
+            });
+        let operands = data.stored_inputs(&in_expressions.collect::<Vec<_>>())?;
+        let operands: Vec<String> = operands.into_iter().map(str::to_owned).collect();
+        let response = terms.response();
+        let mut derived_response = None;
+        if response.expression().is_none()
+            && let Some(&column) = data.ids(response.columns())?.first()
+            && let Some(expr) = data.definition(column)
+        {
+            derived_response =
+                Some(Derivation { name: response.name().to_owned(), expr: expr.clone() });
+        }
+        Ok(Self {
+            derivations: data.derivations_of(&columns)?,
+            derived_response,
+            reading: Reading::of(data, &columns, &operands)?,
+            fitted,
+        })
     }
 
     /// The formula, with its factors' levels.
     pub fn formula(&self) -> &FittedFormula {
-        match &self.fitted {
-            Fitted::Regression(regression) => regression.formula(),
-            Fitted::Trees(formula, _) => formula,
-        }
+        self.fitted.formula()
     }
 
     /// The derived columns that its predictors need, each as `name = expression`.
     pub fn derivations(&self) -> &[String] {
         &self.derivations
     }
+}
+
+impl Fitted {
+    fn formula(&self) -> &FittedFormula {
+        match self {
+            Self::Regression(regression) => regression.formula(),
+            Self::Trees(formula, _) => formula,
+        }
+    }
+
+    /// For each of the formula's variables, whether any prediction depends on it.
+    fn used(&self) -> Vec<bool> {
+        let (formula, trees) = match self {
+            Self::Regression(regression) => return regression.used(),
+            Self::Trees(formula, trees) => (formula, trees),
+        };
+        let mut used = vec![false; formula.encodings().len()];
+        for steps in trees.trees() {
+            for step in steps {
+                if let Step::Threshold { predictor, .. } | Step::Levels { predictor, .. } = step {
+                    used[predictor as usize] = true;
+                }
+            }
+            if !used.contains(&false) {
+                break;
+            }
+        }
+        used
+    }
+}
+
+/// The columns that the `used` variables read, each once.
+pub(crate) fn columns_of(formula: &FittedFormula, used: &[bool]) -> Vec<String> {
+    let variables = formula.terms().variables().iter().zip(used).filter(|(_, used)| **used);
+    let mut seen = std::collections::HashSet::new();
+    let columns = variables.flat_map(|(variable, _)| variable.columns());
+    columns.filter(|name| seen.insert(*name)).cloned().collect()
 }

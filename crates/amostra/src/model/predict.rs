@@ -1,17 +1,23 @@
-use mlsample::TreeModel;
-use stat_formula::{Derivation, FittedFormula, Values};
+use std::collections::HashMap;
 
-use super::{Fitted, Model, Saved};
+use mlsample::TreeModel;
+use regress::Family;
+use stat_formula::{Derivation, Expr, FittedFormula, Values};
+use stat_types::metadata::COUNTABLE;
+
+use super::{Fitted, Model, Saved, columns_of};
 use crate::figure::{Axis, Figure, Layer};
 use crate::learning::{prediction_columns, predictors};
-use crate::regression::inputs::trace;
+use crate::message::setting;
+use crate::regression::inputs::{ResponseLineage, trace};
 use crate::settings::Settings;
 use crate::{Analysis, Column, Data, Error, Frame, Kind, Options, Report, Result};
 
 /// Apply a model of lm, glm, tree or forest to a table.
 ///
 /// A row for each of the table's, with `prediction` and, for classes, `p_LEVEL`. Columns and levels
-/// are matched by name, and the model's derived columns are added.
+/// are matched by name, and the table is read as the model's was. It needs only the columns that
+/// some coefficient or split uses.
 #[derive(Debug, Clone, Settings)]
 pub struct Predict {
     /// The model, or the file that it was saved to.
@@ -45,36 +51,42 @@ impl Analysis for Predict {
     }
 
     fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
-        let model = self.model.load()?;
-        let data = with_derivations(data.clone(), &model.derivations)?;
-        let (terms, columns) =
-            (model.formula().terms(), model.formula().terms().predictor_columns());
-        if let Some(error) = columns.iter().find_map(|column| data.resolve(column).err()) {
-            return Err(lacking(error));
-        }
-        // A model without predictors still needs to know the number of rows.
-        let any = if columns.is_empty() {
-            data.names().into_iter().take(1).collect()
-        } else {
-            Vec::new()
-        };
-        let frame = data.read(&[columns, self.keep.clone(), any].concat())?;
+        let model = &*self.model.load()?;
+        let terms = model.formula().terms();
+        let used = model.fitted.used();
+        let columns = columns_of(model.formula(), &used);
+        let reopened = model.reading.reopened(data)?;
+        // An identifier keeps its value, even if the model takes that for a missing one.
+        let mut as_stored = self.keep.clone();
+        as_stored.retain(|name| reopened.is_some() && data.is_stored(name));
+        let prepared = with_derivations(reopened.unwrap_or_else(|| data.clone()), model, &columns)?;
+        let prepared = model.reading.with_decimal(prepared, &columns)?;
+        let frame = prepared.read(&[columns, self.keep.clone()].concat())?;
         let mut report = match &model.fitted {
             Fitted::Regression(regression) => regression.predict(&frame)?,
-            Fitted::Trees(formula, trees) => from_trees(formula, trees, &frame)?,
+            Fitted::Trees(formula, trees) => from_trees(formula, trees, &used, &frame)?,
         };
+        if let Some(note) = scale_note(model) {
+            report.note(note);
+        }
         if options.figure {
             report.figure = Some(draw(&report.column("prediction")?, terms.response().name())?);
         }
         let mut columns = Column::all_of(&report.rows)?;
+        let stored = data.unfiltered().read_all(&as_stored)?;
         for name in self.keep.iter().rev() {
-            let kept = frame.column(name)?;
+            let kept = if as_stored.contains(name) {
+                let rows: Vec<u32> = (0..frame.len()).map(|row| frame.origin(row) as u32).collect();
+                stored.column(name)?.take(&rows)
+            } else {
+                frame.column(name)?.clone().without_metadata(COUNTABLE)
+            };
             if columns.iter().any(|column| column.name() == kept.name()) {
                 return Err(Error::usage(format!(
                     "the result would have two columns named `{name}`; keep another"
                 )));
             }
-            columns.insert(0, kept.clone());
+            columns.insert(0, kept);
         }
         report.rows = Column::into_batch(columns)?;
         report.heading.push(format!("Predictions: {}", terms.text()));
@@ -83,36 +95,105 @@ impl Analysis for Predict {
     }
 }
 
-fn lacking(error: Error) -> Error {
-    Error::method("the table lacks a column that the model needs", error)
-}
-
+/// Adds the model's derived columns, and checks that the table then has the `needed` ones.
+///
 /// A column that the caller has derived already is not derived again: `x = x / 12` must act once.
-fn with_derivations(mut data: Data, derivations: &[String]) -> Result<Data> {
-    let derived: Vec<String> =
+fn with_derivations(data: Data, model: &Model, needed: &[String]) -> Result<Data> {
+    let callers: Vec<String> =
         data.names().into_iter().filter(|name| !data.is_stored(name)).collect();
-    for text in derivations {
+    let mut data = model.reading.with_operands(data)?;
+    // Why a derived column cannot be had, which matters only if it is needed.
+    let mut obstacles: HashMap<String, Error> = HashMap::new();
+    let key = |name: &str| name.trim().to_lowercase();
+    for text in &model.derivations {
         let Derivation { name, expr } = text.parse()?;
-        let absent = expr.columns().iter().find_map(|column| data.resolve(column).err());
-        let is_input = expr.columns().contains(&name);
-        let is_stored = !is_input && data.resolve(&name).is_ok();
-        if derived.contains(&name) || (is_stored && (absent.is_some() || expr.spans_table())) {
-            data.note(format!("`{name}` is taken as given, in place of the model's {text}"));
-        } else if expr.spans_table() {
-            return Err(Error::usage(format!(
-                "the model's {text} draws on all the rows that it was fitted to, and these rows \
-                 would change it; give `{name}` with {}, using the figures of those rows",
-                crate::message::setting("derive")
-            )));
-        } else {
-            data = absent.map_or_else(|| data.derive(text), |error| Err(lacking(error)))?;
+        let obstacle =
+            match expr.columns().iter().find(|column| obstacles.contains_key(&key(column))) {
+                Some(column) => Some(Error::data(obstacles[&key(column)].message())),
+                None => obstacle(&data, model, text, &name, &expr)?,
+            };
+        let is_input = expr.columns().iter().any(|column| key(column) == key(&name));
+        let is_given = callers.contains(&name)
+            || (obstacle.is_some() && !is_input && data.resolve(&name).is_ok());
+        obstacles.remove(&key(&name));
+        match obstacle {
+            _ if is_given => {
+                data.note(format!("`{name}` is taken as given, in place of the model's {text}"));
+            }
+            Some(error) => drop(obstacles.insert(key(&name), error)),
+            None => data = data.derive(text)?,
         }
+    }
+    for name in needed {
+        if let Some(error) = obstacles.remove(&key(name)) {
+            return Err(error);
+        }
+        data.resolve(name).map_err(lacking)?;
     }
     Ok(data)
 }
 
-fn from_trees(formula: &FittedFormula, trees: &TreeModel, frame: &Frame) -> Result<Report> {
-    let values = formula.values(frame).map_err(|error| trace(frame, error))?;
+/// Why a derivation of the model cannot be repeated on `data`, if it cannot.
+fn obstacle(
+    data: &Data,
+    model: &Model,
+    text: &str,
+    name: &str,
+    expr: &Expr,
+) -> Result<Option<Error>> {
+    if let Some(error) = expr.columns().iter().find_map(|column| data.resolve(column).err()) {
+        return Ok(Some(lacking(error)));
+    }
+    // Only a model in the first format can have been fitted with such a predictor.
+    let response = model.formula().terms().response();
+    let problem = if model.derived_response.is_none()
+        && let Ok(lineage) = ResponseLineage::new(data, response)
+        && lineage.is_behind(expr.columns())?
+    {
+        format!(
+            "is made from the response, which a prediction must not see; fit the model without `{name}`, or give it as a column"
+        )
+    } else if expr.spans_table() {
+        format!(
+            "draws on all the rows that it was fitted to, and these rows would change it; give \
+             `{name}` with {}, using the figures of those rows",
+            setting("derive")
+        )
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(Error::usage(format!("the model's {text} {problem}"))))
+}
+
+fn lacking(error: Error) -> Error {
+    Error::method("the table lacks a column that the model needs", error)
+}
+
+/// Says that numbers are predicted on the scale of a computed response.
+fn scale_note(model: &Model) -> Option<String> {
+    let gives_numbers = match &model.fitted {
+        Fitted::Regression(regression) => regression.equation().family() == Family::Gaussian,
+        Fitted::Trees(_, trees) => trees.classes().is_none(),
+    };
+    let derived = model.derived_response.as_ref().map(|derivation| &derivation.expr);
+    let expr =
+        derived.or(model.formula().terms().response().expression()).filter(|_| gives_numbers)?;
+    Some(match expr.log_scale() {
+        Some(_) => format!(
+            "the predictions are of `{expr}`, on the log scale; undoing the log gives a geometric \
+             mean, which lies below the mean"
+        ),
+        None => format!("the predictions are of `{expr}`, on that scale"),
+    })
+}
+
+fn from_trees(
+    formula: &FittedFormula,
+    trees: &TreeModel,
+    used: &[bool],
+    frame: &Frame,
+) -> Result<Report> {
+    let values = formula.values_of(frame, used).map_err(|error| trace(frame, error))?;
     let predictions = trees
         .predict(&predictors(formula, &values))
         .map_err(|error| frame.fault("the model", error.row(), error))?;
@@ -130,10 +211,6 @@ fn from_trees(formula: &FittedFormula, trees: &TreeModel, frame: &Frame) -> Resu
                 frame.locate(*row)
             ));
         }
-    }
-    let response = formula.terms().response();
-    if trees.classes().is_none() && response.expression().is_some() {
-        report.note(format!("the predictions are of `{}`, on that scale", response.name()));
     }
     Ok(report)
 }

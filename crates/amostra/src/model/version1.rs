@@ -1,18 +1,19 @@
 //! The contents of a model file of version 1, in `postcard`'s encoding.
 //!
 //! Files on users' disks follow these types, so their fields and variants, and the order of both,
-//! never change. A new kind of model may be added as a last variant; anything else needs a version 2
-//! beside this one. The files in `tests/models` must keep loading, and saving to the same bytes.
+//! never change. A new kind of model may be added as a last variant; anything else needs a new
+//! version. The files in `tests/models` must keep loading, and predicting the same.
 
 use mlsample::{Side, Step, TreeModel, Variable};
 use regress::{Equation, Family};
 use serde::{Deserialize, Serialize};
-use stat_formula::{Encoding, FittedFormula};
+use stat_formula::{Derivation, Encoding, Expr, FittedFormula};
 
+use super::reading::Reading;
 use super::{Fitted, Model};
 use crate::regression::FittedRegression;
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+pub(super) type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 #[derive(Serialize, Deserialize)]
 struct Contents {
@@ -56,7 +57,8 @@ enum Node {
     Levels { predictor: u32, levels: Vec<u32>, left: u32 },
 }
 
-pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
+/// Appends the contents to `bytes`.
+pub(super) fn write(model: &Model, bytes: Vec<u8>) -> Result<Vec<u8>> {
     let kind = match &model.fitted {
         Fitted::Regression(FittedRegression { equation, classes, .. }) => {
             let law = match equation.family() {
@@ -77,8 +79,10 @@ pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
         },
     };
     let formula = serde_json::to_string(model.formula())?;
-    let mut bytes =
-        postcard::to_stdvec(&Contents { derivations: model.derivations.clone(), formula, kind })?;
+    let mut bytes = postcard::to_extend(
+        &Contents { derivations: model.derivations.clone(), formula, kind },
+        bytes,
+    )?;
     if let Fitted::Trees(_, trees) = &model.fitted {
         for steps in trees.trees() {
             bytes = postcard::to_extend(&steps.map(Node::from).collect::<Vec<_>>(), bytes)?;
@@ -87,9 +91,47 @@ pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Reads a file of version 1, whose expressions keep the meaning that they had then: `||` binds as
+/// tightly as `*`, labelled codes count as numbers, and categories have no stored order.
 pub(super) fn read(bytes: &[u8]) -> Result<Model> {
+    let (mut derivations, fitted) = read_parts(bytes, with_tight_joins)?;
+    let mut operands = Vec::new();
+    for text in &mut derivations {
+        let mut derivation: Derivation = text.parse()?;
+        derivation.expr = derivation.expr.with_tight_joins()?;
+        operands.extend_from_slice(derivation.expr.columns());
+        *text = derivation.to_string();
+    }
+    let mut model =
+        Model { derivations, derived_response: None, reading: Reading::default(), fitted };
+    let variables = model.formula().terms().variables().iter();
+    operands.extend(
+        variables.filter_map(|variable| variable.expression()).flat_map(Expr::columns).cloned(),
+    );
+    operands.sort_unstable();
+    operands.dedup();
+    model.reading = Reading::of_bare(operands);
+    Ok(model)
+}
+
+fn with_tight_joins(formula: &str) -> Result<FittedFormula> {
+    let mut saved: serde_json::Value = serde_json::from_str(formula)?;
+    let variables = saved.get_mut("variables").and_then(|variables| variables.as_array_mut());
+    for variable in variables.into_iter().flatten() {
+        if let Some(serde_json::Value::String(text)) = variable.pointer_mut("/0/expression") {
+            *text = Expr::parse(text)?.with_tight_joins()?.into();
+        }
+    }
+    Ok(serde_json::from_value(saved)?)
+}
+
+/// The derivations, and what was fitted.
+pub(super) fn read_parts(
+    bytes: &[u8],
+    read_formula: impl FnOnce(&str) -> Result<FittedFormula>,
+) -> Result<(Vec<String>, Fitted)> {
     let (Contents { derivations, formula, kind }, mut rest) = postcard::take_from_bytes(bytes)?;
-    let formula: FittedFormula = serde_json::from_str(&formula)?;
+    let formula = read_formula(&formula)?;
     let fitted = match kind {
         Kind::Regression { law, coefficients, classes } => {
             if coefficients.iter().flatten().any(|coefficient| !coefficient.is_finite()) {
@@ -121,11 +163,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model> {
             Fitted::Trees(formula, trees)
         }
     };
-    if rest.is_empty() {
-        Ok(Model { derivations, fitted })
-    } else {
-        Err("it goes on past its end".into())
-    }
+    if rest.is_empty() { Ok((derivations, fitted)) } else { Err("it goes on past its end".into()) }
 }
 
 fn variables(formula: &FittedFormula) -> Vec<Variable> {

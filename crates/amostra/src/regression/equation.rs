@@ -1,4 +1,4 @@
-use regress::{Equation, Family};
+use regress::Equation;
 use serde::{Deserialize, Serialize};
 use stat_formula::{FittedFormula, MISSING_CODE, Values};
 
@@ -28,7 +28,26 @@ impl FittedRegression {
 
     /// The columns that a prediction reads.
     pub fn columns(&self) -> Vec<String> {
-        self.formula.terms().predictor_columns()
+        crate::model::columns_of(&self.formula, &self.used())
+    }
+
+    /// For each variable, whether it is an offset or in a term that has a coefficient.
+    pub(crate) fn used(&self) -> Vec<bool> {
+        let terms = self.formula.terms();
+        let mut used = vec![false; terms.variables().len()];
+        let mut coefficients =
+            self.equation.coefficients().iter().skip(terms.has_intercept().into());
+        for (term, width) in terms.terms().iter().zip(self.formula.widths()) {
+            if coefficients.by_ref().take(width).flatten().count() > 0 {
+                for &at in term {
+                    used[at] = true;
+                }
+            }
+        }
+        for &at in terms.offsets() {
+            used[at] = true;
+        }
+        used
     }
 
     /// A row for each of the frame's, with the mean response as `prediction`. That is null, with
@@ -38,7 +57,11 @@ impl FittedRegression {
     /// # Errors
     /// A word where the model had numbers, or a term that is undefined in some row.
     pub fn predict(&self, frame: &Frame) -> Result<Report> {
-        let values = self.formula.values(frame).map_err(|error| trace(frame, error))?;
+        let used = self.used();
+        let values_in = |frame: &Frame| {
+            self.formula.values_of(frame, &used).map_err(|error| trace(frame, error))
+        };
+        let values = values_in(frame)?;
         let obstacles = self.obstacles(&values, frame.len());
         let usable: Vec<u32> =
             (0..frame.len() as u32).filter(|&row| obstacles[row as usize].is_none()).collect();
@@ -46,7 +69,7 @@ impl FittedRegression {
             self.means(frame, &values)?
         } else {
             let frame = frame.take(&usable);
-            self.means(&frame, &self.formula.values(&frame).map_err(|error| trace(&frame, error))?)?
+            self.means(&frame, &values_in(&frame)?)?
         };
 
         let variables = self.formula.terms().variables();
@@ -80,10 +103,6 @@ impl FittedRegression {
                 report.note(format!("`{name}` has levels that the model has not seen, such as `{level}`; their rows have no prediction"));
             }
         }
-        let response = self.formula.terms().response();
-        if self.equation.family() == Family::Gaussian && response.expression().is_some() {
-            report.note(format!("the predictions are of `{}`, on that scale", response.name()));
-        }
         Ok(report)
     }
 
@@ -95,9 +114,9 @@ impl FittedRegression {
                 (0..rows).filter(|&row| lacks(row)).for_each(|row| obstacles[row] = Some(at))
             };
             match values {
-                Values::Numbers { complete: true, .. } => {}
-                Values::Numbers { numbers, .. } => mark(&|row| numbers[row].is_nan()),
+                Values::Numbers { numbers, complete: false } => mark(&|row| numbers[row].is_nan()),
                 Values::Codes { codes, .. } => mark(&|row| codes[row] == MISSING_CODE),
+                _ => {}
             }
         }
         obstacles

@@ -1,36 +1,86 @@
 //! From a formula and a table to the inputs of a model. Every command with a formula starts here.
 
+mod effects;
+mod leaks;
+
 use std::borrow::Cow;
 
 use regress::{Family, Predictors};
-use stat_formula::{Block, FittedFormula, Formula, FormulaError, ModelMatrix, Numbers, Terms};
+use stat_formula::{
+    Block, FittedFormula, Formula, FormulaError, ModelMatrix, Numbers, Terms, Values,
+};
 
 use crate::{Data, Error, Frame, Result};
+pub(crate) use leaks::ResponseLineage;
 
-/// Expands a formula for a table. `.` leaves out the columns of `leave_out`: those that options
-/// such as weights, clusters and groups name.
+/// Expands a formula for a table. `.` leaves out what the response is made from or goes into, and
+/// the columns of `leave_out`: those that options such as weights, clusters and groups name.
 pub(crate) fn terms(data: &Data, formula: &str, leave_out: &[impl AsRef<str>]) -> Result<Terms> {
-    let formula = Formula::parse(formula)?;
+    let formula = parse(data, formula)?;
+    let expand =
+        |dot: &[String]| formula.terms_with(dot, |name| data.resolve(name).map(str::to_owned));
     let left_out =
         leave_out.iter().map(|name| data.resolve(name.as_ref())).collect::<Result<Vec<_>>>()?;
     let mut dot = data.names();
     dot.retain(|name| !left_out.contains(&name.as_str()));
-    formula.terms_with(&dot, |name| data.resolve(name).map(str::to_owned))
+    let with_all = expand(&dot)?;
+
+    let response = ResponseLineage::new(data, with_all.response())?;
+    let mut related = Vec::new();
+    for variable in with_all.variables() {
+        if variable.expression().is_none() && response.is_related(variable.name())? {
+            related.push(variable.name());
+        }
+    }
+    dot.retain(|name| !related.contains(&name.as_str()));
+    let terms = if related.is_empty() { with_all.clone() } else { expand(&dot)? };
+    related.retain(|name| terms.variables().iter().all(|variable| variable.name() != *name));
+    if !related.is_empty() {
+        data.note(format!(
+            "`.` leaves out what shares its values with the response: `{}`",
+            related.join("`, `")
+        ));
+    }
+    for variable in terms.variables() {
+        response.check(variable)?;
+    }
+    Ok(terms)
+}
+
+/// Only the table can tell that `weight (kg)` is no function.
+fn parse(data: &Data, formula: &str) -> Result<Formula> {
+    Formula::parse(formula).map_err(|error| {
+        let text = formula.to_lowercase();
+        let is_bare = |name: &String| {
+            let name = name.to_lowercase();
+            name.contains('(') && text.contains(&name) && !text.contains(&format!("`{name}`"))
+        };
+        match data.names().into_iter().find(is_bare) {
+            Some(name) => Error::usage(format!(
+                "the formula names a column with brackets in its name; write `{name}` with the backticks"
+            )),
+            None => error.into(),
+        }
+    })
 }
 
 impl From<FormulaError> for Error {
     fn from(error: FormulaError) -> Self {
-        if error.is_usage() {
-            Self::usage(error.to_string())
-        } else {
-            Self::data(error.to_string())
+        match error {
+            FormulaError::Column(error) if !error.is_usage() => error.into(),
+            _ if error.is_usage() => Self::usage(error.to_string()),
+            _ => Self::data(error.to_string()),
         }
     }
 }
 
 /// The error of a formula on these rows, with its row traced to the file.
 pub(crate) fn trace(frame: &Frame, error: FormulaError) -> Error {
-    if error.row().is_some() { frame.fault("", error.row(), error) } else { error.into() }
+    match error {
+        FormulaError::Column(error) if error.row().is_some() => frame.trace(error),
+        _ if error.row().is_some() => frame.fault("", error.row(), error),
+        _ => error.into(),
+    }
 }
 
 /// The rows that have the response and every variable; `None` if all do.
@@ -58,6 +108,7 @@ pub(crate) struct Inputs {
     pub formula: FittedFormula,
     pub matrix: ModelMatrix,
     pub response: Numbers,
+    values: Vec<Values>,
 }
 
 impl Inputs {
@@ -74,9 +125,20 @@ impl Inputs {
                 None => terms.response().numbers(frame)?,
             };
             let (formula, values) = terms.fit(frame)?;
-            Ok(Self { matrix: formula.matrix(&values)?, formula, response })
+            Ok(Self { matrix: formula.matrix(&values)?, formula, response, values })
         };
         build().map_err(|error| trace(frame, error))
+    }
+
+    /// For each term, whether its coefficient is the effect of changing it alone.
+    pub fn moves_alone(&self, data: &Data) -> Vec<bool> {
+        let is_discrete = |at: usize| match &self.values[at] {
+            Values::Numbers { numbers, .. } => numbers.iter().all(|&x| x == 0.0 || x == 1.0),
+            _ => true,
+        };
+        // The columns were read by these names, so they resolve.
+        effects::moves_alone(data, &self.formula, is_discrete)
+            .unwrap_or_else(|_| vec![false; self.matrix.terms().len()])
     }
 
     /// What least squares fits, for the methods that take no offset of their own.
@@ -107,6 +169,7 @@ pub(crate) fn predictors(matrix: &ModelMatrix, rows: usize) -> Predictors<'_> {
         Block::Levels { names, codes, times } => {
             x.indicators(names.iter().cloned(), &codes[..], times.as_deref().map(Cow::from))
         }
+        other => unreachable!("a model matrix holds numbers and levels, not {other:?}"),
     })
 }
 

@@ -39,15 +39,22 @@ impl Effects {
             inputs.formula.encodings()[at].levels().is_empty()
                 && log_scale(data, &terms.variables()[at]).is_some()
         };
+        let log_scale = log_scale(data, terms.response());
+        // Odds and rate ratios are also read inside an interaction, as ratios of ratios.
+        let is_percent = family == Family::Gaussian && log_scale.is_some();
+        let moves_alone = is_percent.then(|| inputs.moves_alone(data));
         let mut is_per_unit = Vec::from_iter(terms.has_intercept().then_some(false));
         let levels = |&at: &usize| inputs.formula.encodings()[at].levels().len();
-        for (variables, term) in terms.terms().iter().zip(inputs.matrix.terms()) {
+        for (at, (variables, term)) in terms.terms().iter().zip(inputs.matrix.terms()).enumerate() {
             // Factors with a column for every cell have no reference: each cell is an intercept.
             let is_intercepts =
                 variables.iter().map(levels).fold(1, usize::saturating_mul) == term.columns.len();
-            is_per_unit.resize(term.columns.end, !is_intercepts && !variables.iter().any(is_log));
+            let has_effect = !is_intercepts
+                && !variables.iter().any(is_log)
+                && moves_alone.as_ref().is_none_or(|moves_alone| moves_alone[at]);
+            is_per_unit.resize(term.columns.end, has_effect);
         }
-        Self { family, log_scale: log_scale(data, terms.response()), is_per_unit }
+        Self { family, log_scale, is_per_unit }
     }
 
     /// Sets the cells that follow the estimate.

@@ -25,7 +25,7 @@ impl Cell {
             Kind::Boolean => text.parse().ok().map(Self::Boolean),
             Kind::Whole => text.parse().ok().map(Self::Whole),
             Kind::Number => text.parse::<f64>().ok().map(Self::from),
-            Kind::Text => None,
+            _ => None,
         };
         parsed.unwrap_or_else(|| Self::Text(text.into_owned()))
     }
@@ -73,7 +73,7 @@ impl Cell {
             Kind::Number => {
                 Column::of_numbers(name, cells.iter().map(Self::number).collect::<Vec<_>>())
             }
-            Kind::Text => Column::of_texts(name, cells.into_iter().map(Self::into_text)),
+            _ => Column::of_texts(name, cells.into_iter().map(Self::into_text)),
         }
     }
 }

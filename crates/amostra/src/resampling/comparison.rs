@@ -28,7 +28,7 @@ impl<'a> Comparison<'a> {
 
     /// The side of each of these rows.
     pub fn sides(&self, frame: &Frame) -> Result<Groups> {
-        let factor = frame.column(self.column)?.factor();
+        let factor = frame.factor(self.column)?;
         let is_first =
             |level| factor.levels().text(level).is_some_and(|code| code == self.first_code);
         let of_level: Vec<u32> =

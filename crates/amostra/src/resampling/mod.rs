@@ -93,7 +93,7 @@ fn fault(frame: &Frame, subject: &str, error: resample::Error) -> Error {
 /// A column of strata or clusters, labelled so that an error can name one.
 fn named_identifiers(frame: &Frame, name: &str) -> Result<Groups> {
     frame.identifiers(name)?;
-    Ok(frame.column(name)?.factor().named_groups())
+    Ok(frame.factor(name)?.named_groups())
 }
 
 /// Saves `columns`, led by the keys of each row's group. `lengths` has the label of each group that

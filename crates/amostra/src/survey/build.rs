@@ -140,7 +140,8 @@ impl DesignSpec {
 
     /// The class of each row, and whether it responded.
     fn response(&self, frame: &Frame, name: &str) -> Result<(Groups, Vec<bool>)> {
-        let marks = frame.column(name)?.numbers().map_err(|error| frame.trace(error))?;
+        let marks =
+            frame.column(name)?.unlabelled().numbers().map_err(|error| frame.trace(error))?;
         if let Some(row) = marks.iter().position(|&mark| mark != 0.0 && mark != 1.0) {
             return Err(frame.bad_value(
                 name,

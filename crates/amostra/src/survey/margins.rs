@@ -109,7 +109,7 @@ fn from_table(
     let file_keys = table.complete_keys(&key_names)?;
 
     let factors: Vec<Factor> =
-        names.iter().map(|name| Ok(frame.column(name)?.factor())).collect::<Result<_>>()?;
+        names.iter().map(|name| frame.factor(name)).collect::<Result<_>>()?;
     let codes_of =
         |row: &u32| factors.iter().map(|f| f.groups().codes()[*row as usize] as usize).collect();
     let level_of: HashMap<Vec<usize>, usize> =

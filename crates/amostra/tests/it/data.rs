@@ -1,9 +1,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Barrier};
 
-use amostra::{Column, Data, Progress, Result};
+use amostra::{Column, Data, ErrorKind, Observer, Progress, Result};
 use rayon::prelude::*;
-use stat_types::metadata::{LABELS, NOTE};
+use stat_types::metadata::LABELS;
 use tempfile::TempDir;
 
 const HOMES: &str = "home,sex,income\n1,F,300\n1,M,\n2,F,0\n2,M,100\n";
@@ -76,10 +76,7 @@ fn a_filter_that_nothing_meets_hints_at_the_spelling() -> Result<()> {
 fn a_misspelt_derived_column_is_suggested() -> Result<()> {
     let (_folder, data) = open(HOMES);
     let error = data.derive("doubled = 2 * income")?.read(&["dobled"]).unwrap_err();
-    assert!(
-        error.kind() == amostra::ErrorKind::Usage && error.to_string().contains("doubled"),
-        "{error}"
-    );
+    assert!(error.kind() == ErrorKind::Usage && error.to_string().contains("doubled"), "{error}");
     Ok(())
 }
 
@@ -128,7 +125,7 @@ fn labels_given_later_reach_a_column_that_was_computed_without_them() -> Result<
 #[test]
 fn a_question_has_the_notes_of_what_it_reads_and_no_others() -> Result<()> {
     let (_folder, data) = open(HOMES);
-    let data = data.with_note("opened".into()).annotate("sex", NOTE, "recoded".into());
+    let data = data.with_note("opened".into());
     let data = data.derive("other = sex = 'X'")?.derive("twice = 2 * other")?;
     let notes_of = |name: &str| {
         let question = data.for_question(&Progress::default());
@@ -136,7 +133,7 @@ fn a_question_has_the_notes_of_what_it_reads_and_no_others() -> Result<()> {
         frame.data().note(format!("asked for {name}"));
         question.notes()
     };
-    let expected = ["opened", "recoded", "no row of `sex` equals 'X'", "asked for twice"];
+    let expected = ["opened", "no row of `sex` equals 'X'", "asked for twice"];
     assert_eq!(notes_of("twice"), expected);
     assert_eq!(notes_of("home"), ["opened", "asked for home"]);
     assert_eq!(notes_of("twice"), expected);
@@ -185,5 +182,43 @@ fn questions_on_rayons_own_threads_do_not_wait_for_each_other() -> Result<()> {
             (0..16).into_par_iter().for_each(|n| check_sum_of_squares(&data, n));
         });
     }
+    Ok(())
+}
+
+#[test]
+fn floats_that_may_have_lost_digits_are_no_identifiers() -> Result<()> {
+    let (_folder, data) = open("psu,person\n350000016,1\n350000016,2\n");
+    let data =
+        data.derive("exact = psu * 100000000 + person")?.derive("float = psu * 1e8 + person")?;
+    let frame = data.read(&["exact", "float"])?;
+    assert_eq!(frame.identifiers("exact")?.count(), 2);
+    assert!(frame.identifiers("float").is_err() && frame.keys(&["float"]).is_err());
+    Ok(())
+}
+
+#[test]
+fn a_stream_of_batches_is_one_table() -> Result<()> {
+    let batch = |values: [i64; 2]| Column::into_batch([Column::of_wholes("x", values)]).unwrap();
+    let batches = [batch([1, 2]), batch([3, 4])];
+    let schema = batches[0].schema();
+    let data = Data::from_stream(arrow_array::RecordBatchIterator::new(batches.map(Ok), schema))?;
+    assert_eq!(numbers(&data.derive("all = sum(x) over ()")?.filter("x > 3")?, "all"), [10.0]);
+    Ok(())
+}
+
+#[test]
+fn a_stopped_question_leaves_the_table_whole() -> Result<()> {
+    struct Stopped;
+    impl Observer for Stopped {
+        fn is_cancelled(&self) -> bool {
+            true
+        }
+    }
+    let (_folder, data) = open("x\n1\n2\n");
+    data.load(&["x"])?;
+    let data = data.derive("y = 2 * x")?;
+    let error = data.for_question(&Progress::to(Stopped)).read(&["y"]).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Cancelled);
+    assert_eq!(numbers(&data, "y"), [2.0, 4.0]);
     Ok(())
 }

@@ -2,14 +2,18 @@
 //! format. They stand for those on users' disks: never write them again.
 
 use amostra::model::{Model, Predict};
-use amostra::{Data, Options, Report, Result};
+use amostra::regression::Regression;
+use amostra::{Column, Data, Options, Report, Result};
 use rand::RngExt;
+use stat_types::metadata::{CATEGORIES, LABELS};
 
 const HEADER: usize = b"amostra model\n".len() + 8;
 
 /// Each file, a column, and its first two values for `apisrs.csv`. Those of the regressions and the
 /// tree are R 4.5.3's (`lm`, `glm`, tree 1.0-45); the forests' are what they gave when saved.
-const SAVED: [(&str, &str, [f64; 2]); 6] = [
+const SAVED: [(&str, &str, [f64; 2]); 7] = [
+    // `api00 ~ j + I(cast(ell - 1 || 5 as int))`, with `j = cnum + 1 || 0 * meals`.
+    ("joins-1", "prediction", [652.865086968, 758.928991585]),
     ("lm-1", "prediction", [581.387698192, 835.404577549]),
     ("logistic-1", "p_Yes", [0.299552911566, 0.784858035030]),
     ("poisson-1", "prediction", [386.641962596, 407.168194251]),
@@ -34,7 +38,7 @@ fn predict(bytes: &[u8], schools: &arrow_array::RecordBatch) -> Result<Report> {
 }
 
 #[test]
-fn files_of_the_first_format_predict_as_they_did_and_save_unchanged() {
+fn files_of_the_first_format_predict_as_they_did_also_when_saved_again() {
     for (name, column, expected) in SAVED {
         let bytes = bytes(name);
         let found = predict(&bytes, &schools()).unwrap().numbers(column).unwrap();
@@ -45,11 +49,33 @@ fn files_of_the_first_format_predict_as_they_did_and_save_unchanged() {
                 .all(|(found, expected)| (found / expected - 1.0).abs() < 1e-8),
             "{name}: {found:?}"
         );
-        assert!(
-            Model::from_bytes(&bytes).unwrap().to_bytes().unwrap() == bytes,
-            "{name}: the format has changed"
-        );
+        let model = Model::from_bytes(&bytes).unwrap();
+        assert!(Model::from_bytes(&model.to_bytes().unwrap()).unwrap() == model, "{name}");
     }
+}
+
+#[test]
+fn a_model_of_the_first_format_still_counts_with_labelled_codes() {
+    let model = Model::from_bytes(&bytes("joins-1")).unwrap();
+    let mut data = Data::from_batch(schools());
+    for column in ["cnum", "ell"] {
+        data = data.annotate(column, LABELS, r#"{"1": "one"}"#.into());
+    }
+    let report = Predict::new(model).run(&data, &Options::default()).unwrap();
+    assert!((report.numbers("prediction").unwrap()[0] - 652.865086968).abs() < 1e-8);
+}
+
+/// The model is `api00 ~ m`, with `m = avg(api00) over (partition by cnum)`.
+#[test]
+fn no_predictor_is_rebuilt_from_the_response_of_the_new_table() {
+    let message = predict(&bytes("leak-1"), &schools()).unwrap_err().to_string();
+    assert!(message.contains("is made from the response"), "{message}");
+
+    // Least squares on a row's own group mean has an intercept of 0 and a slope of 1.
+    let data = Data::from_batch(schools()).derive("m = 600").unwrap();
+    let model = Model::from_bytes(&bytes("leak-1")).unwrap();
+    let report = Predict::new(model).run(&data, &Options::default()).unwrap();
+    assert!((report.numbers("prediction").unwrap()[0] - 600.0).abs() < 1e-8);
 }
 
 #[test]
@@ -68,9 +94,9 @@ fn any_cut_or_changed_byte_is_refused() {
 #[test]
 fn a_newer_format_asks_for_an_update() {
     let mut bytes = bytes("tree-1");
-    bytes[HEADER - 8] = 2;
+    bytes[HEADER - 8] = 3;
     assert!(
-        Model::from_bytes(&bytes).unwrap_err().to_string().contains("format 2, which is newer")
+        Model::from_bytes(&bytes).unwrap_err().to_string().contains("format 3, which is newer")
     );
 }
 
@@ -79,9 +105,10 @@ fn a_newer_format_asks_for_an_update() {
 fn damage_under_a_valid_checksum_never_panics() {
     let (mut rng, schools) = (stat_math::random::stream(1.into(), 0), schools());
     for (name, ..) in SAVED {
-        let (original, mut refused) = (bytes(name), 0);
-        for _ in 0..1500 {
-            let mut bytes = original.clone();
+        let formats = [bytes(name), Model::from_bytes(&bytes(name)).unwrap().to_bytes().unwrap()];
+        let mut refused = 0;
+        for round in 0..1500 {
+            let mut bytes = formats[round % 2].clone();
             for _ in 0..rng.random_range(1..3) {
                 let at = rng.random_range(HEADER..bytes.len());
                 match rng.random_range(0..6) {
@@ -101,4 +128,26 @@ fn damage_under_a_valid_checksum_never_panics() {
         }
         assert!((1..1500).contains(&refused), "{name}: {refused} refused");
     }
+}
+
+#[test]
+fn a_model_remembers_the_labels_and_the_order_that_its_expressions_use() -> Result<()> {
+    let bare = Data::from_batch(Column::into_batch([
+        Column::of_numbers("y", vec![0.0, 1.0, 10.0, 11.0, 10.0]),
+        Column::of_wholes("sex", [1, 2, 1, 2, 1]),
+        Column::of_texts("school", ["low", "low", "mid", "high", "high"].map(Some)),
+    ])?);
+    let data = (bare.clone())
+        .annotate("sex", LABELS, r#"{"1": "man", "2": "woman"}"#.into())
+        .annotate("school", CATEGORIES, r#"["low", "mid", "high"]"#.into())
+        .derive("woman = sex = 'woman'")?;
+    let regression = Regression::new("y ~ woman + I(school >= 'mid')");
+    let options = Options { model: true, ..Options::default() };
+    let model = regression.run(&data, &options)?.model.unwrap();
+    let model = Model::from_bytes(&model.to_bytes()?)?;
+    let found = Predict::new(model).run(&bare, &Options::default())?.numbers("prediction")?;
+    for (found, expected) in found.iter().zip([0.0, 1.0, 10.0, 11.0, 10.0]) {
+        assert!((found - expected).abs() < 1e-9, "{found} for {expected}");
+    }
+    Ok(())
 }

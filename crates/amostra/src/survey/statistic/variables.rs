@@ -98,7 +98,7 @@ pub(super) struct Category {
 
 impl Category {
     pub fn read(frame: &Frame, name: &str) -> Result<Self> {
-        let factor = frame.column(name)?.factor();
+        let factor = frame.factor(name)?;
         let count = factor.missing_level().unwrap_or(factor.groups().count());
         if count == 0 {
             return Err(Error::data(format!("column `{name}` has no values")));

@@ -1,0 +1,69 @@
+//! What a derived column is made from.
+
+use std::collections::BTreeSet;
+
+use stat_formula::Expr;
+
+use super::{Data, Slot};
+use crate::Result;
+
+/// A column of one table, told apart from any other that has or had its name.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ColumnId(Slot);
+
+pub(crate) type ColumnIds = BTreeSet<ColumnId>;
+
+impl Data {
+    pub(crate) fn ids(&self, names: &[impl AsRef<str>]) -> Result<ColumnIds> {
+        Ok(self.slots(names, self.end())?.into_iter().map(ColumnId).collect())
+    }
+
+    pub(crate) fn name_of_id(&self, column: ColumnId) -> &str {
+        self.name_of(column.0)
+    }
+
+    /// The columns of the files that `names` are, or are made from.
+    pub(crate) fn stored_inputs(&self, names: &[impl AsRef<str>]) -> Result<Vec<&str>> {
+        let mut inputs = self.with_inputs(self.slots(names, self.end())?)?;
+        inputs.retain(|slot| matches!(slot, Slot::File(_)));
+        Ok(inputs.into_iter().map(|slot| self.name_of(slot)).collect())
+    }
+
+    /// Every row of the files' own columns, with none hidden by an added one.
+    pub(crate) fn underived(&self) -> Self {
+        let mut data = self.unfiltered();
+        data.plan_mut().added.clear();
+        data
+    }
+
+    /// Whether a column holds values of the files: it is neither derived nor looked up.
+    pub(crate) fn is_original(&self, column: ColumnId) -> bool {
+        self.definition(column).is_none()
+            && self.stored.positions.contains_key(self.name_of(column.0))
+    }
+
+    /// The expression of a derived column.
+    pub(crate) fn definition(&self, column: ColumnId) -> Option<&Expr> {
+        Some(self.derivation(column.0)?.1)
+    }
+
+    /// The `columns` with all that they are derived from. `inputs` gives the names to follow from
+    /// each derived one.
+    pub(crate) fn lineage(
+        &self,
+        columns: &ColumnIds,
+        inputs: impl Fn(ColumnId, &Expr) -> &[String],
+    ) -> Result<ColumnIds> {
+        let mut pending = Vec::from_iter(columns.iter().copied());
+        let mut lineage = ColumnIds::new();
+        while let Some(column) = pending.pop() {
+            if lineage.insert(column)
+                && let (Slot::Added(position), Some(expr)) = (column.0, self.definition(column))
+            {
+                pending
+                    .extend(self.slots(inputs(column, expr), position)?.into_iter().map(ColumnId));
+            }
+        }
+        Ok(lineage)
+    }
+}
