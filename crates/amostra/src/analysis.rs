@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use stat_types::Progress;
 
+use crate::message::Message;
 use crate::report::Record;
 use crate::settings::{self, Settings};
 use crate::{Data, Error, Options, Report, Result};
@@ -24,6 +25,12 @@ pub trait Analysis: Settings + Clone + Send + Sync + 'static {
         Ok(())
     }
 
+    /// Whether its report says something of a population, and so needs the subject's
+    /// [`caveat`](Subject::caveat).
+    fn estimates(&self) -> bool {
+        true
+    }
+
     /// The work itself, which [`answer`] calls.
     ///
     /// # Errors
@@ -36,6 +43,11 @@ pub trait Subject: Clone + Send + Sync + 'static {
     /// A view for one question, with none of the notes of earlier ones.
     #[must_use]
     fn for_question(&self, progress: &Progress) -> Self;
+
+    /// A warning that holds for any estimate from it.
+    fn caveat(&self) -> Option<Message> {
+        None
+    }
 
     /// Adds to a record what a reader must know of the subject in order to ask again.
     fn record(&self, record: &mut Record);
@@ -50,6 +62,10 @@ impl Subject for () {
 impl Subject for Data {
     fn for_question(&self, progress: &Progress) -> Self {
         Data::for_question(self, progress)
+    }
+
+    fn caveat(&self) -> Option<Message> {
+        crate::pnadc::design_note(self).map(Message::from)
     }
 
     fn record(&self, record: &mut Record) {
@@ -77,6 +93,8 @@ pub fn answer<A: Analysis>(
     analysis.check()?;
     let options = Options { seed: Some(options.draw_seed()), ..options.clone() };
     let mut report = analyse(analysis, subject, &options)?;
+
+    report.notes.extend(subject.caveat().filter(|_| analysis.estimates()));
 
     let record = &mut report.record;
     record.command = analysis.name();

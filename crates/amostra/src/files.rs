@@ -9,6 +9,7 @@ use stat_io::TableWriter;
 use stat_types::metadata::{DESCRIPTION, STRAY_ROW};
 
 use crate::message::setting;
+use crate::pnadc::usable_names;
 use crate::report::{Rows, no_plot};
 use crate::settings::Settings;
 use crate::{Analysis, Column, Data, Error, Kind, Options, Report, Result};
@@ -47,8 +48,12 @@ impl Analysis for Columns {
         "columns"
     }
 
+    fn estimates(&self) -> bool {
+        false
+    }
+
     fn analyse(&self, data: &Data, _: &Options) -> Result<Report> {
-        let all = data.names();
+        let all = usable_names(data);
         let is_readable = |name: &&String| !data.is_stored(name) || data.source().is_readable(name);
         let (names, unreadable): (Vec<_>, Vec<_>) = all.iter().partition(is_readable);
         let (mut outlines, mut len) = (Vec::new(), 0);
@@ -223,12 +228,16 @@ impl Analysis for Convert {
         "convert"
     }
 
+    fn estimates(&self) -> bool {
+        false
+    }
+
     fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
         // Refused now, while no file has changed.
         if options.figure {
             return Err(no_plot());
         }
-        let names = if self.columns.is_empty() { data.names() } else { self.columns.clone() };
+        let names = if self.columns.is_empty() { usable_names(data) } else { self.columns.clone() };
         let Some(out) = &self.out else {
             let mut report = Report::on(data, data.read(&names)?.batch()?);
             let (rows, columns) = (report.rows.num_rows(), report.rows.num_columns());

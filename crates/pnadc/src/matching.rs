@@ -73,7 +73,7 @@ pub fn dictionary_for<'a>(
     let reading = |dictionary: &'a Dictionary, name: &str| {
         dictionary.variable(name).map(|variable| (variable.is_number, &variable.labels))
     };
-    if best.iter().any(|other| wanted.iter().any(|n| reading(other, n) != reading(first, n))) {
+    if best[1..].iter().any(|other| wanted.iter().any(|n| reading(other, n) != reading(first, n))) {
         let files = best.iter().map(|dictionary| dictionary.name().to_owned()).collect();
         return Err(Error::AmbiguousDocumentation { kind: "dictionary", files });
     }

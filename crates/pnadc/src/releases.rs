@@ -11,8 +11,8 @@ use crate::{Error, Quarter};
 /// 0.1% to 0.2%; a region's varies more, and a state's or a city's more still.
 const GROWTH: [(f64, RangeInclusive<f64>); 3] =
     [(COUNTRY, 0.0..=0.003), (20e6, 0.0..=0.005), (0.0, -0.005..=0.015)];
-/// Only the whole country has this many people.
-const COUNTRY: f64 = 150e6;
+/// Fewer people than Brazil has had since the survey began, but more than its adults.
+const COUNTRY: f64 = 190e6;
 /// Allows for rounding, and for areas that are projected apart.
 const SLACK: f64 = 0.002;
 
@@ -40,11 +40,29 @@ impl<'a> Periods<'a> {
         Self { rows, dated }
     }
 
-    /// Compares a projection between successive periods, over the post-strata that both have.
+    /// Compares the projection by area between successive periods, over the areas that both have.
     ///
     /// # Errors
     /// [`Error::MixedReleases`] if the population changes more than it can.
-    pub fn check_projection(&self, post_strata: &Groups, populations: &[f64]) -> Result<(), Error> {
+    pub fn check_areas(&self, areas: &Groups, populations: &[f64]) -> Result<(), Error> {
+        self.check_projection(areas, populations, 0.0)
+    }
+
+    /// Compares the country's projection by sex and age, which even one state's rows carry. It
+    /// takes nearly all the classes, since the young and the old change much faster than the whole.
+    ///
+    /// # Errors
+    /// As [`check_areas`](Self::check_areas).
+    pub fn check_sex_and_age(&self, classes: &Groups, populations: &[f64]) -> Result<(), Error> {
+        self.check_projection(classes, populations, COUNTRY)
+    }
+
+    fn check_projection(
+        &self,
+        post_strata: &Groups,
+        populations: &[f64],
+        least: f64,
+    ) -> Result<(), Error> {
         let mut projected = vec![BTreeMap::new(); self.rows.count()];
         let mut last = None;
         for ((&period, &stratum), &people) in
@@ -60,23 +78,21 @@ impl<'a> Periods<'a> {
                     |(stratum, _): &(&u32, &f64)| projected[other].contains_key(stratum);
                 projected[one].iter().filter(is_shared).map(|(_, people)| people).sum()
             };
-            Some([shared(earlier, later), shared(later, earlier)]).filter(|both| both[0] > 0.0)
+            Some([shared(earlier, later), shared(later, earlier)]).filter(|both| both[0] > least)
         })
     }
 
     /// Without projections, compares the sums of the weights, if the files hold the whole country.
     ///
     /// # Errors
-    /// As [`check_projection`](Self::check_projection).
+    /// As [`check_areas`](Self::check_areas).
     pub fn check_weights(&self, weights: &[f64]) -> Result<(), Error> {
-        /// Fewer people than Brazil has had since the survey began, but more than its adults.
-        const EVERYONE: f64 = 190e6;
         let mut people = vec![0.0; self.rows.count()];
         for (&period, weight) in self.rows.codes().iter().zip(weights) {
             people[period as usize] += weight;
         }
         self.check(|earlier, later| {
-            Some([people[earlier], people[later]]).filter(|both| both.iter().all(|&n| n > EVERYONE))
+            Some([people[earlier], people[later]]).filter(|both| both.iter().all(|&n| n > COUNTRY))
         })
     }
 

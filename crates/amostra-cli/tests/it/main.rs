@@ -5,6 +5,7 @@ mod docs;
 mod em;
 mod files;
 mod formulas;
+mod ibge_files;
 mod invariance;
 mod learning;
 mod pnadc;

@@ -45,6 +45,10 @@ impl Analysis for Split {
         "split"
     }
 
+    fn estimates(&self) -> bool {
+        false
+    }
+
     fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
         let names = data.names();
         if names.iter().any(|name| name == "set") {

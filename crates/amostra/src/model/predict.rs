@@ -50,6 +50,10 @@ impl Analysis for Predict {
         "predict"
     }
 
+    fn estimates(&self) -> bool {
+        false
+    }
+
     fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
         let model = &*self.model.load()?;
         let terms = model.formula().terms();

@@ -1,10 +1,12 @@
 //! Chooses IBGE's design for the files and the question.
 
-use pnadc::{Coverage, Design, Edition, HOUSEHOLD, PSU, RAKING_BOUNDS, STRATUM};
+use pnadc::{Coverage, Design, Edition, HOUSEHOLD, PSU, RAKING_BOUNDS, STRATUM, Variables};
 
 use super::PERIOD;
+use super::checks::check_releases;
 use super::columns::{QUARTER, YEAR, present};
 use super::stack::Pooling;
+use crate::message::setting;
 use crate::survey::{DesignSpec, LonelyPsu, MarginSpec, Question, ReplicateType, Totals};
 use crate::{Data, Error, Result};
 
@@ -15,7 +17,7 @@ pub(crate) fn likely_columns(
     asked: &DesignSpec,
     question: &Question,
 ) -> Result<Vec<String>> {
-    let edition = Edition::of(&data.names())?;
+    let edition = edition(data, asked)?;
     if present(&data.names(), &[PERIOD, YEAR, QUARTER]) == [YEAR, QUARTER] {
         return Err(Error::usage(
             "open PNAD Contínua's files with `amostra::pnadc`, which tells their periods apart",
@@ -29,7 +31,6 @@ pub(crate) fn likely_columns(
     let mut wanted = vec![variables.weight, STRATUM, PSU, PERIOD];
     if has_replicates && (is_one_file || is_series) {
         spec_of(Design::Replicates, edition, &columns, asked).announce_columns(data)?;
-        wanted.extend(variables.areas.iter().filter(|_| !is_one_file));
     } else {
         wanted.extend(variables.areas);
         if present(&columns, &variables.sex_and_age) == variables.sex_and_age {
@@ -37,6 +38,10 @@ pub(crate) fn likely_columns(
                 [&variables.sex_and_age[..], &HOUSEHOLD, &[variables.design_weight]].concat(),
             );
         }
+    }
+    if let (false, Ok(everyone)) = (is_one_file, Edition::of(&columns)) {
+        let Variables { weight, areas, sex_and_age, .. } = everyone.variables();
+        wanted.extend([variables.areas, areas, sex_and_age].concat().into_iter().chain([weight]));
     }
     Ok(present(&columns, &wanted).into_iter().map(str::to_owned).collect())
 }
@@ -48,7 +53,7 @@ pub(crate) fn choose(
     is_stacked: bool,
     pooling: &Pooling,
 ) -> Result<DesignSpec> {
-    let edition = Edition::of(&data.names())?;
+    let edition = edition(data, asked)?;
     let columns = columns_of_every_file(data);
     let has_replicates = asked.make_replicates.is_none() && edition.has_replicates(&columns);
     let coverage = |projection| coverage(data, edition, projection, is_stacked);
@@ -60,12 +65,22 @@ pub(crate) fn choose(
     {
         return Err(pnadc::Error::CountedTwice { column: areas[1] }.into());
     }
+    if is_stacked {
+        check_releases(data, &columns)?;
+    }
     let spans_periods = pooling.spans_periods;
     let design = match has_replicates && !spans_periods {
         true => Design::Replicates,
         false => Design::linearised(edition, &columns, coverage)?,
     };
     data.note(design.describe(edition));
+    if let (false, Ok(selected)) = (asked.selected, Edition::of_selected(&columns)) {
+        data.note(format!(
+            "questions that only a selected resident answers need the weight {}; give {} for those",
+            selected.variables().weight,
+            setting("selected")
+        ));
+    }
     if has_replicates && spans_periods {
         let reason = "IBGE's replicates are not known to be coordinated between periods";
         data.note(format!("{reason}, so they are not used"));
@@ -83,6 +98,22 @@ pub(crate) fn choose(
     }
     spec.check()?;
     Ok(spec)
+}
+
+fn edition(data: &Data, asked: &DesignSpec) -> Result<Edition> {
+    let names = data.names();
+    Ok(if asked.selected { Edition::of_selected(&names)? } else { Edition::of(&names)? })
+}
+
+/// The table for the design, and the one for its questions. Selected residents are a domain of the
+/// sample, in which the others weigh nothing.
+pub(crate) fn tables(data: &Data, asked: &DesignSpec) -> Result<(Data, Data)> {
+    if !asked.selected {
+        return Ok((data.unfiltered(), data.clone()));
+    }
+    let weight = edition(data, asked)?.variables().weight;
+    let filled = data.unfiltered().derive(&format!("{weight} = coalesce({weight}, 0)"))?;
+    Ok((filled, data.filter(&format!("{weight} > 0"))?))
 }
 
 /// A column that only some of the files have cannot be part of the design.
@@ -104,7 +135,11 @@ fn coverage(
 ) -> Result<Coverage> {
     let weight = edition.variables().weight;
     let keys: &[&str] = if is_stacked { &[PERIOD, key] } else { &[key] };
-    let frame = data.read_all(&[keys, &[weight, total]].concat())?;
+    let names = [keys, &[weight, total]].concat();
+    let frame = match edition.is_selected() {
+        true => data.filter(&format!("{weight} > 0"))?.read(&names)?,
+        false => data.read_all(&names)?,
+    };
     Ok(Coverage::of(frame.keys(keys)?.groups(), &frame.weights(weight)?, &frame.numbers(total)?))
 }
 
@@ -116,6 +151,7 @@ fn spec_of(design: Design, edition: Edition, columns: &[String], asked: &DesignS
     };
     let mut spec = DesignSpec {
         pnadc: false,
+        selected: false,
         weights: Some(variables.weight.to_owned()),
         lonely: asked.lonely.or(Some(LonelyPsu::Adjust)),
         ..asked.clone()

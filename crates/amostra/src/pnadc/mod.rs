@@ -13,6 +13,7 @@
 //! # Ok::<(), amostra::Error>(())
 //! ```
 
+mod checks;
 mod columns;
 mod design;
 mod files;
@@ -21,9 +22,11 @@ mod stack;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use design::{choose, likely_columns};
+pub(crate) use checks::{design_note, from_official_weight, is_reproduced};
+pub(crate) use design::{choose, likely_columns, tables};
 pub use pnadc::Quarter;
 use pnadc::{Deflators, Documentation};
+pub(crate) use prices::usable_names;
 pub(crate) use stack::{Pooling, periods};
 use stat_io::ReadOptions;
 
@@ -69,8 +72,9 @@ pub struct Pnadc {
 parsed!(Quarter);
 
 impl Pnadc {
-    /// Opens and stacks the files, each under its own layout and dictionary. The table has [`PERIOD`], and a window such as
-    /// `over (partition by UPA, V1008, V1014)` stays within each period.
+    /// Opens and stacks the files, each under its own layout and dictionary. The table has
+    /// [`PERIOD`], and a window such as `over (partition by UPA, V1008, V1014)` stays within each
+    /// period.
     ///
     /// # Errors
     /// A file that cannot be read, documentation that is faulty or ambiguous, or a base of prices

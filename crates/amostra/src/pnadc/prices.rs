@@ -73,6 +73,24 @@ fn factors(
     Ok(column.with_metadata(UNIT, &format!("the prices of {prices}")))
 }
 
+/// The names of all the columns, for a job that takes every one. Deflators that cannot be had are
+/// left out with a note, since nobody has asked for them.
+pub(crate) fn usable_names(data: &Data) -> Vec<String> {
+    let mut names = data.names();
+    let added: Vec<&String> = names.iter().filter(|name| !data.is_stored(name)).collect();
+    if added.is_empty() || data.load(&added).is_ok() {
+        return names;
+    }
+    names.retain(|name| {
+        let is_deflator = name != PERIOD
+            && !data.is_stored(name)
+            && data.derivations_of(&[name]).is_ok_and(|definitions| definitions.is_empty());
+        let fault = is_deflator.then(|| data.load(&[name]).err()).flatten();
+        fault.map(|fault| data.note(format!("`{name}` is left out: {fault}"))).is_none()
+    });
+    names
+}
+
 /// Checks the deflators that stacked files bring with them, when they are used. Parquet records
 /// their prices, which reading compares; CSV does not.
 pub fn with_stored_checked(mut data: Data) -> Result<Data> {

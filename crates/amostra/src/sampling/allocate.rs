@@ -56,6 +56,10 @@ impl Analysis for Allocate {
         "survey allocate"
     }
 
+    fn estimates(&self) -> bool {
+        false
+    }
+
     fn check(&self) -> Result<()> {
         if self.n.is_none() && self.budget.is_none() {
             return Err(Error::usage(format!("give {} or {}", setting("n"), setting("budget"))));

@@ -137,6 +137,10 @@ impl Analysis for Draw {
         "survey draw"
     }
 
+    fn estimates(&self) -> bool {
+        false
+    }
+
     fn check(&self) -> Result<()> {
         self.guides.check(self.allocation)
     }

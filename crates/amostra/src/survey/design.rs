@@ -8,6 +8,7 @@ use stat_types::{Groups, Progress, Seed};
 
 use super::build::Built;
 use super::{DesignSpec, Question};
+use crate::message::Message;
 use crate::pnadc::{self, Pooling};
 use crate::report::Record;
 use crate::{Analysis, Data, Frame, Options, Report, Result, Subject, settings};
@@ -53,14 +54,15 @@ impl SurveyDesign {
     /// A design that its first question builds, so that one pass over the files serves both.
     pub(crate) fn unbuilt(data: &Data, spec: &DesignSpec, options: &Options) -> Result<Self> {
         spec.check()?;
+        let (table, data) = pnadc::tables(data, spec)?;
         let shared = Shared {
-            table: data.unfiltered().for_question(&Progress::default()),
+            table: table.for_question(&Progress::default()),
             spec: spec.clone(),
             seed: options.draw_seed(),
             periods: OnceLock::new(),
             built: Mutex::default(),
         };
-        Ok(Self { data: data.clone(), shared: Arc::new(shared) })
+        Ok(Self { data, shared: Arc::new(shared) })
     }
 
     /// Answers a question: a [`Statistic`](super::Statistic), an [`Estimate`](super::Estimate) of
@@ -153,11 +155,23 @@ impl SurveyDesign {
             true => pnadc::choose(&table, self.spec(), periods.is_some(), pooling)?,
             false => self.spec().clone(),
         };
-        let mut frame = table.read_all(&spec.columns())?;
-        if let Some(periods) = periods {
-            frame = pooling.averaged(frame, periods, &spec)?;
+        let read = |spec: &DesignSpec| {
+            let frame = table.read_all(&spec.columns())?;
+            match periods {
+                Some(periods) => pooling.averaged(frame, periods, spec),
+                None => Ok(frame),
+            }
+        };
+        let official = pnadc::from_official_weight(&spec).filter(|_| self.spec().pnadc);
+        let frame = read(&spec)?;
+        let mut built = Built::new(spec, &frame, self.seed(), progress)?;
+        if let Some(official) = official {
+            let frame = read(&official)?;
+            if !pnadc::is_reproduced(built.design.weights(), &official, &frame)? {
+                built = Built::new(official, &frame, self.seed(), progress)?;
+            }
         }
-        let built = Arc::new(Built::new(spec, &frame, self.seed(), progress)?);
+        let built = Arc::new(built);
         Ok(Arc::clone(self.cache().entry(pooling.clone()).or_insert(built)))
     }
 
@@ -169,6 +183,12 @@ impl SurveyDesign {
 impl Subject for SurveyDesign {
     fn for_question(&self, progress: &Progress) -> Self {
         self.on(self.data.for_question(progress))
+    }
+
+    fn caveat(&self) -> Option<Message> {
+        let DesignSpec { pnadc, weights, clusters, replicates, .. } = self.spec();
+        let is_stated = weights.is_some() && (replicates.is_some() || !clusters.is_empty());
+        self.data.caveat().filter(|_| !pnadc && !is_stated)
     }
 
     fn record(&self, record: &mut Record) {

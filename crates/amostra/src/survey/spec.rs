@@ -14,6 +14,9 @@ pub struct DesignSpec {
     /// Use IBGE's own design for these PNAD Contínua files.
     #[setting(section = "Design")]
     pub pnadc: bool,
+    /// Use the selected resident's weight and replicates, on the people who have them.
+    #[setting(needs = "pnadc")]
+    pub selected: bool,
     /// Sampling weights; by default they follow from `fpc`, or are equal.
     #[setting(kind = Column)]
     pub weights: Option<String>,
@@ -210,7 +213,8 @@ impl DesignSpec {
         self.replicate_kind()?;
         let changed: Vec<&str> = settings::changed(self).iter().map(|own| own.name).collect();
         let is_made_by_ibge = |name: &&&str| {
-            !["pnadc", "lonely", "make_replicates", "reps", "center", "df"].contains(name)
+            !["pnadc", "selected", "lonely", "make_replicates", "reps", "center", "df"]
+                .contains(name)
         };
         let of_replicates = changed.iter().find(|name| ["center", "df"].contains(name));
         let is_replicated =

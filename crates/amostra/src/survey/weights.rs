@@ -4,7 +4,7 @@ use stat_formula::Column;
 
 use super::{Inference, Sample, SurveyDesign};
 use crate::message::{set_to, setting};
-use crate::pnadc::PERIOD;
+use crate::pnadc::{PERIOD, usable_names};
 use crate::settings::Settings;
 use crate::{Analysis, Options, Report, Result};
 
@@ -24,7 +24,7 @@ impl Analysis for Weights {
 
     fn analyse(&self, survey: &SurveyDesign, options: &Options) -> Result<Report> {
         let data = survey.data();
-        let names = data.names();
+        let names = usable_names(data);
         let sample = Sample::load(survey, &names, false, &Inference::default(), options)?;
         let (design, spec) = (sample.design(), &sample.built.spec);
         let replicates = design

@@ -4,7 +4,7 @@ use pnadc::{Error, Groups, Periods};
 fn check(names: [&str; 2], people: [f64; 2]) -> Result<(), Error> {
     let (rows, names) = (Groups::of(&[0, 0, 1, 1]), [names[1].to_owned(), names[0].to_owned()]);
     let populations = [people[1], people[1], people[0], 5e6];
-    Periods::new(&rows, &names).check_projection(&Groups::of(&[1, 1, 1, 2]), &populations)
+    Periods::new(&rows, &names).check_areas(&Groups::of(&[1, 1, 1, 2]), &populations)
 }
 
 #[test]
@@ -29,9 +29,12 @@ fn a_population_grows_slowly_within_one_release() {
 }
 
 #[test]
-fn weights_alone_show_a_jump_only_in_the_whole_country() {
+fn weights_and_ages_show_a_jump_only_in_the_whole_country() {
     let (rows, names) = (Groups::of(&[0, 1, 1]), ["2024Q1".to_owned(), "2024Q2".to_owned()]);
     let periods = Periods::new(&rows, &names);
+    let classes = Groups::of(&[1, 1, 1]);
+    assert!(periods.check_sex_and_age(&classes, &[217e6, 212e6, 212e6]).is_err());
+    assert!(periods.check_sex_and_age(&classes, &[33e6, 33.4e6, 33.4e6]).is_ok());
     assert!(periods.check_weights(&[217e6, 200e6, 12e6]).is_err());
     assert!(periods.check_weights(&[212e6, 200e6, 12.2e6]).is_ok());
     assert!(periods.check_weights(&[100e6, 90e6, 12e6]).is_ok());
