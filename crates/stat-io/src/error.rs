@@ -80,6 +80,30 @@ pub enum Error {
          if the file is fixed width"
     )]
     NoHeader { place: String },
+    #[error("{place} may be a title, or a header with blank names; state the header's line")]
+    DoubtfulHeader { place: String },
+    #[error(
+        "{place} looks like a second row of the header, with {} under {}; skip it or, if it is a \
+         case, state the header's line",
+        Shown(value),
+        Shown(column)
+    )]
+    SecondHeader { place: String, column: String, value: String },
+    #[error("{place} repeats the header; remove it, or give the joined files one by one")]
+    RepeatedHeader { place: String },
+    #[error("{file} has no header on line {line}, or not within its first 32 kB")]
+    NoSuchLine { file: String, line: usize },
+    #[error(
+        "{place} opens a quote that holds the next lines, which look like rows of their own; \
+         remove the quote or, if the cell is meant so, put the header's names in quotes"
+    )]
+    StrayQuote { place: String },
+    #[error(
+        "{place}: column {} has a formula without a saved value; open the workbook in a \
+         spreadsheet and save it again",
+        Shown(column)
+    )]
+    UnsavedFormula { place: String, column: String },
     #[error("{place} does not have the header's {expected} cells, but {found}; {}", if found < expected {
         "the file may be cut off, or the line may be a note to remove"
     } else {
@@ -182,6 +206,8 @@ impl Error {
             Self::BadSeparator { .. } => "separator",
             Self::Ragged { found, expected, .. } if found > expected => "separator",
             Self::NoHeader { .. } => "layout",
+            Self::DoubtfulHeader { .. } | Self::NoSuchLine { .. } => "header_line",
+            Self::SecondHeader { .. } => "skip_after_header",
             _ => return None,
         })
     }
@@ -196,6 +222,7 @@ impl Error {
                 | Self::UnknownSheet { .. }
                 | Self::SeveralSheets { .. }
                 | Self::UnknownMember { .. }
+                | Self::NoSuchLine { .. }
                 | Self::UnknownDecimal { .. }
                 | Self::UnknownEncoding { .. }
                 | Self::BadSeparator { .. }

@@ -27,7 +27,7 @@ impl Missing {
         let numbers = words
             .iter()
             .map(String::as_bytes)
-            .filter(|word| !number::is_code(word))
+            .filter(|word| !number::is_code(word) && !number::is_dotted_code(word))
             .filter_map(|word| number::parse(word, mark).or(number::parse(word, mark.other())))
             .collect();
         Self { words, numbers }
@@ -39,7 +39,7 @@ impl Missing {
         cell.is_empty() || cell == b"NA" || self.is_added(cell)
     }
 
-    fn is_added(&self, cell: &[u8]) -> bool {
+    pub fn is_added(&self, cell: &[u8]) -> bool {
         self.words.iter().any(|word| word.as_bytes() == cell)
     }
 

@@ -37,6 +37,8 @@ use crate::text::{spells_numbers, stray_row};
 pub struct Source {
     pub(crate) files: Arc<[StackedFile]>,
     names: Arc<Names>,
+    /// Remarks on the archives that the files come from.
+    notes: Arc<[String]>,
     pub(crate) missing: Missing,
     pub(crate) options: ReadOptions,
 }
@@ -153,7 +155,8 @@ impl Source {
     /// As for [`Source::open`].
     pub fn reopened(&self, options: &ReadOptions) -> Result<Self> {
         let reopen = |file: &StackedFile| Ok(((file.opener)(options)?, file.opener.clone()));
-        Ok(Self::stack(self.files.iter().map(reopen).collect::<Result<_>>()?, options))
+        let tables = self.files.iter().map(reopen).collect::<Result<_>>()?;
+        Ok(Self { notes: self.notes.clone(), ..Self::stack(tables, options) })
     }
 
     /// The options under which the files are read.
@@ -197,15 +200,15 @@ impl Source {
         if paths.is_empty() {
             return Err(Error::NoFiles.into());
         }
-        let mut tables = Vec::new();
+        let (mut tables, mut notes) = (Vec::new(), Vec::new());
         for path in paths {
-            let content = Input::open(path)?;
+            let content = Input::open(path, options.member.as_deref(), &mut notes)?;
             let layout = if let Content::Text(input) = &content { layout_of(input)? } else { None };
             let opener: Opener =
                 Arc::new(move |options| open_table(content.clone(), options, layout.as_ref()));
             tables.push((opener(options)?, opener));
         }
-        let source = Self::stack(tables, options);
+        let source = Self { notes: notes.into(), ..Self::stack(tables, options) };
         for name in &options.text {
             source.position(name)?;
         }
@@ -231,7 +234,13 @@ impl Source {
             files.push(StackedFile { table, opener, columns, rows: OnceLock::new() });
         }
         let (files, names) = (files.into(), names.into());
-        Self { files, names, missing: Missing::new(options), options: options.clone() }
+        Self {
+            files,
+            names,
+            notes: Arc::default(),
+            missing: Missing::new(options),
+            options: options.clone(),
+        }
     }
 
     /// The names of the columns, in the order of the files.
@@ -262,7 +271,8 @@ impl Source {
         let chosen = self.choose(&known).unwrap_or_default();
         let of_files = self.files.iter().zip(&chosen).flat_map(|(file, own)| file.table.notes(own));
         let of_stack = (0..known.len()).flat_map(|column| self.agreed(&chosen, column));
-        let mut notes: Vec<String> = of_files.chain(of_stack.flat_map(|all| all.notes)).collect();
+        let mut notes = self.notes.to_vec();
+        notes.extend(of_files.chain(of_stack.flat_map(|all| all.notes)));
         let mut seen = foldhash::HashSet::default();
         notes.retain(|note| seen.insert(note.clone()));
         notes

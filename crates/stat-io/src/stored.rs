@@ -13,6 +13,9 @@ use crate::error::{Result, Shown};
 use crate::names::make_distinct;
 use crate::table::{Heading, Table};
 
+/// Present on categories that were stored as ordered, so that they are written back as such.
+pub(crate) const ORDERED: &str = "amostra.ordered";
+
 /// `categories` is asked for those of each column that is a factor.
 pub(crate) fn headings(
     fields: &Fields,
@@ -29,6 +32,9 @@ pub(crate) fn headings(
             && let Some(categories) = categories(column)
         {
             categories.store(&mut metadata);
+            if field.dict_is_ordered() == Some(true) {
+                metadata.insert(ORDERED, "");
+            }
         }
         let stored_as = Some(field.data_type().clone());
         headings.push(Heading { name: field.name().clone(), stored_as, metadata });
@@ -94,7 +100,6 @@ pub(crate) fn notes(table: &dyn Table, columns: &[usize]) -> Vec<String> {
 }
 
 /// The categories of a column, in their order.
-#[derive(Default)]
 pub(crate) struct Categories(pub Vec<String>);
 
 impl Categories {

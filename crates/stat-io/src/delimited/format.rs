@@ -1,22 +1,18 @@
 //! Records and numbers in a block of delimited text.
 
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use super::footer;
 use super::index::{self, Dialect};
 use super::marks::Marks;
+use super::spelling;
 use crate::error::{Error, Result};
 use crate::missing::Missing;
 use crate::options::Decimal;
-use crate::pipeline::lock;
 use crate::table::scatter;
 use crate::text::number::{self, Number};
 use crate::text::plain_numbers::Style;
 use crate::text::{Block, Format, Located, Numbers, Records, Text};
-
-/// Whole numbers up to here are exact as `f64`.
-const LARGEST_EXACT: u64 = 1 << 53;
 
 pub(super) struct Separated {
     pub dialect: Dialect,
@@ -26,8 +22,8 @@ pub(super) struct Separated {
     pub spacers: Vec<usize>,
     pub columns: Vec<Column>,
     pub missing: Missing,
-    /// The offset of the last row seen so far, and whether it is labelled as a total.
-    pub last_row: Mutex<(u64, bool)>,
+    /// The header's line, unless a row could be the same.
+    pub header: Vec<u8>,
 }
 
 pub(super) struct Column {
@@ -35,15 +31,20 @@ pub(super) struct Column {
     /// Its place among the cells of a row.
     pub cell: usize,
     pub marks: Marks,
-    /// Whether its first rows hold something other than numbers.
+    /// Whether its first rows hold any number, and nothing else.
+    pub has_numbers: bool,
+    pub is_numbers: bool,
+    /// Whether it is read as text straight away.
     pub starts_as_text: bool,
+    /// The shapes of its numbers so far, if they may be codes.
+    pub shapes: Option<AtomicU8>,
     /// Whether any of its first cells is in quotes.
     pub starts_quoted: bool,
 }
 
 impl Separated {
     /// Parses the plain numbers of a column, and leaves the other cells to `parse_other`.
-    fn parse<E>(
+    pub fn parse<E>(
         &self,
         at: &mut Located,
         column: usize,
@@ -82,44 +83,7 @@ impl Separated {
 impl Format for Separated {
     fn split(&self, text: &Text, block: &Block, records: &mut Records) -> Result<()> {
         self.dialect.index(block.text, records);
-        let Records { bounds, rows, .. } = records;
-        let mut ragged = None;
-        rows.retain(|row| {
-            let start = bounds[row.start as usize] as usize;
-            let first = block.text[start];
-            let is_filled = first > b'"' && Some(first) != self.dialect.separator;
-            if is_filled && row.len() == self.width && !footer::may_start_note(first) {
-                return true;
-            }
-            let cells = index::cells(block.text, bounds, row);
-            if cells.clone().all(<[u8]>::is_empty) || footer::is_note(cells.clone()) {
-                return false;
-            }
-            if row.len() < self.width || !cells.skip(self.width).all(<[u8]>::is_empty) {
-                ragged.get_or_insert((start, row.len()));
-            }
-            true
-        });
-        if let Some((start, found)) = ragged {
-            let place = text.place(block.offset + start as u64);
-            return Err(Error::Ragged { place, found, expected: self.width });
-        }
-        for &cell in &self.spacers {
-            let mut spans = rows.iter().map(|row| index::span(bounds, row.start as usize + cell));
-            if let Some(span) =
-                spans.find(|span| !index::bare(&block.text[span.clone()]).is_empty())
-            {
-                let place = text.place(block.offset + span.start as u64);
-                return Err(Error::Unnamed { place, position: cell + 1 });
-            }
-        }
-        if let Some(row) = rows.last() {
-            let offset = block.offset + u64::from(bounds[row.start as usize]);
-            let is_total = footer::is_labelled_total(index::cells(block.text, bounds, row));
-            let mut last = lock(&self.last_row);
-            *last = (offset, is_total).max(*last);
-        }
-        Ok(())
+        self.keep_rows(text, block, records)
     }
 
     fn last_record_end(&self, text: &[u8]) -> Option<usize> {
@@ -152,19 +116,30 @@ impl Format for Separated {
     }
 
     fn numbers(&self, mut at: Located, column: usize, out: &mut [f64]) -> Result<Option<Numbers>> {
-        let marks = self.columns[column].marks;
+        let Column { marks, shapes, .. } = &self.columns[column];
         let mut all_whole = true;
         let found = self.parse(&mut at, column, out, |cell, _| {
-            match marks.parse(cell).filter(|_| !number::is_code(cell)).ok_or(())? {
-                Number::Whole(whole) if whole.unsigned_abs() > LARGEST_EXACT => Err(()),
-                Number::Whole(whole) => Ok(whole as f64),
-                Number::Real(real) => {
+            let is_code = number::is_code(cell) || number::is_dotted_code(cell);
+            match marks.parse(cell).filter(|number| !is_code && !number::is_long(number.value())) {
+                None => Err(()),
+                Some(Number::Whole(whole)) => Ok(whole as f64),
+                Some(Number::Real(real)) => {
                     all_whole &= real.is_nan();
                     Ok(real)
                 }
             }
         });
-        Ok(found.ok().map(|found| Numbers { all_whole: all_whole && found.all_whole, ..found }))
+        let Ok(found) = found else { return Ok(None) };
+        all_whole &= found.all_whole;
+        if let (Some(shapes), Some(mark), false) = (shapes, marks.likely(), all_whole) {
+            let cells = self.spans(at.block, at.records, column).map(|span| &at.block.text[span]);
+            let shape = |cell: &[u8]| match cell.last() {
+                Some(b'0'..) => spelling::shape(cell, mark.byte()),
+                _ => spelling::shape(index::bare(cell), mark.byte()),
+            };
+            shapes.fetch_or(cells.fold(0, |all, cell| all | shape(cell)), Relaxed);
+        }
+        Ok(Some(Numbers { all_whole, ..found }))
     }
 
     fn matrix(
@@ -177,7 +152,7 @@ impl Format for Separated {
         let chosen = Records {
             bounds: at.records.bounds.clone(),
             rows: rows.iter().map(|&row| at.records.rows[row].clone()).collect(),
-            open_quote: None,
+            ..Records::default()
         };
         let (text, offset) = (at.text, at.block.offset);
         let mut at = Located { records: &chosen, ..at.again() };

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
+
 use super::footer;
 use super::index::{self, Dialect};
 use crate::missing::Missing;
 use crate::text::Records;
-use crate::text::number::is_number;
+use crate::text::number::{self, is_number};
 
 /// In order of preference, since a comma is the likeliest to stand within a cell.
 const SEPARATORS: [u8; 4] = [b'\t', b';', b'|', b','];
@@ -17,6 +19,8 @@ pub(super) struct Sample<'a> {
     pub dialect: Dialect,
     pub rows: Vec<Row<'a>>,
     pub open_quote: Option<usize>,
+    /// Whether the first row was given an empty name for a column of row names.
+    pub has_row_names: bool,
 }
 
 pub(super) struct Row<'a> {
@@ -38,8 +42,19 @@ impl Row<'_> {
         self.filled().any(is_number)
     }
 
-    fn is_all_numbers(&self) -> bool {
+    pub fn is_all_numbers(&self) -> bool {
         self.filled().all(is_number)
+    }
+
+    pub fn is_all_quoted(&self) -> bool {
+        self.raw
+            .iter()
+            .zip(&self.cells)
+            .all(|(raw, cell)| cell.is_empty() || raw.starts_with(b"\""))
+    }
+
+    fn cell(&self, column: usize) -> &[u8] {
+        self.cells.get(column).copied().unwrap_or_default()
     }
 
     fn is_comment(&self) -> bool {
@@ -60,23 +75,32 @@ impl Row<'_> {
 
 impl<'a> Sample<'a> {
     /// The sample under the separator that cuts the most rows into one number of cells.
-    pub fn sniff(head: &'a [u8], newline: u8, stated: Option<u8>) -> Self {
-        let under = |separator| Self::new(head, Dialect { separator, newline });
+    /// Comments and notes are left out, unless `head` is known to start at the header.
+    pub fn sniff(head: &'a [u8], newline: u8, stated: Option<u8>, at_header: bool) -> Self {
+        let under = |separator| Self::new(head, Dialect { separator, newline }, at_header);
         if stated.is_some() {
             return under(stated);
         }
         let present = SEPARATORS.into_iter().filter(|&byte| memchr::memchr(byte, head).is_some());
-        let samples = present.map(|separator| under(Some(separator))).filter(Self::is_table);
+        // R's `write.table` puts spaces between quoted names.
+        let first_line = head.split(|&byte| byte == newline).next().unwrap_or_default();
+        let is_spaced =
+            head.starts_with(b"\"") && memchr::memmem::find(first_line, b"\" \"").is_some();
+        let samples = present
+            .chain(is_spaced.then_some(b' '))
+            .map(|separator| under(Some(separator)))
+            .filter(Self::is_table);
         samples.rev().max_by_key(|sample| sample.usual_width().1).unwrap_or_else(|| under(None))
     }
 
-    fn new(head: &'a [u8], dialect: Dialect) -> Self {
+    fn new(head: &'a [u8], dialect: Dialect, at_header: bool) -> Self {
         let mut records = Records::default();
         dialect.index(head, &mut records);
         let (mut rows, mut follows_gap) = (Vec::new(), false);
         for row in &records.rows {
             let cells: Vec<_> = index::cells(head, &records.bounds, row).collect();
-            if cells.iter().all(|cell| cell.is_empty()) || footer::is_note(cells.iter().copied()) {
+            let is_note = footer::is_note(cells.iter().copied()) && !(at_header && rows.is_empty());
+            if is_note || cells.iter().all(|cell| cell.is_empty()) {
                 follows_gap = true;
                 continue;
             }
@@ -90,10 +114,15 @@ impl<'a> Sample<'a> {
             }
         }
         let comments = rows.iter().take_while(|row| row.is_comment()).count();
-        if rows.get(comments).is_some_and(|next| !next.has_number()) {
+        if !at_header && rows.get(comments).is_some_and(|next| !next.has_number()) {
             rows.drain(..comments);
         }
-        Self { dialect, rows, open_quote: records.open_quote }
+        let has_row_names = has_row_names(&rows, dialect);
+        if has_row_names {
+            rows[0].cells.insert(0, b"");
+            rows[0].raw.insert(0, b"");
+        }
+        Self { dialect, rows, open_quote: records.open_quote, has_row_names }
     }
 
     /// The commonest number of cells above one, and how many rows have it.
@@ -157,6 +186,88 @@ impl<'a> Sample<'a> {
             .find(|&at| is_words(&rows[at]) && is_complete(&rows[at]) && precedes_numbers(at));
         better.filter(|&at| is_title && at < first + 10).unwrap_or(first)
     }
+}
+
+/// R's `write.table` starts each row with its name in quotes, and gives those no cell in the header.
+fn has_row_names(rows: &[Row], dialect: Dialect) -> bool {
+    let Some((header, rows)) = rows.split_first() else { return false };
+    let width = header.cells.len() + 1;
+    let mut names = HashSet::default();
+    // Between commas, the extra cell may as well come from a decimal comma.
+    let is_name = |cell: &[u8]| dialect.separator != Some(b',') || is_number(cell);
+    let mut is_named = |row: &'_ Row| {
+        row.cells.len() == width
+            && row.raw[0].starts_with(b"\"")
+            && is_name(row.cells[0])
+            && names.insert(row.cells[0].to_vec())
+    };
+    header.is_all_quoted()
+        && rows.iter().all(&mut is_named)
+        && rows.iter().any(|row| has_cell(row, width - 1))
+}
+
+/// The columns in which the later of some `rows` hold numbers and nothing else.
+fn numeric_columns<'a>(rows: &'a [Row], missing: &'a Missing) -> impl Iterator<Item = usize> {
+    let later = &rows[rows.len() / 2..];
+    (0..later.first().map_or(0, |row| row.cells.len())).filter(move |&column| {
+        let mut cells =
+            later.iter().map(|row| row.cell(column)).filter(|cell| !missing.is_cell(cell));
+        cells.next().is_some_and(is_number) && cells.all(is_number)
+    })
+}
+
+/// Whether `header` could be a row of data under the row `above`, which would then be a header
+/// with blank names rather than a title.
+pub(super) fn is_doubtful(above: &Row, header: &Row, rows: &[Row], missing: &Missing) -> bool {
+    if header.follows_gap || above.cells.len() < header.cells.len() {
+        return false;
+    }
+    let is_word = |cell: &[u8]| !missing.is_cell(cell) && !is_number(cell);
+    let names_numbers = numeric_columns(rows, missing).any(|column| is_word(header.cell(column)));
+    let is_year = |cell: &[u8]| matches!(cell, [b'1', b'9', _, _] | [b'2', b'0', _, _]);
+    let names_years =
+        header.has_number() && header.filled().filter(|cell| is_number(cell)).all(is_year);
+    let recurs = |column| {
+        has_cell(header, column) && rows.iter().any(|row| row.cell(column) == header.cell(column))
+    };
+    let is_title = header.cells.len() > 2
+        && above.filled().count() == 1
+        && (!header.has_number() || above.filled().any(|cell| cell.contains(&b' ')));
+    !names_numbers && (!(names_years || is_title) || (0..header.cells.len()).any(recurs))
+}
+
+/// A cell of the first row which shows that row to belong to the header.
+pub(super) struct SecondHeader {
+    pub cell: usize,
+    /// Otherwise it may be a case with a word for "no answer".
+    pub is_sure: bool,
+}
+
+pub(super) fn second_header(header: &Row, rows: &[Row], missing: &Missing) -> Option<SecondHeader> {
+    let (first, rest) = rows.split_first().filter(|(_, rest)| !rest.is_empty())?;
+    // Merged cells leave blanks in the upper row, and under the names that span both.
+    let under_blank =
+        (1..header.cells.len()).find(|&cell| !has_cell(header, cell) && has_cell(first, cell));
+    if let Some(cell) = under_blank
+        && has_cell(header, 0)
+        && (!has_cell(first, 0) || first.cells[0] == header.cells[0])
+    {
+        return Some(SecondHeader { cell, is_sure: true });
+    }
+    let filled =
+        numeric_columns(rest, missing).filter(|&column| !missing.is_cell(first.cell(column)));
+    let filled: Vec<usize> = filled.collect();
+    let is_name = |&column: &usize| {
+        let cell = first.cell(column);
+        cell.iter().any(u8::is_ascii_alphabetic)
+            && number::parse_bare(cell).is_none()
+            && !is_number(cell)
+            && rest.iter().all(|row| row.cell(column) != cell)
+    };
+    let &cell = filled.first().filter(|_| filled.iter().all(is_name))?;
+    let is_sure = matches!(first.cell(cell), [.., b'?'] | [b'(', .., b')'] | [b'[', .., b']'])
+        || filled.iter().any(|&other| first.cell(other) != first.cell(cell));
+    Some(SecondHeader { cell, is_sure })
 }
 
 pub(super) fn has_cell(row: &Row, column: usize) -> bool {

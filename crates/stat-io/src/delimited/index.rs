@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
 use crate::text::Records;
+use crate::text::guard::{NO_BREAK_SPACES, unguard};
 
 #[derive(Clone, Copy)]
 pub(super) struct Dialect {
@@ -71,6 +72,7 @@ struct Index<'a> {
 impl<'a> Index<'a> {
     fn new(text: &'a [u8], dialect: Dialect, records: &'a mut Records) -> Self {
         records.rows.clear();
+        records.spanning.clear();
         records.bounds.resize(records.bounds.len().max(256), 0);
         records.bounds[0] = 0;
         let (open, closed) = (None, (usize::MAX, 0));
@@ -152,7 +154,8 @@ impl<'a> Index<'a> {
             let is_newline = self.text[at] == self.dialect.newline;
             match (self.text[at], self.open) {
                 (b'"', Some(open)) => self.close_quote(open, at),
-                (_, Some(_)) => self.spans_lines |= is_newline,
+                (_, Some(_)) if is_newline => self.span_line(),
+                (_, Some(_)) => {}
                 (b'"', None) if self.closed.0.wrapping_add(1) == at && at > 0 => {
                     self.open = Some(self.closed.1);
                 }
@@ -163,6 +166,14 @@ impl<'a> Index<'a> {
                 }
                 _ => self.end_cell(at, is_newline),
             }
+        }
+    }
+
+    fn span_line(&mut self) {
+        self.spans_lines = true;
+        let row = self.records.rows.len();
+        if self.records.spanning.last() != Some(&row) {
+            self.records.spanning.push(row);
         }
     }
 
@@ -228,17 +239,31 @@ pub(super) fn bare(cell: &[u8]) -> &[u8] {
     }
 }
 
+/// How a cell says that it is text.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Marked {
+    No,
+    Quoted,
+    Guarded,
+}
+
 /// The text that a cell stands for.
-pub(super) fn unescape(cell: &str) -> Cow<'_, str> {
+pub(super) fn unescape(cell: &str) -> (Cow<'_, str>, Marked) {
     let cell = cell.trim();
     // Spreadsheets write `="01"` to keep a code's zeros.
     let quoted = cell.strip_prefix('"').or(cell.strip_prefix("=\""));
     let inner = quoted.and_then(|rest| rest.strip_suffix('"'));
-    let text = inner.unwrap_or(cell).trim();
-    let text = crate::write::unguard(text);
-    if inner.is_some() && text.contains(['"', '\r']) {
-        text.replace("\"\"", "\"").replace("\r\n", "\n").into()
-    } else {
-        text.into()
+    let undoubled = |text| match inner {
+        Some(inner) if inner.contains('"') => Cow::Owned(str::replace(text, "\"\"", "\"")),
+        _ => Cow::Borrowed(text),
+    };
+    if let Some(exact) = unguard(inner.unwrap_or(cell)) {
+        return (undoubled(exact), Marked::Guarded);
     }
+    let mut text = undoubled(inner.unwrap_or(cell).trim());
+    // Text pasted from a web page has no-break spaces, which would make look-alike groups.
+    if text.contains('\r') || !text.is_ascii() && text.contains(NO_BREAK_SPACES) {
+        text = text.replace("\r\n", "\n").replace(NO_BREAK_SPACES, " ").into();
+    }
+    (text, if inner.is_some() { Marked::Quoted } else { Marked::No })
 }

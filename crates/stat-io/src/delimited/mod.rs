@@ -9,26 +9,27 @@ mod format;
 mod header;
 mod index;
 mod marks;
+mod opening;
+mod rows;
+mod spelling;
+mod totals;
 mod typing;
 
-use std::sync::Mutex;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_array::ArrayRef;
-use arrow_schema::Metadata;
 use stat_types::Progress;
 
-use self::format::{Column, Separated};
-use self::header::{Sample, has_cell};
-use self::marks::{Evidence, Marks};
+pub(crate) use self::footer::starts_note;
+use self::format::Separated;
+use self::marks::Marks;
 use crate::column::number_array;
-use crate::error::{Error, Result};
-use crate::input::Input;
-use crate::missing::Missing;
-use crate::names::make_distinct;
-use crate::options::{Decimal, ReadOptions};
+use crate::error::{Error, Result, Shown};
+use crate::options::Decimal;
 use crate::pipeline::map_jobs;
-use crate::table::{Columns, Heading, MAX_COLUMNS, RowSink, Table};
-use crate::text::{Cells, Plan, Scanner, Text};
+use crate::table::{Columns, Heading, RowSink, Table};
+use crate::text::{Cells, Plan, Scanner};
 
 pub(crate) struct Delimited {
     scanner: Scanner<Separated>,
@@ -36,84 +37,83 @@ pub(crate) struct Delimited {
     stated_mark: Option<Decimal>,
     /// What the first rows say of the decimal mark.
     file_marks: Marks,
+    /// A program that quotes the names writes no stray quotes.
+    quotes_names: bool,
+    /// Whether even the `NA` among numbers is in quotes, so that quotes say nothing.
+    quotes_missing: bool,
+    /// Whether the first row is called a total; `None` if all the first rows are.
+    starts_with_total: Option<bool>,
+    /// Remarks on what stands before the first row.
+    pub notes: Vec<String>,
+    /// Remarks on the rows, once they have all been seen.
+    row_notes: OnceLock<Vec<String>>,
+    column_notes: Vec<OnceLock<String>>,
+    /// From a workbook: the positions in a row and the lines of formulas that have no value.
+    pub unsaved_formulas: Vec<(usize, usize)>,
 }
 
 impl Delimited {
-    pub fn open(input: Input, options: &ReadOptions) -> Result<Self> {
-        if let Some(separator @ (0 | b'"' | b'\n' | b'\r' | 0x80..)) = options.separator {
-            return Err(Error::BadSeparator { separator });
-        }
-        let (mut text, head) = Text::open(input, options)?;
-        let missing = Missing::new(options);
-        let sample = Sample::sniff(&head, text.newline, options.separator);
-        let place = |offset: usize| text.place(text.start + offset as u64);
-        let Some((header, rows)) = sample.rows[sample.header(&missing)..].split_first() else {
-            return Err(match sample.open_quote {
-                Some(offset) => Error::UnclosedQuote { place: place(offset) },
-                None => Error::Empty { file: text.file().into() },
-            });
-        };
-        if header.cells.len() > MAX_COLUMNS {
-            let place = place(header.start);
-            return Err(Error::TooLarge { place, limit: MAX_COLUMNS, what: "columns" });
-        }
-        if header.is_headless_data() {
-            return Err(Error::NoHeader { place: place(header.start) });
-        }
-        let cells_of = |cell| rows.iter().filter_map(move |row| row.cells.get(cell).copied());
-        let is_used =
-            |&cell: &usize| has_cell(header, cell) || rows.iter().any(|r| has_cell(r, cell));
-        let used: Vec<usize> = (0..header.cells.len()).filter(is_used).collect();
-        let evidence: Vec<_> = used.iter().map(|&c| Evidence::of(cells_of(c), &missing)).collect();
-        // A lone column with a point in every number is taken to be a program's CSV.
-        let has_point = |cell: &[u8]| cell.contains(&b'.') || missing.is_cell(cell);
-        let custom = sample.dialect.separator.or(cells_of(0).all(has_point).then_some(b','));
-        let file_marks = Marks::of_file(&evidence, custom);
-        let column = |(&cell, evidence): (&usize, &Evidence)| {
-            let name = text.decoder.decode(header.raw[cell], || place(header.start))?;
-            let name = match index::unescape(&name) {
-                name if name.is_empty() => format!("column_{}", cell + 1),
-                name => name.into(),
-            };
-            let marks = options.decimal.or(evidence.mark()).map_or(file_marks, Marks::certain);
-            let mut raw = rows.iter().filter_map(|row| row.raw.get(cell));
-            let starts_quoted = raw.any(|cell| cell.starts_with(b"\""));
-            Ok(Column { name, cell, marks, starts_as_text: !evidence.is_numbers(), starts_quoted })
-        };
-        let mut columns = used.iter().zip(&evidence).map(column).collect::<Result<Vec<_>>>()?;
-        make_distinct(columns.iter_mut().map(|column| &mut column.name));
-        let heading = |column: &Column| Heading {
-            name: column.name.clone(),
-            stored_as: None,
-            metadata: Metadata::default(),
-        };
-        let headings = columns.iter().map(heading).collect();
-        let width = used.last().map_or(0, |last| last + 1);
-        let spacers = (0..width).filter(|cell| used.binary_search(cell).is_err()).collect();
-        text.start += header.end as u64;
-        let scanner = Scanner::new(
-            text,
-            Separated {
-                dialect: sample.dialect,
-                width,
-                spacers,
-                columns,
-                missing,
-                last_row: Mutex::default(),
-            },
-        );
-        Ok(Self { scanner, headings, stated_mark: options.decimal, file_marks })
-    }
-
-    fn finish(&self, column: usize, cells: Cells) -> Result<ArrayRef> {
+    fn finish(&self, column: usize, cells: Cells, progress: &Progress) -> Result<ArrayRef> {
+        progress.check()?;
         match cells {
             Cells::Numbers(values, found) => {
                 Ok(number_array(values, found.all_whole, found.any_missing))
             }
-            Cells::Text(codes, raw) => self.decide_type(column, codes, raw),
+            Cells::Text(codes, raw) => self.decide_type(column, codes, raw, progress),
             Cells::NotNumbers => Err(Error::damaged(self.file(), "it changed while being read")),
         }
     }
+
+    fn check_formulas(&self, columns: &[usize]) -> Result<()> {
+        for column in columns.iter().map(|&column| &self.scanner.format.columns[column]) {
+            if let Some((_, line)) = self.unsaved_formulas.iter().find(|own| own.0 == column.cell) {
+                let place = format!("{}, line {line}", self.file());
+                return Err(Error::UnsavedFormula { place, column: column.name.clone() });
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses rows that are no cases, and notes what was left out. A pass must have seen them all.
+    fn check_rows(&self, progress: &Progress) -> Result<()> {
+        let (None, Some(remarks)) = (self.row_notes.get(), self.scanner.remarks.get()) else {
+            return Ok(());
+        };
+        let (format, text, file) = (&self.scanner.format, &self.scanner.text, self.file());
+        let mut notes = Vec::new();
+        if let Some(offset) = remarks.swallowed_rows
+            && !(remarks.has_true_line_breaks || self.quotes_names)
+        {
+            // Any lines of prose look like rows of words, unless it takes tabs to part those.
+            let place = text.place(offset);
+            if format.dialect.separator == Some(b'\t')
+                || format.columns.iter().any(|c| c.is_numbers)
+            {
+                return Err(Error::StrayQuote { place });
+            }
+            notes.push(format!("{place} opens a quote that makes one cell of several lines"));
+        }
+        if self
+            .starts_with_total
+            .is_some_and(|starts| starts || remarks.ends_in_total == Some(true))
+        {
+            notes.extend(self.check_totals(progress)?);
+        }
+        if remarks.empty_rows > 0 {
+            notes.push(format!("{file}: skipped {}", counted(remarks.empty_rows, "empty row")));
+        }
+        if remarks.notes > 0 {
+            let (lines, first) =
+                (counted(remarks.notes, "line"), text.decoder.show(&remarks.first_note));
+            notes.push(format!("{file}: skipped {lines} of notes, from {}", Shown(&first)));
+        }
+        let _ = self.row_notes.set(notes);
+        Ok(())
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl Table for Delimited {
@@ -126,11 +126,19 @@ impl Table for Delimited {
     }
 
     fn read(&self, columns: &[usize], progress: &Progress) -> Result<Columns> {
+        self.check_formulas(columns)?;
         let as_text = |column: usize| self.scanner.format.columns[column].starts_as_text;
         let plans = columns.iter().map(|&column| Plan { column, as_text: as_text(column) });
         let (rows, mut cells) = self.scanner.collect(&plans.collect::<Vec<_>>(), progress)?;
-        self.refuse_totals(rows, progress)?;
-        let failed = cells.iter_mut().zip(columns).filter(|(c, _)| matches!(c, Cells::NotNumbers));
+        self.check_rows(progress)?;
+        let needs_text = |cells: &Cells, column: usize| {
+            let shapes = self.scanner.format.columns[column].shapes.as_ref();
+            matches!(cells, Cells::NotNumbers)
+                || !as_text(column)
+                    && shapes.is_some_and(|all| spelling::may_have_twins(all.load(Relaxed)))
+        };
+        let failed =
+            cells.iter_mut().zip(columns).filter(|(cells, column)| needs_text(cells, **column));
         let (failed, plans): (Vec<_>, Vec<_>) =
             failed.map(|(cells, &column)| (cells, Plan { column, as_text: true })).unzip();
         if !plans.is_empty() {
@@ -143,7 +151,8 @@ impl Table for Delimited {
             }
         }
         let jobs = columns.iter().copied().zip(cells).collect();
-        let arrays = map_jobs(jobs, rows * columns.len(), |(c, cells)| self.finish(c, cells));
+        let arrays =
+            map_jobs(jobs, rows * columns.len(), |(c, cells)| self.finish(c, cells, progress));
         Ok(Columns { rows, arrays: arrays.into_iter().collect::<Result<_>>()? })
     }
 
@@ -154,6 +163,7 @@ impl Table for Delimited {
         progress: &Progress,
         sink: &mut RowSink,
     ) -> Result<()> {
+        self.check_formulas(columns)?;
         self.scanner.stream(columns, wanted, progress, sink)
     }
 
@@ -167,5 +177,11 @@ impl Table for Delimited {
 
     fn place(&self, row: usize) -> String {
         self.scanner.place(row)
+    }
+
+    fn notes(&self, columns: &[usize]) -> Vec<String> {
+        let of_columns = columns.iter().filter_map(|&column| self.column_notes[column].get());
+        let of_rows = self.row_notes.get().into_iter().flatten();
+        self.notes.iter().chain(of_rows).chain(of_columns).cloned().collect()
     }
 }

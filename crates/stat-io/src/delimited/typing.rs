@@ -5,14 +5,18 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, Int64Array};
 
+use stat_types::Progress;
+
+use super::index::{self, Marked};
 use super::marks::{Evidence, Marks};
-use super::{Delimited, index};
+use super::{Delimited, spelling};
 use crate::column::number_array;
 use crate::dictionary::{Dictionary, into_bytes, recode};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Shown};
 use crate::options::Decimal;
 use crate::pipeline::GO_ON;
 use crate::table::Table;
+use crate::text::guard::truth;
 use crate::text::number::{self, Number};
 use crate::text::{Format, Located, stray_row};
 
@@ -23,23 +27,42 @@ impl Delimited {
         column: usize,
         mut codes: Vec<i32>,
         raw: Dictionary,
+        progress: &Progress,
     ) -> Result<ArrayRef> {
         let missing = &self.scanner.format.missing;
+        let is_stated = self.headings[column].stored_as.is_some();
+        let mut is_text = is_stated;
         let (mut texts, clean) = raw.rewrite(|code, cell| {
-            let text =
-                match self.scanner.text.decoder.decode(cell, || self.first_place(&codes, code))? {
-                    Cow::Borrowed(cell) => index::unescape(cell),
-                    Cow::Owned(cell) => index::unescape(&cell).into_owned().into(),
-                };
-            Ok(Some(into_bytes(with_plain_spaces(text))).filter(|text| !missing.is_cell(text)))
+            let cell = self.scanner.text.decoder.decode(cell, || self.first_place(&codes, code))?;
+            let (text, marked) = match cell {
+                Cow::Borrowed(cell) => index::unescape(cell),
+                Cow::Owned(cell) => {
+                    let (text, marked) = index::unescape(&cell);
+                    (text.into_owned().into(), marked)
+                }
+            };
+            let keeps_na = is_stated
+                || marked == Marked::Guarded
+                || marked == Marked::Quoted && !self.quotes_missing;
+            let is_kept = !missing.is_cell(text.as_bytes())
+                || keeps_na && text == "NA" && !missing.is_added(b"NA");
+            is_text |= is_kept && marked == Marked::Guarded;
+            Ok(is_kept.then(|| into_bytes(text)))
         })?;
         recode(&mut codes, &clean);
+        if is_text {
+            return texts.into_array(codes, self.file());
+        }
 
         let evidence = Evidence::of(texts.texts(), missing);
+        if evidence.is_numbers() || texts.texts().all(|cell| cell == b"NA" || truth(cell).is_some())
+        {
+            // A quoted `NA` is a code only among text.
+            texts = rewritten(texts, &mut codes, |cell| (cell != b"NA").then(|| cell.into()))?;
+        }
         if evidence.is_numbers() {
-            let mark = self.decide_mark(column, &codes, &texts, evidence)?;
-            let numbers = texts.texts().filter_map(|cell| number::parse(cell, mark));
-            return Ok(numbers_by_code(&codes, &numbers.collect::<Vec<_>>()));
+            let mark = self.decide_mark(column, &codes, &texts, evidence, progress)?;
+            return self.numbers_or_spellings(column, codes, texts, mark);
         }
         if let Some(truths) = texts.texts().map(truth).collect::<Option<Vec<bool>>>() {
             let rows = codes.iter().map(|&code| truths.get(code as usize).copied());
@@ -55,13 +78,40 @@ impl Delimited {
             && evidence.is_numbers()
             && stray_row(&texts.clone().into_array(codes.clone(), self.file())?).is_some()
         {
-            let mark = self.decide_mark(column, &codes, &texts, evidence)?;
-            let (respelt, new_codes) =
-                texts.rewrite(|_, cell| Ok(Some(number::respell(cell, mark).into())))?;
-            recode(&mut codes, &new_codes);
-            texts = respelt;
+            let mark = self.decide_mark(column, &codes, &texts, evidence, progress)?;
+            texts = rewritten(texts, &mut codes, |cell| Some(number::respell(cell, mark).into()))?;
         }
         texts.into_array(codes, self.file())
+    }
+
+    /// The numbers that `texts` spell, or these themselves where numbers would not tell them apart.
+    fn numbers_or_spellings(
+        &self,
+        column: usize,
+        mut codes: Vec<i32>,
+        texts: Dictionary,
+        mark: Decimal,
+    ) -> Result<ArrayRef> {
+        let mut numbers: Vec<_> =
+            texts.texts().filter_map(|cell| number::parse(cell, mark)).collect();
+        let may_be_codes = self.scanner.format.columns[column].shapes.is_some();
+        let twins = may_be_codes.then(|| spelling::twins(texts.texts(), &numbers, mark)).flatten();
+        if let Some(twins) = twins {
+            let [one, other] = twins.map(String::from_utf8_lossy);
+            let name = Shown(&self.headings[column].name);
+            let note = format!("{name} has both `{one}` and `{other}`, which stay apart as groups");
+            let _ = self.column_notes[column].set(note);
+        } else if !spelling::are_codes(texts.texts())
+            && spelling::keep_digits(texts.texts(), &mut numbers, mark)
+        {
+            return Ok(numbers_by_code(&codes, &numbers));
+        }
+        let spelt = rewritten(texts, &mut codes, |cell| {
+            number::parse(cell, mark).filter(|number| !number.value().is_nan())?;
+            let is_bare = mark == Decimal::Point && number::parse_bare(cell).is_some();
+            Some(if is_bare { cell.into() } else { number::respell(cell, mark).into() })
+        })?;
+        spelt.into_array(codes, self.file())
     }
 
     fn first_place(&self, codes: &[i32], code: usize) -> String {
@@ -75,6 +125,7 @@ impl Delimited {
         codes: &[i32],
         texts: &Dictionary,
         evidence: Evidence,
+        progress: &Progress,
     ) -> Result<Decimal> {
         let mut cells = texts.texts().enumerate();
         let locate = |code, cell| {
@@ -97,14 +148,14 @@ impl Delimited {
         let doubtful =
             cells.find_map(|(code, cell)| Some((code, cell, number::doubtful_mark(cell)?)));
         let Some((code, cell, written)) = doubtful else { return Ok(Decimal::Point) };
-        self.mark_elsewhere(written)?.ok_or_else(|| {
+        self.mark_elsewhere(written, progress)?.ok_or_else(|| {
             let (place, column, value) = locate(code, cell);
             Error::AmbiguousNumber { place, column, value }
         })
     }
 
     /// How the other columns say to read a doubtful cell: in their first rows, or else in any.
-    fn mark_elsewhere(&self, written: Decimal) -> Result<Option<Decimal>> {
+    fn mark_elsewhere(&self, written: Decimal, progress: &Progress) -> Result<Option<Decimal>> {
         if let Some(mark) = self.file_marks.when_written(written) {
             return Ok(Some(mark));
         }
@@ -117,7 +168,7 @@ impl Delimited {
             Ok((0..format.columns.len()).map(of_column).collect::<Vec<_>>())
         };
         let mut columns = vec![Evidence::NONE; format.columns.len()];
-        let _ = self.scanner.pass(stat_types::Progress::NONE, of_block, |block| {
+        let _ = self.scanner.pass(progress, of_block, |block| {
             columns.iter_mut().zip(block).for_each(|(all, more)| *all = all.and(more));
             GO_ON
         })?;
@@ -125,19 +176,14 @@ impl Delimited {
     }
 }
 
-/// Text pasted from a web page has no-break spaces, which would make look-alike groups.
-fn with_plain_spaces(text: Cow<'_, str>) -> Cow<'_, str> {
-    const NO_BREAK: [char; 2] = ['\u{a0}', '\u{202f}'];
-    if text.is_ascii() || !text.contains(NO_BREAK) {
-        text
-    } else {
-        text.replace(NO_BREAK, " ").trim().to_owned().into()
-    }
-}
-
-fn truth(cell: &[u8]) -> Option<bool> {
-    let is = |words: [&str; 2]| words.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()));
-    if is(["true", "verdadeiro"]) { Some(true) } else { is(["false", "falso"]).then_some(false) }
+fn rewritten(
+    texts: Dictionary,
+    codes: &mut [i32],
+    change: impl Fn(&[u8]) -> Option<Cow<[u8]>>,
+) -> Result<Dictionary> {
+    let (texts, new_codes) = texts.rewrite(|_, cell| Ok(change(cell)))?;
+    recode(codes, &new_codes);
+    Ok(texts)
 }
 
 fn numbers_by_code(codes: &[i32], numbers: &[Number]) -> ArrayRef {

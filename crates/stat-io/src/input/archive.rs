@@ -3,11 +3,12 @@
 use std::io::Read;
 use std::path::Path;
 
-use zip::ZipArchive;
+use stat_types::Progress;
+use zip::{SUPPORTED_COMPRESSION_METHODS, ZipArchive};
 
 use super::store::{Cursor, Store};
 use super::{MAX_UNPACKED, open_store};
-use crate::error::{Error, Result};
+use crate::error::{Error, Listed, Result, Shown};
 
 /// A zip archive whose small members, such as documentation, are read whole.
 #[derive(Clone)]
@@ -35,7 +36,7 @@ impl Archive {
         Self::of(file.into(), &Store::Memory(bytes.into()))
     }
 
-    pub(super) fn of(file: String, store: &Store) -> Result<Self> {
+    pub(crate) fn of(file: String, store: &Store) -> Result<Self> {
         let damaged = |cause| Error::damaged(&file, format_args!("zip: {cause}"));
         let zip = ZipArchive::new(store.cursor(0)).map_err(damaged)?;
         let names = zip.file_names().map(|name| name.map(String::from));
@@ -75,7 +76,7 @@ impl Archive {
 
     fn members(&self) -> impl Iterator<Item = (usize, &str)> {
         self.names.iter().map(String::as_str).enumerate().filter(|(_, name)| {
-            let base = name.rsplit('/').next().unwrap_or_default();
+            let base = file_name(name);
             !base.is_empty() && !base.starts_with('.') && !name.starts_with("__MACOSX/")
         })
     }
@@ -84,36 +85,63 @@ impl Archive {
         self.names.iter().any(|name| name == "[Content_Types].xml" || name == "content.xml")
     }
 
-    pub(super) fn check_workbook_size(&self) -> Result<()> {
+    /// Checks a workbook's size and every checksum, which calamine does not reach, since it stops
+    /// at the last cell. Says whether any member has the `word`.
+    pub(crate) fn check_workbook(&self, word: &[u8], progress: &Progress) -> Result<bool> {
         /// Room for the markup of a sheet of a million rows and fifty columns.
         const LIMIT: usize = 2 * MAX_UNPACKED;
+        let what = "bytes in an unpacked workbook";
+        let too_large = || Error::TooLarge { place: self.file.clone(), limit: LIMIT, what };
         if self.zip.decompressed_size().is_some_and(|size| size > LIMIT as u128) {
-            let what = "bytes in an unpacked workbook";
-            return Err(Error::TooLarge { place: self.file.clone(), limit: LIMIT, what });
+            return Err(too_large());
         }
-        Ok(())
+        let (mut has_word, mut size, mut buffer) = (false, 0, Vec::new());
+        for index in 0..self.names.len() {
+            self.with_member(index, |member, _| {
+                loop {
+                    progress.check()?;
+                    buffer.drain(..buffer.len().saturating_sub(word.len()));
+                    let read = member.take(1 << 16).read_to_end(&mut buffer);
+                    match read.map_err(|cause| Error::damaged(&self.file, cause))? {
+                        0 => return Ok(()),
+                        read if size + read > LIMIT => return Err(too_large()),
+                        read => size += read,
+                    }
+                    has_word |= memchr::memmem::find(&buffer, word).is_some();
+                }
+            })?;
+        }
+        Ok(has_word)
     }
 
-    /// The member that is the table: the only one, or the only one named like a table.
-    pub(super) fn table(&self) -> Result<usize> {
-        let mut members: Vec<_> = self.members().collect();
-        let is_table = |name: &str| {
-            let name = name.to_lowercase();
-            let ends = [".csv", ".tsv", ".txt", ".dat", ".parquet", ".xlsx", ".xls"];
-            ends.iter().any(|end| name.ends_with(end))
-                && !["readme", "leia"].iter().any(|note| name.contains(note))
+    /// The member that is the table: the one `asked` for, the only one, or the only one named like
+    /// a table, in which case `notes` gets the others.
+    pub(super) fn table(&self, asked: Option<&str>, notes: &mut Vec<String>) -> Result<usize> {
+        let is_exact = self.members().any(|member| Some(member.1) == asked);
+        let is_wanted = |&(_, path): &(usize, &str)| match asked {
+            Some(asked) => asked == if is_exact { path } else { file_name(path) },
+            None => is_named_like_a_table(path),
         };
-        if members.iter().any(|member| is_table(member.1)) {
-            members.retain(|member| is_table(member.1));
+        let (mut wanted, mut others): (Vec<_>, Vec<_>) = self.members().partition(is_wanted);
+        if wanted.is_empty() && asked.is_none() {
+            wanted.append(&mut others);
         }
+        let names =
+            |members: &[(usize, &str)]| members.iter().map(|m| m.1.into()).collect::<Vec<String>>();
         let file = self.file.clone();
-        match members[..] {
-            [] => Err(Error::Empty { file }),
-            [(index, _)] => Ok(index),
-            _ => {
-                let members = members.iter().map(|member| member.1.into()).collect();
-                Err(Error::SeveralMembers { file, members })
+        match wanted[..] {
+            [] => Err(asked.map_or(Error::Empty { file }, |asked| self.unknown(asked))),
+            [(index, path)] => {
+                if asked.is_none() && !others.is_empty() {
+                    notes.push(format!(
+                        "{file}: read {}, and left out {}",
+                        Shown(path),
+                        Listed(&names(&others))
+                    ));
+                }
+                Ok(index)
             }
+            _ => Err(Error::SeveralMembers { file, members: names(&wanted) }),
         }
     }
 
@@ -124,8 +152,35 @@ impl Archive {
         read: impl FnOnce(&mut (dyn Read + Send), u64) -> Result<T>,
     ) -> Result<T> {
         let mut zip = self.zip.clone();
-        let mut member = zip.by_index(index).map_err(|cause| Error::damaged(&self.file, cause))?;
+        let damaged = |cause| Error::damaged(&self.file, cause);
+        let entry = self.zip.by_index_data(index).map_err(damaged)?;
+        if entry.encrypted() {
+            return Err(Error::Password { file: self.file.clone() });
+        }
+        if !SUPPORTED_COMPRESSION_METHODS.contains(&entry.compression()) {
+            let method = format!("a rare method, {}", entry.compression());
+            return Err(Error::UnsupportedCompression { file: self.file.clone(), method });
+        }
+        let mut member = zip.by_index(index).map_err(damaged)?;
         let size = member.size();
         read(&mut member, size)
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
+
+fn is_named_like_a_table(path: &str) -> bool {
+    let name = file_name(path).to_lowercase();
+    let is_readme = |word| ["readme", "leiame", "leia"].contains(&word);
+    match name.trim_end_matches(".gz").rsplit_once('.') {
+        Some((stem, "txt")) => !stem.split(|c: char| !c.is_alphabetic()).any(is_readme),
+        Some((stem, end)) => {
+            let ends =
+                ["csv", "tsv", "tab", "dat", "parquet", "xlsx", "xlsm", "xlsb", "xls", "ods"];
+            ends.contains(&end) && !["readme", "leiame", "leia-me"].contains(&stem)
+        }
+        None => false,
     }
 }

@@ -1,6 +1,7 @@
 //! From a path to its content: what format it has, and how its bytes are unpacked.
 
 mod archive;
+mod gzip;
 mod store;
 
 use std::io::{BufReader, Read};
@@ -8,7 +9,6 @@ use std::path::Path;
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
 
 pub use self::archive::Archive;
 pub(crate) use self::store::{Cursor, Store};
@@ -16,6 +16,9 @@ use crate::error::{Error, Result};
 
 /// The most bytes that are unpacked whole, as opposed to streamed.
 pub(crate) const MAX_UNPACKED: usize = 1 << 30;
+
+/// How a compound file starts: an `.xls`, or any workbook with a password.
+pub(crate) const OLD_WORKBOOK: &[u8] = b"\xd0\xcf\x11\xe0";
 
 #[derive(Clone)]
 pub(crate) enum Content {
@@ -42,9 +45,21 @@ enum Packing {
 }
 
 impl Input {
-    pub fn open(path: &Path) -> Result<Content> {
+    /// Of a zip archive it opens the `member`, or else the one table; `notes` gets what it leaves.
+    pub fn open(path: &Path, member: Option<&str>, notes: &mut Vec<String>) -> Result<Content> {
         let (file, store) = open_store(path)?;
-        Self::plain(file, store).identify(true)
+        let mut input = Self::plain(file, store);
+        let head = input.head(8)?;
+        if is_zip(&head) {
+            let archive = Archive::of(input.file.clone(), &input.store)?;
+            if !archive.is_workbook() {
+                let member = archive.table(member, notes)?;
+                input.packing = Packing::Zip(archive, member);
+            }
+        } else if head.starts_with(b"\x1f\x8b") {
+            input.packing = Packing::Gzip;
+        }
+        input.identify()
     }
 
     pub fn plain(file: String, store: Store) -> Self {
@@ -52,41 +67,40 @@ impl Input {
     }
 
     /// Tells the format by its first bytes. Only one layer of packing is removed.
-    fn identify(mut self, may_unpack: bool) -> Result<Content> {
-        let head = self.head(8)?;
-        let is_zip = head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06");
+    fn identify(self) -> Result<Content> {
+        let head = self.head(10)?;
         let is_parquet = head.starts_with(b"PAR1\x15") || head.starts_with(b"PAR1\x19");
-        let is_old_workbook = head.starts_with(b"\xd0\xcf\x11\xe0");
-        if !matches!(self.packing, Packing::Plain) {
-            if !(is_zip || is_parquet || is_old_workbook) {
-                return Ok(Content::Text(self));
-            }
+        if !(is_parquet || is_zip(&head) || head.starts_with(OLD_WORKBOOK)) {
+            let method = match head[..] {
+                [0x1f, 0x8b, ..] => "gzip within an archive",
+                [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => "bzip2",
+                [0xfd, b'7', b'z', b'X', b'Z', ..] => "xz",
+                [0x28, 0xb5, 0x2f, 0xfd, ..] => "Zstandard",
+                [b'7', b'z', 0xbc, 0xaf, ..] => "7-Zip",
+                [b'R', b'a', b'r', b'!', 0x1a, ..] => "RAR",
+                _ => return Ok(Content::Text(self)),
+            };
+            return Err(Error::UnsupportedCompression { file: self.file, method: method.into() });
+        }
+        let mut store = self.store.clone();
+        if self.is_packed() {
             let limit = MAX_UNPACKED as u64;
-            let store = self.with_reader(|reader, _| {
+            store = self.with_reader(|reader, _| {
                 Store::copy_of(reader, limit + 1).map_err(|cause| self.damaged(cause))
             })?;
             if store.size() > limit {
                 return Err(too_large_unpacked(&self.file));
             }
-            return Self::plain(self.file, store).identify(false);
         }
-        if is_parquet {
-            return Ok(Content::Parquet(self.file, self.store));
+        if is_zip(&head) && !Archive::of(self.file.clone(), &store)?.is_workbook() {
+            let method = "zip within an archive".into();
+            return Err(Error::UnsupportedCompression { file: self.file, method });
         }
-        let archive = is_zip.then(|| Archive::of(self.file.clone(), &self.store)).transpose()?;
-        if is_old_workbook || archive.as_ref().is_some_and(Archive::is_workbook) {
-            archive.as_ref().map_or(Ok(()), Archive::check_workbook_size)?;
-            return Ok(Content::Workbook(self.file, self.store));
-        }
-        self.packing = match archive {
-            Some(archive) if may_unpack => {
-                let member = archive.table()?;
-                Packing::Zip(archive, member)
-            }
-            None if head.starts_with(b"\x1f\x8b") => Packing::Gzip,
-            _ => return Ok(Content::Text(self)),
-        };
-        self.identify(false)
+        Ok(if is_parquet {
+            Content::Parquet(self.file, store)
+        } else {
+            Content::Workbook(self.file, store)
+        })
     }
 
     pub fn transcode_from(&mut self, encoding: &'static Encoding) {
@@ -126,7 +140,7 @@ impl Input {
                     .read_at(size.saturating_sub(4), &mut stated)
                     .map_err(|e| self.damaged(e))?;
                 let size = size.max(u32::from_le_bytes(stated).into());
-                decoded(&mut MultiGzDecoder::new(BufReader::with_capacity(1 << 16, bytes)), size)
+                decoded(&mut gzip::Members::new(BufReader::with_capacity(1 << 16, bytes)), size)
             }
         }
     }
@@ -143,6 +157,10 @@ impl Input {
     pub fn damaged(&self, cause: std::io::Error) -> Error {
         Error::damaged(&self.file, cause)
     }
+}
+
+fn is_zip(head: &[u8]) -> bool {
+    head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
 }
 
 /// The name that messages give a path, and its bytes.

@@ -18,6 +18,8 @@ const MAX_RECORD: usize = 32 << 20;
 const BLOCK_BYTES: usize = 256 << 10;
 /// Threads take turns at a stream, and longer turns mean fewer hand-overs.
 const STREAM_BLOCK_BYTES: usize = 2 << 20;
+/// The last block has at least this many bytes, so that the notes under a table lie within it.
+const TAIL_BYTES: usize = 16 << 10;
 /// The start of a file, from which its dialect is told, has at least this many lines and bytes.
 const HEAD_LINES: usize = 24;
 const HEAD_BYTES: usize = 32 << 10;
@@ -37,6 +39,7 @@ pub(crate) struct Block<'a> {
     pub index: usize,
     /// The offset of `text` in the file.
     pub offset: u64,
+    pub is_last: bool,
 }
 
 /// Finds where the last whole record of some text ends.
@@ -100,18 +103,20 @@ impl Text {
         let title = format!("Reading {}", self.file());
         if let (Some(store), None) = (self.input.as_store(), cut) {
             let size = BLOCK_BYTES.max(for_wide_lines);
-            let count = store.size().saturating_sub(self.start).div_ceil(size as u64) as usize;
+            let before_tail = store.size().saturating_sub(self.start + TAIL_BYTES as u64);
+            let count = before_tail.div_ceil(size as u64).max(1) as usize;
             let task = progress.start(&title, count as u64);
             let mut indices = 0..count;
             let work = |(buffer, scratch): &mut (Vec<u8>, S), index| {
                 progress.check()?;
                 task.advance(1);
-                work(scratch, self.read_block(store, index, size, buffer)?)
+                work(scratch, self.read_block(store, index, index + 1 == count, size, buffer)?)
             };
             return in_order(threads_for(count), |_| Ok(indices.next()), work, commit);
         }
         self.input.with_reader(|reader, total| {
-            let size = STREAM_BLOCK_BYTES.min(total as usize + 1).max(for_wide_lines).max(4096);
+            let size =
+                STREAM_BLOCK_BYTES.min(total as usize + 1).max(for_wide_lines).max(2 * TAIL_BYTES);
             let count = total.div_ceil(size as u64);
             let task = progress.start(&title, count);
             let skipped = io::copy(&mut reader.take(self.start), &mut io::sink());
@@ -122,33 +127,35 @@ impl Text {
             let next = |(buffer, _): &mut (Vec<u8>, S)| {
                 let offset = stream.offset;
                 let len = stream.next_block(buffer, size, cut.unwrap_or(&at_line_end))?;
-                Ok(indices.next().filter(|_| len > 0).map(|index| (index, offset, len)))
+                let is_last = stream.rest.is_empty();
+                Ok(indices.next().filter(|_| len > 0).map(|index| (index, offset, len, is_last)))
             };
-            let work = |(buffer, scratch): &mut (Vec<u8>, S), (index, offset, len)| {
+            let work = |(buffer, scratch): &mut (Vec<u8>, S), (index, offset, len, is_last)| {
                 progress.check()?;
                 task.advance(1);
-                work(scratch, Block { text: &buffer[..len], index, offset })
+                work(scratch, Block { text: &buffer[..len], index, offset, is_last })
             };
             in_order(threads_for(count as usize), next, work, commit)
         })
     }
 
-    /// The lines that start within the `index`th stretch of `size` bytes.
+    /// The lines that start within the `index`th stretch of `size` bytes, or after it too.
     fn read_block<'a>(
         &self,
         store: &Store,
         index: usize,
+        is_last: bool,
         size: usize,
         buffer: &'a mut Vec<u8>,
     ) -> Result<Block<'a>> {
         // A line starts in this stretch if the line before it ends at most one byte earlier.
         let before = usize::from(index > 0);
         let from = self.start + index as u64 * size as u64 - before as u64;
-        let last = size + before - 1;
+        let last = size + before - 1 + if is_last { TAIL_BYTES } else { 0 };
         let mut wanted = last + 2 * self.line_bytes + 64;
         let mut filled = 0;
         let (begin, end) = loop {
-            wanted = wanted.min((store.size() - from) as usize + 1);
+            wanted = wanted.min(store.size().saturating_sub(from) as usize + 1);
             if buffer.len() < wanted {
                 buffer.resize(wanted, 0);
             }
@@ -165,7 +172,7 @@ impl Text {
                 _ => wanted *= 2,
             }
         };
-        Ok(Block { text: &buffer[begin..end], index, offset: from + begin as u64 })
+        Ok(Block { text: &buffer[begin..end], index, offset: from + begin as u64, is_last })
     }
 
     fn too_long(&self, offset: u64) -> Error {
@@ -209,7 +216,7 @@ fn first_lines(input: &Input) -> Result<(Vec<u8>, u8, usize)> {
 struct Stream<'a> {
     text: &'a Text,
     reader: &'a mut (dyn Read + Send),
-    /// What was read beyond the last block.
+    /// What was read beyond the latest block, which is nothing only at the end.
     rest: Vec<u8>,
     offset: u64,
 }
@@ -228,7 +235,7 @@ impl Stream<'_> {
                 Err(cause) => return Err(self.text.input.damaged(cause)),
             }
             if filled == wanted {
-                match cut(&buffer[..filled]) {
+                match cut(&buffer[..filled - TAIL_BYTES]) {
                     Some(len) => break len,
                     None if filled > MAX_RECORD => return Err(self.text.too_long(self.offset)),
                     None => wanted *= 2,

@@ -1,5 +1,6 @@
 //! Numbers as people write them: with either decimal mark, and thousands in groups.
 
+use crate::column::push_float;
 use crate::options::Decimal;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -111,19 +112,47 @@ fn strip(cell: &[u8], mark: Decimal, bare: &mut [u8; 64]) -> Option<usize> {
 }
 
 /// Whether a cell has the form of a code, which reading it as a number would change: it has a
-/// leading zero, or more digits than an integer holds.
+/// leading zero and no fraction, or more digits than an integer holds.
 #[inline]
 pub(crate) fn is_code(cell: &[u8]) -> bool {
+    let is_too_long = || {
+        cell.strip_prefix(b"-").unwrap_or(cell).iter().all(u8::is_ascii_digit)
+            && !matches!(parse_bare(cell), Some(Number::Whole(_)))
+    };
+    has_leading_zero(cell) && !cell.iter().any(|byte| b".,".contains(byte))
+        || cell.len() > 18 && is_too_long()
+}
+
+#[inline]
+pub(crate) fn has_leading_zero(cell: &[u8]) -> bool {
     matches!(cell, [b'0', b'0'..=b'9', ..])
-        || (cell.len() > 18
-            && cell.iter().all(u8::is_ascii_digit)
-            && !matches!(parse_bare(cell), Some(Number::Whole(_))))
+}
+
+/// Whether a cell is like `01.1`, as opposed to a number padded to a width, like `000177.5`.
+#[inline]
+pub(crate) fn is_dotted_code(cell: &[u8]) -> bool {
+    has_leading_zero(cell) && cell.iter().take(4).any(|byte| b".,".contains(byte))
+}
+
+/// Whether a float may have lost digits of the integer that it was read from.
+#[inline]
+pub(crate) fn is_long(value: f64) -> bool {
+    (9_007_199_254_740_992.0..f64::INFINITY).contains(&value.abs())
 }
 
 /// Whether an integer is too large for a float to tell it from its neighbours.
 #[inline]
 pub(crate) fn is_beyond_floats(whole: i64) -> bool {
     whole.unsigned_abs() > 1 << 53
+}
+
+/// Appends a number so that its point cannot be taken for a thousands mark: 1.234 as `1.2340`.
+pub(crate) fn push_beyond_doubt(value: f64, out: &mut Vec<u8>) {
+    let start = out.len();
+    push_float(value, out);
+    if doubtful_mark(&out[start..]).is_some() {
+        out.push(b'0');
+    }
 }
 
 /// The mark in a cell such as `1.200` or `1,200`, which is a number under either reading of it.

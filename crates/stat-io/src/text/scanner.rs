@@ -9,6 +9,7 @@ use stat_types::Progress;
 use super::blocks::{Block, Cut, Text};
 use super::matrix::Matrix;
 use super::plain_numbers::Batch;
+use super::remarks::Remarks;
 use super::spool::Spool;
 use crate::column::check_rows;
 use crate::dictionary::Dictionary;
@@ -25,6 +26,9 @@ pub(crate) struct Records {
     pub rows: Vec<Range<u32>>,
     /// The offset of a quote that is still open where the block ends.
     pub open_quote: Option<usize>,
+    /// The records that have a line break within quotes, before any is left out.
+    pub spanning: Vec<usize>,
+    pub remarks: Remarks,
 }
 
 /// What parsing a column of a block as numbers found.
@@ -133,6 +137,8 @@ pub(crate) struct Scanner<F> {
     records_span_lines: AtomicBool,
     /// The first row of each block, once a pass has seen them all.
     first_rows: OnceLock<Vec<usize>>,
+    /// What that pass met besides rows.
+    pub remarks: OnceLock<Remarks>,
     to_spool: Mutex<Vec<usize>>,
     spool: OnceLock<Spool>,
 }
@@ -144,6 +150,7 @@ impl<F: Format> Scanner<F> {
             format,
             records_span_lines: AtomicBool::new(false),
             first_rows: OnceLock::new(),
+            remarks: OnceLock::new(),
             to_spool: Mutex::default(),
             spool: OnceLock::new(),
         }
@@ -220,14 +227,16 @@ impl<F: Format> Scanner<F> {
             });
             let cells = cells.collect::<Result<Vec<_>>>()?;
             let (rows, bytes) = (at.records.rows.len(), at.block.text.len());
+            let remarks = at.records.remarks.clone();
             let set_aside =
                 spooling.load(Relaxed).then(|| self.matrix(at, &to_spool, |_| true).ok());
-            Ok((rows, bytes, cells, set_aside.flatten()))
+            Ok((rows, bytes, cells, remarks, set_aside.flatten()))
         };
         let start = |rows| plans.iter().map(|&plan| Cells::empty(plan, rows)).collect::<Vec<_>>();
         let (mut piece, mut piece_start, mut rows) = (None, 0, 0);
-        let mut first_rows = Vec::new();
-        let flow = self.pass(progress, work, |(block_rows, bytes, cells, set_aside)| {
+        let (mut first_rows, mut remarks) = (Vec::new(), Remarks::default());
+        let flow = self.pass(progress, work, |(block_rows, bytes, cells, met, set_aside)| {
+            remarks.append(met);
             first_rows.push(rows);
             rows = check_rows(rows + block_rows, self.text.file())?;
             let appended = spool.as_mut().zip(set_aside).map(|(spool, more)| spool.append(&more));
@@ -246,6 +255,7 @@ impl<F: Format> Scanner<F> {
         if flow.is_break() {
             return Ok(flow);
         }
+        let _ = self.remarks.set(remarks);
         let _ = self.first_rows.set(first_rows);
         let _ = spool.map(|spool| self.spool.set(spool));
         match piece.or_else(|| (rows == 0).then(|| start(0))) {

@@ -14,7 +14,9 @@ pub(crate) fn stray_row(column: &dyn Array) -> Option<usize> {
     let texts = column.values().as_string::<i32>();
     let cells = || texts.iter().flatten().map(str::as_bytes);
     if !cells().any(looks_numeric)
-        || cells().any(|cell| looks_numeric(cell) && number::is_code(cell))
+        || cells().any(|cell| {
+            looks_numeric(cell) && (number::is_code(cell) || number::is_dotted_code(cell))
+        })
     {
         return None;
     }

@@ -1,5 +1,6 @@
 //! Writing tables.
 
+mod factors;
 mod parquet;
 mod text;
 mod whole;
@@ -11,9 +12,9 @@ use std::path::{Path, PathBuf};
 use arrow_array::RecordBatch;
 use arrow_schema::{Schema, SchemaRef};
 use serde_json::{Map, Value};
+use stat_types::Progress;
 
 use self::parquet::ParquetWriter;
-pub(crate) use self::text::unguard;
 use self::text::{Syntax, TextWriter};
 pub use self::whole::write_whole;
 use self::whole::{Draft, cannot_write};
@@ -61,8 +62,8 @@ pub fn write_file(path: impl AsRef<Path>, batch: &RecordBatch) -> Result<()> {
 
 /// Writes a table as CSV, with numbers at full precision and missing values as empty cells.
 ///
-/// Text that a spreadsheet would run as a formula gets an apostrophe before it, which this crate's
-/// reader takes off again.
+/// Text that a spreadsheet would run as a formula, or that would be read back as something else,
+/// gets an apostrophe before it, which this crate's reader takes off again.
 ///
 /// # Errors
 /// If `out` fails, or a column has a nested type.
@@ -89,8 +90,8 @@ fn write_text(
     batch: &RecordBatch,
     extra: &Map<String, Value>,
 ) -> io::Result<()> {
-    let mut writer = TextWriter::start(out, syntax, batch.schema_ref())?;
-    writer.write(batch)?;
+    let mut writer = TextWriter::start(out, syntax, batch)?;
+    writer.write(batch, Progress::NONE)?;
     writer.finish(extra).map(drop)
 }
 
@@ -99,6 +100,7 @@ fn write_text(
 pub struct TableWriter {
     path: PathBuf,
     format: OutputFormat,
+    progress: Progress,
     started: Option<Started>,
 }
 
@@ -124,7 +126,13 @@ impl TableWriter {
         if let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
             folder.metadata().map_err(|cause| cannot_write(path, cause))?;
         }
-        Ok(Self { path: path.into(), format, started: None })
+        Ok(Self { path: path.into(), format, progress: Progress::default(), started: None })
+    }
+
+    /// Lets `progress` stop the writing.
+    #[must_use]
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
     }
 
     /// Appends rows. A Parquet file gets at least one row group from each call, so pieces of tens
@@ -133,7 +141,9 @@ impl TableWriter {
     /// # Errors
     /// If the file cannot be written, or the columns differ from those of the first piece.
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        self.append(batch).map_err(|cause| cannot_write(&self.path, cause))
+        let appended = self.append(batch);
+        self.progress.check()?;
+        appended.map_err(|cause| cannot_write(&self.path, cause))
     }
 
     /// Ends the file and puts it in its place.
@@ -141,16 +151,18 @@ impl TableWriter {
     /// # Errors
     /// If the file cannot be written.
     pub fn finish(self) -> Result<()> {
+        self.progress.check()?;
         let path = self.path.clone();
         self.publish().map_err(|cause| cannot_write(&path, cause))
     }
 
-    fn take_or_start(&mut self, schema: &SchemaRef) -> io::Result<Started> {
+    fn take_or_start(&mut self, first: &RecordBatch) -> io::Result<Started> {
         if let Some(started) = self.started.take() {
             return Ok(started);
         }
+        let schema = first.schema_ref();
         let (draft, out) = Draft::create(&self.path)?;
-        let text = |out, syntax| TextWriter::start(out, syntax, schema).map(Encoder::Text);
+        let text = |out, syntax| TextWriter::start(out, syntax, first).map(Encoder::Text);
         let encoder = match self.format {
             OutputFormat::Csv => text(out, Syntax::Delimited(b','))?,
             OutputFormat::Tsv => text(out, Syntax::Delimited(b'\t'))?,
@@ -161,7 +173,7 @@ impl TableWriter {
     }
 
     fn append(&mut self, batch: &RecordBatch) -> io::Result<()> {
-        let started = self.take_or_start(batch.schema_ref())?;
+        let started = self.take_or_start(batch)?;
         let Started { schema, encoder, .. } = self.started.insert(started);
         let outline = |schema: &Schema| -> Vec<_> {
             schema.fields().iter().map(|f| (f.name().clone(), f.data_type().clone())).collect()
@@ -170,13 +182,14 @@ impl TableWriter {
             return Err(io::Error::other("a piece has other columns than the first"));
         }
         match encoder {
-            Encoder::Text(writer) => writer.write(batch),
-            Encoder::Parquet(writer) => Ok(writer.write(batch)?),
+            Encoder::Text(writer) => writer.write(batch, &self.progress),
+            Encoder::Parquet(writer) => Ok(writer.write(batch, &self.progress)?),
         }
     }
 
     fn publish(mut self) -> io::Result<()> {
-        let Started { draft, encoder, .. } = self.take_or_start(&Schema::empty().into())?;
+        let Started { draft, encoder, .. } =
+            self.take_or_start(&RecordBatch::new_empty(Schema::empty().into()))?;
         draft.publish(match encoder {
             Encoder::Text(writer) => writer.finish(&Map::new())?,
             Encoder::Parquet(writer) => writer.finish()?,

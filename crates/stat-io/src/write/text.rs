@@ -1,25 +1,29 @@
 //! Tables as CSV, TSV and JSON.
 
+use std::cell::LazyCell;
 use std::io::{self, Write};
 use std::ops::Range;
+use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int32Type, Int64Type};
-use arrow_array::{Array, BooleanArray, RecordBatch};
+use arrow_array::{Array, BooleanArray, RecordBatch, RecordBatchOptions};
 use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType, Schema};
 use serde_json::{Map, Value};
+use stat_types::Progress;
+use stat_types::metadata::{SINGLE, STRAY_ROW};
 
-use crate::column::{Kind, push_float, text_type};
+use crate::column::{Kind, push_float, text_type, texts_of};
 use crate::pipeline::map_jobs;
 use crate::source::Source;
+use crate::stacking::widened_as_printed;
+use crate::text::guard::{self, Risk};
 use crate::text::number;
 
 /// Rows are formatted in blocks of about this many cells, and written after so many blocks.
 const BLOCK_CELLS: usize = 32_768;
 const BLOCKS_AT_ONCE: usize = 64;
-/// A spreadsheet runs a cell that starts with one of these as a formula.
-const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Syntax {
@@ -35,14 +39,26 @@ pub(super) struct TextWriter<W> {
 }
 
 impl<W: Write> TextWriter<W> {
-    pub fn start(mut out: W, syntax: Syntax, schema: &Schema) -> io::Result<Self> {
+    /// Writes the header for the `first` piece, but none of its rows.
+    pub fn start(mut out: W, syntax: Syntax, first: &RecordBatch) -> io::Result<Self> {
         let mut head = Vec::new();
         match syntax {
             Syntax::Json => head.extend(b"{\"rows\":["),
             Syntax::Delimited(separator) => {
-                for (position, field) in schema.fields().iter().enumerate() {
+                // Quoted names tell the reader that no quote in the file is a stray one.
+                let first = with_four_types(first)?;
+                let mut texts = first.columns().iter().flat_map(|column| texts_of(column));
+                let has_breaks = texts.any(|text| text.contains('\n'));
+                for (position, field) in first.schema_ref().fields().iter().enumerate() {
                     head.extend((position > 0).then_some(separator));
-                    syntax.push_text(field.name(), &mut head);
+                    let name = field.name();
+                    let is_comment = name.starts_with("# ") || name.starts_with("sep=");
+                    push_cell(
+                        name,
+                        guard::risk(name) == Risk::Always,
+                        has_breaks || is_comment,
+                        &mut head,
+                    );
                 }
                 head.push(b'\n');
             }
@@ -51,7 +67,7 @@ impl<W: Write> TextWriter<W> {
         Ok(Self { out, syntax, rows: 0 })
     }
 
-    pub fn write(&mut self, batch: &RecordBatch) -> io::Result<()> {
+    pub fn write(&mut self, batch: &RecordBatch, progress: &Progress) -> io::Result<()> {
         let batch = with_four_types(batch)?;
         let (rows, width) = (batch.num_rows(), batch.num_columns().max(1));
         let (syntax, earlier) = (self.syntax, self.rows);
@@ -60,6 +76,7 @@ impl<W: Write> TextWriter<W> {
         let step = BLOCK_CELLS.div_ceil(width);
         let blocks: Vec<_> = (0..rows).step_by(step).map(|row| row..rows.min(row + step)).collect();
         for blocks in blocks.chunks(BLOCKS_AT_ONCE) {
+            progress.check().map_err(io::Error::other)?;
             let format = |rows| syntax.format_rows(&columns, rows, earlier);
             for text in map_jobs(blocks.to_vec(), rows * width, format) {
                 self.out.write_all(&text)?;
@@ -83,25 +100,26 @@ impl<W: Write> TextWriter<W> {
     }
 }
 
-/// Converts any other Arrow type as a reader would.
+/// Converts any other Arrow type as a reader would, and single precision to its shortest digits.
 fn with_four_types(batch: &RecordBatch) -> io::Result<RecordBatch> {
-    let is_ready = |column: &DataType| {
-        matches!(column, DataType::Float64 | DataType::Int64 | DataType::Boolean)
-            || *column == text_type()
-    };
-    let convert = |(position, field): (usize, &arrow_schema::FieldRef)| {
-        if is_ready(field.data_type()) {
-            return Ok((field.name().clone(), batch.column(position).clone()));
+    let (mut fields, mut arrays) = (Vec::new(), Vec::new());
+    for position in 0..batch.num_columns() {
+        let mut column = batch.project(&[position]).map_err(io::Error::other)?;
+        let stored = column.column(0).data_type();
+        if !matches!(stored, DataType::Float64 | DataType::Int64 | DataType::Boolean)
+            && *stored != text_type()
+        {
+            let source = Source::from_batch(column);
+            column = source.read(&[&source.names()[0]]).map_err(io::Error::other)?;
         }
-        let source = Source::from_batch(batch.project(&[position]).map_err(io::Error::other)?);
-        let converted = source.read(&[field.name()]).map_err(io::Error::other)?;
-        Ok((field.name().clone(), converted.column(0).clone()))
-    };
-    if batch.schema_ref().fields().iter().all(|field| is_ready(field.data_type())) {
-        return Ok(batch.clone());
+        let (field, array) = (column.schema_ref().fields()[0].clone(), column.column(0));
+        let is_single = field.metadata().contains_key(SINGLE);
+        arrays.push(if is_single { widened_as_printed(array) } else { array.clone() });
+        fields.push(field);
     }
-    let columns = batch.schema_ref().fields().iter().enumerate().map(convert);
-    RecordBatch::try_from_iter(columns.collect::<io::Result<Vec<_>>>()?).map_err(io::Error::other)
+    let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+    RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), arrays, &options)
+        .map_err(io::Error::other)
 }
 
 struct Column<'a> {
@@ -113,6 +131,8 @@ struct Column<'a> {
 
 enum Values<'a> {
     Floats(&'a [f64]),
+    /// Floats in a file where `1.234` could be a thousand times as much.
+    DoubtfulFloats(&'a [f64]),
     Integers(&'a [i64]),
     Booleans(&'a BooleanArray),
     /// Each distinct text is escaped once: the codes, the escaped texts, and where they start.
@@ -126,20 +146,51 @@ impl<'a> Column<'a> {
             Syntax::Delimited(separator) => lead.extend((position > 0).then_some(separator)),
             Syntax::Json => {
                 lead.extend((position > 0).then_some(b','));
-                syntax.push_text(batch.schema_ref().field(position).name(), &mut lead);
+                push_json(batch.schema_ref().field(position).name(), &mut lead);
                 lead.push(b':');
             }
         }
         let array = batch.column(position);
+        let is_doubtful = match syntax {
+            Syntax::Delimited(separator) => separator != b',' || batch.num_columns() == 1,
+            Syntax::Json => false,
+        };
         let values = match Kind::of(array.data_type()) {
+            Some(Kind::Float) if is_doubtful => {
+                Values::DoubtfulFloats(array.as_primitive::<Float64Type>().values())
+            }
             Some(Kind::Float) => Values::Floats(array.as_primitive::<Float64Type>().values()),
             Some(Kind::Integer) => Values::Integers(array.as_primitive::<Int64Type>().values()),
             Some(Kind::Boolean) => Values::Booleans(array.as_boolean()),
             _ => {
                 let coded = array.as_dictionary::<Int32Type>();
                 let (mut escaped, mut starts) = (Vec::new(), vec![0]);
-                for text in coded.values().as_string::<i32>() {
-                    syntax.push_text(text.unwrap_or_default(), &mut escaped);
+                let texts = coded.values().as_string::<i32>();
+                // A filter leaves words in the dictionary that no row uses.
+                let has_word = LazyCell::new(|| {
+                    let is_word: Vec<bool> =
+                        texts.iter().map(|text| text.is_some_and(guard::is_word)).collect();
+                    coded.keys().iter().flatten().any(|key| is_word[key as usize])
+                });
+                let is_numbers =
+                    batch.schema_ref().field(position).metadata().contains_key(STRAY_ROW);
+                let needs_guard = |text: &str| match guard::risk(text) {
+                    Risk::Never => false,
+                    Risk::WithoutWords
+                        if is_doubtful && number::doubtful_mark(text.as_bytes()).is_some() =>
+                    {
+                        true
+                    }
+                    Risk::WithoutWords => !(*has_word || is_numbers && text != "NA"),
+                    Risk::Always => true,
+                };
+                for text in texts.iter().map(Option::unwrap_or_default) {
+                    match syntax {
+                        Syntax::Json => push_json(text, &mut escaped),
+                        Syntax::Delimited(_) => {
+                            push_cell(text, needs_guard(text), text == "NA", &mut escaped)
+                        }
+                    }
                     starts.push(escaped.len());
                 }
                 Values::Texts(coded.keys().values(), escaped, starts)
@@ -162,6 +213,8 @@ impl<'a> Column<'a> {
                 }
                 push_float(value, out);
             }
+            Values::DoubtfulFloats(values) if values[row].is_nan() => return false,
+            Values::DoubtfulFloats(values) => number::push_beyond_doubt(values[row], out),
             Values::Integers(values) => {
                 out.extend_from_slice(itoa::Buffer::new().format(values[row]).as_bytes());
             }
@@ -203,34 +256,24 @@ impl Syntax {
         }
         out
     }
+}
 
-    fn push_text(self, text: &str, out: &mut Vec<u8>) {
-        if self == Self::Json {
-            // Writing a string to memory cannot fail.
-            let _ = serde_json::to_writer(out, text);
-            return;
-        }
-        // Any separator is quoted, since a spreadsheet may split at another one than ours.
-        let is_quoted = text.bytes().any(|byte| b",;\t|\"\n\r".contains(&byte));
-        out.extend(is_quoted.then_some(b'"'));
-        out.extend(needs_guard(text).then_some(b'\''));
-        if is_quoted {
-            out.extend_from_slice(text.replace('"', "\"\"").as_bytes());
-            out.push(b'"');
-        } else {
-            out.extend_from_slice(text.as_bytes());
-        }
+fn push_json(text: &str, out: &mut Vec<u8>) {
+    // Writing a string to memory cannot fail.
+    let _ = serde_json::to_writer(out, text);
+}
+
+fn push_cell(text: &str, is_guarded: bool, wants_quotes: bool, out: &mut Vec<u8>) {
+    // Any separator is quoted, since a spreadsheet may split at another one than ours.
+    let is_quoted = wants_quotes
+        || text.ends_with(char::is_whitespace)
+        || text.bytes().any(|byte| b",;\t|\"\n\r".contains(&byte));
+    out.extend(is_quoted.then_some(b'"'));
+    out.extend(is_guarded.then_some(b'\''));
+    if is_quoted {
+        out.extend_from_slice(text.replace('"', "\"\"").as_bytes());
+        out.push(b'"');
+    } else {
+        out.extend_from_slice(text.as_bytes());
     }
-}
-
-/// Whether text needs an apostrophe before it to stay text in a spreadsheet. Text that only looks
-/// guarded gets one too, so that [`unguard`] is always right.
-fn needs_guard(text: &str) -> bool {
-    text.trim_start_matches(['\'', ' ']).starts_with(FORMULA_STARTS)
-        && !number::parse_bare(text.as_bytes()).is_some_and(|number| number.value().is_finite())
-}
-
-/// Text as it was before it was written.
-pub(crate) fn unguard(text: &str) -> &str {
-    text.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(text)
 }

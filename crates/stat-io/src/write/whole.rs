@@ -1,10 +1,8 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
-
-use tempfile::TempPath;
 
 use crate::error::{Error, Result};
 
@@ -28,8 +26,9 @@ pub(super) fn cannot_write(path: &Path, cause: io::Error) -> Error {
     Error::Write { file: path.display().to_string(), cause }
 }
 
-/// A temporary file beside its destination, which is removed unless it is published.
-pub(super) struct Draft(Option<(TempPath, PathBuf)>);
+/// A file in the folder of its destination that has no name until it is published, so that nothing
+/// of it outlasts the process, however that ends.
+pub(super) struct Draft(Option<PathBuf>);
 
 impl Draft {
     pub fn create(path: &Path) -> io::Result<(Self, BufWriter<File>)> {
@@ -40,19 +39,52 @@ impl Draft {
         }
         // Through a link, it is the file linked to that is replaced.
         let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let folder = path.parent().unwrap_or(Path::new("."));
-        let create = |path: &Path| File::create_new(path);
-        let made = tempfile::Builder::new().prefix(".amostra-").make_in(folder, create);
-        // The error would name the temporary file, which means nothing to the user.
-        let (file, temporary) = made.map_err(|cause| cause.kind())?.into_parts();
-        if let Some(existing) = existing {
-            file.set_permissions(existing.permissions())?;
-        }
-        Ok((Self(Some((temporary, path))), BufWriter::new(file)))
+        // The error could name a temporary file, which means nothing to the user.
+        let file = tempfile::tempfile_in(folder_of(&path)).map_err(|cause| cause.kind())?;
+        Ok((Self(Some(path)), BufWriter::new(file)))
     }
 
     pub fn publish(self, out: BufWriter<File>) -> io::Result<()> {
-        drop(out.into_inner()?);
-        self.0.map_or(Ok(()), |(temporary, path)| Ok(temporary.persist(path)?))
+        let mut file = out.into_inner()?;
+        let Some(path) = self.0 else { return Ok(()) };
+        let permissions = fs::metadata(&path).ok().map(|existing| existing.permissions());
+        let permit =
+            |file: &File| permissions.clone().map_or(Ok(()), |own| file.set_permissions(own));
+        permit(&file)?;
+        if permissions.is_none() && link(&file, &path).is_ok() {
+            return Ok(());
+        }
+        // Only a renaming replaces a file in one step, so the draft has a name for that moment.
+        let name = |path: &Path| {
+            link(&file, path).map(|()| None).or_else(|_| File::create_new(path).map(Some))
+        };
+        let named = tempfile::Builder::new().prefix(".amostra-").make_in(folder_of(&path), name);
+        let (copy, temporary) = named.map_err(|cause| cause.kind())?.into_parts();
+        if let Some(mut copy) = copy {
+            permit(&copy)?;
+            file.rewind()?;
+            io::copy(&mut file, &mut copy)?;
+        }
+        Ok(temporary.persist(path)?)
     }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new("."))
+}
+
+/// Gives a name to a file that was opened without one.
+#[cfg(target_os = "linux")]
+fn link(file: &File, path: &Path) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD, linkat};
+
+    let own = format!("/proc/self/fd/{}", file.as_raw_fd());
+    Ok(linkat(CWD, own, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn link(_: &File, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }

@@ -7,13 +7,13 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::support::*;
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
 }
 
-fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in members {
         writer.start_file(*name, SimpleFileOptions::default()).unwrap();
@@ -28,7 +28,13 @@ const TABLE: &[u8] = b"a,b\n1,x\n2,y\n";
 fn packed_text_reads_like_plain() {
     let extras = [("README.txt", &b"Hello"[..]), ("__MACOSX/._t.csv", b"\0"), ("d/t.csv", TABLE)];
     let two_streams = [gzip(&TABLE[..6]), gzip(&TABLE[6..])].concat();
-    for bytes in [gzip(TABLE), two_streams, zip(&[("t", TABLE)]), zip(&extras)] {
+    for bytes in [
+        gzip(TABLE),
+        [gzip(TABLE), vec![0; 70_000]].concat(),
+        two_streams,
+        zip(&[("t", TABLE)]),
+        zip(&extras),
+    ] {
         assert_eq!(read(bytes), json!({"a": [1, 2], "b": ["x", "y"]}));
     }
 }
@@ -43,6 +49,31 @@ fn a_damaged_or_crowded_archive_is_refused() {
     }
     let crowded = zip(&[("a.csv", TABLE), ("b.csv", TABLE)]);
     assert_refused(read_with(crowded, &options), &["`a.csv`", "`b.csv`"]);
+}
+
+#[test]
+fn a_member_is_chosen_openly() {
+    let crowded = zip(&[("d/assembleia.csv", TABLE), ("notas.txt", b"n\n1\n")]);
+    assert_refused(read_with(&crowded, &ReadOptions::default()), &["assembleia", "[member]"]);
+    let member = |name: &str| read_with(&crowded, &options(|o| o.member = Some(name.into())));
+    for name in ["assembleia.csv", "d/assembleia.csv"] {
+        assert_eq!(member(name).unwrap().num_rows(), 2);
+    }
+    assert_refused(member("votos.csv"), &["`votos.csv`", "`notas.txt`"]);
+    assert_notes(zip(&[("LEIA-ME.txt", b"Oi"), ("t.csv", TABLE)]), &["left out `LEIA-ME.txt`"]);
+}
+
+#[test]
+fn a_sound_file_that_cannot_be_read_is_not_called_damaged() {
+    let with_field = |local: usize, value: u8| {
+        let mut bytes = zip(&[("t.csv", TABLE)]);
+        let central = bytes.windows(4).position(|four| four == b"PK\x01\x02").unwrap();
+        (bytes[local], bytes[central + local + 2]) = (value, value);
+        read_with(bytes, &ReadOptions::default())
+    };
+    assert_refused(with_field(6, 1), &["password"]);
+    assert_refused(with_field(8, 98), &["compressed with"]);
+    assert_refused(read_with(b"\xfd7zXZ\0\0\x04", &ReadOptions::default()), &["with xz"]);
 }
 
 #[test]

@@ -88,7 +88,11 @@ proptest! {
     fn nothing_but_a_number_passes_for_one(cell in "[0-9]{0,9}[-+./:a\u{e3}]{0,2}[0-9]{0,9}[-.a]?") {
         let text = format!("x,y\n{}{cell},padding to sixteen bytes\n", "0.5,a\n".repeat(250));
         let batch = read_with(text, &ReadOptions::default()).unwrap();
-        let is_code = matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..]);
+        // Beside the 0.5 of the other rows, these would lose what tells them apart.
+        let (whole, fraction) = cell.split_once('.').unwrap_or((&cell, ""));
+        let is_code = matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..]) && (whole.len() < 4 || whole == cell)
+            || whole.parse::<i64>().is_ok_and(|whole| whole as f64 as i64 != whole)
+            || matches!((whole, fraction), ("" | "0", "50" | "500"));
         let expected = match cell.parse::<f64>() {
             Ok(number) if !is_code => json!(number),
             _ if cell.is_empty() => json!(null),

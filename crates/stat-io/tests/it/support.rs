@@ -75,6 +75,27 @@ pub fn columns(batch: &RecordBatch) -> Value {
     names.zip(batch.columns().iter().map(cells)).collect()
 }
 
+/// A table of one column, `x`.
+pub fn lone(array: impl arrow_array::Array + 'static) -> RecordBatch {
+    RecordBatch::try_from_iter_with_nullable([("x", std::sync::Arc::new(array) as _, true)])
+        .unwrap()
+}
+
+pub fn metadata(batch: &RecordBatch, column: &str, key: &str) -> Option<String> {
+    batch.schema_ref().field_with_name(column).unwrap().metadata().get(key).cloned()
+}
+
+/// Reading the file gives one note for each of the `parts`, in order.
+#[track_caller]
+pub fn assert_notes(bytes: impl AsRef<[u8]>, parts: &[&str]) {
+    let folder = Folder::new();
+    let source = folder.open("s.csv", bytes, &ReadOptions::default());
+    source.read(&names(&source)).unwrap();
+    let notes = source.notes(&names(&source));
+    let fit = notes.iter().zip(parts).all(|(note, part)| note.contains(part));
+    assert!(fit && notes.len() == parts.len(), "{notes:?}");
+}
+
 pub fn stray_row(batch: &RecordBatch, column: usize) -> Option<usize> {
     Some(batch.schema_ref().field(column).metadata().get(STRAY_ROW)?.parse().unwrap())
 }

@@ -1,7 +1,8 @@
-use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
+use rust_xlsxwriter::{ExcelDateTime, Format, Formula, Workbook};
 use serde_json::json;
 use stat_io::{Cell, Decimal, ReadOptions, Sheet};
 
+use crate::packed::zip;
 use crate::support::*;
 
 fn workbook() -> Workbook {
@@ -47,6 +48,77 @@ fn several_tables_need_a_choice() {
     for name in ["more", "3"] {
         assert_eq!(columns(&read_with(&bytes, &sheet(name)).unwrap()), json!({"y": [4]}));
     }
+}
+
+#[test]
+fn what_a_workbook_leaves_out_is_noted() {
+    let bytes = workbook().save_to_buffer().unwrap();
+    assert_notes(bytes, &["above the header", "left out `Notes`", "1 empty row"]);
+}
+
+#[test]
+fn a_merged_cell_holds_for_all_its_rows() {
+    let expected = json!({"region": ["North", "North", null, "South"], "y": [1, 2, null, 4]});
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.merge_range(0, 0, 0, 1, "A title", &Format::new()).unwrap();
+    sheet.write_row(1, 0, ["region", "y"]).unwrap();
+    sheet.merge_range(2, 0, 3, 0, "North", &Format::new()).unwrap();
+    sheet.write_column(2, 1, [1, 2]).unwrap().write_row(4, 0, ["NA", "NA"]).unwrap();
+    sheet.write(5, 0, "South").unwrap().write(5, 1, 4).unwrap();
+    assert_eq!(read(workbook.save_to_buffer().unwrap()), expected);
+
+    let cell = |text: &str, span: u8| match text {
+        "" => "<table:covered-table-cell/>".into(),
+        _ => format!(
+            r#"<table:table-cell table:number-rows-spanned="{span}" office:value-type="string"><text:p>{text}</text:p></table:table-cell>"#
+        ),
+    };
+    let rows =
+        [("region", 1, "y"), ("North", 2, "1"), ("", 1, "2"), ("NA", 1, "NA"), ("South", 1, "4")];
+    let rows = rows.map(|(a, span, b)| {
+        format!("<table:table-row>{}{}</table:table-row>", cell(a, span), cell(b, 1))
+    });
+    let content = format!(
+        r#"<office:document-content><table:table table:name="S">{}</table:table></office:document-content>"#,
+        rows.concat()
+    );
+    let document = zip(&[
+        ("mimetype", b"application/vnd.oasis.opendocument.spreadsheet"),
+        ("META-INF/manifest.xml", b"<manifest:manifest></manifest:manifest>"),
+        ("content.xml", content.as_bytes()),
+    ]);
+    assert_eq!(read(document), expected);
+}
+
+#[test]
+fn a_formula_needs_a_saved_value() {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.write_row(0, 0, ["x", "saved", "unsaved"]).unwrap().write(1, 0, 2).unwrap();
+    sheet.write(1, 1, Formula::new("=A2*2").set_result("4")).unwrap();
+    sheet.write(1, 2, Formula::new("=A2*3")).unwrap();
+    let folder = Folder::new();
+    let source = folder.open("t.xlsx", workbook.save_to_buffer().unwrap(), &ReadOptions::default());
+    assert_eq!(columns(&source.read(&["x", "saved"]).unwrap()), json!({"x": [2], "saved": [4]}));
+    assert_refused(source.read(&["unsaved"]), &["line 2", "`unsaved`", "formula"]);
+}
+
+#[test]
+fn a_changed_digit_is_caught_by_the_checksum() {
+    use std::io::{Cursor, Write};
+    let archive = stat_io::Archive::from_bytes("t", workbook().save_to_buffer().unwrap()).unwrap();
+    let stored =
+        zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for name in archive.names() {
+        writer.start_file(&name, stored).unwrap();
+        writer.write_all(&archive.read(&name).unwrap()).unwrap();
+    }
+    let mut bytes = writer.finish().unwrap().into_inner();
+    let at = bytes.windows(5).position(|five| five == b"1.234").unwrap();
+    bytes[at] = b'3';
+    assert_refused(read_with(bytes, &ReadOptions::default()), &["damaged"]);
 }
 
 #[test]

@@ -96,7 +96,11 @@ fn a_failed_write_leaves_the_old_file_alone() {
     let failing =
         write_whole(&path, |out| out.write_all(b"new").and(Err(io::Error::other("full"))));
     assert_refused(failing, &["t.csv", "full"]);
-    TableWriter::create(&path).unwrap().write(&sample()).unwrap();
+    let mut unfinished = TableWriter::create(&path).unwrap();
+    unfinished.write(&sample()).unwrap();
+    // Were the process killed now, there would be nothing to clear away.
+    assert!(cfg!(not(unix)) || folder.entries() == 1);
+    drop(unfinished);
     assert_eq!((std::fs::read(&path).unwrap(), folder.entries()), (b"old".to_vec(), 1));
     assert_refused(write_file(folder.path("t.xlsx"), &sample()), &["t.xlsx", ".parquet"]);
     assert_refused(write_file(folder.path("no/t.csv"), &sample()), &["cannot write", "t.csv"]);

@@ -1,0 +1,125 @@
+//! Rows of totals, which would count everything twice.
+
+use std::convert::Infallible;
+
+use stat_types::Progress;
+
+use super::{Delimited, index};
+use crate::error::{Error, Result, Shown};
+use crate::options::Decimal;
+use crate::pipeline::GO_ON;
+use crate::table::Table;
+use crate::text::number::{self, Number};
+use crate::text::{Format, Located};
+
+const PLAIN_LABELS: [&str; 6] = ["total", "totals", "totais", "subtotal", "grand total", "totale"];
+/// These name ordinary cases too.
+const OTHER_LABELS: [&str; 5] = ["sum", "soma", "all", "brasil", "brazil"];
+
+/// The cell of a row that calls it a total.
+pub(super) fn label<'a>(mut cells: impl Iterator<Item = &'a [u8]>) -> Option<&'a [u8]> {
+    cells.find(|cell| {
+        is_plain(cell) || OTHER_LABELS.iter().any(|own| cell.eq_ignore_ascii_case(own.as_bytes()))
+    })
+}
+
+fn is_plain(cell: &[u8]) -> bool {
+    PLAIN_LABELS.iter().any(|own| {
+        cell.split_at_checked(own.len()).is_some_and(|(start, rest)| {
+            start.eq_ignore_ascii_case(own.as_bytes()) && matches!(rest, [] | [b' ' | b':', ..])
+        })
+    })
+}
+
+/// A row that is called a total.
+#[derive(Clone)]
+struct Labelled {
+    offset: u64,
+    label: Vec<u8>,
+    values: Vec<f64>,
+}
+
+/// What some rows add up to in each column of numbers.
+#[derive(Default)]
+struct Sums {
+    /// Of the rows without a label: the sum, and how many values are not zero.
+    cases: Vec<(f64, usize)>,
+    /// The first and the last row that has one.
+    ends: Vec<Labelled>,
+}
+
+impl Delimited {
+    /// Refuses a total at the top or the bottom. For a row that is only called one, gives a note.
+    pub(super) fn check_totals(&self, progress: &Progress) -> Result<Option<String>> {
+        let format = &self.scanner.format;
+        let columns = (0..format.columns.len()).filter(|&at| format.columns[at].has_numbers);
+        let columns: Vec<usize> = columns.collect();
+        let mut all = Sums { cases: vec![(0.0, 0); columns.len()], ends: Vec::new() };
+        let of_block = |at: Located| Ok(self.sums(at, &columns));
+        let _ = self.scanner.pass(progress, of_block, |block| {
+            for (all, more) in all.cases.iter_mut().zip(block.cases) {
+                *all = (all.0 + more.0, all.1 + more.1);
+            }
+            for row in block.ends {
+                all.ends.truncate(1);
+                all.ends.push(row);
+            }
+            GO_ON
+        })?;
+        let place = |row: &Labelled| self.scanner.text.place(row.offset);
+        for row in &all.ends {
+            let fewest = if is_plain(&row.label) { 1 } else { 2 };
+            // The total may have been saved with fewer digits.
+            let is_sum = |(&value, &(sum, terms)): (&f64, &(f64, usize))| {
+                terms >= fewest && (sum - value).abs() < 1e-3 * value.abs()
+            };
+            if let Some(position) = row.values.iter().zip(&all.cases).position(is_sum) {
+                let column = self.headings()[columns[position]].name.clone();
+                return Err(Error::TotalRow { place: place(row), column });
+            }
+        }
+        Ok(all.ends.iter().find(|row| is_plain(&row.label)).map(|row| {
+            let label = self.scanner.text.decoder.show(&row.label);
+            format!(
+                "{} says {}, but is not the sum of the other rows; it counts as a case",
+                place(row),
+                Shown(&label)
+            )
+        }))
+    }
+
+    fn sums(&self, mut at: Located, columns: &[usize]) -> Sums {
+        let format = &self.scanner.format;
+        let (block, records) = (at.block, at.records);
+        let label_of = |row| label(index::cells(block.text, &records.bounds, row));
+        let labels: Vec<_> = records.rows.iter().map(label_of).collect();
+        let labelled = labels.iter().enumerate().filter_map(|(row, label)| Some((row, (*label)?)));
+        let ends: Vec<_> =
+            labelled.clone().next().into_iter().chain(labelled.clone().next_back()).collect();
+        let start = |&(row, label): &(usize, &[u8])| Labelled {
+            offset: block.offset + format.row_start(records, row) as u64,
+            label: label.into(),
+            values: Vec::new(),
+        };
+        let mut sums = Sums { cases: Vec::new(), ends: ends.iter().map(start).collect() };
+        let mut values = vec![0.0; labels.len()];
+        for &column in columns {
+            let mark = format.columns[column].marks.likely().unwrap_or(Decimal::Point);
+            let Ok(_) = format.parse(&mut at, column, &mut values, |cell, _| {
+                let number =
+                    number::parse(cell, mark).or_else(|| number::parse(cell, mark.other()));
+                Ok::<_, Infallible>(number.map_or(f64::NAN, Number::value))
+            });
+            let cases = values
+                .iter()
+                .zip(&labels)
+                .filter(|(value, label)| label.is_none() && value.abs() > 0.0);
+            sums.cases
+                .push(cases.fold((0.0, 0), |(sum, terms), (value, _)| (sum + value, terms + 1)));
+            for (end, &(row, _)) in sums.ends.iter_mut().zip(&ends) {
+                end.values.push(values[row]);
+            }
+        }
+        sums
+    }
+}
