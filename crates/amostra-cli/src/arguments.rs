@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use amostra::command::{Call, Command, Input, Takes};
-use amostra::settings::{Described, Given, Kind};
+use amostra::report::Style;
+use amostra::settings::{Described, Given, Kind, describe};
 use amostra::{Error, Report, Result};
 use clap::ArgMatches;
 use serde_json::Value;
@@ -52,7 +53,7 @@ pub fn call(command: &Command, matches: &ArgMatches) -> Result<Call> {
     let mut call = Call::new(Input::Nothing);
     let words = matches.try_get_many::<OsString>(FILES).ok().flatten();
     let mut files: Vec<PathBuf> = words.into_iter().flatten().map(PathBuf::from).collect();
-    for each in command.settings().iter().chain(&command.input_settings()) {
+    for each in &[command.settings(), command.input_settings(), describe::<Style>()].concat() {
         let name = each.setting.name;
         if is_positional(each) {
             call.arguments.push(name, Given::Text(take_word(&mut files, each.kind)?));

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use amostra::Options;
 use amostra::command::{COMMANDS, Command, Takes};
+use amostra::report::Style;
 use amostra::settings::{Described, Kind, describe};
 use clap::{Arg, ArgAction, ArgMatches, Args, value_parser};
 use clap_complete::Shell;
@@ -88,7 +89,7 @@ fn with_arguments(mut own: clap::Command, command: &Command) -> clap::Command {
             _ => own.arg(argument(each)),
         };
     }
-    own
+    own.args(describe::<Style>().iter().map(argument))
 }
 
 fn argument(each: &Described) -> Arg {

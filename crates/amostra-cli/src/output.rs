@@ -5,7 +5,9 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 
 use amostra::command::{Call, Command};
-use amostra::render::{plot, printable};
+use amostra::io::RecordBatch;
+use amostra::render::{Document, Locale, plot, printable};
+use amostra::report::Style;
 use amostra::settings::Given;
 use amostra::{Error, Progress, Report};
 use clap::{Args, ValueEnum};
@@ -20,7 +22,7 @@ pub struct Output {
     #[arg(long, global = true, default_value = "table", help_heading = "Output")]
     format: Format,
 
-    /// Save the result as .csv, .tsv, .json or .parquet
+    /// Save the result as .csv, .tsv, .json or .parquet, or a table as .xlsx, .md, .html or .tex
     #[arg(long, global = true, value_name = "FILE", help_heading = "Output")]
     out: Option<PathBuf>,
 
@@ -31,6 +33,9 @@ pub struct Output {
     /// Threads to use, which changes no result [default: every core]
     #[arg(long, global = true, value_name = "N", help_heading = "Run")]
     threads: Option<NonZeroU16>,
+
+    #[arg(skip)]
+    style: Style,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -52,12 +57,18 @@ impl Output {
 
     /// Tells the call what will be written, so that a bad path is refused before the work.
     pub fn prepare(&mut self, command: &Command, call: &mut Call) -> Result<(), Error> {
+        self.style = call.arguments.take(None)?;
+        self.style.check()?;
         let writes_itself = command.settings().iter().any(|each| each.setting.name == "out");
         if let Some(path) = self.out.take_if(|_| writes_itself) {
+            if self.style.locale != Locale::English {
+                let name = command.name;
+                return Err(Error::usage(format!("`{name}` writes data, which takes no --locale")));
+            }
             call.arguments.push("out", Given::Text(path.to_string_lossy().into_owned()));
         }
         if let Some(path) = &self.out {
-            amostra::io::OutputFormat::of(path)?;
+            Report::check_path(path)?;
         }
         match &self.plot {
             Some(path) => {
@@ -75,30 +86,38 @@ impl Output {
 
     /// Saves and prints the report.
     pub fn deliver(&self, report: &Report) -> anyhow::Result<()> {
-        // The plot is drawn first, so that no file changes if it cannot be.
+        // All is laid out first, so that no file changes if some of it cannot be.
+        let (document, rows) = (report.document_as(&self.style)?, report.rows_as(&self.style)?);
+        let mut picture = None;
         if let Some(path) = &self.plot {
-            let image = plot::render(&*report.figure(Progress::NONE)?, plot::Format::of(path)?)?;
-            amostra::io::write_whole(path, |file| file.write_all(&image)).map_err(Error::from)?;
+            let figure = self.style.apply(report.figure(Progress::NONE)?.into_owned());
+            picture = Some((path, plot::render(&figure, plot::Format::of(path)?)?));
         }
         if let Some(path) = &self.out {
-            report.save(path)?;
+            report.save_as(path, &self.style)?;
         }
-        let printed = self.print(report);
+        if let Some((path, image)) = picture {
+            amostra::io::write_whole(path, |file| file.write_all(&image)).map_err(Error::from)?;
+        }
+        let printed = self.print(report, &document, &rows);
         for note in &report.notes {
             writeln!(io::stderr(), "note: {}", printable(&note.to_string()))?;
         }
         Ok(printed?)
     }
 
-    fn print(&self, report: &Report) -> io::Result<()> {
+    fn print(&self, report: &Report, document: &Document, rows: &RecordBatch) -> io::Result<()> {
         let mut stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         match self.format {
             Format::Json => report.write_json(&mut stdout)?,
-            Format::Csv => amostra::io::write_csv(&mut stdout, &report.rows)?,
-            Format::Table if self.out.is_some() || self.plot.is_some() => {
-                write!(stdout, "{report:.PREVIEW_ROWS$}")?
+            Format::Csv if self.style.locale == Locale::Brazilian => {
+                amostra::io::write_decimal_commas(&mut stdout, rows, b';')?
             }
-            Format::Table => write!(stdout, "{report}")?,
+            Format::Csv => amostra::io::write_csv(&mut stdout, rows)?,
+            Format::Table if self.out.is_some() || self.plot.is_some() => {
+                write!(stdout, "{document:.PREVIEW_ROWS$}")?
+            }
+            Format::Table => write!(stdout, "{document}")?,
         }
         stdout.flush()
     }

@@ -2,10 +2,11 @@
 
 mod document;
 pub mod figure;
+mod locale;
 #[cfg(feature = "plot")]
 pub mod plot;
-mod rounding;
-mod text;
+mod table;
 
-pub use document::{Document, Table};
-pub use text::printable;
+pub use document::{CODE_OF, Document, Error, Format, Layout, TOTAL, Table};
+pub use locale::Locale;
+pub use table::printable;

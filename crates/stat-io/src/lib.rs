@@ -37,4 +37,6 @@ pub use source::Source;
 pub use stat_types::{Cancelled, Observer, Progress, Task};
 pub use stream::Piece;
 pub use text::decode_text;
-pub use write::{OutputFormat, TableWriter, write_csv, write_file, write_json, write_whole};
+pub use write::{
+    OutputFormat, TableWriter, write_csv, write_decimal_commas, write_file, write_json, write_whole,
+};

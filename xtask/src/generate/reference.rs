@@ -2,6 +2,7 @@
 
 use amostra::Options;
 use amostra::command::{COMMANDS, Reading, Selection, Takes};
+use amostra::report::Style;
 use amostra::settings::{Described, Kind, describe};
 use amostra::survey::DesignSpec;
 
@@ -23,6 +24,7 @@ pub fn page() -> String {
         table(&[describe::<Selection>(), describe::<Reading>()].concat())
     );
     page += &format!("\n## Design\n\n{}", table(&describe::<DesignSpec>()));
+    page += &format!("\n## Tables and plots\n\n{}", table(&describe::<Style>()));
     for command in COMMANDS {
         let is_shared =
             |each: &Described| shared.iter().any(|s| s.setting.name == each.setting.name);

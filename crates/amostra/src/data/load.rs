@@ -144,7 +144,7 @@ impl Data {
     }
 
     /// A column as it was read or computed, if it has been.
-    fn cached(&self, slot: Slot) -> Option<&Column> {
+    pub(super) fn cached(&self, slot: Slot) -> Option<&Column> {
         match slot {
             Slot::File(index) => self.stored.columns[index].get(),
             Slot::Added(index) => self.plan.added[index].column.get().map(|made| &made.value),

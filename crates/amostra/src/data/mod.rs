@@ -1,6 +1,7 @@
 //! From files to the columns that an analysis names.
 
 mod cache;
+mod described;
 mod frame;
 mod keys;
 mod lineage;

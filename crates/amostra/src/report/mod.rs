@@ -1,11 +1,13 @@
 //! What an analysis returns.
 
 mod cell;
+mod glossary;
 mod grouped;
 mod keyed;
 mod output;
 mod record;
 mod rows;
+mod style;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -18,10 +20,12 @@ use serde_json::{Map, Value};
 use stat_formula::{Column, Numbers, Scope};
 
 pub use cell::Cell;
+use glossary::Glossary;
 pub use grouped::{Part, by_group};
 pub(crate) use keyed::{key_name, keyed_batch};
 pub use record::Record;
 pub use rows::{Row, Rows};
+pub use style::Style;
 
 use crate::figure::Figure;
 use crate::model::Model;
@@ -59,6 +63,7 @@ pub struct Report {
     pub(crate) footer: Vec<String>,
     /// More tables to show, such as a confusion matrix.
     pub(crate) annexes: Vec<Table>,
+    glossary: Glossary,
     pub(crate) covariance: Option<Arc<Covariance>>,
     pub(crate) redraw: Option<Arc<Redraw>>,
     /// The files that it was made from, over which it is never saved.
@@ -80,6 +85,7 @@ impl Report {
             view: None,
             footer: Vec::new(),
             annexes: Vec::new(),
+            glossary: Glossary::default(),
             covariance: None,
             redraw: None,
             inputs: Vec::new(),
@@ -90,7 +96,7 @@ impl Report {
     pub fn on(data: &Data, rows: RecordBatch) -> Self {
         let condition = data.condition().map(ToString::to_string);
         let notes = data.notes().into_iter().map(Message::from).collect();
-        Self { condition, notes, ..Self::new(rows) }
+        Self { condition, notes, glossary: Glossary::of(data), ..Self::new(rows) }
     }
 
     /// The first heading, with the filter.

@@ -4,13 +4,16 @@ use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
 
-use amostra_render::{Document, Table};
+use amostra_render::{Document, Format, Locale, Table};
+use arrow_array::RecordBatch;
 use serde_json::{Map, Value, json};
 use stat_formula::Kind;
+use stat_io::OutputFormat;
 
-use super::{Cell, Report, Rows};
-use crate::Result;
+use super::{Cell, Report, Rows, Style};
 use crate::command::check_outputs;
+use crate::message::setting;
+use crate::{Error, Level, Result};
 
 impl Report {
     /// What a reader is shown, for `amostra-render` to lay out.
@@ -19,13 +22,69 @@ impl Report {
         if let Some(Value::Array(groups)) = self.summary.get("groups") {
             annexes.extend(group_summaries(groups));
         }
+        let title = self.title().map(|title| self.glossary.in_words(&title));
+        let mut names: Vec<String> =
+            self.rows.schema_ref().fields().iter().map(|field| field.name().clone()).collect();
+        if let Ok(terms) = self.column("term") {
+            names.extend(terms.factor().level_names());
+        }
         Document {
-            heading: self.title().into_iter().chain(self.heading.iter().skip(1).cloned()).collect(),
+            heading: title.into_iter().chain(self.heading.iter().skip(1).cloned()).collect(),
             table: Some(self.view.clone().unwrap_or_else(|| Table::new(self.rows.clone()))),
             footer: self.footer.clone(),
             annexes,
             summary: self.summary.clone(),
+            notes: self.notes.iter().map(ToString::to_string).collect(),
+            glossary: self.glossary.meanings(names),
+            level: self.level(),
+            ..Document::default()
         }
+    }
+
+    fn level(&self) -> Level {
+        Level::new(self.record.level).unwrap_or_default()
+    }
+
+    /// [`document`](Self::document), in a style.
+    ///
+    /// # Errors
+    /// If the style does not fit the rows, as a wide table by something that is no key.
+    pub fn document_as(&self, style: &Style) -> Result<Document> {
+        style.check()?;
+        let mut document = Document { layout: style.layout(), ..self.document() };
+        if !style.wide.is_empty() {
+            document.table = Some(self.table_as(style)?);
+        }
+        for line in &mut document.heading {
+            *line = style.locale.translate(line).into_owned();
+        }
+        if let Some(title) = &style.title {
+            // What was estimated is still said, with the design.
+            document.heading.insert(0, title.clone());
+        }
+        Ok(document)
+    }
+
+    fn table_as(&self, style: &Style) -> Result<Table> {
+        let table = Table::new(self.rows.clone());
+        if style.wide.is_empty() {
+            return Ok(table);
+        }
+        table
+            .wide(&style.wide)
+            .map_err(|error| Error::usage(format!("{}: {error}", setting("wide"))))
+    }
+
+    /// The rows at full precision, wide if the style says so, and under its language's headings.
+    ///
+    /// # Errors
+    /// Those of [`document_as`](Self::document_as).
+    pub fn rows_as(&self, style: &Style) -> Result<RecordBatch> {
+        if style.wide.is_empty() && style.locale == Locale::English {
+            return Ok(self.rows.clone());
+        }
+        let rows = self.table_as(style)?.to_batch(self.level(), style.locale);
+        rows.map_err(|error| Error::data(error.to_string()))
     }
 
     /// Writes each setting that the notes name as `spell` does; see
@@ -50,18 +109,56 @@ impl Report {
         stat_io::write_json(out, &self.rows, &rest)
     }
 
-    /// Saves the rows as `.csv`, `.tsv` or `.parquet`, or the whole report as `.json`.
-    /// The file is written whole or not at all.
+    /// Saves the rows as `.csv`, `.tsv` or `.parquet`, the whole report as `.json`, or a table for
+    /// readers as `.xlsx`, `.md`, `.html` or `.tex`. The file is written whole or not at all.
     ///
     /// # Errors
     /// An unknown extension, or a file that cannot be written or that a command has read.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.save_as(path, &Style::default())
+    }
+
+    /// [`save`](Self::save), in a style. JSON takes none, and Parquet only `wide`.
+    ///
+    /// # Errors
+    /// Those of `save` and of [`document_as`](Self::document_as).
+    pub fn save_as(&self, path: impl AsRef<Path>, style: &Style) -> Result<()> {
         let path = path.as_ref();
+        Self::check_path(path)?;
         check_outputs(&self.inputs, &[path])?;
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-            return Ok(stat_io::write_whole(path, |out| self.write_json(out))?);
+        if let Some(format) = Format::of(path) {
+            let bytes = self.document_as(style)?.render(format);
+            let bytes = bytes.map_err(|error| Error::data(error.to_string()))?;
+            return Ok(stat_io::write_whole(path, |out| out.write_all(&bytes))?);
         }
-        Ok(stat_io::write_file(path, &self.rows)?)
+        let separator = match (OutputFormat::of(path)?, style.locale) {
+            (OutputFormat::Json, _) => {
+                return Ok(stat_io::write_whole(path, |out| self.write_json(out))?);
+            }
+            (OutputFormat::Csv, Locale::Brazilian) => b';',
+            (OutputFormat::Tsv, Locale::Brazilian) => b'\t',
+            _ => {
+                let style = Style { wide: style.wide.clone(), ..Style::default() };
+                return Ok(stat_io::write_file(path, &self.rows_as(&style)?)?);
+            }
+        };
+        let rows = self.rows_as(style)?;
+        Ok(stat_io::write_whole(path, |out| stat_io::write_decimal_commas(out, &rows, separator))?)
+    }
+
+    /// Refuses a name that [`save`](Self::save) would refuse for its extension.
+    ///
+    /// # Errors
+    /// [`Error::Usage`].
+    pub fn check_path(path: &Path) -> Result<()> {
+        if Format::of(path).is_none() && OutputFormat::of(path).is_err() {
+            return Err(Error::usage(format!(
+                "cannot write {}: the name must end in .csv, .tsv, .json, .parquet, .xlsx, .md, \
+                 .html or .tex",
+                path.display()
+            )));
+        }
+        Ok(())
     }
 }
 

@@ -1,6 +1,7 @@
 //! Writing tables.
 
 mod factors;
+mod decimal_commas;
 mod parquet;
 mod text;
 mod whole;
@@ -19,6 +20,7 @@ use self::text::{Syntax, TextWriter};
 pub use self::whole::write_whole;
 use self::whole::{Draft, cannot_write};
 use crate::error::{Error, Result};
+pub use decimal_commas::write_decimal_commas;
 
 /// The formats that a table can be written in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
