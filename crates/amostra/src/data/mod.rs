@@ -6,6 +6,7 @@ mod frame;
 mod keys;
 mod lineage;
 mod load;
+mod names;
 mod pieces;
 
 use std::collections::HashMap;
@@ -22,7 +23,7 @@ pub use frame::Frame;
 pub use keys::Keys;
 pub(crate) use lineage::ColumnIds;
 
-use crate::{Error, Result};
+use crate::Result;
 use cache::{Cached, Turns, lock};
 
 /// A table to analyse: its files, derived columns and filter.
@@ -206,24 +207,6 @@ impl Data {
         Ok(data)
     }
 
-    /// An unknown name after `=` is often a value written as in R.
-    fn check_names(&self, expr: &Expr) -> Result<()> {
-        for name in expr.columns() {
-            let Err(error) = self.resolve(name) else { continue };
-            let text = expr.to_string();
-            let follows_equals = |(at, _)| text[..at].trim_end_matches([' ', '"']).ends_with('=');
-            let hint = match name.as_str() {
-                "NA" => "test for a missing value with `is null`".to_owned(),
-                _ if text.match_indices(name).any(follows_equals) => {
-                    format!("text goes in single quotes, as in '{name}'")
-                }
-                _ => return Err(error),
-            };
-            return Err(Error::usage(format!("{error}; {hint}")));
-        }
-        Ok(())
-    }
-
     /// Adds a column that `compute` makes from every row of the `inputs`, if it is ever needed.
     ///
     /// # Errors
@@ -298,29 +281,6 @@ impl Data {
         self.plan.condition.as_deref()
     }
 
-    /// The names of all columns: those of the files, then the added ones.
-    pub fn names(&self) -> Vec<String> {
-        self.names_before(self.end())
-    }
-
-    fn names_before(&self, position: usize) -> Vec<String> {
-        let mut names = self.source.names().to_vec();
-        for (index, Added { name, .. }) in self.plan.added[..position].iter().enumerate() {
-            if self.exact_slot(name, index).is_none() {
-                names.push(name.clone());
-            }
-        }
-        names
-    }
-
-    /// The column that `name` means, allowing for letter case and padding.
-    ///
-    /// # Errors
-    /// If there is none; the message has the nearest names.
-    pub fn resolve(&self, name: &str) -> Result<&str> {
-        Ok(self.name_of(self.slot(name, self.end())?))
-    }
-
     /// The same table without its filter.
     #[must_use]
     pub fn unfiltered(&self) -> Self {
@@ -338,11 +298,6 @@ impl Data {
             Derivation { name: name.to_owned(), expr: expr.clone() }.to_string()
         };
         derived.map(written).collect()
-    }
-
-    /// Whether `name` is a column of the files as they stand, not a derived one.
-    pub fn is_stored(&self, name: &str) -> bool {
-        matches!(self.slot(name, self.end()), Ok(Slot::File(_)))
     }
 
     /// The derivations behind `names`, in order, as [`derive`](Self::derive) takes them.
@@ -401,31 +356,6 @@ impl Data {
             Recipe::Expression(expr) => Some((&added.name, expr)),
             Recipe::Code { .. } => None,
         }
-    }
-
-    fn name_of(&self, slot: Slot) -> &str {
-        match slot {
-            Slot::File(index) => &self.source.names()[index],
-            Slot::Added(index) => &self.plan.added[index].name,
-        }
-    }
-
-    fn exact_slot(&self, name: &str, position: usize) -> Option<Slot> {
-        let added = self.plan.added[..position].iter().rposition(|added| added.name == name);
-        added.map(Slot::Added).or_else(|| self.stored.positions.get(name).copied().map(Slot::File))
-    }
-
-    /// What `name` means to the added column at `position`, which sees only those before it.
-    fn slot(&self, name: &str, position: usize) -> Result<Slot> {
-        if let Some(slot) = self.exact_slot(name, position) {
-            return Ok(slot);
-        }
-        let names = self.names_before(position);
-        self.slot(&names[stat_io::resolve_name(name, &names)?], position)
-    }
-
-    fn slots(&self, names: &[impl AsRef<str>], position: usize) -> Result<Vec<Slot>> {
-        names.iter().map(|name| self.slot(name.as_ref(), position)).collect()
     }
 }
 
