@@ -57,3 +57,14 @@ fn a_prediction_on_the_log_scale_says_so() {
         assert!(notes.contains("`log(mpg)`, on the log scale"), "{model}: {notes}");
     }
 }
+
+#[test]
+fn a_code_that_looks_like_a_number_finds_its_own_level() {
+    let folder = Folder::new()
+        .with("s.csv", "y,item\n1,1.1\n3,1.1\n20,1.10\n22,1.10\n")
+        .with("new.csv", "k,item\n1,1.10\n");
+    for reading in ["", "--text item"] {
+        folder.text(&format!("lm s.csv 'y ~ factor(item)' {reading} --save m.model"));
+        assert_close(first(&folder.json("predict m.model new.csv")), 21.0, 1e-12);
+    }
+}

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use stat_io::{Decimal, ReadOptions};
-use stat_types::metadata::{CATEGORIES, COUNTABLE, LABELS};
+use stat_types::metadata::{CATEGORIES, COUNTABLE, LABELS, STRAY_ROW};
 
-use crate::{Column, Data, Error, Result};
+use crate::{Column, Data, Error, Kind, Result};
 
 /// Saved as JSON, so fields may be added only with a default.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -13,7 +13,7 @@ pub(super) struct Reading {
     missing: Vec<String>,
     /// Whether the decimal mark was a comma, if the user had to say so.
     decimal_comma: Option<bool>,
-    /// The model's columns that were read as text on request.
+    /// The model's columns that must be read as text.
     text: Vec<String>,
     /// The columns that its expressions name, whose results depend on labels and order.
     operands: Vec<Operand>,
@@ -35,6 +35,11 @@ impl Reading {
         let stored = data.stored_inputs(columns)?;
         let mut text = options.text.clone();
         text.retain(|name| data.source().resolve(name).is_ok_and(|name| stored.contains(&name)));
+        for column in data.underived().read_all(&stored)?.columns() {
+            if has_decimal_codes(column) {
+                text.push(column.name().to_owned());
+            }
+        }
         let operand = |column: &Column| Operand {
             name: column.name().to_owned(),
             labels: column.metadata(LABELS).map(str::to_owned),
@@ -137,6 +142,17 @@ impl Operand {
             None => column.with_metadata(COUNTABLE, ""),
         }
     }
+}
+
+/// Whether a column has codes such as `1.10`, which a table without `1.1` would give as a number.
+fn has_decimal_codes(column: &Column) -> bool {
+    let has_stray_word = column.metadata(STRAY_ROW).is_some_and(|row| !row.is_empty());
+    if column.kind() != Kind::Text || has_stray_word {
+        return false;
+    }
+    let factor = column.factor();
+    let mut codes = (0..factor.levels().len()).filter_map(|level| factor.levels().text(level));
+    codes.any(|code| code.contains('.') && code.parse::<f64>().is_ok())
 }
 
 fn with_options(data: &Data, options: &ReadOptions) -> Result<Data> {
