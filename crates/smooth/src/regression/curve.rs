@@ -76,8 +76,9 @@ impl Curve {
         self.skipped
     }
 
-    /// The number of places fitted with a lower degree, for want of distinct values in reach.
-    /// Above 400 rows, so is a place where the fit would be over twice as noisy as one row.
+    /// The number of places fitted with a lower degree, for want of distinct values in reach, or
+    /// because the polynomial would be carried far from its data, as in a gap or past an end. Above
+    /// 400 rows, so is a place where the fit would be over twice as noisy as one row.
     pub fn lowered(&self) -> usize {
         self.lowered
     }

@@ -15,6 +15,9 @@ use crate::nodes::{Node, Nodes};
 /// A gaussian fit with no data within this many bandwidths has nothing to go on.
 pub(super) const REACH: f64 = 10.0;
 
+/// How many times the absolute weights of a fit may exceed those at the rows beside it.
+const MOST_AMPLIFICATION: f64 = 2.0;
+
 /// The fit at one place.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Local {
@@ -40,6 +43,8 @@ struct Centres {
     x: Lanes,
     nearest_x: Lanes,
     nearest_y: Lanes,
+    /// The nodes on either side of a shared place: their `u` and their kernel height.
+    sides: [(f64, f64); 2],
 }
 
 /// A node in each lane, in the coordinates of that lane's nearest one.
@@ -110,11 +115,17 @@ vectorised! {
         nearest: usize,
         scratch: &mut Scratch,
     ) -> Option<Local> {
-        let centres = Centres {
+        let mut centres = Centres {
             x: [centre; LANES],
             nearest_x: [nodes.x[nearest]; LANES],
             nearest_y: [nodes.y[nearest]; LANES],
+            sides: [(0.0, 1.0); 2],
         };
+        let across = if nodes.x[nearest] < centre { nearest + 1 } else { nearest.wrapping_sub(1) };
+        if let Some(&x) = nodes.x.get(across) {
+            let node = centres.block(&model.shape, [x; LANES], [0.0; LANES], [1.0; LANES]);
+            centres.sides[1] = (node.u[0], node.height[0]);
+        }
         let blocks = &mut scratch.0;
         blocks.clear();
         for start in window.step_by(LANES) {
@@ -139,6 +150,7 @@ vectorised! {
             x: lanes(|i| nodes.x[left_out[i]]),
             nearest_x: lanes(|i| nodes.x[nearest[i]]),
             nearest_y: lanes(|i| nodes.y[nearest[i]]),
+            sides: Default::default(),
         };
         let blocks = &mut scratch.0;
         blocks.clear();
@@ -154,6 +166,26 @@ vectorised! {
     }
 }
 
+/// Whether a shared fit at `place` stays near its data. `weights(block, u)` is what the polynomial
+/// at u takes from each row, over the row's kernel weight.
+///
+/// A fit is Σ lᵢyᵢ with Σ lᵢ = 1, so it leaves the range of the responses by at most (Λ − 1)/2 of
+/// that range, where Λ = Σ |lᵢ| is the Lebesgue function. Λ is near 1 among the data and grows
+/// without bound as a polynomial is carried away from it, however precise its slope. A wide kernel
+/// has a large Λ at outlying rows too, so Λ is judged against that of the rows on either side.
+#[inline(always)]
+fn stays_near(
+    blocks: &[Block],
+    centres: &Centres,
+    place: f64,
+    weights: impl Fn(&Block, f64) -> Lanes,
+) -> bool {
+    let lebesgue =
+        |u: f64| sums::<true, 1>(blocks, |b| [times(b.weight, weights(b, u)).map(f64::abs)])[0][0];
+    let excess = lebesgue(place) / MOST_AMPLIFICATION;
+    excess <= 1.0 || centres.sides.iter().any(|&(u, height)| excess <= height * lebesgue(u))
+}
+
 /// The fit in each lane, of the highest degree that its data can carry.
 #[inline(always)]
 fn solve<const SHARED: bool>(
@@ -166,12 +198,12 @@ fn solve<const SHARED: bool>(
     let mut fits = [None; LANES];
     let mut standing = [true; LANES];
     // A degree is taken where its polynomial has a positive norm and all below it were taken.
-    let mut offer = |degree: usize, norm: Lanes, value: Lanes, variance: Lanes, own: Lanes| {
+    let mut offer = |degree: usize, is_near: bool, [norm, value, variance, own]: [Lanes; 4]| {
         for i in 0..if SHARED { 1 } else { LANES } {
             // No slope can be trusted from beyond the reach.
             let is_steady = place[i].abs() <= REACH && variance[i] <= model.most_variance;
             standing[i] &= norm[i] > 0.0 && (degree == 0 || is_steady);
-            if standing[i] {
+            if standing[i] && is_near {
                 let (value, variance, own_weight) = (value[i], variance[i], own[i]);
                 fits[i] = Some(Local { value, variance, own_weight, degree });
             }
@@ -184,7 +216,7 @@ fn solve<const SHARED: bool>(
     let per_norm0 = lanes(|i| norm0[i].recip());
     let (mean, c0) = (times(sum_u, per_norm0), times(sum_y, per_norm0));
     let value = lanes(|i| centres.nearest_y[i] + c0[i]);
-    offer(0, norm0, value, times(times(squares0, per_norm0), per_norm0), per_norm0);
+    offer(0, true, [norm0, value, times(times(squares0, per_norm0), per_norm0), per_norm0]);
     if model.degree == 0 {
         return fits;
     }
@@ -203,7 +235,10 @@ fn solve<const SHARED: bool>(
     let [variance] = sums::<SHARED, 1>(blocks, |b| [spread(b, line_weights(b))]);
     let value = lanes(|i| value[i] + c1[i] * at1[i]);
     let own_weight = lanes(|i| per_norm0[i] + gain1[i] * at1[i]);
-    offer(1, norm1, value, variance, own_weight);
+    let line_at =
+        |b: &Block, u: f64| lanes(|i| per_norm0[i] + (u - mean[i]) / norm1[i] * (b.u[i] - mean[i]));
+    let is_near = !SHARED || stays_near(blocks, centres, place[0], line_at);
+    offer(1, is_near, [norm1, value, variance, own_weight]);
     if model.degree == 1 {
         return fits;
     }
@@ -223,10 +258,17 @@ fn solve<const SHARED: bool>(
         let (line, second) = (line_weights(b), second(b));
         [spread(b, lanes(|i| line[i] + gain2[i] * second[i]))]
     });
+    let parabola_at = |b: &Block, u: f64| {
+        let gain = ((u - shift[0]) * (u - mean[0]) - drop[0]) / norm2[0];
+        let (line, second) = (line_at(b, u), second(b));
+        lanes(|i| line[i] + gain * second[i])
+    };
+    let is_near = !SHARED || stays_near(blocks, centres, place[0], parabola_at);
     // On two places alone, the second polynomial is nothing but rounding.
     let norm2 = lanes(|i| norm2[i] - 1e-13 * fourth[i]);
     let value = lanes(|i| value[i] + along2[i] * gain2[i]);
-    offer(2, norm2, value, variance, lanes(|i| own_weight[i] + gain2[i] * at2[i]));
+    let own_weight = lanes(|i| own_weight[i] + gain2[i] * at2[i]);
+    offer(2, is_near, [norm2, value, variance, own_weight]);
     fits
 }
 

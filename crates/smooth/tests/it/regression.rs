@@ -175,6 +175,60 @@ fn a_sparse_tail_has_no_wild_fits() {
 }
 
 #[test]
+fn a_slope_between_close_heaps_is_not_carried_into_a_gap() {
+    // Heaps at 56, 90, 91 and 100. The line through the middle two gives -170 at 83.
+    for rows in [5, 5000] {
+        let heaps = [(56.0, 50.0), (90.0, 40.0), (91.0, 70.0), (100.0, 48.0)];
+        let (x, y): (Vec<f64>, Vec<f64>) = heaps.repeat(rows).into_iter().unzip();
+        let pairs = Pairs::new(&x, &y).unwrap();
+        let curve = pairs.regression().bandwidth(1.5).at(&[83.0, 90.5, 93.0]).fit().unwrap();
+        for (&at, fit) in curve.x().iter().zip(curve.fits()) {
+            let mean = direct::local_fit((&x, &y), (Kernel::Gaussian, 0, 1.5), at, None);
+            assert_close(fit.unwrap().value(), mean, 1e-6, at);
+        }
+        assert_eq!(curve.lowered(), 2);
+    }
+}
+
+#[test]
+fn a_line_still_joins_distant_heaps_and_reaches_an_outlier() {
+    let heaped: Vec<f64> = (0..60).map(|row| f64::from(row % 3)).collect();
+    let with_outlier: Vec<f64> = normal(300, 1).into_iter().chain([30.0]).collect();
+    for (x, h) in [(heaped, 0.2), (with_outlier, 100.0)] {
+        let pairs = Pairs::new(&x, &noisy(&x, |x| 1.0 + 2.0 * x, 0.0, 1)).unwrap();
+        let curve = pairs.regression().bandwidth(h).points(40).fit().unwrap();
+        for (&at, fit) in curve.x().iter().zip(curve.fits()) {
+            assert!((fit.unwrap().value() - 1.0 - 2.0 * at).abs() < 1e-6, "{at}: {fit:?}");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn fits_on_uneven_heaps_stay_near_the_responses(
+        heaps in prop::collection::vec((-5.0..2.0_f64, 0.0..1.0_f64, 2..200_usize), 3..8),
+        kernel in select(&Kernel::ALL[..]),
+        degree in select(&DEGREES[..]),
+        h in 0.05..2.0,
+    ) {
+        let (mut x, mut y, mut place) = (Vec::new(), Vec::new(), 0.0);
+        for (log_gap, response, rows) in heaps {
+            place += log_gap.exp();
+            x.extend(vec![place; rows]);
+            y.extend(vec![response; rows]);
+        }
+        let at: Vec<f64> = (-100..300).map(|step| f64::from(step) * place / 200.0).collect();
+        let pairs = Pairs::new(&x, &y).unwrap();
+        let curve = pairs.regression().kernel(kernel).degree(degree).bandwidth(h).at(&at).fit().unwrap();
+        for (at, fit) in at.iter().zip(curve.fits()) {
+            prop_assert!(fit.is_none_or(|fit| (-2.0..3.0).contains(&fit.value())), "{at}: {fit:?}");
+        }
+    }
+}
+
+#[test]
 fn intervals_cover_where_the_noise_changes() {
     // A line has no smoothing bias, so the nominal 95% should hold at both ends of the noise.
     let (x, at) = (uniform(150, 6), [1.0, 5.0, 9.0]);
