@@ -9,7 +9,7 @@ use stat_types::{Progress, Seed};
 
 use crate::error::check_share;
 use crate::grow::{Draw, ExactSearch, Grower, Impurity, Layout, Ranks, Rules, size_limit};
-use crate::{Dataset, Error, Fold, Learner};
+use crate::{Dataset, Error, Fold, Folds, Learner};
 
 /// The settings of a tree, with the defaults of R's `tree`.
 ///
@@ -27,31 +27,34 @@ use crate::{Dataset, Error, Fold, Learner};
 /// assert!(tree.to_string().contains("x > 12.5"));
 /// # Ok::<(), mlsample::Error>(())
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct DecisionTree {
-    min_split: usize,
-    min_leaf: usize,
-    min_gain: f64,
-    max_depth: usize,
+    min_split: Option<usize>,
+    min_leaf: Option<usize>,
+    min_gain: Option<f64>,
+    max_depth: Option<usize>,
     prune: Option<Prune>,
     seed: Option<Seed>,
     progress: Progress,
 }
 
-impl Default for DecisionTree {
-    fn default() -> Self {
-        Self {
-            min_split: 10,
-            min_leaf: 5,
-            min_gain: 0.01,
-            max_depth: usize::MAX,
-            prune: None,
-            seed: None,
-            progress: Progress::default(),
-        }
-    }
+/// What stops a tree's growth.
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Limits {
+    min_split: usize,
+    min_leaf: usize,
+    min_gain: f64,
 }
+
+/// The usual limits, and then ever looser ones.
+const DEFAULT_LIMITS: [Limits; 5] = [
+    Limits { min_split: 10, min_leaf: 5, min_gain: 1e-2 },
+    Limits { min_split: 10, min_leaf: 5, min_gain: 1e-3 },
+    Limits { min_split: 10, min_leaf: 5, min_gain: 1e-4 },
+    Limits { min_split: 10, min_leaf: 5, min_gain: 0.0 },
+    Limits { min_split: 2, min_leaf: 1, min_gain: 0.0 },
+];
 
 impl DecisionTree {
     /// The usual limits, and no pruning.
@@ -61,25 +64,26 @@ impl DecisionTree {
 
     /// The fewest rows in a node that is split: 10 by default.
     pub fn min_split(self, min_split: usize) -> Self {
-        Self { min_split, ..self }
+        Self { min_split: Some(min_split), ..self }
     }
 
     /// The fewest rows in a leaf: 5 by default.
     pub fn min_leaf(self, min_leaf: usize) -> Self {
-        Self { min_leaf, ..self }
+        Self { min_leaf: Some(min_leaf), ..self }
     }
 
     /// The share of the root's deviance that a split must gain: 0.01 by default.
     pub fn min_gain(self, min_gain: f64) -> Self {
-        Self { min_gain, ..self }
+        Self { min_gain: Some(min_gain), ..self }
     }
 
     /// The most splits between the root and a leaf. There is no limit by default.
     pub fn max_depth(self, max_depth: usize) -> Self {
-        Self { max_depth, ..self }
+        Self { max_depth: Some(max_depth), ..self }
     }
 
-    /// Cuts the grown tree back.
+    /// Cuts the grown tree back. Where the usual limits leave too small a tree to choose from,
+    /// those that were not set give way.
     pub fn prune(self, prune: Prune) -> Self {
         Self { prune: Some(prune), ..self }
     }
@@ -100,13 +104,38 @@ impl DecisionTree {
     /// If there are no predictors, a setting is out of range, or the folds cannot be made.
     pub fn fit(&self, data: &Dataset) -> Result<Tree, Error> {
         let ranks = Ranks::new(data.predictors(), Layout::Columns)?;
-        let tree = self.grow(data, &ranks, 0..data.rows() as u32)?;
-        match &self.prune {
-            None => Ok(tree),
-            Some(Prune::ToLeaves(leaves)) => prune::to_leaves(&tree, *leaves),
-            Some(Prune::ByValidation(scheme)) => {
-                prune::by_validation(self, &tree, data, &ranks, scheme)
+        let seed = self.seed.unwrap_or_else(Seed::random);
+        let [mut limits, looser @ ..] = DEFAULT_LIMITS.map(|defaults| self.limits(defaults));
+        let mut looser = looser.into_iter();
+        loop {
+            let grown = self.grow(data, &ranks, limits, 0..data.rows() as u32)?;
+            let (pruned, is_cramped) = match &self.prune {
+                None => return Ok(grown),
+                Some(Prune::ToLeaves(leaves)) => {
+                    (prune::to_leaves(&grown, *leaves)?, grown.leaves() < *leaves)
+                }
+                Some(Prune::ByValidation(scheme)) => {
+                    let folds = Folds::new(scheme, &data.sampling, seed)?;
+                    let grow = |rows: &[u32]| self.grow(data, &ranks, limits, rows.iter().copied());
+                    let pruned = prune::by_validation(&grown, data, &folds, grow, &self.progress)?;
+                    // A choice among the largest subtrees says that a larger one may be better.
+                    let is_cramped = pruned.leaves() > 1 && 2 * pruned.leaves() > grown.leaves();
+                    (pruned, is_cramped)
+                }
+            };
+            match looser.find(|next| *next != limits) {
+                Some(next) if is_cramped => limits = next,
+                _ => return Ok(pruned),
             }
+        }
+    }
+
+    /// The limits that were set, and `defaults` for the others.
+    fn limits(&self, defaults: Limits) -> Limits {
+        Limits {
+            min_split: self.min_split.unwrap_or(defaults.min_split),
+            min_leaf: self.min_leaf.unwrap_or(defaults.min_leaf),
+            min_gain: self.min_gain.unwrap_or(defaults.min_gain),
         }
     }
 
@@ -114,9 +143,10 @@ impl DecisionTree {
         &self,
         data: &Dataset,
         ranks: &Ranks,
+        limits: Limits,
         rows: impl Iterator<Item = u32>,
     ) -> Result<Tree, Error> {
-        check_share("min_gain", self.min_gain)?;
+        check_share("min_gain", limits.min_gain)?;
         let weighty = rows.filter(|&row| data.sampling.weight(row as usize) > 0.0);
         let mut draws: Vec<Draw> =
             weighty.map(|row| Draw { y: data.response()[row as usize], row, count: 1 }).collect();
@@ -133,14 +163,14 @@ impl DecisionTree {
         let rules = Rules {
             impurity: if classes > 0 { Impurity::Deviance } else { Impurity::Squares },
             classes,
-            min_split: size_limit("min_split", self.min_split)?,
-            min_leaf: size_limit("min_leaf", self.min_leaf)?,
-            max_depth: size_limit("max_depth", self.max_depth)? as usize,
+            min_split: size_limit("min_split", limits.min_split)?,
+            min_leaf: size_limit("min_leaf", limits.min_leaf)?,
+            max_depth: size_limit("max_depth", self.max_depth.unwrap_or(usize::MAX))? as usize,
             weights: weights.as_deref(),
         };
         let mut grower = Grower::new(ranks, rules);
         let mut search =
-            ExactSearch { ranks, min_gain: self.min_gain * grower.root(&mut draws).impurity };
+            ExactSearch { ranks, min_gain: limits.min_gain * grower.root(&mut draws).impurity };
         let mut summaries = Vec::new();
         let routes = grower.grow(&mut draws, &mut search, |index, node| {
             summaries.push((index, fitted::Summary::of(node)))

@@ -3,11 +3,10 @@
 use std::collections::BinaryHeap;
 
 use stat_math::order::{from_key, key};
-use stat_types::Seed;
+use stat_types::Progress;
 
-use super::{DecisionTree, Tree};
+use super::Tree;
 use crate::error::check_at_least;
-use crate::grow::Ranks;
 use crate::{Dataset, Error, Folds, Measure, Scheme, threads};
 
 /// Which to keep of the subtrees that minimise deviance + α × leaves.
@@ -82,11 +81,11 @@ pub(super) fn to_leaves(tree: &Tree, most: usize) -> Result<Tree, Error> {
 }
 
 pub(super) fn by_validation(
-    settings: &DecisionTree,
     tree: &Tree,
     data: &Dataset,
-    ranks: &Ranks,
-    scheme: &Scheme,
+    folds: &Folds,
+    grow: impl Fn(&[u32]) -> Result<Tree, Error> + Sync,
+    progress: &Progress,
 ) -> Result<Tree, Error> {
     let penalties = collapse_penalties(tree);
     let sequence = sequence(&penalties);
@@ -94,11 +93,10 @@ pub(super) fn by_validation(
     let middles = sequence.windows(2).map(|pair| pair[0].0.sqrt() * pair[1].0.sqrt());
     let trials: Vec<f64> = middles.chain([f64::MAX]).collect();
 
-    let folds = Folds::new(scheme, &data.sampling, settings.seed.unwrap_or_else(Seed::random))?;
-    let task = settings.progress.start("pruning", folds.count() as u64);
+    let task = progress.start("pruning", folds.count() as u64);
     let results = threads::map(folds.count(), folds.count() * data.rows(), |fold| {
         let train = folds.train(fold);
-        let tree = settings.grow(data, ranks, train.iter().copied())?;
+        let tree = grow(&train)?;
         // Deviance grows with the rows, so the same α asks for more of a smaller tree.
         let share = train.len() as f64 / data.rows() as f64;
         let trials: Vec<f64> = trials.iter().map(|penalty| penalty * share).collect();

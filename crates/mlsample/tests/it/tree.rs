@@ -145,6 +145,30 @@ fn cross_validation_prunes_noise_away() {
 }
 
 #[test]
+fn limits_that_were_not_set_do_not_cap_the_size_asked_for() {
+    let mut rng = rng(4);
+    let (x, y) = (uniform(400, &mut rng), uniform(400, &mut rng));
+    let leaves = |settings: DecisionTree, most| {
+        settings.prune(Prune::ToLeaves(most)).fit(&simple(&x, &y)).unwrap().leaves()
+    };
+    for most in [50, 200, 400] {
+        let found = leaves(DecisionTree::new(), most);
+        assert!((most * 9 / 10..=most).contains(&found), "{found} for {most}");
+    }
+    assert!(leaves(DecisionTree::new().min_leaf(20), 200) <= 400 / 20);
+    assert!(leaves(DecisionTree::new().min_gain(0.01), 200) < 20);
+}
+
+#[test]
+fn cross_validation_may_choose_more_leaves_than_the_usual_limits_give() {
+    // A line cut in k equal steps leaves 1/k² of its variance, so 1% of it is gained up to k = 8.
+    let x = uniform(1000, &mut rng(5));
+    let settings = DecisionTree::new().prune(Prune::ByValidation(Scheme::k_fold(10))).seed(1);
+    assert!(settings.fit(&simple(&x, &x)).unwrap().leaves() > 100);
+    assert!(settings.min_gain(0.01).fit(&simple(&x, &x)).unwrap().leaves() <= 8);
+}
+
+#[test]
 fn a_tree_thousands_of_levels_deep_needs_no_stack() {
     let run = || {
         let (x, y): (Vec<f64>, Vec<f64>) =
