@@ -14,7 +14,7 @@ pub use latent::{
     Cell, LatentFit, LatentModel, LatentSample, LatentStudy, LatentTable, Posterior, Prediction,
     Scenario,
 };
-pub use mixture::{Candidate, Component, Family, Mixture, MixtureFit};
+pub use mixture::{Candidate, Component, Family, Mixture, MixtureFit, Starts};
 pub use model::Model;
 pub use stat_math::random::FastStream;
 pub use stat_types::{Estimate, Groups, Interval, Level, Progress, Seed};

@@ -4,7 +4,7 @@ use stat_math::special::ln_gamma;
 use stat_types::Groups;
 
 use super::points::{Axis, Points};
-use super::{Candidate, Family, lower_triangle};
+use super::{Candidate, Family, Starts, lower_triangle};
 use crate::error::{Support, check_length, check_setting};
 use crate::{Error, Fit, Model};
 
@@ -78,14 +78,18 @@ impl Data {
         Ok(Self { points, axes, whole, offset })
     }
 
-    pub fn candidate(&self, fit: &Fit) -> Candidate {
-        let size = fit.parameters().len();
-        let log_likelihood = fit.log_likelihood() + self.offset;
+    pub fn bic(&self, fit: &Fit) -> f64 {
+        let free = (fit.parameters().len() - 1) as f64;
+        free * self.points.total.ln() - 2.0 * (fit.log_likelihood() + self.offset)
+    }
+
+    pub fn candidate(&self, fit: &Fit, starts: Starts) -> Candidate {
         Candidate {
-            components: size / self.points.width(),
-            log_likelihood,
-            bic: (size - 1) as f64 * self.points.total.ln() - 2.0 * log_likelihood,
+            components: fit.parameters().len() / self.points.width(),
+            log_likelihood: fit.log_likelihood() + self.offset,
+            bic: self.bic(fit),
             status: fit.status(),
+            starts,
         }
     }
 }

@@ -9,7 +9,7 @@ use stat_types::{Estimate, Level, Significant, write_table};
 use super::data::{Data, check_columns};
 use super::density::packed;
 use super::points::{Axis, Points};
-use super::{Family, information, lower_triangle, steps};
+use super::{Family, Starts, information, lower_triangle, steps};
 use crate::error::check_length;
 use crate::wald::Wald;
 use crate::{Error, Fit, Status, Step};
@@ -46,6 +46,8 @@ pub struct Candidate {
     pub bic: f64,
     /// Why the iteration stopped. One that trails far on BIC is not run to its limit.
     pub status: Status,
+    /// How many starts found that maximum.
+    pub starts: Starts,
 }
 
 /// One component's estimates. Intervals are symmetric in the log odds of a share, and in the
@@ -97,12 +99,12 @@ impl MixtureFit {
     pub(super) fn new(
         data: &Data,
         fit: &Fit,
+        mut chosen: Candidate,
         candidates: Vec<Result<Candidate, Error>>,
         level: Level,
     ) -> Self {
         let Data { points, axes, .. } = data;
         let (family, width) = (points.family, points.width());
-        let mut chosen = data.candidate(fit);
         let mut sorted: Vec<&[f64]> = fit.parameters().chunks(width).collect();
         sorted.sort_by(|a, b| a[1].total_cmp(&b[1]));
         let mut parameters = sorted.concat();
@@ -177,6 +179,11 @@ impl MixtureFit {
     /// The Bayesian information criterion; see [`Candidate::bic`].
     pub fn bic(&self) -> f64 {
         self.chosen.bic
+    }
+
+    /// How many starts found this maximum.
+    pub fn starts(&self) -> Starts {
+        self.chosen.starts
     }
 
     /// The steps from the best start, leaving out those taken on a sample of large data.
@@ -274,6 +281,8 @@ impl fmt::Display for MixtureFit {
         write_table(f, &["component", "term", "estimate", "SE"], rows)?;
         let (log_likelihood, bic) =
             (Significant(self.log_likelihood(), 8), Significant(self.bic(), 8));
-        writeln!(f, "log-likelihood {log_likelihood}; BIC {bic}; {}", self.status())
+        writeln!(f, "log-likelihood {log_likelihood}; BIC {bic}; {}", self.status())?;
+        let Starts { tried, at_maximum } = self.starts();
+        writeln!(f, "{at_maximum} of {tried} starts found this maximum")
     }
 }

@@ -21,9 +21,12 @@ use data::Data;
 pub use fit::{Candidate, Component, MixtureFit};
 use newton::Newton;
 use start::Search;
+pub use start::Starts;
 
 /// The EM steps between two looks at how the fit is doing.
 const ROUND: usize = 60;
+/// A number of components that trails by more than this on BIC gets no further starts.
+const CONTENDING: f64 = 10.0;
 
 /// The entries (i, j) with j ≤ i of a square matrix, row by row.
 pub(crate) fn lower_triangle(size: usize) -> impl Iterator<Item = (usize, usize)> {
@@ -61,7 +64,7 @@ pub struct Mixture<'a> {
     family: Family,
     components: RangeInclusive<usize>,
     counts: Option<&'a [f64]>,
-    starts: usize,
+    starts: Option<usize>,
     em: Em,
     level: Level,
     seed: Seed,
@@ -76,7 +79,7 @@ impl<'a> Mixture<'a> {
             family,
             components,
             counts: None,
-            starts: 18,
+            starts: None,
             em: Em::new(),
             level: Level::default(),
             seed: Seed::random(),
@@ -90,10 +93,11 @@ impl<'a> Mixture<'a> {
         Self { counts: Some(counts), ..self }
     }
 
-    /// The number of starts for each number of components; 18 by default.
+    /// The number of starts for each number of components. By default there are 18, and where
+    /// those disagree up to 180, as far as a fraction of a second allows.
     #[must_use]
     pub fn starts(self, starts: usize) -> Self {
-        Self { starts, ..self }
+        Self { starts: Some(starts), ..self }
     }
 
     /// The driver that takes the best start to its limit.
@@ -132,48 +136,64 @@ impl<'a> Mixture<'a> {
         let name = "the number of components";
         check_setting(name, most as f64, 1.0..=100.0, "from 1 to 100")?;
         check_setting(name, fewest as f64, 1.0..=most as f64, "at least 1, in a rising range")?;
-        check_setting("the number of starts", self.starts as f64, 1.0..=1e4, "from 1 to 10,000")?;
+        if let Some(starts) = self.starts {
+            check_setting("the number of starts", starts as f64, 1.0..=1e4, "from 1 to 10,000")?;
+        }
         self.em.check()?;
         let data = Data::new(self.family, columns, self.counts)?;
 
         let task = self.progress.start("Fitting", (most - fewest + 1) as u64);
         let mut candidates = Vec::new();
-        let mut best: Option<(f64, Fit)> = None;
+        let mut best: Option<(Candidate, Fit)> = None;
         for components in self.components.clone() {
-            let to_beat = best.as_ref().map_or(f64::INFINITY, |(bic, _)| *bic);
-            let fit = self.fit_exactly(&data, components, to_beat);
-            candidates.push(fit.as_ref().map(|fit| data.candidate(fit)).map_err(Error::clone));
-            if let Ok(fit) = fit
-                && data.candidate(&fit).bic < to_beat
-            {
-                best = Some((data.candidate(&fit).bic, fit));
+            let to_beat = best.as_ref().map_or(f64::INFINITY, |(best, _)| best.bic);
+            match self.fit_exactly(&data, components, to_beat) {
+                Ok((fit, starts)) => {
+                    let candidate = data.candidate(&fit, starts);
+                    candidates.push(Ok(candidate));
+                    if candidate.bic < to_beat {
+                        best = Some((candidate, fit));
+                    }
+                }
+                Err(error) => candidates.push(Err(error)),
             }
             task.advance(1);
         }
         match best {
-            Some((_, fit)) => Ok(MixtureFit::new(&data, &fit, candidates, self.level)),
+            Some((chosen, fit)) => Ok(MixtureFit::new(&data, &fit, chosen, candidates, self.level)),
             None => Err(candidates.into_iter().find_map(Result::err).unwrap_or(Error::Empty)),
         }
     }
 
-    fn fit_exactly(&self, data: &Data, components: usize, to_beat: f64) -> Result<Fit, Error> {
-        let Data { points, whole, .. } = data;
-        let distinct = points.distinct(components);
+    fn fit_exactly(
+        &self,
+        data: &Data,
+        components: usize,
+        to_beat: f64,
+    ) -> Result<(Fit, Starts), Error> {
+        let distinct = data.points.distinct(components);
         if distinct < components {
             return Err(Error::TooFewPoints { components, distinct });
         }
         let finish = |start: &[f64]| self.finish(data, start, to_beat);
+        let is_contender = |fit: &Fit| data.bic(fit) < to_beat + CONTENDING;
         let seed = self.seed.child(components as u64);
-        let fit = match components {
-            1 => finish(whole),
-            _ => Search { points, whole, components, starts: self.starts, em: self.em, seed }
-                .run(finish),
+        let found = match components {
+            1 => finish(&data.whole).map(|fit| (fit, Starts::SINGLE)),
+            _ => Search::run(data, components, self.starts, self.em, seed, finish, is_contender),
         };
-        match self.family {
-            Family::Gaussian => fit.ok_or(Error::Collapsed { components }),
-            Family::Poisson => (fit.and_then(|fit| spare::put_to_use(points, fit, finish)))
-                .ok_or(Error::Redundant { components }),
+        if self.family == Family::Gaussian {
+            return found.ok_or(Error::Collapsed { components });
         }
+        let (fit, mut starts) = found.ok_or(Error::Redundant { components })?;
+        let before = fit.log_likelihood();
+        let fit = spare::put_to_use(&data.points, fit, finish);
+        let fit = fit.ok_or(Error::Redundant { components })?;
+        if fit.log_likelihood() > before {
+            // Moving a spare component made one more start, which found what the others missed.
+            starts = Starts { tried: starts.tried + 1, at_maximum: 1 };
+        }
+        Ok((fit, starts))
     }
 
     /// Takes a start to its limit, unless it collapses or is too far behind `to_beat` on BIC.
@@ -191,7 +211,7 @@ impl<'a> Mixture<'a> {
             let later = round(fit.iterations()).fit(points, fit.parameters()).ok()?;
             fit = fit.followed_by(later);
             // Surplus components creep for a long time, and gain next to nothing.
-            if data.candidate(&fit).bic - to_beat > 5.0 + 20.0 * (fit.log_likelihood() - before) {
+            if data.bic(&fit) - to_beat > 5.0 + 20.0 * (fit.log_likelihood() - before) {
                 break;
             }
         }

@@ -6,6 +6,7 @@ use rand_distr::weighted::WeightedIndex;
 use stat_math::{blocks, random, vector};
 use stat_types::Seed;
 
+use super::data::Data;
 use super::points::Points;
 use super::{Family, lower_triangle};
 use crate::{Em, Fit};
@@ -18,57 +19,177 @@ const LONG_RUN: usize = 300;
 const FINALISTS: usize = 3;
 /// Below this many points × parameters, the starts are not worth a thread.
 const THREADED_WORK: usize = 20_000;
+/// Unless their number is given, starts come in rounds of this many.
+const ROUND: usize = 18;
+const MOST_ROUNDS: usize = 10;
+/// No round begins once this many steps × points × parameters are spent: a fraction of a second.
+const MOST_WORK: usize = 1_000_000_000;
 
-/// The search for starting values with one number of components.
+/// How many starts a mixture was fitted from, and how many of them found its maximum.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Starts {
+    /// The starts that were tried.
+    pub tried: usize,
+    /// Those that came within 0.1 of the log-likelihood, or 0.1 for each 4,096 observations.
+    pub at_maximum: usize,
+}
+
+impl Starts {
+    /// One component has one maximum, which needs no search.
+    pub(super) const SINGLE: Self = Self { tried: 1, at_maximum: 1 };
+
+    /// Whether a third of the starts found the maximum. If not, the likelihood has many peaks, and
+    /// another seed may well find a higher one.
+    pub fn agree(self) -> bool {
+        3 * self.at_maximum >= self.tried
+    }
+}
+
+/// The search for the highest maximum with one number of components.
 pub(super) struct Search<'a> {
-    pub points: &'a Points,
+    /// All the points, or a sample of them.
+    points: &'a Points,
+    is_sample: bool,
     /// The parameters of the one-component fit.
-    pub whole: &'a [f64],
-    pub components: usize,
-    pub starts: usize,
-    pub em: Em,
-    pub seed: Seed,
+    whole: &'a [f64],
+    components: usize,
+    em: Em,
+    seed: Seed,
+    tried: usize,
+    /// Steps × points × parameters so far.
+    work: usize,
+    /// The starts that have had their short run, best first.
+    waiting: Vec<Fit>,
+    /// The log-likelihoods of those that have had their long one.
+    reached: Vec<f64>,
+}
+
+/// A fit to all the points, and the log-likelihood in the search of the start that led to it.
+struct Leader {
+    fit: Fit,
+    height: f64,
 }
 
 impl Search<'_> {
-    /// Hands starting values to `finish`, best first, until it accepts one.
-    pub fn run(&self, finish: impl Fn(&[f64]) -> Option<Fit>) -> Option<Fit> {
-        let size = SAMPLE.max(20 * self.components * self.points.width());
-        let sample = (self.points.len > 2 * size).then(|| {
-            let mean = &self.whole[1..=self.points.dimension];
-            self.points.sample(size, mean, &mut random::fast_stream(self.seed, u64::MAX))
+    /// The best fit that `finish`, which takes starting values to their limit, accepts.
+    ///
+    /// The few best of the short runs give a first fit. If it `is_contender`, the other starts run
+    /// on too, and more follow while they disagree, unless their number is `given`.
+    pub fn run(
+        data: &Data,
+        components: usize,
+        given: Option<usize>,
+        em: Em,
+        seed: Seed,
+        finish: impl Fn(&[f64]) -> Option<Fit>,
+        is_contender: impl Fn(&Fit) -> bool,
+    ) -> Option<(Fit, Starts)> {
+        let Data { points, whole, .. } = data;
+        let size = SAMPLE.max(20 * components * points.width());
+        let sample = (points.len > 2 * size).then(|| {
+            let mean = &whole[1..=points.dimension];
+            points.sample(size, mean, &mut random::fast_stream(seed, u64::MAX))
         });
-        let points = sample.as_ref().unwrap_or(self.points);
-        let run = |start: &[f64], steps: usize| {
-            let fit = self.em.tolerance(1e-4).max_iterations(steps).fit(points, start).ok()?;
-            points.is_sound(&fit).then_some(fit)
+        let mut search = Search {
+            points: sample.as_ref().unwrap_or(points),
+            is_sample: sample.is_some(),
+            whole,
+            components,
+            em,
+            seed,
+            tried: 0,
+            work: 0,
+            waiting: Vec::new(),
+            reached: Vec::new(),
         };
-        let short =
-            self.ranked(points, self.starts, |index| run(&self.scatter(points, index)?, SHORT_RUN));
-        short.chunks(FINALISTS).find_map(|finalists| {
-            let long = self.ranked(points, finalists.len(), |index| {
-                let later = run(finalists[index].parameters(), LONG_RUN)?;
-                Some(finalists[index].clone().followed_by(later))
-            });
-            long.into_iter().find_map(|fit| {
-                let last = finish(fit.parameters())?;
-                // The steps on a sample climbed another likelihood.
-                Some(if sample.is_some() { last } else { fit.followed_by(last) })
-            })
-        })
+        search.begin(given.unwrap_or(ROUND));
+        let mut leader = loop {
+            let finalists = search.run_on(FINALISTS);
+            match finalists.into_iter().find_map(|run| search.finished(run, &finish)) {
+                Some(leader) => break leader,
+                None if search.waiting.is_empty() => return None,
+                None => {}
+            }
+        };
+        if !is_contender(&leader.fit) || (search.is_sample && search.starts(&leader).agree()) {
+            let starts = search.starts(&leader);
+            return Some((leader.fit, starts));
+        }
+        loop {
+            let higher = leader.height + search.tolerance();
+            let rivals = search.run_on(usize::MAX).into_iter();
+            let rival = (rivals.take_while(|run| run.log_likelihood() > higher))
+                .find_map(|run| search.finished(run, &finish));
+            if let Some(rival) = rival
+                && rival.fit.log_likelihood() > leader.fit.log_likelihood()
+            {
+                leader = rival;
+            }
+            let starts = search.starts(&leader);
+            let is_spent = search.tried >= MOST_ROUNDS * ROUND || search.work >= MOST_WORK;
+            if starts.agree() || given.is_some() || is_spent {
+                return Some((leader.fit, starts));
+            }
+            search.begin(ROUND);
+        }
+    }
+
+    /// Gives `count` new starts their short run.
+    fn begin(&mut self, count: usize) {
+        let first = self.tried;
+        self.waiting =
+            self.ranked(count, |index| self.climb(&self.scatter(first + index)?, SHORT_RUN));
+        self.tried += count;
+    }
+
+    /// The long runs of the best `count` waiting starts.
+    fn run_on(&mut self, count: usize) -> Vec<Fit> {
+        let short: Vec<Fit> = self.waiting.drain(..count.min(self.waiting.len())).collect();
+        let long = self.ranked(short.len(), |index| {
+            let later = self.climb(short[index].parameters(), LONG_RUN)?;
+            Some(short[index].clone().followed_by(later))
+        });
+        // A run that collapsed is charged in full.
+        let steps = long.iter().map(Fit::iterations).sum::<usize>();
+        self.work += (steps + (short.len() - long.len()) * LONG_RUN) * self.work_per_step();
+        self.reached.extend(long.iter().map(Fit::log_likelihood));
+        long
+    }
+
+    fn climb(&self, start: &[f64], steps: usize) -> Option<Fit> {
+        let fit = self.em.tolerance(1e-4).max_iterations(steps).fit(self.points, start).ok()?;
+        self.points.is_sound(&fit).then_some(fit)
+    }
+
+    fn finished(&self, run: Fit, finish: impl Fn(&[f64]) -> Option<Fit>) -> Option<Leader> {
+        let height = run.log_likelihood();
+        let last = finish(run.parameters())?;
+        // The steps on a sample climbed another likelihood.
+        Some(Leader { fit: if self.is_sample { last } else { run.followed_by(last) }, height })
+    }
+
+    /// The difference in log-likelihood within which two runs have found the same maximum.
+    fn tolerance(&self) -> f64 {
+        0.1 * (self.points.total / SAMPLE as f64).max(1.0)
+    }
+
+    fn starts(&self, leader: &Leader) -> Starts {
+        let all = self.waiting.iter().map(Fit::log_likelihood).chain(self.reached.iter().copied());
+        let at_maximum = all.filter(|height| (height - leader.height).abs() <= self.tolerance());
+        Starts { tried: self.tried, at_maximum: at_maximum.count() }
+    }
+
+    fn work_per_step(&self) -> usize {
+        self.points.len * self.components * self.points.width()
     }
 
     /// The runs that did not collapse, by falling likelihood.
-    fn ranked(
-        &self,
-        points: &Points,
-        count: usize,
-        run: impl Fn(usize) -> Option<Fit> + Sync,
-    ) -> Vec<Fit> {
-        let is_small = points.len * self.components * points.width() < THREADED_WORK;
+    fn ranked(&self, count: usize, run: impl Fn(usize) -> Option<Fit> + Sync) -> Vec<Fit> {
         let mut fits = blocks::reduce(
             count,
-            if is_small { count } else { 1 },
+            if self.work_per_step() < THREADED_WORK { count } else { 1 },
             |indices| indices.filter_map(&run).collect::<Vec<_>>(),
             |mut fits, later| {
                 fits.extend(later);
@@ -84,7 +205,8 @@ impl Search<'_> {
     /// Two starts in three use k-means++. It is drawn to outliers, on which components collapse,
     /// so the third takes any distinct points. Every other start shapes its components like the
     /// whole data, which finds groups that lie side by side along a strong correlation.
-    fn scatter(&self, points: &Points, index: usize) -> Option<Vec<f64>> {
+    fn scatter(&self, index: usize) -> Option<Vec<f64>> {
+        let points = self.points;
         let rng = &mut random::fast_stream(self.seed, index as u64);
         let (centres, spread) = centres(points, self.components, index % 3 != 2, rng)?;
         let dimension = points.dimension;

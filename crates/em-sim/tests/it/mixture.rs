@@ -87,6 +87,23 @@ fn old_faithful_matches_direct_maximisation_in_r() {
 }
 
 #[test]
+fn starts_agree_on_one_clear_maximum_and_not_among_many() {
+    for rows in [100, 10_000] {
+        let x = normals(1, &[(rows, 0.0, 1.0), (rows, 8.0, 1.0)]);
+        let starts = Mixture::new(Gaussian, 2..=2).seed(1).fit(&[&x]).unwrap().starts();
+        assert!(starts.tried == 18 && starts.at_maximum >= 12, "{starts:?}");
+    }
+    // Five components can divide one cloud in many ways.
+    let [x, y] = [1, 2].map(|seed| normals(seed, &[(200, 0.0, 1.0)]));
+    let mixture = Mixture::new(Gaussian, 5..=5).seed(1);
+    let more = mixture.fit(&[&x, &y]).unwrap();
+    assert!(more.starts().tried > 18 && !more.starts().agree(), "{:?}", more.starts());
+    let given = mixture.starts(18).fit(&[&x, &y]).unwrap();
+    assert_eq!(given.starts().tried, 18);
+    assert!(more.log_likelihood() >= given.log_likelihood());
+}
+
+#[test]
 fn memberships_follow_bayes_rule() {
     let [_, waiting] = fixture("faithful");
     let fit = Mixture::new(Gaussian, 2..=2).seed(1).fit(&[&waiting]).unwrap();
