@@ -9,7 +9,7 @@ use rand_distr::StandardNormal;
 fn study(c: &mut Criterion) {
     for model in [LatentModel::PoissonExponential, LatentModel::BernoulliBeta] {
         let study = LatentStudy::new(model).replicates(10_000).seed(1);
-        c.bench_function(&format!("study {model:?}"), |b| b.iter(|| study.run()));
+        c.bench_function(&format!("study {model:?}"), |b| b.iter(|| study.run().unwrap()));
     }
 }
 
@@ -22,7 +22,9 @@ fn mixture(c: &mut Criterion) {
             .collect::<Vec<_>>()
     });
     let mixture = Mixture::new(Family::Gaussian, 4..=4).seed(1);
-    c.bench_function("four normals in three columns", |b| b.iter(|| mixture.fit(&[&x, &y, &z])));
+    c.bench_function("four normals in three columns", |b| {
+        b.iter(|| mixture.fit(&[&x, &y, &z]).unwrap())
+    });
 }
 
 criterion_group!(benches, study, mixture);

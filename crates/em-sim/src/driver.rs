@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use stat_types::Progress;
+
 use crate::error::check_setting;
 use crate::{Error, Model};
 
@@ -17,15 +19,19 @@ const REACH_FACTOR: f64 = 4.0;
 /// EM nears its limit geometrically, at a rate ρ that is often close to 1, so a step of size δ
 /// leaves about δ/(1 − ρ) to go. The driver estimates ρ from successive steps and stops when that
 /// distance is within the tolerance. The log-likelihood never falls, rounding aside.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Em {
     pub(crate) acceleration: Acceleration,
     tolerance: f64,
     pub(crate) max_iterations: usize,
+    progress: Progress,
 }
 
 /// How the driver moves.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Acceleration {
     /// One EM step after another.
     Plain,
@@ -38,6 +44,8 @@ pub enum Acceleration {
 /// Why the iteration stopped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Status {
     /// The limit is within the tolerance.
     Converged,
@@ -72,14 +80,20 @@ pub struct Step {
 
 /// Where the iteration stopped, why, and how it got there.
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Fit {
+pub struct EmFit {
     status: Status,
     /// Never empty: it begins with the starting values.
     trace: Vec<Step>,
 }
 
-impl Fit {
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    EmFit { status: Status, trace: Vec<Step> },
+    |fit| !fit.trace.is_empty()
+        && fit.trace.iter().all(|step| step.parameters.len() == fit.parameters().len())
+);
+
+impl EmFit {
     /// Why the iteration stopped.
     pub fn status(&self) -> Status {
         self.status
@@ -120,7 +134,12 @@ impl Fit {
 
 impl Default for Em {
     fn default() -> Self {
-        Self { acceleration: Acceleration::default(), tolerance: 1e-8, max_iterations: 10_000 }
+        Self {
+            acceleration: Acceleration::default(),
+            tolerance: 1e-8,
+            max_iterations: 10_000,
+            progress: Progress::default(),
+        }
     }
 }
 
@@ -148,6 +167,12 @@ impl Em {
         Self { max_iterations, ..self }
     }
 
+    /// Lets an observer cancel the iteration between two steps.
+    #[must_use]
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
+    }
+
     pub(crate) fn check(&self) -> Result<(), Error> {
         check_setting("the tolerance", self.tolerance, 0.0..=0.1, "from 0 to 0.1")
     }
@@ -155,8 +180,9 @@ impl Em {
     /// Iterates from `start`.
     ///
     /// # Errors
-    /// [`Error::Start`] if the model has no likelihood there, and [`Error::Setting`].
-    pub fn fit<M: Model>(&self, model: &M, start: &[f64]) -> Result<Fit, Error> {
+    /// [`Error::Start`] if the model has no likelihood there, [`Error::Setting`] and
+    /// [`Error::Cancelled`].
+    pub fn fit<M: Model>(&self, model: &M, start: &[f64]) -> Result<EmFit, Error> {
         self.check()?;
         let mut walk = Walk { model, iterations: 0, reach: REACH_FACTOR, trace: Vec::new() };
         let mut here = walk.visit(start.to_vec()).ok_or(Error::Start)?;
@@ -164,6 +190,7 @@ impl Em {
         walk.accept(&here);
         let mut pace = Pace::default();
         let status = loop {
+            self.progress.check()?;
             if walk.iterations >= self.max_iterations {
                 break Status::OutOfIterations;
             }
@@ -175,9 +202,10 @@ impl Em {
             }
             let may_jump = self.acceleration == Acceleration::Squarem
                 && walk.iterations + 2 <= self.max_iterations;
-            here = may_jump.then(|| walk.jump(&here, &second, &pace)).flatten().unwrap_or(second);
+            let landed = if may_jump { walk.jump(&here, &second, &pace) } else { None };
+            here = landed.unwrap_or(second);
         };
-        Ok(Fit { status, trace: walk.trace })
+        Ok(EmFit { status, trace: walk.trace })
     }
 }
 
@@ -214,9 +242,10 @@ impl Pace {
         let bend = f64::sqrt(bend);
         self.step = f64::sqrt(step);
         self.is_resolved = bend > RESOLVED;
-        self.slowness = match self.is_resolved {
-            true => self.step / bend,
-            false => self.slowness.max(self.step / RESOLVED),
+        self.slowness = if self.is_resolved {
+            self.step / bend
+        } else {
+            self.slowness.max(self.step / RESOLVED)
         };
         self.slowest = self.slowness.max(0.9 * self.slowest).max(1.0);
     }
@@ -253,6 +282,9 @@ impl<M: Model> Walk<'_, M> {
     }
 
     /// Extrapolates, steadies the result with one EM step, and accepts it if it is no worse.
+    ///
+    /// With first and second differences r and v, SQUAREM goes to θ + 2αr + α²v, where the step
+    /// length α = ‖r‖/‖v‖ is the slowness, within the reach.
     fn jump(&mut self, first: &Point, second: &Point, pace: &Pace) -> Option<Point> {
         let extrapolate = |length: f64| -> Vec<f64> {
             let moves = differences(first, second).map(|(r, v)| {

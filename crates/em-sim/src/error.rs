@@ -1,3 +1,5 @@
+use stat_types::{Cancelled, LengthMismatch};
+
 /// Why a model could not be fitted or simulated.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -6,15 +8,11 @@ pub enum Error {
     #[error("there are no observations to fit")]
     Empty,
     /// Two inputs that should be equally long.
-    #[error("expected {expected} {what}, found {found}")]
-    Length {
-        /// What was counted.
-        what: &'static str,
-        /// How many there should be.
-        expected: usize,
-        /// How many there are.
-        found: usize,
-    },
+    #[error(transparent)]
+    Length(#[from] LengthMismatch),
+    /// The observer asked the work to stop.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
     /// An observation that the model cannot produce.
     #[error("the value at row {} is {value}; it must be {expected}", row + 1)]
     Value {
@@ -115,10 +113,6 @@ impl Support {
         };
         row.map_or(Ok(()), |row| Err(Error::Value { row, column, value: values[row], expected }))
     }
-}
-
-pub(crate) fn check_length(what: &'static str, expected: usize, found: usize) -> Result<(), Error> {
-    if found == expected { Ok(()) } else { Err(Error::Length { what, expected, found }) }
 }
 
 pub(crate) fn check_setting(

@@ -8,7 +8,7 @@ mod model;
 mod study;
 mod wald;
 
-pub use driver::{Acceleration, Em, Fit, Status, Step};
+pub use driver::{Acceleration, Em, EmFit, Status, Step};
 pub use error::Error;
 pub use latent::{
     Cell, LatentFit, LatentModel, LatentSample, LatentStudy, LatentTable, Posterior, Prediction,
@@ -16,6 +16,10 @@ pub use latent::{
 };
 pub use mixture::{Candidate, Component, Family, Mixture, MixtureFit, Starts};
 pub use model::Model;
+pub use rand::Rng;
 pub use stat_math::random::FastStream;
-pub use stat_types::{Estimate, Groups, Interval, Level, Progress, Seed};
+pub use stat_types::{
+    Adjustment, Cancelled, Estimate, Groups, Interval, LengthMismatch, Level, Members, Observer,
+    Progress, Seed, Task,
+};
 pub use study::{Measure, Outcome, Performance, Record, Study, Summary};

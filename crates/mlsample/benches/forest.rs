@@ -25,10 +25,12 @@ fn trees(criterion: &mut Criterion) {
 
     let forest = RandomForest::new().trees(20).seed(1);
     let (model, _) = forest.fit(&numbers).unwrap();
-    criterion.bench_function("forest of numbers", |b| b.iter(|| forest.assess(&numbers)));
-    criterion.bench_function("forest of ten classes", |b| b.iter(|| forest.assess(&classes)));
-    criterion.bench_function("prediction", |b| b.iter(|| model.predict(&x)));
-    criterion.bench_function("single tree", |b| b.iter(|| DecisionTree::new().fit(&classes)));
+    criterion.bench_function("forest of numbers", |b| b.iter(|| forest.assess(&numbers).unwrap()));
+    criterion
+        .bench_function("forest of ten classes", |b| b.iter(|| forest.assess(&classes).unwrap()));
+    criterion.bench_function("prediction", |b| b.iter(|| model.predict(&x).unwrap()));
+    criterion
+        .bench_function("single tree", |b| b.iter(|| DecisionTree::new().fit(&classes).unwrap()));
 }
 
 criterion_group!(benches, trees);

@@ -5,8 +5,10 @@
 
 use std::ops::Range;
 
+use stat_math::parallel;
+
 use crate::routes::{Routes, descend_in_batches, prefetch};
-use crate::{Side, Step, threads};
+use crate::{Side, Step};
 
 /// The key of a missing value, which is below all others.
 const MISSING: u32 = 0;
@@ -65,8 +67,8 @@ impl<'a> Rounding<'a> {
         const TILE: usize = 128;
         let width = self.columns.len();
         let mut cells = vec![MISSING; rows.len() * width];
-        let tiles = cells.chunks_mut(TILE * width).zip(rows.clone().step_by(TILE)).collect();
-        threads::for_each(tiles, rows.len() * width, |(tile, first): (&mut [u32], usize)| {
+        let tiles = cells.chunks_mut(TILE * width).zip(rows.clone().step_by(TILE));
+        parallel::for_each(tiles, rows.len() * width, |(tile, first): (&mut [u32], usize)| {
             let mut keys = [MISSING; TILE];
             for (predictor, (column, &origin)) in self.columns.iter().zip(&self.origins).enumerate()
             {

@@ -1,9 +1,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use stat_types::Groups;
+use stat_types::{Groups, gather};
 
-use crate::predictors::pick;
 use crate::sampling::Sampling;
 use crate::{Error, Predictors};
 
@@ -27,6 +26,7 @@ pub struct Dataset<'a> {
 
 /// What is to be predicted. `&[f64]`, `&Vec<f64>` and `&Groups` convert to it.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub enum Response<'a> {
     /// Numbers, for regression.
     Numbers(&'a [f64]),
@@ -114,7 +114,7 @@ impl<'a> Dataset<'a> {
     pub fn select(&self, rows: &[u32]) -> Dataset<'static> {
         Dataset {
             predictors: self.predictors.select(rows),
-            response: pick(&self.response, rows).into(),
+            response: gather(&self.response, rows).into(),
             classes: self.classes.clone(),
             sampling: self.sampling.select(rows),
         }

@@ -1,19 +1,15 @@
-use stat_types::Significant;
+use stat_types::{Cancelled, LengthMismatch, Significant};
 
 /// Why a model could not be fitted, validated or applied.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// An input with the wrong number of rows.
-    #[error("{what} has {found} rows, but there should be {expected}")]
-    Length {
-        /// The input.
-        what: String,
-        /// How many rows it should have.
-        expected: usize,
-        /// How many it has.
-        found: usize,
-    },
+    /// Two inputs that should be equally long.
+    #[error(transparent)]
+    Length(#[from] LengthMismatch),
+    /// The observer asked the work to stop.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
     /// Too few rows or clusters, or more than a model can index.
     #[error("the number of {units} is {found}; {}", if *found < 2 { "at least 2 are needed" } else { "the limit is 2^31 - 1" })]
     Size {
@@ -127,10 +123,19 @@ pub enum Error {
     Malformed(&'static str),
     /// A linear model that could not be fitted.
     #[error(transparent)]
-    Regression(#[from] regress::Error),
+    Regression(regress::Error),
     /// The failure of a [`Learner`](crate::Learner) from outside this crate.
     #[error(transparent)]
     Learner(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl From<regress::Error> for Error {
+    fn from(error: regress::Error) -> Self {
+        match error {
+            regress::Error::Cancelled(cancelled) => cancelled.into(),
+            error => Self::Regression(error),
+        }
+    }
 }
 
 impl Error {
@@ -145,14 +150,6 @@ impl Error {
             Self::Regression(ref error) => error.row(),
             _ => None,
         }
-    }
-}
-
-pub(crate) fn check_length(what: &str, expected: usize, found: usize) -> Result<(), Error> {
-    if found == expected {
-        Ok(())
-    } else {
-        Err(Error::Length { what: what.into(), expected, found })
     }
 }
 

@@ -9,7 +9,6 @@ mod model;
 mod predictors;
 mod routes;
 mod sampling;
-mod threads;
 mod tree;
 mod validation;
 
@@ -20,7 +19,10 @@ pub use model::{Predictions, TreeModel, Unseen};
 pub use predictors::{Predictors, Variable};
 pub use regress;
 pub use routes::{Side, Step};
-pub use stat_types::{Estimate, Groups, Interval, Level, Progress, Seed};
+pub use stat_types::{
+    Adjustment, Cancelled, Estimate, Groups, Interval, Intervals, LengthMismatch, Level, Members,
+    Observer, Progress, Seed, Task,
+};
 pub use tree::{Condition, DecisionTree, Prune, Subtree, Tree, TreeNode};
 pub use validation::{
     CrossValidation, Fold, FoldScore, Folds, Learner, LeastSquares, Measure, Ridge, Scheme,

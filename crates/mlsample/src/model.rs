@@ -4,9 +4,12 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
+use stat_math::parallel::{self, Job};
+use stat_types::{Cancelled, Progress};
+
 use crate::compact::{Compact, Rounding};
 use crate::routes::{Routes, first_largest};
-use crate::{Dataset, Error, MAX_CLASSES, Predictors, Step, Variable, threads};
+use crate::{Dataset, Error, MAX_CLASSES, Predictors, Step, Variable};
 
 /// What a tree or forest needs in order to predict: its trees, predictors and classes.
 ///
@@ -28,8 +31,21 @@ pub struct Predictions {
     unseen: Vec<Unseen>,
 }
 
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    Predictions {
+        #[serde(with = "stat_types::wire::floats")]
+        means: Vec<f64>,
+        classes: Option<usize>,
+        unseen: Vec<Unseen>,
+    },
+    |predictions| predictions.classes.is_none_or(|count| (2..=MAX_CLASSES).contains(&count))
+        && predictions.means.len().is_multiple_of(width(predictions.classes))
+);
+
 /// Levels of one predictor that a model never saw.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Unseen {
     /// The predictor.
@@ -93,50 +109,75 @@ impl TreeModel {
     /// # Errors
     /// If a predictor is absent, is of the other kind, or differs from the rest in length.
     pub fn predict(&self, predictors: &Predictors) -> Result<Predictions, Error> {
+        self.predict_with_progress(predictors, Progress::NONE)
+    }
+
+    /// [`predict`](Self::predict) that an observer can cancel.
+    ///
+    /// # Errors
+    /// The same, and [`Error::Cancelled`].
+    pub fn predict_with_progress(
+        &self,
+        predictors: &Predictors,
+        progress: &Progress,
+    ) -> Result<Predictions, Error> {
         predictors.check()?;
         let (columns, unseen) = self.matched(predictors)?;
         let columns: Vec<&[f64]> = columns.iter().map(AsRef::as_ref).collect();
-        let (rows, classes) = (predictors.rows(), self.classes.as_ref().map(Vec::len));
+        let rows = predictors.rows();
+        let classes = self.classes.as_ref().map(Vec::len);
         let width = width(classes);
 
         // Each tree in turn passes over a block of rows, which is large so that its nodes are reused.
         let work = rows * self.trees.len();
         let rounding = Rounding::new(&columns);
-        let compact =
-            rounding.as_ref().and_then(|rounding| Some((rounding, self.compact(rounding, rows)?)));
+        let compact = rounding
+            .as_ref()
+            .and_then(|rounding| Some((rounding, self.compact(rounding, rows, progress)?)));
         let most = ((1 << 19) / columns.len()).max(64);
-        let block =
-            rows.div_ceil(rows.div_ceil(most).max(1).next_multiple_of(threads::count(work))).max(1);
+        let block = rows
+            .div_ceil(rows.div_ceil(most).max(1).next_multiple_of(parallel::threads(work)))
+            .max(1);
         let mut means = vec![0.0; rows * width];
-        let blocks = means.chunks_mut(block * width).enumerate().collect();
-        threads::for_each(blocks, work, |(index, totals): (usize, &mut [f64])| {
+        let predict_block = |index: usize, totals: &mut [f64]| {
             let rows = index * block..index * block + totals.len() / width;
             let mut add = |tree: &Routes, leaves: &[u32]| {
                 for (&leaf, totals) in leaves.iter().zip(totals.chunks_exact_mut(width)) {
                     tree.add_leaf(leaf, totals);
                 }
+                progress.check()
             };
             if let Some((rounding, compact)) = &compact {
                 let (cases, keys) = (Vec::from_iter(0..rows.len() as u32), rounding.keys(rows));
                 for (tree, compact) in self.trees.iter().zip(compact) {
-                    add(tree, &compact.leaves(&keys, &cases));
+                    add(tree, &compact.leaves(&keys, &cases))?;
                 }
             } else {
-                self.route_exactly(&columns, rows, add);
+                self.route_exactly(&columns, rows, add)?;
             }
             totals.iter_mut().for_each(|total| *total /= self.trees.len() as f64);
-        });
+            Ok::<_, Cancelled>(())
+        };
+        // A block can only fail by being cancelled, which the check below sees.
+        let fill = |(): &mut (), index, totals: &mut [f64]| _ = predict_block(index, totals);
+        Job::new(progress, work).fill(&mut means, block * width, || (), fill)?;
+        progress.check()?;
         Ok(Predictions { means, classes, unseen })
     }
 
     /// The trees in compact form, if all have one and there are rows enough to repay making it.
-    fn compact<'a>(&'a self, rounding: &Rounding<'a>, rows: usize) -> Option<Vec<Compact<'a>>> {
+    fn compact<'a>(
+        &'a self,
+        rounding: &Rounding<'a>,
+        rows: usize,
+        progress: &Progress,
+    ) -> Option<Vec<Compact<'a>>> {
         let nodes: usize = self.trees.iter().map(Routes::len).sum();
         if nodes > 2 * rows * self.trees.len() || self.trees.iter().any(Routes::splits_levels) {
             return None;
         }
         let compact = |tree: usize| rounding.compact(&self.trees[tree]);
-        threads::map(self.trees.len(), nodes, compact).into_iter().collect()
+        Job::new(progress, nodes).map(self.trees.len(), compact).ok()?.into_iter().collect()
     }
 
     /// Shows `visit` each tree with the leaves that `rows` reach in it.
@@ -144,14 +185,16 @@ impl TreeModel {
         &self,
         columns: &[&[f64]],
         rows: Range<usize>,
-        mut visit: impl FnMut(&Routes, &[u32]),
-    ) {
+        mut visit: impl FnMut(&Routes, &[u32]) -> Result<(), Cancelled>,
+    ) -> Result<(), Cancelled> {
         // Copying whole rows does not pay where the trees read few of their values.
         if columns.len() > 16 * self.trees.len() {
             let columns: Vec<_> = columns.iter().map(|column| &column[rows.clone()]).collect();
             let cases = Vec::from_iter(0..rows.len() as u32);
-            self.trees.iter().for_each(|tree| visit(tree, &tree.leaves(&columns, false, &cases)));
-            return;
+            return self
+                .trees
+                .iter()
+                .try_for_each(|tree| visit(tree, &tree.leaves(&columns, false, &cases)));
         }
         let mut nodes = vec![0; rows.len()];
         let mut values = Vec::with_capacity(rows.len() * columns.len());
@@ -162,8 +205,9 @@ impl TreeModel {
         for tree in &self.trees {
             nodes.fill(0);
             tree.route(&mut nodes, complete, |case, predictor| values[case * stride + predictor]);
-            visit(tree, &nodes);
+            visit(tree, &nodes)?;
         }
+        Ok(())
     }
 
     /// The columns in this model's order, with categories in its codes.

@@ -2,10 +2,9 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use stat_types::Groups;
+use stat_types::{Groups, check_length, gather};
 
 use crate::Error;
-use crate::error::check_length;
 
 /// Named columns of numbers or categories, any of which may have missing values.
 ///
@@ -29,6 +28,7 @@ pub struct Predictors<'a> {
 /// The name of a predictor or response, and its levels if it has categories.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub struct Variable {
     /// Its name.
     pub name: String,
@@ -37,6 +37,11 @@ pub struct Variable {
 }
 
 impl Variable {
+    /// A variable of numbers, or of categories with these levels.
+    pub fn new(name: impl Into<String>, levels: Option<Vec<String>>) -> Self {
+        Self { name: name.into(), levels }
+    }
+
     pub(crate) fn kind(&self) -> &'static str {
         if self.levels.is_some() { "categories" } else { "numbers" }
     }
@@ -104,7 +109,7 @@ impl<'a> Predictors<'a> {
     /// If a row is out of range.
     #[must_use]
     pub fn select(&self, rows: &[u32]) -> Predictors<'static> {
-        let columns = self.columns.iter().map(|column| pick(column, rows).into()).collect();
+        let columns = self.columns.iter().map(|column| gather(column, rows).into()).collect();
         Predictors { variables: Arc::clone(&self.variables), columns, rows: rows.len() }
     }
 
@@ -119,9 +124,7 @@ impl<'a> Predictors<'a> {
             if !names.insert(name) {
                 return Err(Error::DuplicateName(name.clone()));
             }
-            if column.len() != self.rows {
-                check_length(&format!("`{name}`"), self.rows, column.len())?;
-            }
+            check_length(format_args!("values of `{name}`"), self.rows, column.len())?;
             if let Some(levels) = levels.as_ref().map(Vec::len)
                 && let Some(row) = column.iter().position(|&code| code >= levels as f64)
             {
@@ -130,9 +133,4 @@ impl<'a> Predictors<'a> {
         }
         Ok(())
     }
-}
-
-/// The values at the given rows.
-pub(crate) fn pick<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
-    rows.iter().map(|&row| values[row as usize]).collect()
 }

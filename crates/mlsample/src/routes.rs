@@ -7,6 +7,7 @@ use crate::Error;
 /// One node of a tree, as [`TreeModel`](crate::TreeModel) shows and accepts it.
 ///
 /// The root is node 0. A split's children are nodes `left` and `left + 1`, and come after it.
+/// The enum is exhaustive on purpose: code that stores trees must know every kind of node.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Step<'a> {
@@ -19,6 +20,7 @@ pub enum Step<'a> {
         /// The predictor's position.
         predictor: u32,
         /// The threshold.
+        #[cfg_attr(feature = "serde", serde(with = "stat_types::wire::float"))]
         at: f64,
         /// Where missing values go.
         missing: Side,

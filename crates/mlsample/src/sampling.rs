@@ -1,10 +1,8 @@
 //! How the rows were sampled, which splits, bags and standard errors all follow.
 
-use stat_types::{Groups, Members};
+use stat_types::{Groups, Members, check_length, gather};
 
 use crate::Error;
-use crate::error::check_length;
-use crate::predictors::pick;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Sampling {
@@ -30,7 +28,7 @@ impl Sampling {
         check_size("rows", self.rows)?;
         for (what, groups) in [("strata", &mut self.strata), ("clusters", &mut self.clusters)] {
             if let Some(groups) = groups {
-                check_length(&format!("the list of {what}"), self.rows, groups.len())?;
+                check_length(format_args!("codes of {what}"), self.rows, groups.len())?;
                 *groups = without_empty(groups);
             }
         }
@@ -38,7 +36,7 @@ impl Sampling {
             check_size("clusters", clusters.count())?;
         }
         if let Some(weights) = &mut self.weights {
-            check_length("the list of weights", self.rows, weights.len())?;
+            check_length("weights", self.rows, weights.len())?;
             if let Some(row) =
                 weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight))
             {
@@ -59,7 +57,7 @@ impl Sampling {
             rows: rows.len(),
             strata: self.strata.as_ref().map(|strata| strata.select(rows)),
             clusters: self.clusters.as_ref().map(|clusters| clusters.select(rows)),
-            weights: self.weights.as_ref().map(|weights| pick(weights, rows)),
+            weights: self.weights.as_ref().map(|weights| gather(weights, rows)),
         }
     }
 
@@ -85,7 +83,7 @@ impl Sampling {
             (Some(strata), None) => strata.clone(),
             (Some(strata), Some(clusters)) => {
                 let commonest = |rows: &[u32]| {
-                    let mut codes = pick(strata.codes(), rows);
+                    let mut codes = gather(strata.codes(), rows);
                     codes.sort_unstable();
                     codes.chunk_by(PartialEq::eq).max_by_key(|run| run.len()).map(|run| run[0])
                 };

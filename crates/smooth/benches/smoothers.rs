@@ -24,10 +24,10 @@ fn smoothers(criterion: &mut Criterion) {
             (0..1_000_000).map(|row| shape(row, rng.sample(StandardNormal))).collect();
         let y: Vec<f64> = x.iter().map(|x| (2.0 * x).sin() + rng.random::<f64>()).collect();
         group.bench_function(format!("density, {name}"), |bencher| {
-            bencher.iter(|| Sample::new(&x)?.density().estimate());
+            bencher.iter(|| Sample::new(&x).unwrap().density().estimate().unwrap());
         });
         group.bench_function(format!("regression, {name}"), |bencher| {
-            bencher.iter(|| Pairs::new(&x, &y)?.regression().fit());
+            bencher.iter(|| Pairs::new(&x, &y).unwrap().regression().fit().unwrap());
         });
     }
     group.finish();

@@ -15,6 +15,8 @@ const MOST_BINS: usize = 1_000_000;
 /// [`Width`](Self::Width) also its lower one.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Bins {
     /// ⌈1 + log₂ n⌉ equal bins over the range.
     #[default]

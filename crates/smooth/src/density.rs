@@ -1,11 +1,10 @@
 //! Kernel density estimates.
 
 use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
-use stat_math::{blocks, vectorised};
-use stat_types::{Significant, write_table};
+use stat_math::{parallel, vectorised};
+use stat_types::{Cancelled, Progress, Significant, write_table};
 
 use crate::grid::Grid;
 use crate::kernel::Shape;
@@ -15,12 +14,13 @@ use crate::{Bandwidth, Convention, Error, Kernel, Rule, Sample};
 
 /// Up to this many rows, the sums run over the rows themselves.
 const EXACT_ROWS: usize = 4096;
+/// Few nodes are in reach of a place, so only thousands of places are worth threads.
+const WORK_PER_PLACE: usize = 16;
 
 /// A density at a list of places: f(t) = Σ wᵢ·K((t − xᵢ)/h) / (h·Σw); R's `density`.
 ///
 /// It is exact up to 4,096 rows, and beyond that within 1e-4 of the exact curve's peak.
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Density {
     x: Vec<f64>,
     values: Vec<f64>,
@@ -28,6 +28,14 @@ pub struct Density {
     rule: Option<Rule>,
     kernel: Kernel,
 }
+
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    Density { x: Vec<f64>, values: Vec<f64>, bandwidth: f64, rule: Option<Rule>, kernel: Kernel },
+    |density| density.x.len() == density.values.len()
+        && density.bandwidth > 0.0
+        && density.values.iter().all(|&value| value >= 0.0)
+);
 
 impl Density {
     /// The places.
@@ -75,6 +83,7 @@ pub struct DensityBuilder<'a> {
     convention: Convention,
     bounds: [f64; 2],
     grid: Grid<'a>,
+    progress: Progress,
 }
 
 impl Sample<'_> {
@@ -97,6 +106,7 @@ impl Sample<'_> {
             convention: Convention::Accurate,
             bounds: [f64::NEG_INFINITY, f64::INFINITY],
             grid: Grid::Adaptive,
+            progress: Progress::default(),
         }
     }
 }
@@ -136,6 +146,11 @@ impl<'a> DensityBuilder<'a> {
         Self { grid: Grid::At(places), ..self }
     }
 
+    /// Lets an observer cancel the search for a bandwidth and the sums.
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
+    }
+
     /// Computes the density.
     ///
     /// # Errors
@@ -144,7 +159,7 @@ impl<'a> DensityBuilder<'a> {
     pub fn estimate(self) -> Result<Density, Error> {
         let (sample, [lower, upper]) = (self.sample, self.bounds);
         self.check_bounds()?;
-        let (h, rule) = sample.resolve(self.bandwidth, self.convention)?;
+        let (h, rule) = sample.resolve(self.bandwidth, self.convention, &self.progress)?;
         if h > 10.0 * (upper - lower) {
             return Err(Error::WiderThanBounds { bandwidth: h });
         }
@@ -163,12 +178,12 @@ impl<'a> DensityBuilder<'a> {
             Arc::new(bin(sample.rows(), h / 8.0, &shape.corners(&centres())))
         };
         let at = |&x: &f64| {
+            self.progress.check()?;
             let sums = self.images(x, reach).map(|image| kernel_sum(&nodes, shape, image, reach));
-            sums.fold(0.0, |a, b| a + b) / sample.total_weight / shape.area()
+            Ok::<_, Cancelled>(sums.fold(0.0, |a, b| a + b) / sample.total_weight / shape.area())
         };
-        let part = |places: Range<usize>| x[places].iter().map(at).collect::<Vec<_>>();
-        let values =
-            blocks::reduce(x.len(), 2048, part, |earlier, later| [earlier, later].concat());
+        let values = parallel::map(x.len(), x.len() * WORK_PER_PLACE, |place| at(&x[place]));
+        let values = values.into_iter().collect::<Result<_, _>>()?;
         Ok(Density { x, values, bandwidth: h, rule, kernel: self.kernel })
     }
 

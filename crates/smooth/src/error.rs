@@ -1,6 +1,6 @@
 //! What can go wrong, and the checks that every method shares.
 
-use stat_types::Significant;
+use stat_types::{Cancelled, LengthMismatch, Significant};
 
 use crate::Rule;
 
@@ -9,8 +9,10 @@ use crate::Rule;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message shows what its fields mean")]
 pub enum Error {
-    #[error("expected {expected} {what}, found {found}")]
-    Length { what: &'static str, expected: usize, found: usize },
+    #[error(transparent)]
+    Length(#[from] LengthMismatch),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
     #[error("{what} at row {} is {}; values must be finite and below 1e150 in size",
         row + 1, Significant(*value, 6))]
     Value { what: &'static str, row: usize, value: f64 },
@@ -68,10 +70,6 @@ impl Error {
 
 /// Squares of larger values would overflow.
 pub(crate) const LARGEST: f64 = 1e150;
-
-pub(crate) fn check_length(what: &'static str, expected: usize, found: usize) -> Result<(), Error> {
-    if expected == found { Ok(()) } else { Err(Error::Length { what, expected, found }) }
-}
 
 pub(crate) fn check_rows(what: &'static str, needed: usize, found: usize) -> Result<(), Error> {
     if found >= needed { Ok(()) } else { Err(Error::TooFew { what, needed, found }) }

@@ -11,10 +11,17 @@ use crate::{Bins, Error, Sample};
 
 /// The bins of a sample with their counts; R's `hist`, but without moving edges to round numbers.
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Histogram {
     bars: Vec<Bar>,
 }
+
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    Histogram { bars: Vec<Bar> },
+    |histogram| !histogram.bars.is_empty()
+        && histogram.bars.is_sorted_by(|a, b| a.high <= b.low)
+        && histogram.bars.iter().all(|bar| bar.low < bar.high && bar.count >= 0.0)
+);
 
 /// One bin of a [`Histogram`].
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -16,6 +16,8 @@ use crate::lanes::{Lanes, lanes};
 /// that makes h the kernel's standard deviation.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Kernel {
     /// The normal density.
     #[default]

@@ -22,4 +22,7 @@ pub use kernel::Kernel;
 pub use means::{Cell, GroupMeans, Line, Means, MeansBuilder};
 pub use regression::{Curve, Degree, Pairs, RegressionBuilder, Score};
 pub use sample::Sample;
-pub use stat_types::{Estimate, Groups, Interval, Level};
+pub use stat_types::{
+    Adjustment, Cancelled, Estimate, Groups, Interval, Intervals, LengthMismatch, Level, Members,
+    Observer, Progress, Task,
+};

@@ -8,11 +8,11 @@ mod sufficient;
 
 use std::fmt;
 
-use stat_types::{Estimate, Groups, Level, Significant};
+use stat_types::{Estimate, Groups, Level, Significant, check_length};
 
-use crate::error::{Support, check_length};
+use crate::error::Support;
 use crate::wald::Wald;
-use crate::{Em, Error, Fit, Outcome, Status, Step};
+use crate::{Em, EmFit, Error, Outcome, Status, Step};
 use likelihood::Likelihood;
 pub use posterior::Posterior;
 pub use simulate::{LatentSample, Scenario};
@@ -31,6 +31,8 @@ pub use study::{Cell, LatentStudy, LatentTable, Prediction};
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum LatentModel {
     /// Y ~ Poisson(b), with b exponential of rate θ.
     PoissonExponential,
@@ -97,22 +99,34 @@ impl LatentModel {
 
 /// The fit of a [`LatentModel`].
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct LatentFit {
     model: LatentModel,
     units: Vec<Unit>,
     ending: Ending,
 }
 
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    LatentFit { model: LatentModel, units: Vec<Unit>, ending: Ending },
+    |fit| fit.theta().is_some() == (fit.status() == Status::Converged)
+        && fit.theta().is_none_or(|theta| theta.value() > 0.0)
+        && fit.units.iter().all(|unit| match fit.model {
+            LatentModel::PoissonExponential => unit.sum >= 0.0,
+            LatentModel::BernoulliBeta => (0.0..=unit.size as f64).contains(&unit.sum),
+        })
+);
+
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 enum Ending {
     Boundary { limit: Limit },
-    Iterated { fit: Fit, theta: Option<Estimate> },
+    Iterated { fit: EmFit, theta: Option<Estimate> },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 enum Limit {
     Zero,
     Infinity,
@@ -137,7 +151,7 @@ impl LatentFit {
         }
     }
 
-    fn iterated(&self) -> Option<&Fit> {
+    fn iterated(&self) -> Option<&EmFit> {
         match &self.ending {
             Ending::Iterated { fit, .. } => Some(fit),
             Ending::Boundary { .. } => None,
@@ -146,22 +160,22 @@ impl LatentFit {
 
     /// Why the iteration stopped. A boundary is recognised from the data, without iterating.
     pub fn status(&self) -> Status {
-        self.iterated().map_or(Status::Boundary, Fit::status)
+        self.iterated().map_or(Status::Boundary, EmFit::status)
     }
 
     /// The log-likelihood of the single observations. On a boundary it is the supremum, 0.
     pub fn log_likelihood(&self) -> f64 {
-        self.iterated().map_or(0.0, Fit::log_likelihood)
+        self.iterated().map_or(0.0, EmFit::log_likelihood)
     }
 
     /// The number of EM steps.
     pub fn iterations(&self) -> usize {
-        self.iterated().map_or(0, Fit::iterations)
+        self.iterated().map_or(0, EmFit::iterations)
     }
 
     /// The path of θ and the log-likelihood.
     pub fn trace(&self) -> &[Step] {
-        self.iterated().map_or(&[], Fit::trace)
+        self.iterated().map_or(&[], EmFit::trace)
     }
 
     /// The posterior of each unit's b at θ̂, in the order of the units' codes.

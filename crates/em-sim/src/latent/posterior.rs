@@ -7,6 +7,8 @@ use super::{LatentModel, Unit};
 /// The law of a unit's b, given θ and the sum S of its m observations.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Posterior {
     /// In the Poisson–exponential model.
     Gamma {

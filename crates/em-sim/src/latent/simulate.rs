@@ -9,7 +9,7 @@ use super::LatentModel;
 use crate::Error;
 use crate::error::check_setting;
 
-/// The truth and the size of a simulated data set.
+/// The truth and the size of a simulated data set. It is checked where it is used.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Scenario {
@@ -42,6 +42,12 @@ pub struct LatentSample {
     /// The latent value of each unit.
     pub b: Vec<f64>,
 }
+
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    LatentSample { y: Vec<f64>, units: Groups, b: Vec<f64> },
+    |sample| sample.y.len() == sample.units.len() && sample.b.len() == sample.units.count()
+);
 
 impl LatentModel {
     /// Draws one data set from a seed.

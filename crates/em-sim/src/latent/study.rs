@@ -61,6 +61,7 @@ pub struct Cell {
 /// How well the posterior mean at θ̂ predicts a unit's b.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub struct Prediction {
     /// The mean of prediction − b.
     pub bias: Measure,
@@ -125,7 +126,7 @@ impl LatentStudy {
         Self { study: self.study.seed(seed), ..self }
     }
 
-    /// Reports the replicates as they finish.
+    /// Reports the replicates as they finish, and lets an observer cancel the study.
     #[must_use]
     pub fn progress(self, progress: Progress) -> Self {
         Self { study: self.study.progress(progress), ..self }
@@ -141,9 +142,18 @@ impl LatentStudy {
         let scenarios = self.scenarios()?;
         let wald = Wald::at(self.level);
         let samplers = scenarios.iter().map(|&s| (key(s), Sampler::new(self.model, s)));
-        let summaries = self.study.run_keyed(samplers, scenarios.len(), |sampler, rng, record| {
-            with_terms(sampler, |terms| self.record(sampler, terms, wald, rng, record));
-        });
+        // A replicate costs in proportion to m.
+        let stride = (100_000 / self.m.max(1)).max(1);
+        let stop = &self.study.progress;
+        let summaries = self.study.run_keyed(
+            samplers,
+            scenarios.len(),
+            stop,
+            stride,
+            |sampler, rng, record| {
+                with_terms(sampler, |terms| self.record(sampler, terms, wald, rng, record));
+            },
+        )?;
         let cell = |(scenario, summary): (Scenario, Summary)| {
             let mean = |name| summary.get(name)?.bias();
             Cell {

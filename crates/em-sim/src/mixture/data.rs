@@ -1,12 +1,12 @@
 //! Checks a mixture's input and brings it to the scale on which it is fitted.
 
 use stat_math::special::ln_gamma;
-use stat_types::Groups;
+use stat_types::{Groups, Progress, check_length};
 
 use super::points::{Axis, Points};
 use super::{Candidate, Family, Starts, lower_triangle};
-use crate::error::{Support, check_length, check_setting};
-use crate::{Error, Fit, Model};
+use crate::error::{Support, check_setting};
+use crate::{EmFit, Error, Model};
 
 pub(super) struct Data {
     pub points: Points,
@@ -18,9 +18,14 @@ pub(super) struct Data {
 }
 
 impl Data {
-    pub fn new(family: Family, columns: &[&[f64]], counts: Option<&[f64]>) -> Result<Self, Error> {
+    pub fn new(
+        family: Family,
+        columns: &[&[f64]],
+        counts: Option<&[f64]>,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
         check_columns(family, columns)?;
-        let Some(counts) = counts else { return Self::of_checked(family, columns, None) };
+        let Some(counts) = counts else { return Self::of_checked(family, columns, None, progress) };
         check_length("counts", columns[0].len(), counts.len())?;
         if let Some(row) = counts.iter().position(|count| !(0.0..=1e100).contains(count)) {
             return Err(Error::Frequency { row, value: counts[row] });
@@ -30,23 +35,24 @@ impl Data {
         };
         let columns: Vec<Vec<f64>> = columns.iter().map(|column| seen(column)).collect();
         let columns: Vec<&[f64]> = columns.iter().map(Vec::as_slice).collect();
-        Self::of_checked(family, &columns, Some(&seen(counts)))
+        Self::of_checked(family, &columns, Some(&seen(counts)), progress)
     }
 
     fn of_checked(
         family: Family,
         columns: &[&[f64]],
         counts: Option<&[f64]>,
+        progress: &Progress,
     ) -> Result<Self, Error> {
         match family {
             _ if columns[0].is_empty() => Err(Error::Empty),
-            Family::Poisson => Ok(Self::tallied(columns[0], counts)),
-            Family::Gaussian => Self::standardised(columns, counts),
+            Family::Poisson => Ok(Self::tallied(columns[0], counts, progress)),
+            Family::Gaussian => Self::standardised(columns, counts, progress),
         }
     }
 
     /// One point for each distinct count.
-    fn tallied(y: &[f64], counts: Option<&[f64]>) -> Self {
+    fn tallied(y: &[f64], counts: Option<&[f64]>, progress: &Progress) -> Self {
         let keys = y.iter().map(|&y| y as u64);
         let bound = keys.clone().max().unwrap_or(0) + 1;
         let (groups, values) = Groups::from_bounded_keys(keys, bound);
@@ -57,20 +63,26 @@ impl Data {
         }
         let sum =
             |f: fn(f64) -> f64| values.iter().zip(&weights).map(|(&y, w)| w * f(y)).sum::<f64>();
-        let points = Points::new(Family::Poisson, &[&values], &[Axis::RAW], Some(&weights));
+        let points =
+            Points::new(Family::Poisson, &[&values], &[Axis::RAW], Some(&weights), progress);
         let whole = vec![1.0, sum(|y| y) / points.total];
         Self { points, axes: vec![Axis::RAW], whole, offset: -sum(|y| ln_gamma(y + 1.0)) }
     }
 
-    fn standardised(columns: &[&[f64]], counts: Option<&[f64]>) -> Result<Self, Error> {
+    fn standardised(
+        columns: &[&[f64]],
+        counts: Option<&[f64]>,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
         let axis =
             |column: usize| Axis::standard(columns[column]).ok_or(Error::Constant { column });
         let axes = (0..columns.len()).map(axis).collect::<Result<Vec<_>, _>>()?;
-        let points = Points::new(Family::Gaussian, columns, &axes, counts);
+        let points = Points::new(Family::Gaussian, columns, &axes, counts, progress);
         let mut standard = vec![1.0];
         standard.extend(columns.iter().map(|_| 0.0));
         standard.extend(lower_triangle(columns.len()).map(|(i, j)| f64::from(i == j)));
         let (_, whole) = points.step(&standard);
+        progress.check()?;
         if !points.is_inside(&whole) {
             return Err(Error::Collinear);
         }
@@ -78,12 +90,12 @@ impl Data {
         Ok(Self { points, axes, whole, offset })
     }
 
-    pub fn bic(&self, fit: &Fit) -> f64 {
+    pub fn bic(&self, fit: &EmFit) -> f64 {
         let free = (fit.parameters().len() - 1) as f64;
         free * self.points.total.ln() - 2.0 * (fit.log_likelihood() + self.offset)
     }
 
-    pub fn candidate(&self, fit: &Fit, starts: Starts) -> Candidate {
+    pub fn candidate(&self, fit: &EmFit, starts: Starts) -> Candidate {
         Candidate {
             components: fit.parameters().len() / self.points.width(),
             log_likelihood: fit.log_likelihood() + self.offset,

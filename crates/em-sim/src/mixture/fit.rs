@@ -4,22 +4,22 @@ use std::fmt;
 
 use stat_math::distribution::normal_pdf;
 use stat_math::special::ln_gamma;
-use stat_types::{Estimate, Level, Significant, write_table};
+use stat_types::{Estimate, Level, Progress, Significant, check_length, write_table};
 
 use super::data::{Data, check_columns};
 use super::density::packed;
 use super::points::{Axis, Points};
+#[cfg(feature = "serde")]
+use super::wire;
 use super::{Family, Starts, information, lower_triangle, steps};
-use crate::error::check_length;
 use crate::wald::Wald;
-use crate::{Error, Fit, Status, Step};
+use crate::{EmFit, Error, Status, Step};
 
 /// A Poisson mean below this has converged to 0.
 const ZERO_MEAN: f64 = 1e-8;
 
 /// The fit of a [`Mixture`](crate::Mixture).
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct MixtureFit {
     family: Family,
     axes: Vec<Axis>,
@@ -29,9 +29,24 @@ pub struct MixtureFit {
     chosen: Candidate,
     observations: f64,
     trace: Vec<Step>,
-    #[cfg_attr(feature = "serde", serde(skip))]
     candidates: Vec<Result<Candidate, Error>>,
 }
+
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    MixtureFit {
+        family: Family,
+        axes: Vec<Axis>,
+        parameters: Vec<f64>,
+        components: Vec<Component>,
+        chosen: Candidate,
+        observations: f64,
+        trace: Vec<Step>,
+        #[serde(with = "wire")]
+        candidates: Vec<Result<Candidate, Error>>,
+    },
+    MixtureFit::is_consistent
+);
 
 /// How well one number of components fits.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -53,12 +68,21 @@ pub struct Candidate {
 /// One component's estimates. Intervals are symmetric in the log odds of a share, and in the
 /// logarithm of a variance or a Poisson mean.
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Component {
     share: Estimate,
     means: Vec<Estimate>,
     covariances: Vec<Estimate>,
 }
+
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    Component { share: Estimate, means: Vec<Estimate>, covariances: Vec<Estimate> },
+    |component| {
+        let columns = component.means.len();
+        (0.0..=1.0).contains(&component.share.value())
+            && [0, columns * (columns + 1) / 2].contains(&component.covariances.len())
+    }
+);
 
 impl Component {
     /// Its share of the population.
@@ -98,7 +122,7 @@ impl MixtureFit {
 
     pub(super) fn new(
         data: &Data,
-        fit: &Fit,
+        fit: &EmFit,
         mut chosen: Candidate,
         candidates: Vec<Result<Candidate, Error>>,
         level: Level,
@@ -155,6 +179,20 @@ impl MixtureFit {
         }
     }
 
+    /// Whether the parameters are those of a mixture in these columns, with these components.
+    #[cfg(feature = "serde")]
+    fn is_consistent(&self) -> bool {
+        let (count, columns) = (self.components.len(), self.axes.len());
+        count > 0
+            && count == self.chosen.components
+            && columns > 0
+            && self.axes.iter().all(|axis| axis.unit > 0.0)
+            && self.components.iter().all(|component| component.means.len() == columns)
+            && (self.family == Family::Gaussian || columns == 1)
+            && self.parameters.len() == count * self.family.width(columns)
+            && super::density::Density::all(self.family, columns, &self.parameters).is_some()
+    }
+
     /// The components, by ascending mean of the first column.
     pub fn components(&self) -> &[Component] {
         &self.components
@@ -209,7 +247,7 @@ impl MixtureFit {
     pub fn memberships(&self, columns: &[&[f64]]) -> Result<Vec<Vec<f64>>, Error> {
         check_length("columns", self.axes.len(), columns.len())?;
         check_columns(self.family, columns)?;
-        let points = Points::new(self.family, columns, &self.axes, None);
+        let points = Points::new(self.family, columns, &self.axes, None, Progress::NONE);
         let densities = points.densities(&self.parameters).ok_or(Error::Start)?;
         Ok(steps::memberships(&points, &densities))
     }

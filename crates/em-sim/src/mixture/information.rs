@@ -26,19 +26,21 @@ pub(super) struct Information {
     pub complete: DMatrix<f64>,
 }
 
-/// `None` if there are too many parameters.
+/// `None` if there are too many parameters, or the fit is cancelled.
 pub(super) fn information(points: &Points, parameters: &[f64]) -> Option<Information> {
     let (size, width) = (parameters.len(), points.width());
     let densities = points.densities(parameters).filter(|_| size <= MAX_PARAMETERS)?;
-    let complete = DMatrix::from_fn(size, size, |a, b| match a / width == b / width {
-        true => covariance(points, &parameters[a - a % width..][..width], a % width, b % width),
-        false => 0.0,
+    let complete = DMatrix::from_fn(size, size, |a, b| {
+        if a / width != b / width {
+            return 0.0;
+        }
+        covariance(points, &parameters[a - a % width..][..width], a % width, b % width)
     });
     let missing = match densities.len() {
         1 => vec![0.0; size * (size + 1) / 2],
         _ => {
             let part = |batches| missing_information(points, &densities, parameters, batches);
-            blocks::reduce(points.batch_count(), BLOCK, part, blocks::add)
+            points.job().reduce(points.batch_count(), BLOCK, part, blocks::add).ok()?
         }
     };
     let observed = DMatrix::from_fn(size, size, |a, b| match complete[(a, b)] {

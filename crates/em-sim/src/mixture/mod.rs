@@ -10,13 +10,15 @@ mod spare;
 mod start;
 mod steps;
 mod tile;
+#[cfg(feature = "serde")]
+mod wire;
 
 use std::ops::RangeInclusive;
 
 use stat_types::{Level, Progress, Seed};
 
 use crate::error::check_setting;
-use crate::{Acceleration, Em, Error, Fit, Status};
+use crate::{Acceleration, Em, EmFit, Error, Status};
 use data::Data;
 pub use fit::{Candidate, Component, MixtureFit};
 use newton::Newton;
@@ -36,6 +38,8 @@ pub(crate) fn lower_triangle(size: usize) -> impl Iterator<Item = (usize, usize)
 /// The law of a mixture's components.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Family {
     /// Poisson counts, in one column.
     Poisson,
@@ -100,10 +104,11 @@ impl<'a> Mixture<'a> {
         Self { starts: Some(starts), ..self }
     }
 
-    /// The driver that takes the best start to its limit.
+    /// The driver that takes the best start to its limit. The mixture's
+    /// [`progress`](Self::progress) takes the place of the driver's.
     #[must_use]
     pub fn em(self, em: Em) -> Self {
-        Self { em, ..self }
+        Self { em: em.progress(Progress::default()), ..self }
     }
 
     /// The level of the intervals.
@@ -118,7 +123,7 @@ impl<'a> Mixture<'a> {
         Self { seed: seed.into(), ..self }
     }
 
-    /// Reports each number of components as it is fitted.
+    /// Reports each number of components as it is fitted, and lets an observer cancel the fit.
     #[must_use]
     pub fn progress(self, progress: Progress) -> Self {
         Self { progress, ..self }
@@ -140,14 +145,16 @@ impl<'a> Mixture<'a> {
             check_setting("the number of starts", starts as f64, 1.0..=1e4, "from 1 to 10,000")?;
         }
         self.em.check()?;
-        let data = Data::new(self.family, columns, self.counts)?;
+        let data = Data::new(self.family, columns, self.counts, &self.progress)?;
 
         let task = self.progress.start("Fitting", (most - fewest + 1) as u64);
         let mut candidates = Vec::new();
-        let mut best: Option<(Candidate, Fit)> = None;
+        let mut best: Option<(Candidate, EmFit)> = None;
         for components in self.components.clone() {
             let to_beat = best.as_ref().map_or(f64::INFINITY, |(best, _)| best.bic);
-            match self.fit_exactly(&data, components, to_beat) {
+            let found = self.fit_exactly(&data, components, to_beat);
+            self.progress.check()?;
+            match found {
                 Ok((fit, starts)) => {
                     let candidate = data.candidate(&fit, starts);
                     candidates.push(Ok(candidate));
@@ -159,10 +166,12 @@ impl<'a> Mixture<'a> {
             }
             task.advance(1);
         }
-        match best {
-            Some((chosen, fit)) => Ok(MixtureFit::new(&data, &fit, chosen, candidates, self.level)),
-            None => Err(candidates.into_iter().find_map(Result::err).unwrap_or(Error::Empty)),
-        }
+        let Some((chosen, fit)) = best else {
+            return Err(candidates.into_iter().find_map(Result::err).unwrap_or(Error::Empty));
+        };
+        let fit = MixtureFit::new(&data, &fit, chosen, candidates, self.level);
+        self.progress.check()?;
+        Ok(fit)
     }
 
     fn fit_exactly(
@@ -170,17 +179,17 @@ impl<'a> Mixture<'a> {
         data: &Data,
         components: usize,
         to_beat: f64,
-    ) -> Result<(Fit, Starts), Error> {
+    ) -> Result<(EmFit, Starts), Error> {
         let distinct = data.points.distinct(components);
         if distinct < components {
             return Err(Error::TooFewPoints { components, distinct });
         }
         let finish = |start: &[f64]| self.finish(data, start, to_beat);
-        let is_contender = |fit: &Fit| data.bic(fit) < to_beat + CONTENDING;
+        let is_contender = |fit: &EmFit| data.bic(fit) < to_beat + CONTENDING;
         let seed = self.seed.child(components as u64);
         let found = match components {
             1 => finish(&data.whole).map(|fit| (fit, Starts::SINGLE)),
-            _ => Search::run(data, components, self.starts, self.em, seed, finish, is_contender),
+            _ => Search::run(data, components, self.starts, &self.em, seed, finish, is_contender),
         };
         if self.family == Family::Gaussian {
             return found.ok_or(Error::Collapsed { components });
@@ -197,9 +206,11 @@ impl<'a> Mixture<'a> {
     }
 
     /// Takes a start to its limit, unless it collapses or is too far behind `to_beat` on BIC.
-    fn finish(&self, data: &Data, start: &[f64], to_beat: f64) -> Option<Fit> {
-        let (points, limit) = (&data.points, self.em.max_iterations);
-        let round = |spent: usize| self.em.max_iterations(limit.saturating_sub(spent).min(ROUND));
+    fn finish(&self, data: &Data, start: &[f64], to_beat: f64) -> Option<EmFit> {
+        let points = &data.points;
+        let limit = self.em.max_iterations;
+        let round =
+            |spent: usize| self.em.clone().max_iterations(limit.saturating_sub(spent).min(ROUND));
         let mut fit = round(0).fit(points, start).ok()?;
         let mut newton =
             (self.em.acceleration == Acceleration::Squarem).then(|| Newton::new(points));

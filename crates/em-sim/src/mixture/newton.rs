@@ -8,7 +8,7 @@ use nalgebra::DVector;
 use super::Family;
 use super::information::{Information, information};
 use super::points::Points;
-use crate::{Em, Fit, Model};
+use crate::{Em, EmFit, Model};
 
 /// The Newton steps of one climb.
 const STEPS: usize = 25;
@@ -28,7 +28,7 @@ impl<'a> Newton<'a> {
 
     /// Continues `fit` until it stops gaining or has `limit` iterations. Each Newton step is
     /// steadied by one of EM, and kept only if the likelihood has risen.
-    pub fn climb(&mut self, mut fit: Fit, limit: usize) -> Fit {
+    pub fn climb(&mut self, mut fit: EmFit, limit: usize) -> EmFit {
         for _ in 0..STEPS.min(limit - fit.iterations()) {
             match self.step(&fit) {
                 Some(later) => fit = fit.followed_by(later),
@@ -38,7 +38,7 @@ impl<'a> Newton<'a> {
         fit
     }
 
-    fn step(&mut self, fit: &Fit) -> Option<Fit> {
+    fn step(&mut self, fit: &EmFit) -> Option<EmFit> {
         let (points, parameters) = (self.points, fit.parameters());
         if parameters.len() > MAX_PARAMETERS {
             return None;
@@ -48,10 +48,8 @@ impl<'a> Newton<'a> {
         let mut moments = points.e_step(parameters);
 
         // Second moments are measured from the covariance, and weights from n × share.
-        let covariance = |index: usize| match index % width > points.dimension {
-            true => parameters[index],
-            false => 0.0,
-        };
+        let covariance =
+            |index: usize| if index % width > points.dimension { parameters[index] } else { 0.0 };
         let expected = |index: usize| match index % width {
             0 => points.total * parameters[index],
             _ => 0.0,
@@ -85,7 +83,7 @@ impl<'a> Newton<'a> {
         None
     }
 
-    fn steadied(&self, target: &[f64], from: &Fit) -> Option<Fit> {
+    fn steadied(&self, target: &[f64], from: &EmFit) -> Option<EmFit> {
         // A Poisson mean that is thrown on to 0 could never leave it.
         let mut pairs = target.iter().zip(from.parameters());
         if self.points.family == Family::Poisson && pairs.any(|(&new, old)| new < 0.01 * old) {

@@ -1,7 +1,9 @@
 //! The observations of a mixture, laid out for the E step.
 
 use rand::{Rng, RngExt};
+use stat_math::parallel::Job;
 use stat_math::vector;
+use stat_types::Progress;
 
 use super::Family;
 use super::tile::{ROWS, Tile};
@@ -34,10 +36,18 @@ pub(super) struct Points {
     /// The sum of the weights.
     pub total: f64,
     tiles: Vec<Tile>,
+    /// Stops the passes over the points.
+    pub progress: Progress,
 }
 
 impl Points {
-    pub fn new(family: Family, columns: &[&[f64]], axes: &[Axis], weights: Option<&[f64]>) -> Self {
+    pub fn new(
+        family: Family,
+        columns: &[&[f64]],
+        axes: &[Axis],
+        weights: Option<&[f64]>,
+        progress: &Progress,
+    ) -> Self {
         let (dimension, len) = (columns.len(), columns[0].len());
         let padded = |values: &[f64], filler: f64| match values.first_chunk() {
             Some(whole) => Tile(*whole),
@@ -53,7 +63,12 @@ impl Points {
             let ones = &[1.0; ROWS][..ROWS.min(len - start)];
             tiles.push(padded(weights.map_or(ones, |weights| &weights[start..]), 0.0));
         }
-        Self { family, dimension, len, total: weights.map_or(len as f64, vector::sum), tiles }
+        let total = weights.map_or(len as f64, vector::sum);
+        Self { family, dimension, len, total, tiles, progress: progress.clone() }
+    }
+
+    pub fn job(&self) -> Job<'_> {
+        Job::new(&self.progress, self.len)
     }
 
     pub fn batch_count(&self) -> usize {
@@ -123,6 +138,12 @@ impl Points {
             }
         }
         let columns: Vec<&[f64]> = columns.iter().map(Vec::as_slice).collect();
-        Self::new(self.family, &columns, &vec![Axis::RAW; self.dimension], Some(&weights))
+        Self::new(
+            self.family,
+            &columns,
+            &vec![Axis::RAW; self.dimension],
+            Some(&weights),
+            &self.progress,
+        )
     }
 }

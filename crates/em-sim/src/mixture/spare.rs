@@ -4,7 +4,7 @@
 //! A local maximum can look the same, so a spare component is first tried elsewhere.
 
 use super::points::Points;
-use crate::{Em, Fit, Model};
+use crate::{Em, EmFit, Model};
 
 /// A difference in log-likelihood that no test could notice.
 const NO_GAIN: f64 = 1e-4;
@@ -15,9 +15,9 @@ const PLACES: usize = 100;
 /// `finish` takes starting values to their limit.
 pub(super) fn put_to_use(
     points: &Points,
-    mut fit: Fit,
-    finish: impl Fn(&[f64]) -> Option<Fit>,
-) -> Option<Fit> {
+    mut fit: EmFit,
+    finish: impl Fn(&[f64]) -> Option<EmFit>,
+) -> Option<EmFit> {
     for _ in 0..fit.parameters().len() {
         let Some(smaller) = without_spare(points, &fit) else { return Some(fit) };
         let moved = finish(&with_newcomer(points, smaller.parameters())?)?;
@@ -28,7 +28,7 @@ pub(super) fn put_to_use(
 }
 
 /// A fit that merges two neighbouring components at no loss.
-fn without_spare(points: &Points, fit: &Fit) -> Option<Fit> {
+fn without_spare(points: &Points, fit: &EmFit) -> Option<EmFit> {
     let mut components = fit.parameters().as_chunks::<2>().0.to_vec();
     components.sort_by(|a, b| a[1].total_cmp(&b[1]));
     (1..components.len()).find_map(|k| {

@@ -9,7 +9,7 @@ use stat_types::Seed;
 use super::data::Data;
 use super::points::Points;
 use super::{Family, lower_triangle};
-use crate::{Em, Fit};
+use crate::{Em, EmFit};
 
 /// Starts are tried on a sample of at least this many points.
 const SAMPLE: usize = 4096;
@@ -17,6 +17,8 @@ const SAMPLE: usize = 4096;
 const SHORT_RUN: usize = 15;
 const LONG_RUN: usize = 300;
 const FINALISTS: usize = 3;
+/// A short run that ends within this many tolerances of a maximum is on its way there.
+const APPROACH: f64 = 20.0;
 /// Below this many points × parameters, the starts are not worth a thread.
 const THREADED_WORK: usize = 20_000;
 /// Unless their number is given, starts come in rounds of this many.
@@ -32,7 +34,8 @@ const MOST_WORK: usize = 1_000_000_000;
 pub struct Starts {
     /// The starts that were tried.
     pub tried: usize,
-    /// Those that came within 0.1 of the log-likelihood, or 0.1 for each 4,096 observations.
+    /// Those that came within 0.1 of the log-likelihood, or 0.1 for each 4,096 observations. On
+    /// large data, starts that are plainly on their way there count too, and are not run on.
     pub at_maximum: usize,
 }
 
@@ -40,10 +43,10 @@ impl Starts {
     /// One component has one maximum, which needs no search.
     pub(super) const SINGLE: Self = Self { tried: 1, at_maximum: 1 };
 
-    /// Whether a third of the starts found the maximum. If not, the likelihood has many peaks, and
+    /// Whether most of the starts found the maximum. If not, the likelihood has many peaks, and
     /// another seed may well find a higher one.
     pub fn agree(self) -> bool {
-        3 * self.at_maximum >= self.tried
+        2 * self.at_maximum > self.tried
     }
 }
 
@@ -55,20 +58,20 @@ pub(super) struct Search<'a> {
     /// The parameters of the one-component fit.
     whole: &'a [f64],
     components: usize,
-    em: Em,
+    em: &'a Em,
     seed: Seed,
     tried: usize,
     /// Steps × points × parameters so far.
     work: usize,
     /// The starts that have had their short run, best first.
-    waiting: Vec<Fit>,
+    waiting: Vec<EmFit>,
     /// The log-likelihoods of those that have had their long one.
     reached: Vec<f64>,
 }
 
 /// A fit to all the points, and the log-likelihood in the search of the start that led to it.
 struct Leader {
-    fit: Fit,
+    fit: EmFit,
     height: f64,
 }
 
@@ -81,11 +84,11 @@ impl Search<'_> {
         data: &Data,
         components: usize,
         given: Option<usize>,
-        em: Em,
+        em: &Em,
         seed: Seed,
-        finish: impl Fn(&[f64]) -> Option<Fit>,
-        is_contender: impl Fn(&Fit) -> bool,
-    ) -> Option<(Fit, Starts)> {
+        finish: impl Fn(&[f64]) -> Option<EmFit>,
+        is_contender: impl Fn(&EmFit) -> bool,
+    ) -> Option<(EmFit, Starts)> {
         let Data { points, whole, .. } = data;
         let size = SAMPLE.max(20 * components * points.width());
         let sample = (points.len > 2 * size).then(|| {
@@ -145,25 +148,26 @@ impl Search<'_> {
     }
 
     /// The long runs of the best `count` waiting starts.
-    fn run_on(&mut self, count: usize) -> Vec<Fit> {
-        let short: Vec<Fit> = self.waiting.drain(..count.min(self.waiting.len())).collect();
+    fn run_on(&mut self, count: usize) -> Vec<EmFit> {
+        let short: Vec<EmFit> = self.waiting.drain(..count.min(self.waiting.len())).collect();
         let long = self.ranked(short.len(), |index| {
             let later = self.climb(short[index].parameters(), LONG_RUN)?;
             Some(short[index].clone().followed_by(later))
         });
         // A run that collapsed is charged in full.
-        let steps = long.iter().map(Fit::iterations).sum::<usize>();
+        let steps = long.iter().map(EmFit::iterations).sum::<usize>();
         self.work += (steps + (short.len() - long.len()) * LONG_RUN) * self.work_per_step();
-        self.reached.extend(long.iter().map(Fit::log_likelihood));
+        self.reached.extend(long.iter().map(EmFit::log_likelihood));
         long
     }
 
-    fn climb(&self, start: &[f64], steps: usize) -> Option<Fit> {
-        let fit = self.em.tolerance(1e-4).max_iterations(steps).fit(self.points, start).ok()?;
+    fn climb(&self, start: &[f64], steps: usize) -> Option<EmFit> {
+        let fit =
+            self.em.clone().tolerance(1e-4).max_iterations(steps).fit(self.points, start).ok()?;
         self.points.is_sound(&fit).then_some(fit)
     }
 
-    fn finished(&self, run: Fit, finish: impl Fn(&[f64]) -> Option<Fit>) -> Option<Leader> {
+    fn finished(&self, run: EmFit, finish: impl Fn(&[f64]) -> Option<EmFit>) -> Option<Leader> {
         let height = run.log_likelihood();
         let last = finish(run.parameters())?;
         // The steps on a sample climbed another likelihood.
@@ -176,7 +180,8 @@ impl Search<'_> {
     }
 
     fn starts(&self, leader: &Leader) -> Starts {
-        let all = self.waiting.iter().map(Fit::log_likelihood).chain(self.reached.iter().copied());
+        let all =
+            self.waiting.iter().map(EmFit::log_likelihood).chain(self.reached.iter().copied());
         let at_maximum = all.filter(|height| (height - leader.height).abs() <= self.tolerance());
         Starts { tried: self.tried, at_maximum: at_maximum.count() }
     }
@@ -186,7 +191,7 @@ impl Search<'_> {
     }
 
     /// The runs that did not collapse, by falling likelihood.
-    fn ranked(&self, count: usize, run: impl Fn(usize) -> Option<Fit> + Sync) -> Vec<Fit> {
+    fn ranked(&self, count: usize, run: impl Fn(usize) -> Option<EmFit> + Sync) -> Vec<EmFit> {
         let mut fits = blocks::reduce(
             count,
             if self.work_per_step() < THREADED_WORK { count } else { 1 },
@@ -207,6 +212,7 @@ impl Search<'_> {
     /// whole data, which finds groups that lie side by side along a strong correlation.
     fn scatter(&self, index: usize) -> Option<Vec<f64>> {
         let points = self.points;
+        points.progress.check().ok()?;
         let rng = &mut random::fast_stream(self.seed, index as u64);
         let (centres, spread) = centres(points, self.components, index % 3 != 2, rng)?;
         let dimension = points.dimension;

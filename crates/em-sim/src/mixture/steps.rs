@@ -8,7 +8,7 @@ use super::density::{Density, packed};
 use super::points::Points;
 use super::tile::{Sum, Tile};
 use super::{Family, lower_triangle};
-use crate::{Fit, Model, Status};
+use crate::{EmFit, Model, Status};
 
 /// The batches that one thread takes at a time.
 pub(super) const BLOCK: usize = 256;
@@ -119,7 +119,7 @@ impl Points {
     ///
     /// A handful of points that happen to lie near a plane make a high, spurious maximum. A normal
     /// component therefore needs as many as it has parameters, or twice what spans the space.
-    pub fn is_sound(&self, fit: &Fit) -> bool {
+    pub fn is_sound(&self, fit: &EmFit) -> bool {
         let fewest = self.width().min(2 * (self.dimension + 1)) as f64 - 0.5;
         let mut shares = fit.parameters().iter().step_by(self.width());
         fit.status() != Status::Boundary
@@ -137,13 +137,12 @@ impl Model for Points {
     type Expected = Moments;
 
     fn e_step(&self, parameters: &[f64]) -> Moments {
-        let mut sums = match self.densities(parameters) {
-            Some(densities) => {
-                let part = |batches| moments(self, &densities, batches);
-                blocks::reduce(self.batch_count(), BLOCK, part, blocks::add)
-            }
-            None => vec![f64::NAN; parameters.len() + 1],
-        };
+        let sums = self.densities(parameters).and_then(|densities| {
+            let part = |batches| moments(self, &densities, batches);
+            self.job().reduce(self.batch_count(), BLOCK, part, blocks::add).ok()
+        });
+        // NaN ends a run, be it outside the parameter space or cancelled.
+        let mut sums = sums.unwrap_or_else(|| vec![f64::NAN; parameters.len() + 1]);
         let log_likelihood = sums.pop().unwrap_or(f64::NAN);
         Moments { about: parameters.to_vec(), sums, log_likelihood }
     }

@@ -7,7 +7,7 @@ use std::fmt;
 use rand::SeedableRng;
 use stat_math::blocks;
 use stat_math::random::FastStream;
-use stat_types::{Estimate, Progress, Seed, write_table};
+use stat_types::{Cancelled, Estimate, Progress, Seed, write_table};
 
 pub use performance::{Measure, Performance};
 
@@ -34,7 +34,7 @@ pub use performance::{Measure, Performance};
 pub struct Study {
     pub(crate) replicates: usize,
     pub(crate) seed: Seed,
-    progress: Progress,
+    pub(crate) progress: Progress,
 }
 
 impl Study {
@@ -49,43 +49,74 @@ impl Study {
         Self { seed: seed.into(), ..self }
     }
 
-    /// Reports the replicates as they finish.
+    /// Reports the replicates as they finish. An observer can cancel [`try_run`](Self::try_run).
     #[must_use]
     pub fn progress(self, progress: Progress) -> Self {
         Self { progress, ..self }
     }
 
     /// Runs every replicate of every scenario, and returns a summary for each scenario.
+    /// It cannot be cancelled.
     pub fn run<S: Sync>(
         &self,
         scenarios: &[S],
         replicate: impl Fn(&S, &mut FastStream, &mut Record) + Sync,
     ) -> Vec<Summary> {
-        self.run_keyed((0..).zip(scenarios), scenarios.len(), |s, rng, record| {
+        self.run_in_order(scenarios, Progress::NONE, replicate).expect("only an observer cancels")
+    }
+
+    /// [`run`](Self::run) that an observer can cancel between two replicates.
+    ///
+    /// # Errors
+    /// If it does.
+    pub fn try_run<S: Sync>(
+        &self,
+        scenarios: &[S],
+        replicate: impl Fn(&S, &mut FastStream, &mut Record) + Sync,
+    ) -> Result<Vec<Summary>, Cancelled> {
+        self.run_in_order(scenarios, &self.progress, replicate)
+    }
+
+    fn run_in_order<S: Sync>(
+        &self,
+        scenarios: &[S],
+        stop: &Progress,
+        replicate: impl Fn(&S, &mut FastStream, &mut Record) + Sync,
+    ) -> Result<Vec<Summary>, Cancelled> {
+        self.run_keyed((0..).zip(scenarios), scenarios.len(), stop, 1, |s, rng, record| {
             replicate(s, rng, record);
         })
     }
 
     /// [`run`](Self::run) with each scenario's streams chosen by a key and not by its position.
+    /// `stop` is asked before each `stride` replicates.
     pub(crate) fn run_keyed<S: Sync>(
         &self,
         scenarios: impl Iterator<Item = (u64, S)>,
         count: usize,
+        stop: &Progress,
+        stride: usize,
         replicate: impl Fn(&S, &mut FastStream, &mut Record) + Sync,
-    ) -> Vec<Summary> {
+    ) -> Result<Vec<Summary>, Cancelled> {
         let task = self.progress.start("Simulating", self.replicates.saturating_mul(count) as u64);
         let block = (self.replicates / 64).clamp(1, 4096);
         let summarise = |(key, scenario): (u64, S)| {
             let part = |indices: std::ops::Range<usize>| {
                 let mut record = Record::default();
-                for index in indices.clone() {
-                    record.cursor = 0;
-                    replicate(&scenario, &mut self.replicate(key, index), &mut record);
+                for first in indices.clone().step_by(stride) {
+                    stop.check()?;
+                    for index in first..indices.end.min(first + stride) {
+                        record.cursor = 0;
+                        replicate(&scenario, &mut self.replicate(key, index), &mut record);
+                    }
                 }
                 task.advance(indices.len() as u64);
-                record
+                Ok(record)
             };
-            Summary(blocks::reduce(self.replicates, block, part, Record::merge).estimators)
+            let merge = |earlier: Result<Record, Cancelled>, later: Result<Record, Cancelled>| {
+                Ok(earlier?.merge(later?))
+            };
+            Ok(Summary(blocks::reduce(self.replicates, block, part, merge)?.estimators))
         };
         scenarios.map(summarise).collect()
     }
@@ -102,6 +133,8 @@ impl Study {
 /// What an estimator made of one sample.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Outcome {
     /// An estimate. One that is not finite counts as failed.
     Estimate(Estimate),

@@ -8,11 +8,14 @@ use super::Outcome;
 
 /// A figure from a simulation, with its Monte Carlo standard error.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Measure {
     value: f64,
     mcse: f64,
 }
+
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(Measure { value: f64, mcse: f64 }, |measure| measure.value.is_finite()
+    && measure.mcse >= 0.0);
 
 impl Measure {
     fn new(value: f64, mcse: f64) -> Option<Self> {
@@ -53,7 +56,6 @@ impl fmt::Display for Measure {
 /// Boundary and failed replicates are counted, and left out of every measure. A measure is `None`
 /// when fewer than two replicates inform it.
 #[derive(Debug, Clone, Default, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Performance {
     estimates: u64,
     boundary: u64,
@@ -69,6 +71,23 @@ pub struct Performance {
     /// Σw and Σw² for the intervals' widths w.
     widths: [f64; 2],
 }
+
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    Performance {
+        estimates: u64,
+        boundary: u64,
+        failed: u64,
+        std_errors: u64,
+        intervals: u64,
+        covered: u64,
+        truth: f64,
+        errors: [f64; 4],
+        variances: [f64; 4],
+        widths: [f64; 2],
+    },
+    |sums| sums.std_errors.max(sums.intervals) <= sums.estimates && sums.covered <= sums.intervals
+);
 
 impl Performance {
     #[inline]

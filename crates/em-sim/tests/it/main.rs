@@ -1,6 +1,9 @@
 //! Tests of the public API. Values marked R come from `tests/reference/fits.R`, under R 4.5.3.
 
+#[path = "../../../stat-types/tests/support/contracts.rs"]
+mod contracts;
 mod driver;
+mod embedding;
 mod latent;
 mod mixture;
 mod study;

@@ -7,6 +7,9 @@ use crate::grow::{Cut, Draw, Node, QuickSearch, Ranks, Search};
 
 /// How the candidates of a split are drawn.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Features {
     /// A simple random sample of the predictors.
     #[default]
@@ -23,6 +26,8 @@ pub enum Features {
 
 /// How much a predictor says about the response on its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Score {
     /// The fall in impurity from its best single split.

@@ -15,6 +15,21 @@ pub struct ForestFit {
     pub(super) seed: Seed,
 }
 
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    ForestFit {
+        names: Vec<String>,
+        importance: Vec<f64>,
+        out_of_bag: OutOfBag,
+        trees: usize,
+        mtry: usize,
+        seed: Seed,
+    },
+    |fit| fit.names.len() == fit.importance.len()
+        && (1..=fit.names.len()).contains(&fit.mtry)
+        && fit.trees > 0
+);
+
 impl ForestFit {
     /// The error, predictions and confusion matrix out of bag.
     pub fn out_of_bag(&self) -> &OutOfBag {

@@ -2,12 +2,16 @@
 
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
+use stat_types::{Cancelled, Progress};
 
 use crate::Dataset;
 use crate::routes::Routes;
 
 /// How the importance of a predictor is measured. Either is a mean over the trees.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Importance {
     /// The total fall in Gini's impurity, or in the sum of squares, at its splits. It costs nothing,
     /// and favours predictors with many distinct values.
@@ -46,10 +50,11 @@ pub(super) fn by_permutation(
     (out, leaves): (&[u32], &[u32]),
     rng: &mut impl Rng,
     rises: &mut [f64],
-) {
+    progress: &Progress,
+) -> Result<(), Cancelled> {
     let total_weight: f64 = out.iter().map(|&row| data.sampling.weight(row as usize)).sum();
     if total_weight == 0.0 {
-        return;
+        return Ok(());
     }
     let columns = data.predictors().columns();
     let loss = |row: usize, leaf: u32| {
@@ -81,6 +86,7 @@ pub(super) fn by_permutation(
             }
         }
         if detours.len() >= 1024 || position + 1 == out.len() {
+            progress.check()?;
             routes.route(&mut nodes, false, |case, predictor| {
                 let detour = &detours[case];
                 let own = columns[predictor][detour.row];
@@ -94,4 +100,5 @@ pub(super) fn by_permutation(
             }
         }
     }
+    Ok(())
 }

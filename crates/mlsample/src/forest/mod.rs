@@ -15,14 +15,15 @@ pub use fit::ForestFit;
 pub use importance::Importance;
 use out_of_bag::Votes;
 pub use out_of_bag::{Confusion, OutOfBag};
+use stat_math::parallel::{self, Job};
 use stat_math::random::{FastStream, fast_stream};
-use stat_types::{Level, Progress, Seed};
+use stat_types::{Cancelled, Level, Progress, Seed, gather};
 
 use crate::compact::{Keys, Rounding};
 use crate::error::{check_share, check_within};
 use crate::grow::{Column, Grower, Impurity, Layout, Ranks, Rules, size_limit};
 use crate::routes::Routes;
-use crate::{Dataset, Error, Fold, Learner, TreeModel, threads};
+use crate::{Dataset, Error, Fold, Learner, TreeModel};
 
 const MAX_TREES: usize = 1_000_000;
 
@@ -62,6 +63,9 @@ pub struct RandomForest {
 
 /// How many of the p predictors each split chooses from. A `usize` converts to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Mtry {
     /// ⌊√p⌋ for classes and ⌊p/3⌋, at least 1, for numbers.
     #[default]
@@ -92,7 +96,7 @@ impl Mtry {
 }
 
 /// One tree, and what it says about the rows that it left out.
-struct Grown {
+struct GrownTree {
     routes: Routes,
     out: Vec<u32>,
     leaves: Vec<u32>,
@@ -174,7 +178,7 @@ impl RandomForest {
         Self { seed: Some(seed.into()), ..self }
     }
 
-    /// Reports each finished tree.
+    /// Reports each finished tree, and lets an observer cancel the growth.
     pub fn progress(self, progress: Progress) -> Self {
         Self { progress, ..self }
     }
@@ -217,49 +221,53 @@ impl RandomForest {
         data: &Dataset,
         mut keep: impl FnMut(Routes) + Send,
     ) -> Result<ForestFit, Error> {
-        let (rows, variables) = (data.rows(), data.predictors().variables());
-        let (rules, mtry) = (self.rules(data)?, self.mtry.count(data));
+        let rows = data.rows();
+        let variables = data.predictors().variables();
+        let rules = self.rules(data)?;
+        let mtry = self.mtry.count(data);
         check_within("the number of trees", self.trees, 1..=MAX_TREES)?;
         if let Features::Stratified { threshold: Some(threshold), .. } = self.features {
             check_share("the threshold for strong predictors", threshold)?;
         }
         let layout =
             if rows <= 1024 && variables.len() > 256 { Layout::Columns } else { Layout::Rows };
-        let ranks = Ranks::new(data.predictors(), layout)?;
+        let ranks = Ranks::new(data.predictors(), layout, &self.progress)?;
         check_within("mtry", mtry, 1..=variables.len())?;
-        let (bagger, seed) = (Bagger::new(data)?, self.seed.unwrap_or_else(Seed::random));
+        let bagger = Bagger::new(data)?;
+        let seed = self.seed.unwrap_or_else(Seed::random);
 
         let task = self.progress.start("growing trees", self.trees as u64);
-        let (mut votes, mut importance) = (Votes::new(data), vec![0.0; variables.len()]);
+        let mut votes = Votes::new(data);
+        let mut importance = vec![0.0; variables.len()];
         let work = self.trees * rows * mtry;
         let rounding =
             Rounding::new(&ranks.values).filter(|_| ranks.columns.iter().all(Column::is_ordered));
         let keys = rounding.as_ref().map(|rounding| (rounding, rounding.keys(0..rows)));
-        let groves = groves(self.trees, threads::count(work));
-        threads::stream(
-            groves.len(),
-            work,
+        let batches = batches(self.trees, parallel::threads(work));
+        Job::new(&self.progress, work).stream(
+            batches.len(),
             || {
                 (
-                    Grower::new(&ranks, rules),
+                    Grower::new(&ranks, rules, &self.progress),
                     Subspace::new(&ranks, mtry, fast_stream(seed, 0)),
                     Bag::default(),
                 )
             },
-            |(grower, subspace, bag), grove| {
+            |(grower, subspace, bag), batch| {
                 let grow = |index| {
                     subspace.rng = fast_stream(seed, index as u64);
                     bagger.draw(&mut subspace.rng, bag);
-                    let tree = self.grow_one(grower, subspace, bag, variables.len());
+                    let tree = self.grow_one(grower, subspace, bag, variables.len())?;
                     task.advance(1);
-                    tree
+                    Ok(tree)
                 };
-                let mut trees: Vec<Grown> = groves[grove].clone().map(grow).collect();
-                self.try_out_of_bag(data, &ranks, keys.as_ref(), &mut trees);
-                trees
+                let mut trees =
+                    batches[batch].clone().map(grow).collect::<Result<Vec<_>, Cancelled>>()?;
+                self.try_out_of_bag(data, &ranks, keys.as_ref(), &mut trees)?;
+                Ok(trees)
             },
-            |trees| {
-                for tree in trees {
+            |trees: Result<Vec<GrownTree>, Cancelled>| {
+                for tree in trees.unwrap_or_default() {
                     votes.add(&tree.routes, &tree.out, &tree.leaves);
                     if self.trace {
                         votes.trace();
@@ -268,7 +276,8 @@ impl RandomForest {
                     keep(tree.routes);
                 }
             },
-        );
+        )?;
+        self.progress.check()?;
         importance.iter_mut().for_each(|sum| *sum /= self.trees as f64);
         let names = variables.iter().map(|variable| variable.name.clone()).collect();
         Ok(ForestFit {
@@ -287,7 +296,7 @@ impl RandomForest {
         subspace: &mut Subspace,
         bag: &mut Bag,
         predictors: usize,
-    ) -> Grown {
+    ) -> Result<GrownTree, Cancelled> {
         let root = grower.root(&mut bag.draws);
         subspace.begin(self.features, root, &bag.draws);
         // Two classes are grown by their sum of squares, which is half of Gini's impurity.
@@ -295,20 +304,20 @@ impl RandomForest {
         let mut impurities = vec![0.0; 2 * bag.draws.len()];
         let routes = grower.grow(&mut bag.draws, subspace, |index, node| {
             impurities[index] = scale * node.impurity
-        });
+        })?;
 
         let mut importance = vec![0.0; predictors];
         if self.importance == Importance::Impurity {
             importance::by_impurity(&routes, &impurities)
                 .for_each(|(predictor, gain)| importance[predictor] += gain);
         }
-        Grown {
+        Ok(GrownTree {
             routes,
             out: bag.out.clone(),
             leaves: Vec::new(),
             importance,
             rng: subspace.rng.clone(),
-        }
+        })
     }
 
     /// Sends each tree's left-out rows down it. The trees take turns on one block of rows after
@@ -318,10 +327,10 @@ impl RandomForest {
         data: &Dataset,
         ranks: &Ranks,
         keys: Option<&(&Rounding, Keys)>,
-        trees: &mut [Grown],
-    ) {
-        let (columns, complete) =
-            (&ranks.values, !ranks.columns.iter().any(|column| column.has_missing));
+        trees: &mut [GrownTree],
+    ) -> Result<(), Cancelled> {
+        let columns = &ranks.values;
+        let complete = !ranks.columns.iter().any(|column| column.has_missing);
         let compact: Vec<_> = trees
             .iter()
             .map(|tree| {
@@ -332,15 +341,16 @@ impl RandomForest {
         let mut reached = vec![Vec::new(); trees.len()];
         let block = ((1 << 16) / columns.len()).max(1024);
         for start in (0..data.rows()).step_by(block) {
+            self.progress.check()?;
             let end = data.rows().min(start + block);
             // Memory is much faster in order than at random, unless few of its lines are needed.
             if columns.len() <= 32 * trees.len() {
                 match keys {
-                    Some((_, keys)) => warm(keys.of_rows(start..end)),
-                    None => columns.iter().for_each(|column| warm(&column[start..end])),
+                    Some((_, keys)) => load_into_cache(keys.of_rows(start..end)),
+                    None => columns.iter().for_each(|column| load_into_cache(&column[start..end])),
                 }
             }
-            for ((Grown { routes, out, .. }, compact), leaves) in
+            for ((GrownTree { routes, out, .. }, compact), leaves) in
                 trees.iter().zip(&compact).zip(&mut reached)
             {
                 let rows = &out[leaves.len()..out.partition_point(|&row| (row as usize) < end)];
@@ -352,34 +362,44 @@ impl RandomForest {
         }
         trees.iter_mut().zip(reached).for_each(|(tree, leaves)| tree.leaves = leaves);
         if self.importance == Importance::Permutation {
-            for Grown { routes, out, leaves, importance, rng } in trees {
-                importance::by_permutation(routes, data, (out, leaves), rng, importance);
+            for GrownTree { routes, out, leaves, importance, rng } in trees {
+                importance::by_permutation(
+                    routes,
+                    data,
+                    (out, leaves),
+                    rng,
+                    importance,
+                    &self.progress,
+                )?;
             }
         }
+        Ok(())
     }
 }
 
 /// Reads one value in each cache line.
-fn warm<T: Copy>(values: &[T]) {
+fn load_into_cache<T: Copy>(values: &[T]) {
     for &value in values.iter().step_by(64 / size_of::<T>()) {
         std::hint::black_box(value);
     }
 }
 
 /// Runs of up to eight trees that one thread grows in a row, equally many for each thread.
-fn groves(trees: usize, threads: usize) -> Vec<Range<usize>> {
+fn batches(trees: usize, threads: usize) -> Vec<Range<usize>> {
     let count = (trees.div_ceil(8 * threads) * threads).min(trees);
-    (0..count).map(|grove| grove * trees / count..(grove + 1) * trees / count).collect()
+    (0..count).map(|batch| batch * trees / count..(batch + 1) * trees / count).collect()
 }
 
 impl Learner for RandomForest {
     /// Uses the fold's seed, and drops each tree once it has voted.
     fn predict_held_out(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
-        let forest = Self { seed: Some(fold.seed), progress: Progress::default(), ..self.clone() };
-        let (columns, mut votes) = (data.predictors().columns(), Votes::new(data));
+        let forest =
+            Self { seed: Some(fold.seed), progress: fold.progress.clone(), ..self.clone() };
+        let columns = data.predictors().columns();
+        let mut votes = Votes::new(data);
         forest.grow(&data.select(fold.train), |tree| {
             votes.add(&tree, fold.test, &tree.leaves(&columns, false, fold.test))
         })?;
-        Ok(crate::predictors::pick(&votes.predictions().values(), fold.test))
+        Ok(gather(&votes.predictions().values(), fold.test))
     }
 }

@@ -18,12 +18,32 @@ pub struct OutOfBag {
     by_trees: Vec<(usize, f64)>,
 }
 
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    OutOfBag {
+        predictions: Predictions,
+        error: Option<Estimate>,
+        never_out: usize,
+        confusion: Option<Confusion>,
+        by_trees: Vec<(usize, f64)>,
+    },
+    |all| all.predictions.values().iter().filter(|value| value.is_nan()).count() == all.never_out
+);
+
 /// Rows by observed and predicted class. With weights, each row counts as its weight over the mean.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Confusion {
     classes: Vec<String>,
     counts: Vec<f64>,
 }
+
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    Confusion { classes: Vec<String>, counts: Vec<f64> },
+    |table| table.classes.len() >= 2
+        && table.counts.len() == table.classes.len().pow(2)
+        && table.counts.iter().all(|&count| count >= 0.0)
+);
 
 /// The out-of-bag votes so far.
 pub(super) struct Votes<'a> {

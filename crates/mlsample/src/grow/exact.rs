@@ -1,8 +1,10 @@
 //! The search of a single tree: every cut of every predictor, on exact values.
 
+use stat_math::parallel::Job;
+use stat_types::Progress;
+
 use super::levels::{LevelSearch, Thoroughness};
 use super::{Cut, Draw, Node, Order, Ranks, Scale, Search};
-use crate::threads;
 
 /// Gains that differ by less than this share differ by rounding alone, and the first one wins.
 const TIE: f64 = 1e-11;
@@ -14,6 +16,7 @@ pub(crate) struct ExactSearch<'a> {
     pub ranks: &'a Ranks<'a>,
     /// The gain that a cut must exceed.
     pub min_gain: f64,
+    pub progress: &'a Progress,
 }
 
 impl Search for ExactSearch<'_> {
@@ -23,7 +26,7 @@ impl Search for ExactSearch<'_> {
         }
         let floor = self.min_gain.max(TIE * node.impurity);
         let columns = self.ranks.columns.len();
-        let cuts = threads::map(columns, columns * draws.len(), |column| {
+        let cuts = Job::new(self.progress, columns * draws.len()).map(columns, |column| {
             let facts = &self.ranks.columns[column];
             if facts.categorical {
                 let many = facts.distinct > MOST_PLAIN_LEVELS;
@@ -37,7 +40,7 @@ impl Search for ExactSearch<'_> {
         let better = |best: (f64, Cut), next: (f64, Cut)| {
             if next.0 > best.0 * (1.0 + TIE) { next } else { best }
         };
-        cuts.into_iter().flatten().reduce(better).map(|(_, cut)| cut)
+        cuts.ok()?.into_iter().flatten().reduce(better).map(|(_, cut)| cut)
     }
 }
 

@@ -18,9 +18,13 @@ pub(crate) use exact::ExactSearch;
 pub(crate) use node::{Draw, Impurity, Node, Rules};
 pub(crate) use quick::QuickSearch;
 pub(crate) use ranks::{Column, Layout, Ranks};
+use stat_types::{Cancelled, Progress};
 
 use crate::routes::Routes;
 use crate::{Side, Step};
+
+/// Nodes with fewer draws are over too soon to ask whether to stop.
+const ASK_FROM: usize = 256;
 
 /// A way to choose the cut of a node.
 pub(crate) trait Search {
@@ -90,6 +94,7 @@ struct Unresolved {
 
 pub(crate) struct Grower<'a> {
     ranks: &'a Ranks<'a>,
+    progress: &'a Progress,
     node: Node<'a>,
     divider: Divider,
     /// Looking these up after growth lets their cache misses overlap.
@@ -97,8 +102,14 @@ pub(crate) struct Grower<'a> {
 }
 
 impl<'a> Grower<'a> {
-    pub fn new(ranks: &'a Ranks<'a>, rules: Rules<'a>) -> Self {
-        Self { ranks, node: Node::new(rules), divider: Divider::default(), unresolved: Vec::new() }
+    pub fn new(ranks: &'a Ranks<'a>, rules: Rules<'a>, progress: &'a Progress) -> Self {
+        Self {
+            ranks,
+            progress,
+            node: Node::new(rules),
+            divider: Divider::default(),
+            unresolved: Vec::new(),
+        }
     }
 
     /// Summarises all of `draws` as one node, first putting them in the order that nodes need.
@@ -117,12 +128,15 @@ impl<'a> Grower<'a> {
         draws: &mut [Draw],
         search: &mut impl Search,
         mut observe: impl FnMut(usize, &Node),
-    ) -> Routes {
+    ) -> Result<Routes, Cancelled> {
         let mut routes = Routes::default();
         let mut pending: Vec<(u32, Range<usize>, usize)> =
             vec![(routes.add_nodes(1), 0..draws.len(), 0)];
         while let Some((index, span, depth)) = pending.pop() {
             let (node, draws) = (&mut self.node, &mut draws[span.clone()]);
+            if draws.len() >= ASK_FROM {
+                self.progress.check()?;
+            }
             node.summarise(draws);
             observe(index as usize, node);
             let Some(cut) = node.can_split(depth).then(|| search.best(node, draws)).flatten()
@@ -172,7 +186,9 @@ impl<'a> Grower<'a> {
                 &Step::Threshold { predictor, at: between(low, high), missing, left },
             );
         }
-        routes
+        // A search that was cancelled has left a leaf where a split belongs.
+        self.progress.check()?;
+        Ok(routes)
     }
 }
 

@@ -1,6 +1,9 @@
 //! The predictors as ranks and bins, made once and shared by every tree.
 
-use crate::{Error, Predictors, threads};
+use stat_math::parallel::{self, Job};
+use stat_types::Progress;
+
+use crate::{Error, Predictors};
 
 /// The bins of values that are present. Bin 0 is for missing values, and so is bin 255 where they
 /// count as the largest.
@@ -51,7 +54,11 @@ impl Column {
 }
 
 impl<'a> Ranks<'a> {
-    pub fn new(predictors: &'a Predictors, layout: Layout) -> Result<Self, Error> {
+    pub fn new(
+        predictors: &'a Predictors,
+        layout: Layout,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
         let (values, rows) = (predictors.columns(), predictors.rows());
         let (width, cells) = (values.len(), values.len() * rows);
         if width == 0 {
@@ -59,7 +66,7 @@ impl<'a> Ranks<'a> {
         }
         let (row_stride, column_stride) =
             if layout == Layout::Rows { (width, 1) } else { (1, rows) };
-        let (columns, ranks): (Vec<Column>, Vec<Vec<u32>>) = threads::map(width, cells, |index| {
+        let ranked = Job::new(progress, cells).map(width, |index| {
             let categorical = predictors.variables()[index].levels.is_some();
             let ranks =
                 if categorical { code_ranks(values[index]) } else { dense_ranks(values[index]) };
@@ -68,14 +75,14 @@ impl<'a> Ranks<'a> {
             let (offset, has_missing, constant) =
                 (index * column_stride, least == 0, least >= distinct);
             (Column { offset, distinct, has_missing, categorical, constant }, ranks)
-        })
-        .into_iter()
-        .unzip();
+        })?;
+        let (columns, ranks): (Vec<Column>, Vec<Vec<u32>>) = ranked.into_iter().unzip();
 
-        let tables = threads::map(width, cells, |column| bin_table(columns[column].distinct));
+        let tables = parallel::map(width, cells, |column| bin_table(columns[column].distinct));
         let bins = arrange(&ranks, layout, |column, rank| {
             tables[column].get(rank as usize).copied().unwrap_or(rank as u8)
         });
+        progress.check()?;
         let needs_fine = columns.iter().any(Column::is_binned);
         let fine = if needs_fine { arrange(&ranks, layout, |_, rank| rank) } else { Vec::new() };
         Ok(Self { values, columns, fine, bins, row_stride })
@@ -164,8 +171,8 @@ fn arrange<T: Copy + Default + Send>(
     let (width, rows) = (ranks.len(), ranks[0].len());
     let mut matrix = vec![T::default(); width * rows];
     let chunk = if layout == Layout::Rows { TILE * width } else { rows.max(1) };
-    let parts = matrix.chunks_mut(chunk).enumerate().collect();
-    threads::for_each(parts, width * rows, |(index, part): (usize, &mut [T])| match layout {
+    let parts = matrix.chunks_mut(chunk).enumerate();
+    parallel::for_each(parts, width * rows, |(index, part): (usize, &mut [T])| match layout {
         Layout::Columns => {
             part.iter_mut().zip(&ranks[index]).for_each(|(out, &rank)| *out = cell(index, rank));
         }

@@ -22,7 +22,20 @@ pub struct Tree {
     pub(super) seed: Option<Seed>,
 }
 
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    Tree {
+        model: TreeModel,
+        summaries: Vec<Summary>,
+        has_missing: Vec<bool>,
+        subtrees: Vec<Subtree>,
+        seed: Option<Seed>,
+    },
+    Tree::is_consistent
+);
+
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Summary {
     rows: usize,
     weight: f64,
@@ -93,6 +106,35 @@ impl Tree {
             subtrees: Vec::new(),
             seed: None,
         }
+    }
+
+    /// Whether the model is one tree, which the summaries describe node for node.
+    #[cfg(feature = "serde")]
+    fn is_consistent(&self) -> bool {
+        let ([routes], variables) = (&self.model.trees[..], self.model.variables()) else {
+            return false;
+        };
+        let classes = self.model.classes().map(<[_]>::len);
+        let is_class = |code: f64| classes.is_some_and(|count| (0.0..count as f64).contains(&code));
+        let suits_response = |summary: &Summary| {
+            (classes.is_none() || is_class(summary.prediction))
+                && summary.shares.iter().all(|&(class, _)| is_class(class.into()))
+        };
+        let names_known_levels = |step: Step| match step {
+            Step::Levels { predictor, levels, .. } => {
+                let known = variables[predictor as usize].levels.as_ref().map_or(0, Vec::len);
+                levels.iter().all(|&code| (code as usize) < known)
+            }
+            _ => true,
+        };
+        let splits = (0..routes.len()).filter_map(|node| routes.split(node));
+        let mut children: Vec<usize> = splits.map(|(_, left)| left).collect();
+        children.sort_unstable();
+        children.into_iter().eq((1..routes.len()).step_by(2))
+            && self.summaries.len() == routes.len()
+            && self.has_missing.len() == variables.len()
+            && self.summaries.iter().all(suits_response)
+            && routes.steps().all(names_known_levels)
     }
 
     pub(super) fn routes(&self) -> &Routes {

@@ -93,7 +93,7 @@ impl DecisionTree {
         Self { seed: Some(seed.into()), ..self }
     }
 
-    /// Reports each fold of pruning by cross-validation.
+    /// Reports each fold of pruning by cross-validation, and lets an observer cancel the growth.
     pub fn progress(self, progress: Progress) -> Self {
         Self { progress, ..self }
     }
@@ -103,7 +103,7 @@ impl DecisionTree {
     /// # Errors
     /// If there are no predictors, a setting is out of range, or the folds cannot be made.
     pub fn fit(&self, data: &Dataset) -> Result<Tree, Error> {
-        let ranks = Ranks::new(data.predictors(), Layout::Columns)?;
+        let ranks = Ranks::new(data.predictors(), Layout::Columns, &self.progress)?;
         let seed = self.seed.unwrap_or_else(Seed::random);
         let [mut limits, looser @ ..] = DEFAULT_LIMITS.map(|defaults| self.limits(defaults));
         let mut looser = looser.into_iter();
@@ -115,7 +115,7 @@ impl DecisionTree {
                     (prune::to_leaves(&grown, *leaves)?, grown.leaves() < *leaves)
                 }
                 Some(Prune::ByValidation(scheme)) => {
-                    let folds = Folds::new(scheme, &data.sampling, seed)?;
+                    let folds = Folds::new(scheme, &data.sampling, seed, &self.progress)?;
                     let grow = |rows: &[u32]| self.grow(data, &ranks, limits, rows.iter().copied());
                     let pruned = prune::by_validation(&grown, data, &folds, grow, &self.progress)?;
                     // A choice among the largest subtrees says that a larger one may be better.
@@ -168,13 +168,13 @@ impl DecisionTree {
             max_depth: size_limit("max_depth", self.max_depth.unwrap_or(usize::MAX))? as usize,
             weights: weights.as_deref(),
         };
-        let mut grower = Grower::new(ranks, rules);
-        let mut search =
-            ExactSearch { ranks, min_gain: limits.min_gain * grower.root(&mut draws).impurity };
+        let mut grower = Grower::new(ranks, rules, &self.progress);
+        let min_gain = limits.min_gain * grower.root(&mut draws).impurity;
+        let mut search = ExactSearch { ranks, min_gain, progress: &self.progress };
         let mut summaries = Vec::new();
         let routes = grower.grow(&mut draws, &mut search, |index, node| {
             summaries.push((index, fitted::Summary::of(node)))
-        });
+        })?;
         summaries.sort_unstable_by_key(|&(index, _)| index);
         Ok(Tree::new(data, routes, summaries.into_iter().map(|(_, summary)| summary).collect()))
     }
@@ -183,7 +183,7 @@ impl DecisionTree {
 impl Learner for DecisionTree {
     fn predict_held_out(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
         let settings =
-            Self { seed: Some(fold.seed), progress: Progress::default(), ..self.clone() };
+            Self { seed: Some(fold.seed), progress: fold.progress.clone(), ..self.clone() };
         let tree = settings.fit(&data.select(fold.train))?;
         Ok(tree.model().predict(&data.predictors().select(fold.test))?.values())
     }

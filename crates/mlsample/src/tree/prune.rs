@@ -3,14 +3,18 @@
 use std::collections::BinaryHeap;
 
 use stat_math::order::{from_key, key};
+use stat_math::parallel::Job;
 use stat_types::Progress;
 
 use super::Tree;
 use crate::error::check_at_least;
-use crate::{Dataset, Error, Folds, Measure, Scheme, threads};
+use crate::{Dataset, Error, Folds, Measure, Scheme};
 
 /// Which to keep of the subtrees that minimise deviance + α × leaves.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Prune {
     /// The largest with at most so many leaves.
     ToLeaves(usize),
@@ -20,6 +24,7 @@ pub enum Prune {
 
 /// A candidate of pruning by cross-validation.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Subtree {
     /// Its number of leaves.
@@ -93,21 +98,16 @@ pub(super) fn by_validation(
     let middles = sequence.windows(2).map(|pair| pair[0].0.sqrt() * pair[1].0.sqrt());
     let trials: Vec<f64> = middles.chain([f64::MAX]).collect();
 
-    let task = progress.start("pruning", folds.count() as u64);
-    let results = threads::map(folds.count(), folds.count() * data.rows(), |fold| {
+    let job = Job::new(progress, folds.count() * data.rows()).named("pruning");
+    let losses = job.try_map(folds.count(), |fold| {
         let train = folds.train(fold);
         let tree = grow(&train)?;
         // Deviance grows with the rows, so the same α asks for more of a smaller tree.
         let share = train.len() as f64 / data.rows() as f64;
         let trials: Vec<f64> = trials.iter().map(|penalty| penalty * share).collect();
-        task.advance(1);
-        Ok(held_out_losses(&tree, data, folds.test(fold), &trials))
-    });
-    let losses = results
-        .into_iter()
-        .collect::<Result<Vec<_>, Error>>()?
-        .into_iter()
-        .reduce(stat_math::blocks::add);
+        Ok::<_, Error>(held_out_losses(&tree, data, folds.test(fold), &trials))
+    })?;
+    let losses = losses.into_iter().reduce(stat_math::blocks::add);
     let tested = (0..folds.count()).flat_map(|fold| folds.test(fold));
     let weight: f64 = tested.map(|&row| data.sampling.weight(row as usize)).sum();
     let losses = losses.filter(|_| weight > 0.0).ok_or(Error::ZeroWeights)?;

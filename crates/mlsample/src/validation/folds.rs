@@ -2,17 +2,21 @@
 
 use rand::RngExt;
 use rand::seq::SliceRandom;
+use stat_math::parallel::Job;
 use stat_math::random::{FastStream, fast_stream};
-use stat_types::{Groups, Members, Seed};
+use stat_types::{Groups, Members, Progress, Seed, check_length};
 
 use crate::Error;
-use crate::error::{check_at_least, check_length, check_within};
+use crate::error::{check_at_least, check_within};
 use crate::sampling::{Sampling, Units, without_empty};
 
 const MAX_REPEATS: usize = 1000;
 
 /// A way to hold rows out. Where there are clusters, it deals with them in place of rows.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Scheme {
     /// Each row is held out once per repeat, in random folds that share every stratum evenly.
     KFold {
@@ -84,12 +88,15 @@ impl Splitter {
     /// # Errors
     /// If lengths differ, a fold or its training set would be empty, or given folds divide a cluster.
     pub fn split(self) -> Result<Folds, Error> {
-        Folds::new(&self.scheme, &self.sampling.checked()?, self.seed.unwrap_or_else(Seed::random))
+        let seed = self.seed.unwrap_or_else(Seed::random);
+        Folds::new(&self.scheme, &self.sampling.checked()?, seed, Progress::NONE)
     }
 }
 
 /// Test sets, numbered from 0 through all repeats. Each is trained for on all other rows.
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "wire::Folds", into = "wire::Folds"))]
 pub struct Folds {
     repeats: Vec<(Groups, Members)>,
     per_repeat: usize,
@@ -97,14 +104,19 @@ pub struct Folds {
 }
 
 impl Folds {
-    pub(crate) fn new(scheme: &Scheme, sampling: &Sampling, seed: Seed) -> Result<Self, Error> {
+    pub(crate) fn new(
+        scheme: &Scheme,
+        sampling: &Sampling,
+        seed: Seed,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
         let units = sampling.units();
         let of_rows = |of_units: Vec<u32>, count: usize| {
             let keys = units.of_row.codes().iter().map(|&unit| of_units[unit as usize].into());
             Groups::from_bounded_keys(keys, count as u64).0
         };
         let found = units.of_row.count();
-        let (repeats, seed) = match *scheme {
+        let (repeats, seed): (Vec<Groups>, _) = match *scheme {
             Scheme::KFold { folds, repeats } => {
                 check_at_least("the number of folds", folds, 2)?;
                 check_within("the number of repeats", repeats, 1..=MAX_REPEATS)?;
@@ -117,7 +129,8 @@ impl Folds {
                         folds,
                     )
                 };
-                ((0..repeats as u64).map(repeat).collect(), Some(seed))
+                let job = Job::new(progress, repeats * sampling.rows);
+                (job.map(repeats, |index| repeat(index as u64))?, Some(seed))
             }
             Scheme::Holdout(share) => {
                 (vec![of_rows(hold_out(&units, share, seed)?, 2)], Some(seed))
@@ -127,9 +140,15 @@ impl Folds {
         };
         check_at_least("the number of folds", repeats[0].count(), 2)?;
         let per_repeat = if matches!(scheme, Scheme::Holdout(_)) { 1 } else { repeats[0].count() };
-        let repeats =
-            repeats.into_iter().map(|folds: Groups| (folds.clone(), folds.members())).collect();
-        Ok(Self { repeats, per_repeat, seed })
+        Ok(Self::of(repeats, per_repeat, seed))
+    }
+
+    fn of(repeats: Vec<Groups>, per_repeat: usize, seed: Option<Seed>) -> Self {
+        let with_members = |folds: Groups| {
+            let members = folds.members();
+            (folds, members)
+        };
+        Self { repeats: repeats.into_iter().map(with_members).collect(), per_repeat, seed }
     }
 
     /// The number of test sets in all.
@@ -198,7 +217,7 @@ fn hold_out(units: &Units, share: f64, seed: Seed) -> Result<Vec<u32>, Error> {
 }
 
 fn given(folds: &Groups, units: &Units) -> Result<Groups, Error> {
-    check_length("the list of folds", units.of_row.len(), folds.len())?;
+    check_length("codes of folds", units.of_row.len(), folds.len())?;
     let mut fold_of = vec![None; units.of_row.count()];
     for (row, (&unit, &fold)) in units.of_row.codes().iter().zip(folds.codes()).enumerate() {
         if *fold_of[unit as usize].get_or_insert(fold) != fold {
@@ -206,4 +225,42 @@ fn given(folds: &Groups, units: &Units) -> Result<Groups, Error> {
         }
     }
     Ok(without_empty(folds))
+}
+
+#[cfg(feature = "serde")]
+mod wire {
+    use stat_types::{Groups, Seed};
+
+    /// The fold of each row, for each repeat.
+    #[derive(serde::Serialize, serde::Deserialize)]
+    pub(super) struct Folds {
+        repeats: Vec<Groups>,
+        per_repeat: usize,
+        seed: Option<Seed>,
+    }
+
+    impl From<super::Folds> for Folds {
+        fn from(super::Folds { repeats, per_repeat, seed }: super::Folds) -> Self {
+            Self {
+                repeats: repeats.into_iter().map(|(folds, _)| folds).collect(),
+                per_repeat,
+                seed,
+            }
+        }
+    }
+
+    impl TryFrom<Folds> for super::Folds {
+        type Error = &'static str;
+
+        fn try_from(Folds { repeats, per_repeat, seed }: Folds) -> Result<Self, Self::Error> {
+            let fits = |folds: &Groups| {
+                folds.len() == repeats[0].len()
+                    && (per_repeat.max(2)..=folds.len()).contains(&folds.count())
+            };
+            if repeats.is_empty() || per_repeat == 0 || !repeats.iter().all(fits) {
+                return Err("these fields make no valid `Folds`");
+            }
+            Ok(Self::of(repeats, per_repeat, seed))
+        }
+    }
 }

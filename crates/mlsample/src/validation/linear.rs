@@ -2,7 +2,8 @@
 
 use regress::{Predictors, Regression, RidgePath};
 
-use crate::predictors::pick;
+use stat_types::{Progress, gather};
+
 use crate::{Dataset, Error, Fold, Learner};
 
 /// Least squares of a [`Dataset`]'s response on a model matrix with the same rows. The dataset's
@@ -33,28 +34,33 @@ impl<'a> LeastSquares<'a> {
         &self,
         data: &Dataset,
         weights: Option<&[f64]>,
+        progress: &Progress,
         read: impl Fn(&regress::Solution) -> T,
     ) -> Result<T, Error> {
-        let regression = Regression::new(self.x, numbers(data)?);
-        let regression = match weights {
-            Some(weights) => regression.weights(weights),
-            None => regression,
-        };
+        let mut regression = Regression::new(self.x, numbers(data)?).progress(progress.clone());
+        if let Some(weights) = weights {
+            regression = regression.weights(weights);
+        }
         Ok(read(&regression.solve()?))
     }
 }
 
 impl Learner for LeastSquares<'_> {
     fn predict_held_out(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
-        self.solve(data, Some(&training_weights(data, fold)), |solution| {
-            pick(solution.linear_predictor(), fold.test)
+        self.solve(data, Some(&training_weights(data, fold)), fold.progress, |solution| {
+            gather(solution.linear_predictor(), fold.test)
         })
     }
 
-    fn leave_one_out(candidates: &[Self], data: &Dataset) -> Result<Option<Vec<Vec<f64>>>, Error> {
+    fn leave_one_out(
+        candidates: &[Self],
+        data: &Dataset,
+        progress: &Progress,
+    ) -> Result<Option<Vec<Vec<f64>>>, Error> {
         let each = |model: &Self| {
-            model
-                .solve(data, data.weights(), |solution| less_errors(data, solution.leave_one_out()))
+            model.solve(data, data.weights(), progress, |solution| {
+                less_errors(data, solution.leave_one_out())
+            })
         };
         candidates.iter().map(each).collect::<Result<_, _>>().map(Some)
     }
@@ -71,7 +77,7 @@ impl<'a> Ridge<'a> {
     /// # Errors
     /// If the regression cannot be fitted.
     pub fn grid(x: &'a Predictors<'a>, data: &Dataset, count: usize) -> Result<Vec<Self>, Error> {
-        let penalties = path(x, data, data.weights())?.penalties(count);
+        let penalties = path(x, data, data.weights(), Progress::NONE)?.penalties(count);
         Ok(penalties.into_iter().map(|penalty| Self { x, penalty }).collect())
     }
 
@@ -85,11 +91,12 @@ impl<'a> Ridge<'a> {
         candidates: &[Self],
         data: &Dataset,
         weights: Option<&[f64]>,
+        progress: &Progress,
         read: impl Fn(&RidgePath, &[Self]) -> Result<Vec<Vec<f64>>, regress::Error>,
     ) -> Result<Vec<Vec<f64>>, Error> {
         let mut all = Vec::new();
         for alike in candidates.chunk_by(|a, b| std::ptr::eq(a.x, b.x)) {
-            all.extend(read(&path(alike[0].x, data, weights)?, alike)?);
+            all.extend(read(&path(alike[0].x, data, weights, progress)?, alike)?);
         }
         Ok(all)
     }
@@ -106,20 +113,29 @@ impl Learner for Ridge<'_> {
         fold: &Fold,
     ) -> Result<Vec<Vec<f64>>, Error> {
         let weights = training_weights(data, fold);
-        Self::on_paths(candidates, data, Some(&weights), |path, alike| {
+        Self::on_paths(candidates, data, Some(&weights), fold.progress, |path, alike| {
             let x = alike[0].x.select(fold.test);
-            alike.iter().map(|ridge| path.at(ridge.penalty)?.equation().predict(&x)).collect()
+            let predict = |ridge: &Self| {
+                fold.progress.check()?;
+                path.at(ridge.penalty)?.equation().predict(&x)
+            };
+            alike.iter().map(predict).collect()
         })
     }
 
-    fn leave_one_out(candidates: &[Self], data: &Dataset) -> Result<Option<Vec<Vec<f64>>>, Error> {
+    fn leave_one_out(
+        candidates: &[Self],
+        data: &Dataset,
+        progress: &Progress,
+    ) -> Result<Option<Vec<Vec<f64>>>, Error> {
         let read = |path: &RidgePath, alike: &[Self]| {
-            alike
-                .iter()
-                .map(|ridge| Ok(less_errors(data, path.leave_one_out(ridge.penalty)?)))
-                .collect()
+            let predict = |ridge: &Self| {
+                progress.check()?;
+                Ok(less_errors(data, path.leave_one_out(ridge.penalty)?))
+            };
+            alike.iter().map(predict).collect()
         };
-        Self::on_paths(candidates, data, data.weights(), read).map(Some)
+        Self::on_paths(candidates, data, data.weights(), progress, read).map(Some)
     }
 }
 
@@ -127,9 +143,13 @@ fn path<'a>(
     x: &'a Predictors<'a>,
     data: &'a Dataset,
     weights: Option<&'a [f64]>,
+    progress: &Progress,
 ) -> Result<RidgePath<'a>, Error> {
-    let ridge = regress::Ridge::new(x, numbers(data)?);
-    Ok(weights.into_iter().fold(ridge, regress::Ridge::weights).path()?)
+    let mut ridge = regress::Ridge::new(x, numbers(data)?).progress(progress.clone());
+    if let Some(weights) = weights {
+        ridge = ridge.weights(weights);
+    }
+    Ok(ridge.path()?)
 }
 
 fn numbers<'a>(data: &'a Dataset) -> Result<&'a [f64], Error> {

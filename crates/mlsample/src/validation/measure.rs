@@ -1,7 +1,6 @@
 use stat_math::inference::critical_value;
-use stat_types::{Estimate, Interval, Level};
+use stat_types::{Estimate, Interval, Level, check_length};
 
-use crate::error::check_length;
 use crate::{Dataset, Error};
 
 /// What is averaged over the rows to judge predictions.
@@ -10,6 +9,8 @@ use crate::{Dataset, Error};
 /// clusters. It shows how much the figure depends on which rows were tested; it takes the fitted
 /// models as given.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Measure {
     /// The mean squared error.
@@ -37,7 +38,7 @@ impl Measure {
         level: Level,
     ) -> Result<Estimate, Error> {
         self.check(data)?;
-        check_length("the list of predictions", data.rows(), predicted.len())?;
+        check_length("predictions", data.rows(), predicted.len())?;
         let losses: Vec<f64> = data
             .response()
             .iter()

@@ -10,10 +10,11 @@ pub use linear::{LeastSquares, Ridge};
 pub use measure::Measure;
 use results::Scorer;
 pub use results::{FoldScore, Tuning, Validation};
-use stat_types::{Level, Progress, Seed};
+use stat_math::parallel::Job;
+use stat_types::{Level, Progress, Seed, check_length};
 
-use crate::error::{check_at_least, check_length};
-use crate::{Dataset, Error, threads};
+use crate::error::check_at_least;
+use crate::{Dataset, Error};
 
 /// One division of the rows, as a [`Learner`] gets it.
 #[derive(Debug, Clone, Copy)]
@@ -25,6 +26,8 @@ pub struct Fold<'a> {
     pub test: &'a [u32],
     /// A seed of this fold's own, the same for every candidate.
     pub seed: Seed,
+    /// Says when to stop; a learner that takes long should [`check`](Progress::check) it.
+    pub progress: &'a Progress,
 }
 
 /// A model that can be cross-validated. Only the first method is required.
@@ -65,7 +68,11 @@ pub trait Learner: Sized + Sync {
         data: &Dataset,
         fold: &Fold,
     ) -> Result<Vec<Vec<f64>>, Error> {
-        candidates.iter().map(|candidate| candidate.predict_held_out(data, fold)).collect()
+        let predict = |candidate: &Self| {
+            fold.progress.check()?;
+            candidate.predict_held_out(data, fold)
+        };
+        candidates.iter().map(predict).collect()
     }
 
     /// Each candidate's prediction of each row from all the others, for models that have a formula
@@ -76,6 +83,7 @@ pub trait Learner: Sized + Sync {
     fn leave_one_out(
         _candidates: &[Self],
         _data: &Dataset,
+        _progress: &Progress,
     ) -> Result<Option<Vec<Vec<f64>>>, Error> {
         Ok(None)
     }
@@ -121,7 +129,7 @@ impl CrossValidation {
         Self { seed: Some(seed.into()), ..self }
     }
 
-    /// Reports each finished fold.
+    /// Reports each finished fold, and lets an observer cancel the folds and their learners.
     pub fn progress(self, progress: Progress) -> Self {
         Self { progress, ..self }
     }
@@ -143,74 +151,84 @@ impl CrossValidation {
         let measure = self.measure.unwrap_or_else(|| Measure::usual(data));
         measure.check(data)?;
         let seed = self.seed.unwrap_or_else(Seed::random);
-        let folds = Folds::new(&self.scheme, &data.sampling, seed)?;
-        let predict = |index: usize| {
-            let fold = Fold {
-                train: &folds.train(index),
-                test: folds.test(index),
-                seed: seed.child(index as u64),
-            };
-            let predictions = L::predict_each(candidates, data, &fold)?;
-            check_length(
-                "the list of candidates' predictions",
-                candidates.len(),
-                predictions.len(),
-            )?;
-            Ok(predictions)
-        };
+        let folds = Folds::new(&self.scheme, &data.sampling, seed, &self.progress)?;
         let mut scorers: Vec<Scorer> =
             candidates.iter().map(|_| Scorer::new(data, measure)).collect();
-        let mut score = |index: usize, predictions: Result<Vec<Vec<f64>>, Error>| {
-            scorers
-                .iter_mut()
-                .zip(predictions?)
-                .try_for_each(|(scorer, own)| scorer.add(folds.test(index), &own))
-        };
-
+        let run = Run { data, candidates, folds: &folds, seed, progress: &self.progress.silent() };
         let single_rows = self.scheme == Scheme::LeaveOneOut && data.sampling.clusters.is_none();
-        if single_rows && let Some(mut predictions) = L::leave_one_out(candidates, data)? {
-            check_length(
-                "the list of candidates' predictions",
-                candidates.len(),
-                predictions.len(),
-            )?;
-            for (scorer, (candidate, own)) in
-                scorers.iter_mut().zip(candidates.iter().zip(&mut predictions))
-            {
-                check_length("the list of predictions", data.rows(), own.len())?;
-                for (row, &by_formula) in own.iter().enumerate() {
-                    let (test, seed) = (folds.test(row), seed.child(row as u64));
-                    if by_formula.is_nan() {
-                        scorer.add(
-                            test,
-                            &candidate.predict_held_out(
-                                data,
-                                &Fold { train: &folds.train(row), test, seed },
-                            )?,
-                        )?;
-                    } else {
-                        scorer.add(test, &[by_formula])?;
-                    }
-                }
-            }
+        if single_rows && let Some(predictions) = L::leave_one_out(candidates, data, run.progress)?
+        {
+            run.score_formula(&predictions, &mut scorers)?;
         } else {
-            let task = self.progress.start("cross-validating", folds.count() as u64);
-            let (mut outcome, work) = (Ok(()), folds.count() * data.rows() * candidates.len());
-            threads::stream(
-                folds.count(),
-                work,
-                || (),
-                |(), index| (index, predict(index)),
-                |(index, predictions)| {
-                    if outcome.is_ok() {
-                        outcome = score(index, predictions);
-                    }
-                    task.advance(1);
-                },
-            );
-            outcome?;
+            run.score_folds(&self.progress, &mut scorers)?;
         }
         let finish = |scorer: Scorer| scorer.finish(folds.per_repeat(), self.level, seed);
         Ok(Tuning::new(scorers.into_iter().map(finish).collect::<Result<_, _>>()?))
+    }
+}
+
+/// One cross-validation under way.
+struct Run<'a, L> {
+    data: &'a Dataset<'a>,
+    candidates: &'a [L],
+    folds: &'a Folds,
+    seed: Seed,
+    /// What the learners get: it stops them, and reports nothing.
+    progress: &'a Progress,
+}
+
+impl<L: Learner> Run<'_, L> {
+    fn with_fold<T>(&self, index: usize, learn: impl FnOnce(&Fold) -> T) -> T {
+        learn(&Fold {
+            train: &self.folds.train(index),
+            test: self.folds.test(index),
+            seed: self.seed.child(index as u64),
+            progress: self.progress,
+        })
+    }
+
+    /// Fits every candidate to every fold, and reports each fold to `progress`.
+    fn score_folds(&self, progress: &Progress, scorers: &mut [Scorer]) -> Result<(), Error> {
+        let Self { data, candidates, folds, .. } = *self;
+        let mut score = |index: usize, predictions: Result<Vec<Vec<f64>>, Error>| {
+            let predictions = predictions?;
+            check_length("lists of predictions", candidates.len(), predictions.len())?;
+            let mut each = scorers.iter_mut().zip(predictions);
+            each.try_for_each(|(scorer, own)| scorer.add(folds.test(index), &own))
+        };
+        let mut outcome = Ok(());
+        let work = folds.count() * data.rows() * candidates.len();
+        Job::new(progress, work).named("cross-validating").stream(
+            folds.count(),
+            || (),
+            |(), index| {
+                (index, self.with_fold(index, |fold| L::predict_each(candidates, data, fold)))
+            },
+            |(index, predictions)| {
+                if outcome.is_ok() {
+                    outcome = score(index, predictions);
+                }
+            },
+        )?;
+        outcome
+    }
+
+    /// Scores the `predictions` of [`Learner::leave_one_out`], and fits again where one is NaN.
+    fn score_formula(&self, predictions: &[Vec<f64>], scorers: &mut [Scorer]) -> Result<(), Error> {
+        check_length("lists of predictions", self.candidates.len(), predictions.len())?;
+        for ((scorer, candidate), own) in scorers.iter_mut().zip(self.candidates).zip(predictions) {
+            self.progress.check()?;
+            check_length("predictions", self.data.rows(), own.len())?;
+            for (row, &by_formula) in own.iter().enumerate() {
+                if by_formula.is_nan() {
+                    self.progress.check()?;
+                    let refit = |fold: &Fold| candidate.predict_held_out(self.data, fold);
+                    scorer.add(self.folds.test(row), &self.with_fold(row, refit)?)?;
+                } else {
+                    scorer.add(self.folds.test(row), &[by_formula])?;
+                }
+            }
+        }
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use stat_types::{Estimate, Interval, Level, Seed, Significant, write_table};
+use stat_types::{Estimate, Interval, Level, Seed, Significant, check_length, write_table};
 
 use crate::routes::first_largest;
 use crate::{Dataset, Error, Measure};
@@ -16,8 +16,25 @@ pub struct Validation {
     seed: Seed,
 }
 
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    Validation {
+        measure: Measure,
+        estimate: Estimate,
+        folds: Vec<FoldScore>,
+        per_repeat: usize,
+        #[serde(with = "stat_types::wire::floats")]
+        predictions: Vec<f64>,
+        seed: Seed,
+    },
+    |all| all.per_repeat > 0
+        && all.folds.len().is_multiple_of(all.per_repeat)
+        && all.folds.iter().any(|fold| fold.error.is_some())
+);
+
 /// The error in one test set.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FoldScore {
     /// The number of rows in it.
@@ -32,6 +49,12 @@ pub struct Tuning {
     candidates: Vec<Validation>,
     best: usize,
 }
+
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    Tuning { candidates: Vec<Validation>, best: usize },
+    |tuning| tuning.best < tuning.candidates.len()
+);
 
 /// Gathers one candidate's predictions, fold after fold.
 pub(super) struct Scorer<'a> {
@@ -50,7 +73,7 @@ impl<'a> Scorer<'a> {
     }
 
     pub fn add(&mut self, rows: &[u32], predictions: &[f64]) -> Result<(), Error> {
-        crate::error::check_length("the list of predictions", rows.len(), predictions.len())?;
+        check_length("predictions", rows.len(), predictions.len())?;
         let (mut weight, mut total) = (0.0, 0.0);
         for (row, &predicted) in rows.iter().map(|&row| row as usize).zip(predictions) {
             let loss = self.measure.loss(self.data.response()[row], predicted);

@@ -48,18 +48,12 @@ fn a_model_is_rebuilt_from_its_parts() {
     let model = by_colour();
     let (variables, classes) = (model.variables().to_vec(), model.classes().map(<[_]>::to_vec));
     assert_eq!(TreeModel::from_parts(variables, classes, model.trees()).unwrap(), model);
-    #[cfg(feature = "serde")]
-    assert_eq!(
-        serde_json::from_str::<TreeModel>(&serde_json::to_string(&model).unwrap()).unwrap(),
-        model
-    );
 }
 
 #[test]
 fn parts_that_could_loop_or_stray_are_refused() {
-    let build = |steps: Vec<Step>| {
-        TreeModel::from_parts(vec![Variable { name: "x".into(), levels: None }], None, [steps])
-    };
+    let build =
+        |steps: Vec<Step>| TreeModel::from_parts(vec![Variable::new("x", None)], None, [steps]);
     let split = |predictor, left| Step::Threshold { predictor, at: 0.0, missing: Side::Left, left };
     let leaf = || Step::Value(1.0);
     assert!(build(vec![split(0, 1), leaf(), leaf()]).is_ok());

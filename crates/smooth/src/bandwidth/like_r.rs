@@ -5,7 +5,7 @@ use std::sync::Arc;
 use stat_math::solve;
 
 use super::cross_validation::criterion;
-use super::pairs::{PairSums, Term};
+use super::pairs::{Selector, Term};
 use super::sheather_jones::Equation;
 use super::{Rule, oversmoothed};
 use crate::Sample;
@@ -17,8 +17,8 @@ const BINS: f64 = 1000.0;
 const WIDENINGS: usize = 99;
 
 /// `rule` is one of those that sum over pairs.
-pub(super) fn bandwidth(sample: &Sample<'_>, spread: Spread, rule: Rule) -> Option<f64> {
-    let sums = PairSums::over(sample, Arc::new(truncated(sample)));
+pub(super) fn bandwidth(selector: Selector<'_>, spread: Spread, rule: Rule) -> Option<f64> {
+    let sums = selector.sums_over(Arc::new(truncated(selector.sample)));
     if let Rule::Ucv | Rule::Bcv = rule {
         let term = if rule == Rule::Ucv { Term::Unbiased } else { Term::Biased };
         let high = oversmoothed(spread.sd, sums.n);

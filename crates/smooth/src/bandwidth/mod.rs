@@ -8,7 +8,8 @@ mod sheather_jones;
 use std::fmt;
 use std::str::FromStr;
 
-use pairs::Term;
+use pairs::{Selector, Term};
+use stat_types::Progress;
 
 use crate::error::{check_positive, parse_name};
 use crate::sample::{Extent, Spread};
@@ -20,6 +21,8 @@ use crate::{Error, Sample};
 /// where the IQR is zero.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
+#[non_exhaustive]
 pub enum Rule {
     /// Silverman's rule of thumb, 0.9·s·n^(−1/5); R's `bw.nrd0`.
     Nrd0,
@@ -69,6 +72,8 @@ impl FromStr for Rule {
 /// A bandwidth, or how to find one. It is the kernel's standard deviation, whatever the kernel.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Bandwidth {
     /// For a density, [`Rule::Sj`], unless ties push it below a tenth of [`Rule::Nrd0`]; then
     /// that. For a regression, cross-validation.
@@ -128,6 +133,8 @@ impl FromStr for Bandwidth {
 /// Whose numbers to give where R's differ from the accurate ones.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Convention {
     /// The value that the definition gives.
     #[default]
@@ -152,22 +159,37 @@ impl Sample<'_> {
     /// # Errors
     /// The same.
     pub fn bandwidth_as(&self, rule: Rule, convention: Convention) -> Result<f64, Error> {
+        self.bandwidth_with_progress(rule, convention, Progress::NONE)
+    }
+
+    /// [`bandwidth_as`](Self::bandwidth_as) that an observer can cancel.
+    ///
+    /// # Errors
+    /// The same, and [`Error::Cancelled`].
+    pub fn bandwidth_with_progress(
+        &self,
+        rule: Rule,
+        convention: Convention,
+        progress: &Progress,
+    ) -> Result<f64, Error> {
+        let selector = Selector { sample: self, progress };
         let is_formula = matches!(rule, Rule::Nrd0 | Rule::Nrd) || convention == Convention::R;
         let spread = if is_formula { self.spread("bandwidth") } else { self.rough_spread() }?;
         let (scale, n) = (spread.robust(1.349), self.effective_size());
         let cross_validated = |term| {
             let (widest, typical) = (oversmoothed(spread.sd, n), oversmoothed(scale, n));
-            cross_validation::largest_minimum(self, term, widest, typical)
+            cross_validation::largest_minimum(selector, term, widest, typical)
         };
         let found = match rule {
             Rule::Nrd0 => Some(silverman(spread, n)),
             Rule::Nrd => Some(1.06 * spread.robust(1.34) * n.powf(-0.2)),
-            _ if convention == Convention::R => like_r::bandwidth(self, spread, rule),
-            Rule::Sj => sheather_jones::largest_root(self, scale, 0.0),
-            Rule::SjDpi => sheather_jones::direct_plug_in(self, scale),
+            _ if convention == Convention::R => like_r::bandwidth(selector, spread, rule),
+            Rule::Sj => sheather_jones::largest_root(selector, scale, 0.0),
+            Rule::SjDpi => sheather_jones::direct_plug_in(selector, scale),
             Rule::Ucv => cross_validated(Term::Unbiased),
             Rule::Bcv => cross_validated(Term::Biased),
         };
+        progress.check()?;
         found.filter(|h| h.is_normal()).ok_or(Error::NoSolution { rule })
     }
 
@@ -176,8 +198,10 @@ impl Sample<'_> {
         &self,
         bandwidth: Bandwidth,
         convention: Convention,
+        progress: &Progress,
     ) -> Result<(f64, Option<Rule>), Error> {
-        let by_rule = |rule| Ok((self.bandwidth_as(rule, convention)?, Some(rule)));
+        let bandwidth_by = |rule| self.bandwidth_with_progress(rule, convention, progress);
+        let by_rule = |rule| Ok((bandwidth_by(rule)?, Some(rule)));
         match bandwidth {
             Bandwidth::Fixed(value) => Ok((check_bandwidth(value, self.extent)?, None)),
             Bandwidth::Rule(rule) => by_rule(rule),
@@ -187,12 +211,12 @@ impl Sample<'_> {
                 let floor = silverman(spread, self.effective_size()) / 10.0;
                 let usable = match convention {
                     Convention::Accurate => {
-                        sheather_jones::largest_root(self, spread.robust(1.349), floor)
+                        let selector = Selector { sample: self, progress };
+                        sheather_jones::largest_root(selector, spread.robust(1.349), floor)
                     }
-                    Convention::R => {
-                        self.bandwidth_as(Rule::Sj, convention).ok().filter(|&h| h >= floor)
-                    }
+                    Convention::R => bandwidth_by(Rule::Sj).ok().filter(|&h| h >= floor),
                 };
+                progress.check()?;
                 usable.map_or_else(|| by_rule(Rule::Nrd0), |h| Ok((h, Some(Rule::Sj))))
             }
         }

@@ -4,8 +4,10 @@ use std::f64::consts::{SQRT_2, TAU};
 use std::ops::Range;
 use std::sync::Arc;
 
+use stat_math::parallel::Job;
 use stat_math::vector::{exp, sum_of};
-use stat_math::{blocks, vectorised};
+use stat_math::vectorised;
+use stat_types::Progress;
 
 use crate::Sample;
 use crate::nodes::Nodes;
@@ -54,7 +56,8 @@ impl Term {
 }
 
 /// A sample at a resolution that serves some least bandwidth and all above it.
-pub(super) struct PairSums {
+pub(super) struct PairSums<'a> {
+    progress: &'a Progress,
     nodes: Arc<Nodes>,
     scale: f64,
     /// The effective sample size.
@@ -63,25 +66,40 @@ pub(super) struct PairSums {
     pub tolerance: f64,
 }
 
-impl PairSums {
-    pub fn new(sample: &Sample<'_>, least_bandwidth: f64) -> Self {
-        Self::over(sample, sample.nodes(least_bandwidth / 4.0))
+/// A sample whose bandwidth is being chosen.
+#[derive(Clone, Copy)]
+pub(super) struct Selector<'a> {
+    pub sample: &'a Sample<'a>,
+    pub progress: &'a Progress,
+}
+
+impl<'a> Selector<'a> {
+    pub fn sums(self, least_bandwidth: f64) -> PairSums<'a> {
+        self.sums_over(self.sample.nodes(least_bandwidth / 4.0))
     }
 
     /// Several times faster, and good enough to bracket a solution.
-    pub fn rough(sample: &Sample<'_>, least_bandwidth: f64) -> Self {
-        Self::over(sample, sample.nodes(least_bandwidth / 2.0))
+    pub fn rough_sums(self, least_bandwidth: f64) -> PairSums<'a> {
+        self.sums_over(self.sample.nodes(least_bandwidth / 2.0))
     }
 
-    pub fn over(sample: &Sample<'_>, nodes: Arc<Nodes>) -> Self {
-        let tolerance = if nodes.len() <= 512 { 1e-9 } else { 1e-4 };
-        Self { nodes, scale: sample.weight_scale(), n: sample.effective_size(), tolerance }
+    pub fn sums_over(self, nodes: Arc<Nodes>) -> PairSums<'a> {
+        PairSums {
+            progress: self.progress,
+            scale: self.sample.weight_scale(),
+            n: self.sample.effective_size(),
+            tolerance: if nodes.len() <= 512 { 1e-9 } else { 1e-4 },
+            nodes,
+        }
     }
+}
 
-    /// Σᵢⱼ wᵢwⱼ·term over all ordered pairs, those with i = j included.
+impl PairSums<'_> {
+    /// Σᵢⱼ wᵢwⱼ·term over all ordered pairs, those with i = j included; NaN once cancelled.
     pub fn sum(&self, term: Term, bandwidth: f64) -> f64 {
+        let len = self.nodes.len();
         let part = |rows| sum_from(&self.nodes, rows, term, bandwidth, self.scale);
-        blocks::reduce(self.nodes.len(), 1 << 13, part, |a, b| a + b)
+        Job::new(self.progress, len).reduce(len, 1 << 13, part, |a, b| a + b).unwrap_or(f64::NAN)
     }
 }
 

@@ -7,8 +7,7 @@ use std::f64::consts::PI;
 use foldhash::HashMap;
 use stat_math::solve;
 
-use super::pairs::{PairSums, Term};
-use crate::Sample;
+use super::pairs::{PairSums, Selector, Term};
 
 /// Pair sums this close to that of the ties alone no longer change as the bandwidth falls.
 const ONLY_TIES: f64 = 2e-4;
@@ -54,9 +53,9 @@ impl Equation {
     }
 }
 
-pub(super) fn direct_plug_in(sample: &Sample<'_>, scale: f64) -> Option<f64> {
-    let sum = |term, pilot| PairSums::new(sample, pilot).sum(term, pilot);
-    Some(Equation::new(sample.effective_size(), scale, sum)?.direct_plug_in(sum))
+pub(super) fn direct_plug_in(selector: Selector<'_>, scale: f64) -> Option<f64> {
+    let sum = |term, pilot| selector.sums(pilot).sum(term, pilot);
+    Some(Equation::new(selector.sample.effective_size(), scale, sum)?.direct_plug_in(sum))
 }
 
 /// `function`, computed only once at each argument.
@@ -69,12 +68,13 @@ fn remembered(function: impl Fn(f64) -> f64) -> impl Fn(f64) -> f64 {
 ///
 /// The right side of the equation grows with h, so stepping from h to it approaches the largest
 /// root from above and never passes one.
-pub(super) fn largest_root(sample: &Sample<'_>, scale: f64, floor: f64) -> Option<f64> {
+pub(super) fn largest_root(selector: Selector<'_>, scale: f64, floor: f64) -> Option<f64> {
+    let sample = selector.sample;
     let n = sample.effective_size();
-    let sum = |term, pilot| PairSums::new(sample, pilot).sum(term, pilot);
+    let sum = |term, pilot| selector.sums(pilot).sum(term, pilot);
     let equation = Equation::new(n, scale, sum)?;
     let pilot = equation.pilot(sum);
-    let rough_sum = remembered(|h| PairSums::rough(sample, pilot(h)).sum(Term::Fourth, pilot(h)));
+    let rough_sum = remembered(|h| selector.rough_sums(pilot(h)).sum(Term::Fourth, pilot(h)));
     let optimal = |h| equation.optimal(rough_sum(h), pilot(h));
 
     let mut above = 4.0 * scale * n.powf(-0.2);
@@ -85,6 +85,7 @@ pub(super) fn largest_root(sample: &Sample<'_>, scale: f64, floor: f64) -> Optio
     let mut h = optimal(above).min(LEAST_STEP * above);
     let mut steps_on_ties = 0;
     while h > 0.0 {
+        selector.progress.check().ok()?;
         let pair_sum = rough_sum(h);
         let next = equation.optimal(pair_sum, pilot(h));
         let share = |tied_pairs: f64| tied_pairs * Term::Fourth.at_zero() / pair_sum;
@@ -95,7 +96,7 @@ pub(super) fn largest_root(sample: &Sample<'_>, scale: f64, floor: f64) -> Optio
             return None;
         }
         if next >= h {
-            let rough = PairSums::rough(sample, pilot(h));
+            let rough = selector.rough_sums(pilot(h));
             let gap = |sums: &PairSums, h| {
                 equation.optimal(sums.sum(Term::Fourth, pilot(h)), pilot(h)) - h
             };
@@ -105,7 +106,7 @@ pub(super) fn largest_root(sample: &Sample<'_>, scale: f64, floor: f64) -> Optio
             let (root, step) = (root.unwrap_or(next), 1e-2 * h);
             // A step of Newton's carries the root over to the finer sums.
             let slope = (rough_gap(root + step) - rough_gap(root)) / step;
-            let correction = -gap(&PairSums::new(sample, pilot(root)), root) / slope;
+            let correction = -gap(&selector.sums(pilot(root)), root) / slope;
             return Some(if correction.abs() < 5.0 * step { root + correction } else { root });
         }
         let only_ties = on_heaps() && (share(sample.tied_pairs()) - 1.0).abs() < ONLY_TIES;

@@ -5,11 +5,13 @@ mod sums;
 use std::fmt;
 
 use stat_math::inference::wald;
-use stat_types::{Estimate, Groups, Level, Significant, write_table};
+use stat_types::{
+    Estimate, Groups, Level, Progress, Significant, check_length, gather, write_table,
+};
 use sums::Sums;
 
 use crate::bins::Edges;
-use crate::error::{check_length, check_rows};
+use crate::error::check_rows;
 use crate::sample::{Extent, Rows};
 use crate::{Bins, Error, Sample};
 
@@ -30,12 +32,20 @@ use crate::{Bins, Error, Sample};
 /// # Ok::<(), smooth::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Means {
     groups: Vec<GroupMeans>,
     mse: f64,
     line: Option<Line>,
 }
+
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    Means { groups: Vec<GroupMeans>, mse: f64, line: Option<Line> },
+    |means| !means.groups.is_empty()
+        && means.groups.iter().all(|group| !group.cells.is_empty())
+        && means.cells().all(|cell| cell.n > 0 && cell.low <= cell.high)
+        && means.mse >= 0.0
+);
 
 /// The conditional means within one group.
 #[derive(Debug, Clone, PartialEq)]
@@ -101,7 +111,13 @@ impl Line {
 impl Means {
     /// Starts the conditional means of `y`.
     pub fn of(y: &[f64]) -> MeansBuilder<'_> {
-        MeansBuilder { y, weights: None, groups: None, level: Level::default() }
+        MeansBuilder {
+            y,
+            weights: None,
+            groups: None,
+            level: Level::default(),
+            progress: Progress::default(),
+        }
     }
 
     /// Each group that has rows of positive weight, in the order of the codes.
@@ -144,13 +160,14 @@ impl fmt::Display for Means {
 }
 
 /// The settings of [`Means`].
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 #[must_use]
 pub struct MeansBuilder<'a> {
     y: &'a [f64],
     weights: Option<&'a [f64]>,
     groups: Option<&'a Groups>,
     level: Level,
+    progress: Progress,
 }
 
 /// A group's rows: their x, y and weights.
@@ -170,6 +187,11 @@ impl<'a> MeansBuilder<'a> {
     /// The level of the intervals; 95% by default.
     pub fn level(self, level: Level) -> Self {
         Self { level, ..self }
+    }
+
+    /// Lets an observer cancel the means between two groups.
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
     }
 
     /// The mean of y in each bin of `x`.
@@ -215,10 +237,13 @@ impl<'a> MeansBuilder<'a> {
         check_rows("a mean", 1, x.len())?;
         Extent::of("x", x)?;
         Extent::of("y", self.y)?;
-        self.weights.map(|weights| Extent::of_weights(weights, x.len())).transpose()?;
+        if let Some(weights) = self.weights {
+            Extent::of_weights(weights, x.len())?;
+        }
 
         let (mut groups, mut all, mut within) = (Vec::new(), Sums::default(), 0.0);
         let mut add = |group: usize, part: Part<'_>| {
+            self.progress.check()?;
             let cells = cells(part)?;
             let pooled = cells.iter().map(|cell| cell.2).fold(Sums::default(), Sums::pooled);
             let squares: f64 = cells.iter().map(|cell| cell.2.yy).sum();
@@ -239,9 +264,8 @@ impl<'a> MeansBuilder<'a> {
             Some(by) if by.len() != x.len() => check_length("group codes", x.len(), by.len())?,
             Some(by) if by.count() > 1 => {
                 for (group, rows) in by.members().iter().enumerate() {
-                    let take = |all: &[f64]| rows.iter().map(|&row| all[row as usize]).collect();
-                    let (x, y): (Vec<f64>, Vec<f64>) = (take(x), take(self.y));
-                    let weights: Option<Vec<f64>> = self.weights.map(take);
+                    let (x, y) = (gather(x, rows), gather(self.y, rows));
+                    let weights = self.weights.map(|weights| gather(weights, rows));
                     let rows = Rows { x: &x, weights: weights.as_deref() };
                     if (0..rows.len()).any(|row| rows.weight(row) > 0.0) {
                         add(group, (rows, &y))?;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use stat_types::{Estimate, Significant, write_table};
 
-use crate::Kernel;
+use crate::{Degree, Kernel};
 
 /// A fitted curve at a list of places, with pointwise standard errors.
 ///
@@ -12,7 +12,6 @@ use crate::Kernel;
 /// itself smoothed from the leave-one-out errors, so it may change along x. Intervals use t, and
 /// like those of any smoother they leave out its bias, which is greatest at peaks and troughs.
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Curve {
     pub(super) x: Vec<f64>,
     pub(super) fits: Vec<Option<Estimate>>,
@@ -20,9 +19,29 @@ pub struct Curve {
     pub(super) score: Score,
     pub(super) scores: Vec<Score>,
     pub(super) skipped: usize,
-    pub(super) lowered: usize,
+    pub(super) degree: Degree,
+    pub(super) degrees: Vec<Option<Degree>>,
     pub(super) is_global: bool,
 }
+
+#[cfg(feature = "serde")]
+stat_types::checked_serde!(
+    Curve {
+        x: Vec<f64>,
+        fits: Vec<Option<Estimate>>,
+        kernel: Kernel,
+        score: Score,
+        scores: Vec<Score>,
+        skipped: usize,
+        degree: Degree,
+        degrees: Vec<Option<Degree>>,
+        is_global: bool,
+    },
+    |curve| curve.x.len() == curve.fits.len()
+        && curve.fits.iter().map(Option::is_some).eq(curve.degrees.iter().map(Option::is_some))
+        && curve.score.bandwidth > 0.0
+        && curve.scores.contains(&curve.score)
+);
 
 /// The leave-one-out error at one bandwidth.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,6 +52,7 @@ pub struct Score {
     pub bandwidth: f64,
     /// The mean squared error of predicting each row from the others; infinite if every row was
     /// skipped.
+    #[cfg_attr(feature = "serde", serde(with = "stat_types::wire::float"))]
     pub mse: f64,
 }
 
@@ -80,7 +100,12 @@ impl Curve {
     /// because the polynomial would be carried far from its data, as in a gap or past an end. Above
     /// 400 rows, so is a place where the fit would be over twice as noisy as one row.
     pub fn lowered(&self) -> usize {
-        self.lowered
+        self.degrees.iter().flatten().filter(|&&degree| degree != self.degree).count()
+    }
+
+    /// The degree of the fit at each place.
+    pub fn degrees(&self) -> &[Option<Degree>] {
+        &self.degrees
     }
 
     /// Whether cross-validation found no local fit better than one polynomial through all rows.

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use stat_math::blocks;
+use stat_math::parallel::Job;
+use stat_types::{Cancelled, Progress};
 
 use super::local::{self, Local, Model, Scratch, window_radius};
+use crate::Degree;
 use crate::lanes::LANES;
 use crate::nodes::Nodes;
 
@@ -20,6 +22,7 @@ pub(super) struct LeaveOneOut<'a> {
     pub tail: f64,
     /// Whether rows with no other in reach are skipped, or predicted by their nearest neighbours.
     pub skips: bool,
+    pub progress: &'a Progress,
 }
 
 /// The sum of the squared errors, and the number of rows that it leaves out.
@@ -36,20 +39,24 @@ impl Errors {
 }
 
 impl LeaveOneOut<'_> {
-    pub fn errors(&self) -> Errors {
-        blocks::reduce(self.nodes.len(), BLOCK, |rows| self.visit(rows, |_| ()), Errors::add)
+    pub fn errors(&self) -> Result<Errors, Cancelled> {
+        self.job().reduce(self.nodes.len(), BLOCK, |rows| self.visit(rows, |_| ()), Errors::add)
     }
 
     /// The errors, and for each node an unbiased estimate of the variance of its rows.
-    pub fn errors_and_variances(&self) -> (Errors, Vec<f64>) {
+    pub fn errors_and_variances(&self) -> Result<(Errors, Vec<f64>), Cancelled> {
         let part = |rows: Range<usize>| {
             let mut variances = Vec::with_capacity(rows.len());
             (self.visit(rows, |variance| variances.push(variance)), variances)
         };
-        blocks::reduce(self.nodes.len(), BLOCK, part, |(errors, mut variances), later| {
+        self.job().reduce(self.nodes.len(), BLOCK, part, |(errors, mut variances), later| {
             variances.extend(later.1);
             (errors.add(later.0), variances)
         })
+    }
+
+    fn job(&self) -> Job<'_> {
+        Job::new(self.progress, self.nodes.len())
     }
 
     fn visit(&self, rows: Range<usize>, mut variance: impl FnMut(f64)) -> Errors {
@@ -127,6 +134,6 @@ impl LeaveOneOut<'_> {
         let second = if before == after { self.nodes.get(index + 1) } else { Default::default() };
         let mass = first.mass + second.mass;
         let value = (first.mass * first.y + second.mass * second.y) / mass;
-        Local { value, variance: mass.recip(), own_weight: 0.0, degree: 0 }
+        Local { value, variance: mass.recip(), own_weight: 0.0, degree: Degree::Constant }
     }
 }

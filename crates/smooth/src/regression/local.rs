@@ -2,12 +2,18 @@
 //!
 //! It is built from polynomials that are orthogonal under the weights (Stieltjes's recurrence),
 //! so weights that span many orders of magnitude cost no accuracy, and a lower degree is at hand
-//! where the data cannot carry a higher one.
+//! where the data cannot carry a higher one. With ⟨f, g⟩ = Σ wᵢ f(uᵢ) g(uᵢ) and normₖ = ⟨pₖ, pₖ⟩:
+//!
+//! ```text
+//! p₀ = 1    p₁ = u − mean    p₂ = (u − alpha)·p₁ − beta
+//! alpha = ⟨u·p₁, p₁⟩/norm₁    beta = norm₁/norm₀    fit(t) = Σₖ pₖ(t)·⟨pₖ, y⟩/normₖ
+//! ```
 
 use std::ops::Range;
 
 use stat_math::vectorised;
 
+use crate::Degree;
 use crate::kernel::Shape;
 use crate::lanes::{LANES, Lanes, lanes, load, total};
 use crate::nodes::{Node, Nodes};
@@ -26,14 +32,14 @@ pub(super) struct Local {
     pub variance: f64,
     /// The weight in `value` of one row at the place itself.
     pub own_weight: f64,
-    pub degree: usize,
+    pub degree: Degree,
 }
 
 /// What to fit.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Model {
     pub shape: Shape,
-    pub degree: usize,
+    pub degree: Degree,
     /// The degree is lowered until [`Local::variance`] is no more than this.
     pub most_variance: f64,
 }
@@ -198,11 +204,11 @@ fn solve<const SHARED: bool>(
     let mut fits = [None; LANES];
     let mut standing = [true; LANES];
     // A degree is taken where its polynomial has a positive norm and all below it were taken.
-    let mut offer = |degree: usize, is_near: bool, [norm, value, variance, own]: [Lanes; 4]| {
+    let mut offer = |degree: Degree, is_near: bool, [norm, value, variance, own]: [Lanes; 4]| {
         for i in 0..if SHARED { 1 } else { LANES } {
             // No slope can be trusted from beyond the reach.
             let is_steady = place[i].abs() <= REACH && variance[i] <= model.most_variance;
-            standing[i] &= norm[i] > 0.0 && (degree == 0 || is_steady);
+            standing[i] &= norm[i] > 0.0 && (degree == Degree::Constant || is_steady);
             if standing[i] && is_near {
                 let (value, variance, own_weight) = (value[i], variance[i], own[i]);
                 fits[i] = Some(Local { value, variance, own_weight, degree });
@@ -216,59 +222,63 @@ fn solve<const SHARED: bool>(
     let per_norm0 = lanes(|i| norm0[i].recip());
     let (mean, c0) = (times(sum_u, per_norm0), times(sum_y, per_norm0));
     let value = lanes(|i| centres.nearest_y[i] + c0[i]);
-    offer(0, true, [norm0, value, times(times(squares0, per_norm0), per_norm0), per_norm0]);
-    if model.degree == 0 {
+    offer(
+        Degree::Constant,
+        true,
+        [norm0, value, times(times(squares0, per_norm0), per_norm0), per_norm0],
+    );
+    if model.degree == Degree::Constant {
         return fits;
     }
 
     let first = |b: &Block| lanes(|i| b.u[i] - mean[i]);
-    let [norm1, along1, skew] = sums::<SHARED, 3>(blocks, |b| {
+    let [norm1, p1_y, u_p1_p1] = sums::<SHARED, 3>(blocks, |b| {
         let weighted = times(b.weight, first(b));
         let square = times(weighted, first(b));
         [square, times(weighted, lanes(|i| b.y[i] - c0[i])), times(square, b.u)]
     });
-    let (c1, at1) = (lanes(|i| along1[i] / norm1[i]), lanes(|i| place[i] - mean[i]));
-    let gain1 = lanes(|i| at1[i] / norm1[i]);
+    let (c1, p1_here) = (lanes(|i| p1_y[i] / norm1[i]), lanes(|i| place[i] - mean[i]));
+    let gain1 = lanes(|i| p1_here[i] / norm1[i]);
     let line_weights = |b: &Block| lanes(|i| per_norm0[i] + gain1[i] * (b.u[i] - mean[i]));
     let spread =
         |b: &Block, weights: Lanes| times(times(b.weight, b.height), times(weights, weights));
     let [variance] = sums::<SHARED, 1>(blocks, |b| [spread(b, line_weights(b))]);
-    let value = lanes(|i| value[i] + c1[i] * at1[i]);
-    let own_weight = lanes(|i| per_norm0[i] + gain1[i] * at1[i]);
+    let value = lanes(|i| value[i] + c1[i] * p1_here[i]);
+    let own_weight = lanes(|i| per_norm0[i] + gain1[i] * p1_here[i]);
     let line_at =
         |b: &Block, u: f64| lanes(|i| per_norm0[i] + (u - mean[i]) / norm1[i] * (b.u[i] - mean[i]));
     let is_near = !SHARED || stays_near(blocks, centres, place[0], line_at);
-    offer(1, is_near, [norm1, value, variance, own_weight]);
-    if model.degree == 1 {
+    offer(Degree::Linear, is_near, [norm1, value, variance, own_weight]);
+    if model.degree == Degree::Linear {
         return fits;
     }
 
-    let (shift, drop) = (lanes(|i| skew[i] / norm1[i]), times(norm1, per_norm0));
-    let second = |b: &Block| lanes(|i| (b.u[i] - shift[i]) * (b.u[i] - mean[i]) - drop[i]);
-    let [norm2, along2, fourth] = sums::<SHARED, 3>(blocks, |b| {
+    let (alpha, beta) = (lanes(|i| u_p1_p1[i] / norm1[i]), times(norm1, per_norm0));
+    let second = |b: &Block| lanes(|i| (b.u[i] - alpha[i]) * (b.u[i] - mean[i]) - beta[i]);
+    let [norm2, p2_y, fourth] = sums::<SHARED, 3>(blocks, |b| {
         let weighted = times(b.weight, second(b));
         let residual = lanes(|i| b.y[i] - c0[i] - c1[i] * (b.u[i] - mean[i]));
         let square = times(first(b), first(b));
         let fourth = times(times(b.weight, square), square);
         [times(weighted, second(b)), times(weighted, residual), fourth]
     });
-    let at2 = lanes(|i| (place[i] - shift[i]) * at1[i] - drop[i]);
-    let gain2 = lanes(|i| at2[i] / norm2[i]);
+    let p2_here = lanes(|i| (place[i] - alpha[i]) * p1_here[i] - beta[i]);
+    let gain2 = lanes(|i| p2_here[i] / norm2[i]);
     let [variance] = sums::<SHARED, 1>(blocks, |b| {
         let (line, second) = (line_weights(b), second(b));
         [spread(b, lanes(|i| line[i] + gain2[i] * second[i]))]
     });
     let parabola_at = |b: &Block, u: f64| {
-        let gain = ((u - shift[0]) * (u - mean[0]) - drop[0]) / norm2[0];
+        let gain = ((u - alpha[0]) * (u - mean[0]) - beta[0]) / norm2[0];
         let (line, second) = (line_at(b, u), second(b));
         lanes(|i| line[i] + gain * second[i])
     };
     let is_near = !SHARED || stays_near(blocks, centres, place[0], parabola_at);
     // On two places alone, the second polynomial is nothing but rounding.
     let norm2 = lanes(|i| norm2[i] - 1e-13 * fourth[i]);
-    let value = lanes(|i| value[i] + along2[i] * gain2[i]);
-    let own_weight = lanes(|i| own_weight[i] + gain2[i] * at2[i]);
-    offer(2, is_near, [norm2, value, variance, own_weight]);
+    let value = lanes(|i| value[i] + p2_y[i] * gain2[i]);
+    let own_weight = lanes(|i| own_weight[i] + gain2[i] * p2_here[i]);
+    offer(Degree::Quadratic, is_near, [norm2, value, variance, own_weight]);
     fits
 }
 

@@ -11,7 +11,7 @@ mod smoother;
 pub use curve::{Curve, Score};
 pub use pairs::Pairs;
 use smoother::Smoother;
-use stat_types::Level;
+use stat_types::{Level, Progress};
 
 use crate::bandwidth::check_bandwidth;
 use crate::error::{check_count, check_rows};
@@ -23,6 +23,8 @@ const MOST_CANDIDATES: usize = 10_000;
 /// The degree of the polynomial fitted around each place.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Degree {
     /// A weighted mean: Nadaraya and Watson's estimator, and R's `ksmooth`.
     Constant = 0,
@@ -45,6 +47,7 @@ pub struct RegressionBuilder<'a> {
     convention: Convention,
     grid: Grid<'a>,
     level: Level,
+    progress: Progress,
 }
 
 impl Pairs<'_> {
@@ -70,6 +73,7 @@ impl Pairs<'_> {
             convention: Convention::Accurate,
             grid: Grid::Adaptive,
             level: Level::default(),
+            progress: Progress::default(),
         }
     }
 }
@@ -121,6 +125,11 @@ impl<'a> RegressionBuilder<'a> {
         Self { level, ..self }
     }
 
+    /// Lets an observer cancel the search for a bandwidth and the fit.
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
+    }
+
     /// Chooses the bandwidth and fits the curve.
     ///
     /// # Errors
@@ -137,14 +146,17 @@ impl<'a> RegressionBuilder<'a> {
         {
             return Err(Error::KernelNotInR);
         }
-        let smoother = Smoother { pairs, kernel, degree, convention };
-        let (bandwidth, mut scores) = self.choose(&smoother)?;
+        let smoother =
+            Smoother { pairs, kernel, degree: self.degree, convention, progress: &self.progress };
+        let chosen = self.choose(&smoother);
+        self.progress.check()?;
+        let (bandwidth, mut scores) = chosen?;
         let is_global = !scores.is_empty() && bandwidth >= search::widest(&smoother);
 
         let sd = bandwidth * smoother.sd_per_unit();
         let ends = [pairs.extent.min, pairs.extent.max];
         let x = self.grid.places(ends, sd, 2.0 * sd, || pairs.nodes(sd))?;
-        let curve = smoother.curve(bandwidth, x, self.level);
+        let curve = smoother.curve(bandwidth, x, self.level)?;
         scores.retain(|score| score.bandwidth != bandwidth);
         scores.push(curve.score);
         scores.sort_by(|a, b| a.bandwidth.total_cmp(&b.bandwidth));
@@ -157,7 +169,11 @@ impl<'a> RegressionBuilder<'a> {
         match (self.bandwidth, self.candidates) {
             (Bandwidth::Fixed(value), _) => Ok((check_bandwidth(value, extent)?, Vec::new())),
             (Bandwidth::Rule(rule), _) => {
-                Ok((Sample::new(self.pairs.x)?.bandwidth_as(rule, self.convention)?, Vec::new()))
+                let sample = Sample::new(self.pairs.x)?;
+                Ok((
+                    sample.bandwidth_with_progress(rule, self.convention, &self.progress)?,
+                    Vec::new(),
+                ))
             }
             (_, None) => search::best_bandwidth(smoother).ok_or(Error::NothingInReach),
             (_, Some(candidates)) => {

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use stat_math::blocks;
+use stat_types::check_length;
 
 use crate::Error;
-use crate::error::{check_length, check_rows};
+use crate::error::check_rows;
 use crate::nodes::{Node, Nodes, Pyramid, sorted_pairs};
 use crate::sample::{BLOCK, Extent};
 

@@ -84,7 +84,7 @@ fn scan(smoother: &Smoother<'_>, step: f64) -> Vec<Score> {
     let mut best = Score { bandwidth: 0.0, mse: f64::INFINITY };
     let mut noise = None;
     let mut h = widest(smoother);
-    while h >= narrowest {
+    while h >= narrowest && smoother.progress.check().is_ok() {
         let score = smoother.score(h, h, Accuracy::Coarse);
         let is_flat = scan.last().is_some_and(|last| (last.mse / score.mse - 1.0).abs() < 1e-5);
         scan.push(score);

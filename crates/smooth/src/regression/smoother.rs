@@ -1,11 +1,11 @@
 //! A kernel and a degree on one data set, at any bandwidth.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use stat_math::inference::wald;
-use stat_math::{blocks, vectorised};
-use stat_types::{Estimate, Level};
+use stat_math::parallel::Job;
+use stat_math::vectorised;
+use stat_types::{Cancelled, Estimate, Level, Progress};
 
 use super::leave_one_out::{Errors, LeaveOneOut};
 use super::local::{self, Local, Model, REACH, Scratch, window_radius};
@@ -13,7 +13,7 @@ use super::{Curve, Pairs, Score};
 use crate::kernel::Shape;
 use crate::lanes::{LANES, lanes, load, total};
 use crate::nodes::Nodes;
-use crate::{Convention, Kernel};
+use crate::{Convention, Degree, Kernel};
 
 /// `ksmooth` puts the quartiles of its kernel at ± a quarter of its bandwidth.
 const KSMOOTH_SD: f64 = 0.370_650_6;
@@ -21,8 +21,10 @@ const KSMOOTH_SD: f64 = 0.370_650_6;
 const EXACT_ROWS: usize = 4096;
 /// The same for its leave-one-out error, whose cost is quadratic.
 const EXACT_ERROR_ROWS: usize = 1024;
-/// Up to this many rows, a fit keeps its degree however far it extrapolates.
+/// Up to this many rows, a fit keeps its degree however noisy it is.
 const UNGUARDED_ROWS: usize = 400;
+/// Few nodes are in reach of a place, so only a thousand places are worth threads.
+const WORK_PER_PLACE: usize = 32;
 
 /// How closely the nodes follow the rows.
 #[derive(Debug, Clone, Copy)]
@@ -36,8 +38,9 @@ pub(super) enum Accuracy {
 pub(super) struct Smoother<'a> {
     pub pairs: &'a Pairs<'a>,
     pub kernel: Kernel,
-    pub degree: usize,
+    pub degree: Degree,
     pub convention: Convention,
+    pub progress: &'a Progress,
 }
 
 impl Smoother<'_> {
@@ -81,12 +84,12 @@ impl Smoother<'_> {
             Kernel::Epanechnikov | Kernel::Triangular => 4.0,
             Kernel::Rectangular => 8.0,
         };
-        let cells_per_sd = by_accuracy * by_kernel.max(self.degree as f64);
+        let cells_per_sd = by_accuracy * by_kernel.max(f64::from(self.degree as u8));
         self.pairs.nodes(sd / cells_per_sd)
     }
 
     fn leave_one_out<'n>(
-        &self,
+        &'n self,
         nodes: &'n Nodes<true>,
         bandwidth: f64,
         accuracy: Accuracy,
@@ -101,15 +104,18 @@ impl Smoother<'_> {
             model: self.model(bandwidth),
             tail,
             skips: self.convention == Convention::R,
+            progress: self.progress,
         }
     }
 
     /// The error at `bandwidth`, on the nodes that suit the bandwidth `around`. Errors on the
-    /// same nodes form a smooth curve.
+    /// same nodes form a smooth curve. Once cancelled it is infinite, so searches soon end.
     pub fn score(&self, bandwidth: f64, around: f64, accuracy: Accuracy) -> Score {
-        let nodes = self.nodes(around, accuracy);
-        let Score { mse, .. } =
-            self.mean(self.leave_one_out(&nodes, bandwidth, accuracy).errors(), bandwidth);
+        let errors = self.progress.check().and_then(|()| {
+            let nodes = self.nodes(around, accuracy);
+            self.leave_one_out(&nodes, bandwidth, accuracy).errors()
+        });
+        let mse = errors.map_or(f64::INFINITY, |errors| self.mean(errors, bandwidth).mse);
         Score { bandwidth, mse: mse.max(self.negligible_error()) }
     }
 
@@ -127,7 +133,7 @@ impl Smoother<'_> {
     }
 
     /// The fit at each of `x`, with the error at this bandwidth alone.
-    pub fn curve(&self, bandwidth: f64, x: Vec<f64>, level: Level) -> Curve {
+    pub fn curve(&self, bandwidth: f64, x: Vec<f64>, level: Level) -> Result<Curve, Cancelled> {
         let (pairs, model) = (self.pairs, self.model(bandwidth));
         let shape = model.shape;
         let noise_nodes = if pairs.n() <= EXACT_ERROR_ROWS {
@@ -136,7 +142,7 @@ impl Smoother<'_> {
             self.nodes(bandwidth, Accuracy::Fine)
         };
         let (errors, variances) =
-            self.leave_one_out(&noise_nodes, bandwidth, Accuracy::Fine).errors_and_variances();
+            self.leave_one_out(&noise_nodes, bandwidth, Accuracy::Fine).errors_and_variances()?;
         let nodes = if pairs.n() <= EXACT_ROWS || pairs.is_small() {
             pairs.nodes(0.0)
         } else if shape.radius.is_infinite() {
@@ -146,27 +152,29 @@ impl Smoother<'_> {
             Arc::new(pairs.cut(width, &shape.corners(&x)))
         };
 
-        let part = |places: Range<usize>| {
-            let (mut scratch, mut lowered) = (Scratch::default(), 0);
-            let estimate = |&place: &f64| {
-                let fit = fit_at(&nodes, &model, place, &mut scratch)?;
-                lowered += usize::from(fit.degree < self.degree);
-                let (noise, df) = noise_at(&noise_nodes, &variances, &shape, place);
-                let std_error = (noise * fit.variance).sqrt();
-                Some(if std_error.is_finite() {
-                    wald(fit.value, std_error, df, level)
-                } else {
-                    Estimate::new(fit.value)
-                })
-            };
-            let fits: Vec<_> = x[places].iter().map(estimate).collect();
-            (fits, lowered)
+        let estimate = |scratch: &mut Scratch, index: usize| {
+            let fit = fit_at(&nodes, &model, x[index], scratch)?;
+            let (noise, df) = noise_at(&noise_nodes, &variances, &shape, x[index]);
+            let std_error = (noise * fit.variance).sqrt();
+            if !std_error.is_finite() {
+                return Some((Estimate::new(fit.value), fit.degree));
+            }
+            Some((wald(fit.value, std_error, df, level), fit.degree))
         };
-        let (fits, lowered) =
-            blocks::reduce(x.len(), 1024, part, |a, b| ([a.0, b.0].concat(), a.1 + b.1));
-        let (score, skipped) = (self.mean(errors, bandwidth), errors.skipped.round() as usize);
-        let (kernel, scores) = (self.kernel, Vec::new());
-        Curve { x, fits, kernel, score, scores, skipped, lowered, is_global: false }
+        let job = Job::new(self.progress, x.len() * WORK_PER_PLACE);
+        let fits = job.map_with(x.len(), Scratch::default, estimate)?;
+        let (fits, degrees) = fits.into_iter().map(Option::unzip).unzip();
+        Ok(Curve {
+            x,
+            fits,
+            kernel: self.kernel,
+            score: self.mean(errors, bandwidth),
+            scores: Vec::new(),
+            skipped: errors.skipped.round() as usize,
+            degree: self.degree,
+            degrees,
+            is_global: false,
+        })
     }
 }
 

@@ -6,9 +6,10 @@ use foldhash::HashMap;
 use stat_math::order::{from_key, key};
 use stat_math::vector::{dot, sum_of};
 use stat_math::{blocks, vectorised};
+use stat_types::check_length;
 
 use crate::Error;
-use crate::error::{LARGEST, check_length};
+use crate::error::LARGEST;
 
 use crate::nodes::{scattered_rows, sorted_pairs};
 

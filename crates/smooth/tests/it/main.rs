@@ -2,8 +2,11 @@
 
 mod bandwidth;
 mod bins;
+#[path = "../../../stat-types/tests/support/contracts.rs"]
+mod contracts;
 mod data;
 mod density;
 mod direct;
+mod embedding;
 mod odd_input;
 mod regression;
