@@ -34,8 +34,8 @@ const MOST_WORK: usize = 1_000_000_000;
 pub struct Starts {
     /// The starts that were tried.
     pub tried: usize,
-    /// Those that came within 0.1 of the log-likelihood, or 0.1 for each 4,096 observations. On
-    /// large data, starts that are plainly on their way there count too, and are not run on.
+    /// Those that came within 0.1 of the log-likelihood, or 0.1 for each 4,096 observations. Where
+    /// some are not run to their end, as on large data, those plainly on their way there count too.
     pub at_maximum: usize,
 }
 
@@ -180,10 +180,10 @@ impl Search<'_> {
     }
 
     fn starts(&self, leader: &Leader) -> Starts {
-        let all =
-            self.waiting.iter().map(EmFit::log_likelihood).chain(self.reached.iter().copied());
-        let at_maximum = all.filter(|height| (height - leader.height).abs() <= self.tolerance());
-        Starts { tried: self.tried, at_maximum: at_maximum.count() }
+        let gap = |height: f64| (height - leader.height).abs() / self.tolerance();
+        let there = self.reached.iter().filter(|&&height| gap(height) <= 1.0);
+        let near = self.waiting.iter().filter(|run| gap(run.log_likelihood()) <= APPROACH);
+        Starts { tried: self.tried, at_maximum: there.count() + near.count() }
     }
 
     fn work_per_step(&self) -> usize {

@@ -18,6 +18,7 @@ pub fn kernel(kernel: Kernel, z: f64) -> f64 {
         Kernel::Cosine => {
             within(1.0 / (1.0 / 3.0 - 2.0 / (PI * PI)).sqrt(), |u| (1.0 + (PI * u).cos()) / 2.0)
         }
+        other => panic!("{other} has no definition here"),
     }
 }
 
