@@ -17,7 +17,7 @@ use out_of_bag::Votes;
 pub use out_of_bag::{Confusion, OutOfBag};
 use stat_math::parallel::{self, Job};
 use stat_math::random::{FastStream, fast_stream};
-use stat_types::{Cancelled, Level, Progress, Seed, gather};
+use stat_types::{Cancelled, Intervals, Level, Progress, Seed, gather};
 
 use crate::compact::{Keys, Rounding};
 use crate::error::{check_share, check_within};
@@ -57,6 +57,7 @@ pub struct RandomForest {
     importance: Importance,
     trace: bool,
     level: Level,
+    intervals: Intervals,
     seed: Option<Seed>,
     progress: Progress,
 }
@@ -116,6 +117,7 @@ impl Default for RandomForest {
             importance: Importance::Impurity,
             trace: false,
             level: Level::default(),
+            intervals: Intervals::default(),
             seed: None,
             progress: Progress::default(),
         }
@@ -171,6 +173,11 @@ impl RandomForest {
     /// The confidence level of the out-of-bag error's interval.
     pub fn level(self, level: Level) -> Self {
         Self { level, ..self }
+    }
+
+    /// How that interval is made; see [`Measure`](crate::Measure).
+    pub fn intervals(self, intervals: Intervals) -> Self {
+        Self { intervals, ..self }
     }
 
     /// Fixes the random draws. Without it, a seed is drawn and reported.
@@ -283,7 +290,7 @@ impl RandomForest {
         Ok(ForestFit {
             names,
             importance,
-            out_of_bag: votes.finish(self.level),
+            out_of_bag: votes.finish(self.intervals, self.level),
             trees: self.trees,
             mtry,
             seed,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use stat_types::{Estimate, Level, Significant, write_table};
+use stat_types::{Estimate, Intervals, Level, Significant, write_table};
 
 use crate::model::width;
 use crate::routes::Routes;
@@ -13,6 +13,7 @@ use crate::{Dataset, Measure, Predictions};
 pub struct OutOfBag {
     predictions: Predictions,
     error: Option<Estimate>,
+    cases: Option<usize>,
     never_out: usize,
     confusion: Option<Confusion>,
     by_trees: Vec<(usize, f64)>,
@@ -23,6 +24,7 @@ stat_types::checked_serde!(
     OutOfBag {
         predictions: Predictions,
         error: Option<Estimate>,
+        cases: Option<usize>,
         never_out: usize,
         confusion: Option<Confusion>,
         by_trees: Vec<(usize, f64)>,
@@ -72,7 +74,8 @@ impl<'a> Votes<'a> {
     /// Notes the error so far, if the forest has grown by a tenth since the last time.
     pub fn trace(&mut self) {
         if self.by_trees.last().is_none_or(|&(trees, _)| 10 * self.trees >= 11 * trees) {
-            let error = self.error(&self.predictions().values(), Level::default());
+            let error =
+                self.error(&self.predictions().values(), Intervals::Normal, Level::default());
             self.by_trees.extend(error.map(|error| (self.trees, error.value())));
         }
     }
@@ -86,20 +89,21 @@ impl<'a> Votes<'a> {
         Predictions::new(means, classes)
     }
 
-    fn error(&self, predicted: &[f64], level: Level) -> Option<Estimate> {
-        Measure::usual(self.data).estimate(self.data, predicted, level).ok()
+    fn error(&self, predicted: &[f64], intervals: Intervals, level: Level) -> Option<Estimate> {
+        Measure::usual(self.data).estimate_as(self.data, predicted, intervals, level).ok()
     }
 
-    pub fn finish(mut self, level: Level) -> OutOfBag {
+    pub fn finish(mut self, intervals: Intervals, level: Level) -> OutOfBag {
         let predictions = self.predictions();
         let predicted = predictions.values();
-        let error = self.error(&predicted, level);
+        let error = self.error(&predicted, intervals, level);
         if self.by_trees.last().is_some_and(|&(trees, _)| trees < self.trees) {
             self.by_trees.extend(error.map(|error| (self.trees, error.value())));
         }
         OutOfBag {
             predictions,
             error,
+            cases: Measure::usual(self.data).cases(self.data, &predicted),
             never_out: self.voters.iter().filter(|&&voters| voters == 0).count(),
             confusion: Confusion::new(self.data, &predicted),
             by_trees: self.by_trees,
@@ -111,6 +115,11 @@ impl OutOfBag {
     /// The error rate or mean squared error; `None` if no row was ever out of bag.
     pub fn error(&self) -> Option<Estimate> {
         self.error
+    }
+
+    /// For classes, how many rows are put in a wrong one.
+    pub fn cases(&self) -> Option<usize> {
+        self.cases
     }
 
     /// The prediction of each training row.

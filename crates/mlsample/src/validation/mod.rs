@@ -11,7 +11,7 @@ pub use measure::Measure;
 use results::Scorer;
 pub use results::{FoldScore, Tuning, Validation};
 use stat_math::parallel::Job;
-use stat_types::{Level, Progress, Seed, check_length};
+use stat_types::{Intervals, Level, Progress, Seed, check_length};
 
 use crate::error::check_at_least;
 use crate::{Dataset, Error};
@@ -98,6 +98,7 @@ pub struct CrossValidation {
     scheme: Scheme,
     measure: Option<Measure>,
     level: Level,
+    intervals: Intervals,
     seed: Option<Seed>,
     progress: Progress,
 }
@@ -109,6 +110,7 @@ impl CrossValidation {
             scheme,
             measure: None,
             level: Level::default(),
+            intervals: Intervals::default(),
             seed: None,
             progress: Progress::default(),
         }
@@ -122,6 +124,11 @@ impl CrossValidation {
     /// The confidence level of the error's interval.
     pub fn level(self, level: Level) -> Self {
         Self { level, ..self }
+    }
+
+    /// How that interval is made; see [`Measure`].
+    pub fn intervals(self, intervals: Intervals) -> Self {
+        Self { intervals, ..self }
     }
 
     /// Fixes the folds and the seeds that learners get. Without it, a seed is drawn and reported.
@@ -162,7 +169,8 @@ impl CrossValidation {
         } else {
             run.score_folds(&self.progress, &mut scorers)?;
         }
-        let finish = |scorer: Scorer| scorer.finish(folds.per_repeat(), self.level, seed);
+        let finish =
+            |scorer: Scorer| scorer.finish(folds.per_repeat(), self.intervals, self.level, seed);
         Ok(Tuning::new(scorers.into_iter().map(finish).collect::<Result<_, _>>()?))
     }
 }

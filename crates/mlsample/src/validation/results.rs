@@ -1,6 +1,8 @@
 use std::fmt;
 
-use stat_types::{Estimate, Interval, Level, Seed, Significant, check_length, write_table};
+use stat_types::{
+    Estimate, Interval, Intervals, Level, Seed, Significant, check_length, write_table,
+};
 
 use crate::routes::first_largest;
 use crate::{Dataset, Error, Measure};
@@ -10,6 +12,7 @@ use crate::{Dataset, Error, Measure};
 pub struct Validation {
     measure: Measure,
     estimate: Estimate,
+    cases: Option<usize>,
     folds: Vec<FoldScore>,
     per_repeat: usize,
     predictions: Vec<f64>,
@@ -21,6 +24,7 @@ stat_types::checked_serde!(
     Validation {
         measure: Measure,
         estimate: Estimate,
+        cases: Option<usize>,
         folds: Vec<FoldScore>,
         per_repeat: usize,
         #[serde(with = "stat_types::wire::floats")]
@@ -92,14 +96,21 @@ impl<'a> Scorer<'a> {
         Ok(())
     }
 
-    pub fn finish(self, per_repeat: usize, level: Level, seed: Seed) -> Result<Validation, Error> {
+    pub fn finish(
+        self,
+        per_repeat: usize,
+        intervals: Intervals,
+        level: Level,
+        seed: Seed,
+    ) -> Result<Validation, Error> {
         let Self { data, measure, mut losses, predictions, folds } = self;
         // Repeats test the same rows again, so they are averaged and do not count as more data.
         let repeats = (folds.len() / per_repeat) as f64;
         losses.iter_mut().for_each(|loss| *loss /= repeats);
         Ok(Validation {
             measure,
-            estimate: measure.mean(data, &losses, level)?,
+            estimate: measure.mean(data, &losses, intervals, level)?,
+            cases: measure.cases(data, &predictions),
             folds,
             per_repeat,
             predictions,
@@ -132,6 +143,11 @@ impl Validation {
     /// Its confidence interval.
     pub fn interval(&self) -> Option<Interval> {
         self.estimate.interval()
+    }
+
+    /// For an error rate, how many rows were put in a wrong class when first held out.
+    pub fn cases(&self) -> Option<usize> {
+        self.cases
     }
 
     /// The error in each test set, repeat after repeat.

@@ -219,7 +219,7 @@ fn bad_input_is_named() {
     assert!(
         message(Dataset::new(single(&x), &groups(["a"; 3].iter()))).contains("only one class, `a`")
     );
-    assert!(message(Dataset::new(single(&x[..2]), &x[..])).contains("`x` has 2 rows"));
+    assert!(message(Dataset::new(single(&x[..2]), &x[..])).contains("values of `x`, found 2"));
     assert!(
         message(Dataset::builder(single(&x), &x[..]).weights(&[1.0, -2.0, 1.0]).build())
             .contains("row 2 is -2")

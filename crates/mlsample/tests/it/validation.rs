@@ -1,6 +1,6 @@
 use mlsample::{
-    CrossValidation, Dataset, Error, Groups, LeastSquares, Predictors, RandomForest, Ridge, Scheme,
-    Splitter, regress,
+    CrossValidation, Dataset, DecisionTree, Error, Groups, LeastSquares, Level, Measure,
+    Predictors, RandomForest, Ridge, Scheme, Splitter, regress,
 };
 use rand::RngExt;
 
@@ -147,4 +147,41 @@ fn a_forest_cannot_predict_noise_and_survives_a_fold_without_a_class() {
         .run(&Dataset::new(single(&x), &y).unwrap(), &RandomForest::new().trees(20))
         .unwrap();
     assert!(result.interval().unwrap().contains(0.5), "{result}");
+}
+
+#[test]
+fn an_error_rate_of_zero_has_an_interval() {
+    let x: Vec<f64> = (0..40).map(|row| f64::from(row / 20)).collect();
+    let classes = groups((0..40).map(|row| row / 20));
+    let data = Dataset::new(single(&x), &classes).unwrap();
+    let tree = DecisionTree::new();
+    let validation = CrossValidation::new(Scheme::k_fold(4)).seed(1).run(&data, &tree).unwrap();
+    let forest = RandomForest::new().trees(50).seed(1).assess(&data).unwrap();
+    assert_eq!((validation.cases(), forest.out_of_bag().cases()), (Some(0), Some(0)));
+    for error in [validation.estimate(), forest.out_of_bag().error().unwrap()] {
+        // Forty rows without an error have the chance (1 − p)⁴⁰.
+        assert_eq!((error.value(), error.interval().unwrap().lower()), (0.0, 0.0));
+        assert_close(error.interval().unwrap().upper(), 1.0 - 0.025_f64.powf(1.0 / 40.0), 1e-9);
+    }
+}
+
+#[test]
+fn a_rare_error_in_uneven_clusters_is_covered() {
+    let clusters = groups((0..300_u32).map(u32::isqrt));
+    let classes = groups((0..300).map(|row| row % 2));
+    let weights: Vec<f64> = (0..300).map(|row| f64::from(1 + row % 5)).collect();
+    let data = Dataset::builder(Predictors::new(), &classes).clusters(&clusters);
+    let data = data.weights(&weights).build().unwrap();
+    let covers = |&seed: &u64| {
+        // A cluster's rate is uniform from 0 to 4%.
+        let rng = &mut rng(seed);
+        let (rates, draws) = (uniform(clusters.count(), rng), uniform(300, rng));
+        let is_wrong = |row: usize| draws[row] < 0.04 * rates[clusters.codes()[row] as usize];
+        let predicted: Vec<f64> =
+            (0..300).map(|row| f64::from((row % 2 == 1) != is_wrong(row))).collect();
+        let error = Measure::ErrorRate.estimate(&data, &predicted, Level::default()).unwrap();
+        error.interval().unwrap().contains(0.02)
+    };
+    let covered = (0..2000).filter(covers).count();
+    assert!((1880..1995).contains(&covered), "{covered} of 2,000");
 }

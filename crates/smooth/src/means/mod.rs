@@ -4,22 +4,25 @@ mod sums;
 
 use std::fmt;
 
-use stat_math::inference::wald;
+use stat_math::adjusted;
+use stat_math::parallel::Job;
 use stat_types::{
-    Estimate, Groups, Level, Progress, Significant, check_length, gather, write_table,
+    Estimate, Groups, Intervals, Level, Progress, Significant, check_length, gather, write_table,
 };
 use sums::Sums;
 
 use crate::bins::Edges;
 use crate::error::check_rows;
-use crate::sample::{Extent, Rows};
+use crate::sample::{Extent, Rows, is_binary};
 use crate::{Bins, Error, Sample};
 
 /// The mean of y given x, as a step function: the function of the bins or categories with the
 /// least mean squared error.
 ///
-/// A mean's variance is n/(n − 1) · Σw²(y − ȳ)²/(Σw)², which is s²/n without weights, and its
-/// interval uses t with n − 1 degrees of freedom.
+/// A mean's variance is n/(n − 1) · Σw²(y − ȳ)²/(Σw)², which is s²/n without weights, on
+/// n − 1 degrees of freedom. By default its interval is [adjusted](Intervals::Adjusted) for
+/// skewness and uneven weights. Where every y is 0 or 1 the means are shares, and get Korn and
+/// Graubard's interval.
 ///
 /// ```
 /// use smooth::{Bins, Means};
@@ -43,7 +46,7 @@ stat_types::checked_serde!(
     Means { groups: Vec<GroupMeans>, mse: f64, line: Option<Line> },
     |means| !means.groups.is_empty()
         && means.groups.iter().all(|group| !group.cells.is_empty())
-        && means.cells().all(|cell| cell.n > 0 && cell.low <= cell.high)
+        && means.cells().all(|cell| cell.n >= cell.cases.unwrap_or(0).max(1) && cell.low <= cell.high)
         && means.mse >= 0.0
 );
 
@@ -79,6 +82,8 @@ pub struct Cell {
     pub mean: Estimate,
     /// The number of rows of positive weight.
     pub n: usize,
+    /// How many of them have y = 1, if every y is 0 or 1.
+    pub cases: Option<usize>,
 }
 
 /// The weighted least-squares line of y on x, which is also the line closest to the conditional
@@ -116,6 +121,7 @@ impl Means {
             weights: None,
             groups: None,
             level: Level::default(),
+            intervals: Intervals::default(),
             progress: Progress::default(),
         }
     }
@@ -167,11 +173,18 @@ pub struct MeansBuilder<'a> {
     weights: Option<&'a [f64]>,
     groups: Option<&'a Groups>,
     level: Level,
+    intervals: Intervals,
     progress: Progress,
 }
 
-/// A group's rows: their x, y and weights.
-type Part<'a> = (Rows<'a>, &'a [f64]);
+/// The rows of one group.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    rows: Rows<'a>,
+    y: &'a [f64],
+    /// Whether y is 0 or 1 in every group.
+    is_share: bool,
+}
 
 impl<'a> MeansBuilder<'a> {
     /// Sampling weights. Rows of weight zero take no part.
@@ -189,7 +202,12 @@ impl<'a> MeansBuilder<'a> {
         Self { level, ..self }
     }
 
-    /// Lets an observer cancel the means between two groups.
+    /// How the intervals are made; adjusted by default.
+    pub fn intervals(self, intervals: Intervals) -> Self {
+        Self { intervals, ..self }
+    }
+
+    /// Lets an observer cancel the means between two cells.
     pub fn progress(self, progress: Progress) -> Self {
         Self { progress, ..self }
     }
@@ -200,14 +218,14 @@ impl<'a> MeansBuilder<'a> {
     /// If the lengths differ, a value or weight is unusable, or there would be over a million
     /// bins.
     pub fn in_bins(self, x: &[f64], bins: Bins) -> Result<Means, Error> {
-        self.each_group(x, |(rows, y)| {
-            let sample = match rows.weights {
-                Some(weights) => Sample::weighted(rows.x, weights)?,
-                None => Sample::new(rows.x)?,
+        self.each_group(x, |part| {
+            let Rows { x, weights } = part.rows;
+            let sample = match weights {
+                Some(weights) => Sample::weighted(x, weights)?,
+                None => Sample::new(x)?,
             };
             let edges = Edges::new(&sample, bins)?;
-            let sums = by_code((rows, y), edges.count(), |row| edges.locate(rows.x[row]));
-            Ok(sums.into_iter().map(|(bin, sums)| (bin, edges.limits(bin), sums)).collect())
+            self.cells(part, edges.count(), |row| edges.locate(x[row]), |bin| edges.limits(bin))
         })
     }
 
@@ -217,21 +235,20 @@ impl<'a> MeansBuilder<'a> {
     /// If the lengths differ, or a value or weight is unusable.
     pub fn in_categories(self, categories: &Groups) -> Result<Means, Error> {
         let codes: Vec<f64> = categories.codes().iter().map(|&code| code.into()).collect();
-        let mut means = self.each_group(&codes, |(rows, y)| {
-            let sums = by_code((rows, y), categories.count(), |row| rows.x[row] as usize);
-            let cell = |(code, sums)| (code, (code as f64, code as f64), sums);
-            Ok(sums.into_iter().map(cell).collect())
+        let mut means = self.each_group(&codes, |part| {
+            let code_of = |row: usize| part.rows.x[row] as usize;
+            self.cells(part, categories.count(), code_of, |code| (code as f64, code as f64))
         })?;
         means.line = None;
         means.groups.iter_mut().for_each(|group| group.line = None);
         Ok(means)
     }
 
-    /// `cells` gives the code, limits and sums of each cell of a group that has data.
+    /// `cells` gives those of a group that have data, with their sums.
     fn each_group(
-        self,
+        &self,
         x: &[f64],
-        cells: impl Fn(Part<'_>) -> Result<Vec<(usize, (f64, f64), Sums)>, Error>,
+        cells: impl Fn(Part<'_>) -> Result<Vec<(Cell, Sums)>, Error>,
     ) -> Result<Means, Error> {
         check_length("values of x", self.y.len(), x.len())?;
         check_rows("a mean", 1, x.len())?;
@@ -241,22 +258,15 @@ impl<'a> MeansBuilder<'a> {
             Extent::of_weights(weights, x.len())?;
         }
 
+        let is_share = is_binary(self.y);
         let (mut groups, mut all, mut within) = (Vec::new(), Sums::default(), 0.0);
         let mut add = |group: usize, part: Part<'_>| {
-            self.progress.check()?;
             let cells = cells(part)?;
-            let pooled = cells.iter().map(|cell| cell.2).fold(Sums::default(), Sums::pooled);
-            let squares: f64 = cells.iter().map(|cell| cell.2.yy).sum();
-            let cells = cells.into_iter().map(|(code, (low, high), sums)| Cell {
-                code,
-                low,
-                high,
-                x_mean: sums.x,
-                mean: self.mean(sums),
-                n: sums.n,
-            });
+            let pooled = cells.iter().map(|cell| cell.1).fold(Sums::default(), Sums::pooled);
+            let squares: f64 = cells.iter().map(|cell| cell.1.yy).sum();
+            let cells = cells.into_iter().map(|(cell, _)| cell).collect();
             let (mse, line) = (squares / pooled.weight, Line::through(pooled));
-            groups.push(GroupMeans { group, cells: cells.collect(), mse, line });
+            groups.push(GroupMeans { group, cells, mse, line });
             (all, within) = (all.pooled(pooled), within + squares);
             Ok::<(), Error>(())
         };
@@ -268,36 +278,40 @@ impl<'a> MeansBuilder<'a> {
                     let weights = self.weights.map(|weights| gather(weights, rows));
                     let rows = Rows { x: &x, weights: weights.as_deref() };
                     if (0..rows.len()).any(|row| rows.weight(row) > 0.0) {
-                        add(group, (rows, &y))?;
+                        add(group, Part { rows, y: &y, is_share })?;
                     }
                 }
             }
-            _ => add(0, (Rows { x, weights: self.weights }, self.y))?,
+            _ => add(0, Part { rows: Rows { x, weights: self.weights }, y: self.y, is_share })?,
         }
         Ok(Means { groups, mse: within / all.weight, line: Line::through(all) })
     }
 
-    fn mean(&self, sums: Sums) -> Estimate {
-        if sums.n < 2 {
-            return Estimate::new(sums.y);
-        }
-        let n = sums.n as f64;
-        wald(sums.y, sums.influence * (n / (n - 1.0)).sqrt(), n - 1.0, self.level)
+    /// The cells with data among the codes below `count`, in time that does not grow with `count`.
+    fn cells(
+        &self,
+        part: Part<'_>,
+        count: usize,
+        code_of: impl Fn(usize) -> usize,
+        limits: impl Fn(usize) -> (f64, f64) + Sync,
+    ) -> Result<Vec<(Cell, Sums)>, Error> {
+        let Part { rows, y, is_share } = part;
+        let keys: Vec<u64> = (0..rows.len()).map(|row| code_of(row) as u64).collect();
+        let (cells, codes) = Groups::from_bounded_keys(keys.iter().copied(), count as u64);
+        let sums = Sums::by_cell(rows, y, codes.len(), |row| cells.codes()[row] as usize);
+        let members = cells.members();
+        let cell = |index: usize| {
+            let y = gather(y, members.of(index));
+            let weights = rows.weights.map(|weights| gather(weights, members.of(index)));
+            let estimate = if is_share { adjusted::share } else { adjusted::mean };
+            let mean = estimate(&y, weights.as_deref(), self.intervals, self.level)?;
+            let is_case = |&&row: &&u32| part.y[row as usize] * rows.weight(row as usize) > 0.0;
+            let cases = is_share.then(|| members.of(index).iter().filter(is_case).count());
+            let (code, sums) = (codes[index] as usize, sums[index]);
+            let (low, high) = limits(code);
+            Some((Cell { code, low, high, x_mean: sums.x, mean, n: sums.n, cases }, sums))
+        };
+        let cells = Job::new(&self.progress, rows.len()).map(codes.len(), cell)?;
+        Ok(cells.into_iter().flatten().collect())
     }
-}
-
-/// The sums of the codes below `count` that occur, in time that does not grow with `count`.
-fn by_code(
-    (rows, y): Part<'_>,
-    count: usize,
-    code_of: impl Fn(usize) -> usize + Sync,
-) -> Vec<(usize, Sums)> {
-    let has_data = |(_, sums): &(usize, Sums)| sums.n > 0;
-    if count <= rows.len() / 4 {
-        let sums = Sums::by_cell(rows, y, count, code_of);
-        return sums.into_iter().enumerate().filter(has_data).collect();
-    }
-    let (cells, codes) = Groups::from_keys((0..rows.len()).map(code_of));
-    let sums = Sums::by_cell(rows, y, codes.len(), |row| cells.codes()[row] as usize);
-    codes.into_iter().zip(sums).filter(has_data).collect()
 }

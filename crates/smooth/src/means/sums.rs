@@ -4,7 +4,7 @@ use stat_math::blocks;
 
 use crate::sample::{BLOCK, Rows};
 
-/// What a mean, its standard error and a line through the rows need.
+/// What a line through the rows, and the scatter around it or their mean, need.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Sums {
     /// The rows of positive weight.
@@ -16,8 +16,6 @@ pub(super) struct Sums {
     pub xx: f64,
     pub xy: f64,
     pub yy: f64,
-    /// The root of Σ (w·(y − ȳ)/Σw)².
-    pub influence: f64,
 }
 
 impl Sums {
@@ -41,27 +39,24 @@ impl Sums {
         {
             *cell = Self { n: n as usize, weight, x: x / weight, y: y / weight, ..*cell };
         }
-        let per_weight: Vec<f64> = cells.iter().map(|cell| cell.weight.recip()).collect();
         let deviations = add_up(rows, count, &cell_of, |row, cell, w| {
             let (dx, dy) = (rows.x[row] - cells[cell].x, (y[row] - cells[cell].y) * per_unit[cell]);
-            let influence = (w * per_weight[cell] * dy).powi(2);
-            [w * dx, w * dy, w * dx * dx, w * dx * dy, w * dy * dy, influence]
+            [w * dx, w * dy, w * dx * dx, w * dx * dy, w * dy * dy]
         });
-        for ((cell, per_unit), [dx, dy, xx, xy, yy, influence]) in
+        for ((cell, per_unit), [dx, dy, xx, xy, yy]) in
             cells.iter_mut().zip(per_unit).zip(deviations)
         {
             // The mean deviations are the rounding errors of the first pass.
             let (ex, ey) =
                 if cell.n > 0 { (dx / cell.weight, dy / cell.weight) } else { (0.0, 0.0) };
             let (xx, xy, yy) = ((xx - dx * ex).max(0.0), xy - dx * ey, (yy - dy * ey).max(0.0));
-            let influence = if yy > 0.0 { influence.sqrt() / per_unit } else { 0.0 };
             let (ey, xy, yy) = (ey / per_unit, xy / per_unit, yy / per_unit / per_unit);
-            *cell = Self { x: cell.x + ex, y: cell.y + ey, xx, xy, yy, influence, ..*cell };
+            *cell = Self { x: cell.x + ex, y: cell.y + ey, xx, xy, yy, ..*cell };
         }
         cells
     }
 
-    /// The sums of the rows of both, except for `influence`.
+    /// The sums of the rows of both.
     pub fn pooled(self, other: Self) -> Self {
         if self.n == 0 || other.n == 0 {
             return if self.n == 0 { other } else { self };
@@ -77,7 +72,6 @@ impl Sums {
             xx: self.xx + other.xx + between * dx * dx,
             xy: self.xy + other.xy + between * dx * dy,
             yy: self.yy + other.yy + between * dy * dy,
-            influence: 0.0,
         }
     }
 }

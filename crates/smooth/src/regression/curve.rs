@@ -9,8 +9,12 @@ use crate::{Degree, Kernel};
 /// A fitted curve at a list of places, with pointwise standard errors.
 ///
 /// A fit is a weighted sum Σ lᵢyᵢ, and its standard error is σ(t)·√Σlᵢ². The noise σ(t) is
-/// itself smoothed from the leave-one-out errors, so it may change along x. Intervals use t, and
-/// like those of any smoother they leave out its bias, which is greatest at peaks and troughs.
+/// itself smoothed from the leave-one-out errors, so it may change along x. By default intervals
+/// are [adjusted](crate::Intervals::Adjusted) for the skewness and tails of those errors. Like those
+/// of any smoother they leave out its bias, which is greatest at peaks and troughs.
+///
+/// Where every y is 0 or 1 the fit is a share p, kept from 0 to 1, with σ² = p(1 − p) and Korn and
+/// Graubard's interval on the effective size 1/Σlᵢ².
 #[derive(Debug, Clone, PartialEq)]
 pub struct Curve {
     pub(super) x: Vec<f64>,
@@ -21,6 +25,7 @@ pub struct Curve {
     pub(super) skipped: usize,
     pub(super) degree: Degree,
     pub(super) degrees: Vec<Option<Degree>>,
+    pub(super) cases: Option<usize>,
     pub(super) is_global: bool,
 }
 
@@ -35,6 +40,7 @@ stat_types::checked_serde!(
         skipped: usize,
         degree: Degree,
         degrees: Vec<Option<Degree>>,
+        cases: Option<usize>,
         is_global: bool,
     },
     |curve| curve.x.len() == curve.fits.len()
@@ -106,6 +112,11 @@ impl Curve {
     /// The degree of the fit at each place.
     pub fn degrees(&self) -> &[Option<Degree>] {
         &self.degrees
+    }
+
+    /// How many rows have y = 1, if every y is 0 or 1.
+    pub fn cases(&self) -> Option<usize> {
+        self.cases
     }
 
     /// Whether cross-validation found no local fit better than one polynomial through all rows.

@@ -32,6 +32,14 @@ pub(super) struct Errors {
     pub skipped: f64,
 }
 
+/// What the other rows say of those of one node.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Prediction {
+    pub value: f64,
+    /// An unbiased estimate of the variance of one of its rows.
+    pub variance: f64,
+}
+
 impl Errors {
     fn add(self, other: Self) -> Self {
         Self { squares: self.squares + other.squares, skipped: self.skipped + other.skipped }
@@ -43,15 +51,15 @@ impl LeaveOneOut<'_> {
         self.job().reduce(self.nodes.len(), BLOCK, |rows| self.visit(rows, |_| ()), Errors::add)
     }
 
-    /// The errors, and for each node an unbiased estimate of the variance of its rows.
-    pub fn errors_and_variances(&self) -> Result<(Errors, Vec<f64>), Cancelled> {
+    /// The errors, and the prediction at each node.
+    pub fn errors_and_predictions(&self) -> Result<(Errors, Vec<Prediction>), Cancelled> {
         let part = |rows: Range<usize>| {
-            let mut variances = Vec::with_capacity(rows.len());
-            (self.visit(rows, |variance| variances.push(variance)), variances)
+            let mut predictions = Vec::with_capacity(rows.len());
+            (self.visit(rows, |prediction| predictions.push(prediction)), predictions)
         };
-        self.job().reduce(self.nodes.len(), BLOCK, part, |(errors, mut variances), later| {
-            variances.extend(later.1);
-            (errors.add(later.0), variances)
+        self.job().reduce(self.nodes.len(), BLOCK, part, |(errors, mut predictions), later| {
+            predictions.extend(later.1);
+            (errors.add(later.0), predictions)
         })
     }
 
@@ -59,7 +67,7 @@ impl LeaveOneOut<'_> {
         Job::new(self.progress, self.nodes.len())
     }
 
-    fn visit(&self, rows: Range<usize>, mut variance: impl FnMut(f64)) -> Errors {
+    fn visit(&self, rows: Range<usize>, mut keep: impl FnMut(Prediction)) -> Errors {
         let (mut errors, mut scratch) = (Errors::default(), Scratch::default());
         let mut window = rows.start..rows.start;
         let batches = rows.clone().step_by(LANES);
@@ -70,7 +78,8 @@ impl LeaveOneOut<'_> {
             // Leaving a row out moves the mean of those tied with it the other way.
             let around = if node.mass > 1.0 + 1e-6 { (1.0 + fit.own_weight).powi(2) } else { 1.0 };
             let squares = node.mass * (node.y - fit.value).powi(2) + around * node.scatter;
-            variance(squares / (node.mass * (1.0 + fit.variance)));
+            let variance = squares / (node.mass * (1.0 + fit.variance));
+            keep(Prediction { value: fit.value, variance });
             if found.is_none() && self.skips {
                 errors.skipped += node.mass;
             } else {

@@ -290,3 +290,10 @@ pub(super) fn window_radius(shape: &Shape, nearest: f64, tail: f64) -> f64 {
     let radius = shape.sd * (nearest_in_sd * nearest_in_sd + tail * tail).sqrt();
     radius.clamp(nearest, most).min(shape.radius)
 }
+
+/// The node nearest to `place`, and its distance.
+pub(super) fn nearest(nodes: &Nodes<true>, place: f64) -> (usize, f64) {
+    let after = nodes.x.partition_point(|&x| x < place).min(nodes.len() - 1);
+    let [before, after] = [after.saturating_sub(1), after].map(|i| (i, (nodes.x[i] - place).abs()));
+    if before.1 < after.1 { before } else { after }
+}

@@ -1,6 +1,7 @@
 //! Local polynomial regression: Fan and Gijbels (1996), *Local Polynomial Modelling and Its
 //! Applications*.
 
+mod band;
 mod curve;
 mod leave_one_out;
 mod local;
@@ -11,7 +12,7 @@ mod smoother;
 pub use curve::{Curve, Score};
 pub use pairs::Pairs;
 use smoother::Smoother;
-use stat_types::{Level, Progress};
+use stat_types::{Intervals, Level, Progress};
 
 use crate::bandwidth::check_bandwidth;
 use crate::error::{check_count, check_rows};
@@ -47,6 +48,7 @@ pub struct RegressionBuilder<'a> {
     convention: Convention,
     grid: Grid<'a>,
     level: Level,
+    intervals: Intervals,
     progress: Progress,
 }
 
@@ -73,6 +75,7 @@ impl Pairs<'_> {
             convention: Convention::Accurate,
             grid: Grid::Adaptive,
             level: Level::default(),
+            intervals: Intervals::default(),
             progress: Progress::default(),
         }
     }
@@ -125,6 +128,11 @@ impl<'a> RegressionBuilder<'a> {
         Self { level, ..self }
     }
 
+    /// How the pointwise intervals are made; adjusted by default.
+    pub fn intervals(self, intervals: Intervals) -> Self {
+        Self { intervals, ..self }
+    }
+
     /// Lets an observer cancel the search for a bandwidth and the fit.
     pub fn progress(self, progress: Progress) -> Self {
         Self { progress, ..self }
@@ -156,7 +164,7 @@ impl<'a> RegressionBuilder<'a> {
         let sd = bandwidth * smoother.sd_per_unit();
         let ends = [pairs.extent.min, pairs.extent.max];
         let x = self.grid.places(ends, sd, 2.0 * sd, || pairs.nodes(sd))?;
-        let curve = smoother.curve(bandwidth, x, self.level)?;
+        let curve = smoother.curve(bandwidth, x, self.intervals, self.level)?;
         scores.retain(|score| score.bandwidth != bandwidth);
         scores.push(curve.score);
         scores.sort_by(|a, b| a.bandwidth.total_cmp(&b.bandwidth));

@@ -8,7 +8,7 @@ use stat_types::check_length;
 use crate::Error;
 use crate::error::check_rows;
 use crate::nodes::{Node, Nodes, Pyramid, sorted_pairs};
-use crate::sample::{BLOCK, Extent};
+use crate::sample::{BLOCK, Extent, is_binary};
 
 /// Up to this many distinct values of x, every sum is exact.
 const ALWAYS_EXACT: usize = 400;
@@ -22,7 +22,9 @@ pub struct Pairs<'a> {
     pub(super) extent: Extent,
     /// The range of y.
     pub(super) y_range: f64,
-    sorted: Vec<[f64; 2]>,
+    /// The number of ones, if every y is 0 or 1.
+    pub(super) cases: Option<usize>,
+    pub(super) sorted: Vec<[f64; 2]>,
     /// The first distinct values of x: all of them if there are few.
     distinct: Vec<f64>,
     /// The width of the cells that the rows are first condensed into.
@@ -47,7 +49,8 @@ impl<'a> Pairs<'a> {
         let iqr = sorted[x.len() * 3 / 4][0] - sorted[x.len() / 4][0];
         let base =
             if iqr > 0.0 { iqr } else { extent.range() } * (x.len() as f64).powf(-0.2) / 80.0;
-        Ok(Self { x, extent, y_range, sorted, distinct, base, pyramid: Pyramid::default() })
+        let cases = is_binary(y).then(|| y.iter().filter(|&&y| y == 1.0).count());
+        Ok(Self { x, extent, y_range, cases, sorted, distinct, base, pyramid: Pyramid::default() })
     }
 
     /// The number of rows.

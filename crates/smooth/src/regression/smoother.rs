@@ -2,16 +2,14 @@
 
 use std::sync::Arc;
 
-use stat_math::inference::wald;
 use stat_math::parallel::Job;
-use stat_math::vectorised;
-use stat_types::{Cancelled, Estimate, Level, Progress};
+use stat_types::{Cancelled, Intervals, Level, Progress};
 
+use super::band::Band;
 use super::leave_one_out::{Errors, LeaveOneOut};
-use super::local::{self, Local, Model, REACH, Scratch, window_radius};
+use super::local::{self, Local, Model, REACH, Scratch, nearest, window_radius};
 use super::{Curve, Pairs, Score};
 use crate::kernel::Shape;
-use crate::lanes::{LANES, lanes, load, total};
 use crate::nodes::Nodes;
 use crate::{Convention, Degree, Kernel};
 
@@ -133,7 +131,13 @@ impl Smoother<'_> {
     }
 
     /// The fit at each of `x`, with the error at this bandwidth alone.
-    pub fn curve(&self, bandwidth: f64, x: Vec<f64>, level: Level) -> Result<Curve, Cancelled> {
+    pub fn curve(
+        &self,
+        bandwidth: f64,
+        x: Vec<f64>,
+        intervals: Intervals,
+        level: Level,
+    ) -> Result<Curve, Cancelled> {
         let (pairs, model) = (self.pairs, self.model(bandwidth));
         let shape = model.shape;
         let noise_nodes = if pairs.n() <= EXACT_ERROR_ROWS {
@@ -141,8 +145,9 @@ impl Smoother<'_> {
         } else {
             self.nodes(bandwidth, Accuracy::Fine)
         };
-        let (errors, variances) =
-            self.leave_one_out(&noise_nodes, bandwidth, Accuracy::Fine).errors_and_variances()?;
+        let (errors, predictions) =
+            self.leave_one_out(&noise_nodes, bandwidth, Accuracy::Fine).errors_and_predictions()?;
+        let band = Band::new(pairs, &noise_nodes, &predictions, shape, intervals, level);
         let nodes = if pairs.n() <= EXACT_ROWS || pairs.is_small() {
             pairs.nodes(0.0)
         } else if shape.radius.is_infinite() {
@@ -154,12 +159,7 @@ impl Smoother<'_> {
 
         let estimate = |scratch: &mut Scratch, index: usize| {
             let fit = fit_at(&nodes, &model, x[index], scratch)?;
-            let (noise, df) = noise_at(&noise_nodes, &variances, &shape, x[index]);
-            let std_error = (noise * fit.variance).sqrt();
-            if !std_error.is_finite() {
-                return Some((Estimate::new(fit.value), fit.degree));
-            }
-            Some((wald(fit.value, std_error, df, level), fit.degree))
+            Some((band.estimate(fit, x[index]), fit.degree))
         };
         let job = Job::new(self.progress, x.len() * WORK_PER_PLACE);
         let fits = job.map_with(x.len(), Scratch::default, estimate)?;
@@ -173,6 +173,7 @@ impl Smoother<'_> {
             skipped: errors.skipped.round() as usize,
             degree: self.degree,
             degrees,
+            cases: pairs.cases,
             is_global: false,
         })
     }
@@ -185,28 +186,4 @@ fn fit_at(nodes: &Nodes<true>, model: &Model, centre: f64, scratch: &mut Scratch
     }
     let window = nodes.within(centre, window_radius(shape, distance, 12.0));
     local::fit(nodes, model, centre, window, nearest, scratch)
-}
-
-/// The node nearest to `place`, and its distance.
-fn nearest(nodes: &Nodes<true>, place: f64) -> (usize, f64) {
-    let after = nodes.x.partition_point(|&x| x < place).min(nodes.len() - 1);
-    let [before, after] = [after.saturating_sub(1), after].map(|i| (i, (nodes.x[i] - place).abs()));
-    if before.1 < after.1 { before } else { after }
-}
-
-vectorised! {
-    /// The kernel-weighted mean of the nodes' variances, and the effective number of rows in it.
-    fn noise_at(nodes: &Nodes<true>, variances: &[f64], shape: &Shape, centre: f64) -> (f64, f64) {
-        let (_, distance) = nearest(nodes, centre);
-        let [mut weights, mut squares, mut sums] = [[0.0; LANES]; 3];
-        for start in nodes.within(centre, window_radius(shape, distance, 8.0)).step_by(LANES) {
-            let (x, mass) = (load(&nodes.x, start), load(&nodes.mass, start));
-            let (heights, variances) = (shape.heights(lanes(|i| x[i] - centre), [distance; LANES]), load(variances, start));
-            weights = lanes(|i| weights[i] + mass[i] * heights[i]);
-            squares = lanes(|i| squares[i] + mass[i] * heights[i] * heights[i]);
-            sums = lanes(|i| sums[i] + mass[i] * heights[i] * variances[i]);
-        }
-        let weight = total(weights);
-        (total(sums) / weight, (weight * weight / total(squares)).max(1.0))
-    }
 }

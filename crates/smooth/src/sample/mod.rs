@@ -7,7 +7,7 @@ mod spread;
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use rows::{BLOCK, Extent, Rows};
+pub(crate) use rows::{BLOCK, Extent, Rows, is_binary};
 pub(crate) use spread::Spread;
 
 use crate::Error;

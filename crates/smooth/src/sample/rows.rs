@@ -186,3 +186,8 @@ mod tests {
         }
     }
 }
+
+/// Whether every value is 0 or 1, so that their means are shares.
+pub(crate) fn is_binary(values: &[f64]) -> bool {
+    values.iter().all(|&value| value == 0.0 || value == 1.0)
+}

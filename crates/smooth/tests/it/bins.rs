@@ -1,4 +1,4 @@
-use smooth::{Bins, Error, Groups, Means, Sample};
+use smooth::{Bins, Error, Groups, Intervals, Means, Sample};
 
 use crate::data::{Shape, assert_close, column, on_threads, reference, references};
 
@@ -55,7 +55,7 @@ fn impossible_bins_are_refused() {
 fn means_by_category_match_r() {
     let [mpg, cyl, carb] = ["mpg", "cyl", "carb"].map(|name| column("mtcars", name));
     let cylinders = Groups::of(&cyl.iter().map(|&c| c as u8).collect::<Vec<_>>());
-    let means = Means::of(&mpg).in_categories(&cylinders).unwrap();
+    let means = Means::of(&mpg).intervals(Intervals::Plain).in_categories(&cylinders).unwrap();
     for (cell, cyl) in means.cells().zip([4, 6, 8]) {
         assert_close(cell.mean.value(), reference(&format!("mean {cyl}")), 1e-12, cyl);
         let lower = cell.mean.interval().unwrap().lower();

@@ -8,5 +8,6 @@ mod data;
 mod density;
 mod direct;
 mod embedding;
+mod intervals;
 mod odd_input;
 mod regression;
