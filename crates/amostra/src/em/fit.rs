@@ -59,7 +59,7 @@ pub struct Fit {
     /// Save the log-likelihood at each step.
     #[setting(section = "Iteration", kind = TableOutput)]
     pub trace: Option<PathBuf>,
-    /// Starts for each number of components; by default, 18.
+    /// Starts for each number of components; by default 18, and up to 180 while they disagree.
     pub starts: Option<usize>,
     /// Take plain EM steps, without SQUAREM's jumps.
     pub plain: bool,

@@ -21,7 +21,8 @@ pub(super) fn fit(
     options: &Options,
 ) -> Result<Details> {
     let units = frame.identifiers(group)?;
-    let fit = (model.fit_with(&frame.numbers(y)?, &units, settings.driver(), options.level))
+    let driver = settings.driver().progress(options.progress_in_group());
+    let fit = (model.fit_with(&frame.numbers(y)?, &units, driver, options.level))
         .map_err(|error| fault(frame, slice::from_ref(y), error))?;
     let note = match (fit.status(), model, fit.limit()) {
         (Status::Converged, ..) => None,
@@ -65,15 +66,14 @@ fn posterior_table(
 ) -> Table {
     let parameters = match model {
         LatentModel::PoissonExponential => ["shape", "rate"],
-        LatentModel::BernoulliBeta => ["alpha", "beta"],
+        _ => ["alpha", "beta"],
     };
     let mut columns: Vec<(String, Vec<f64>)> =
         (parameters.iter().chain(&["mean", "mean_log", "sd"]))
             .map(|name| (name.to_string(), Vec::new()))
             .collect();
     for b in posteriors {
-        let (Posterior::Gamma { shape: first, rate: second }
-        | Posterior::Beta { alpha: first, beta: second }) = b;
+        let [first, second] = b.parameters();
         let values = [first, second, b.mean(), b.mean_log(), b.variance().sqrt()];
         columns.iter_mut().zip(values).for_each(|((_, column), value)| column.push(value));
     }

@@ -6,6 +6,7 @@ use stat_types::{Estimate, Significant};
 use super::fit::{Details, Fit, Table};
 use super::latent::UNFINISHED;
 use super::{fault, figures};
+use crate::message::setting;
 use crate::report::Part;
 use crate::{Frame, Options, Result};
 
@@ -38,7 +39,9 @@ pub(super) fn fit<'a>(
         .summarise("log_likelihood", fit.log_likelihood())
         .summarise("bic", fit.bic())
         .summarise("iterations", fit.iterations())
-        .summarise("status", fit.status().to_string());
+        .summarise("status", fit.status().to_string())
+        .summarise("starts", fit.starts().tried)
+        .summarise("starts_at_maximum", fit.starts().at_maximum);
     add_notes(&fit, y.len(), part);
 
     let mut details =
@@ -75,6 +78,16 @@ fn terms(component: &Component, y: &[String]) -> Vec<(String, Estimate)> {
 }
 
 fn add_notes(fit: &MixtureFit, columns: usize, part: &mut Part) {
+    let starts = fit.starts();
+    if !starts.agree() {
+        part.note(format!(
+            "only {} of {} starts found this maximum, so another seed may find a higher one and a \
+             lower BIC; raise {}, or fit fewer components",
+            starts.at_maximum,
+            starts.tried,
+            setting("starts")
+        ));
+    }
     if fit.candidates().len() > 1 {
         let scores: Vec<String> = (fit.candidates().iter().flatten())
             .map(|candidate| {

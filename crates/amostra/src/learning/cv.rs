@@ -11,7 +11,7 @@ use crate::message::{set_to, setting};
 use crate::regression::inputs::{Inputs, complete, trace};
 use crate::report::{Cell, Part, by_group};
 use crate::settings::{self, Given, Kind, Settings, Value, choices};
-use crate::{Analysis, Data, Error, Frame, Options, Report, Result};
+use crate::{Analysis, Data, Error, Frame, Intervals, Options, Report, Result};
 
 /// How many penalties ridge tries unless it is given some.
 const PENALTIES: usize = 25;
@@ -47,6 +47,8 @@ pub struct Cv {
     pub tune: Vec<Grid>,
     /// What to measure; by default error for classes, and mse for numbers.
     pub measure: Option<Measure>,
+    /// Kind of interval of the error: adjusted, or the textbook's.
+    pub interval: Intervals,
     /// How the rows were sampled.
     #[setting(flatten)]
     pub sampling: Sampling,
@@ -139,7 +141,8 @@ impl Analysis for Cv {
         let seed = options.draw_seed();
         let (mut report, results) = by_group(&frame, &options.by, |frame, part| {
             let (scheme, labels) = self.scheme(frame)?;
-            let mut validation = CrossValidation::new(scheme).level(options.level);
+            let mut validation =
+                CrossValidation::new(scheme).intervals(self.interval).level(options.level);
             validation = validation.seed(part.seed(seed)).progress(options.progress_in_group());
             if let Some(measure) = self.measure {
                 validation = validation.measure(measure);
@@ -163,6 +166,15 @@ impl Analysis for Cv {
         if !self.is_linear() || self.draws_folds() {
             report.summarise("seed", seed);
         }
+        let lifted: Vec<String> = (self.lifted_limits().iter())
+            .map(|grid| set_to(&grid.setting, grid.values[0]))
+            .collect();
+        if !lifted.is_empty() {
+            report.note(format!(
+                "to reach the sizes tuned, trees grow with {}; give the same to grow the best again",
+                lifted.join(" and ")
+            ));
+        }
         super::abridge(&mut report);
         Ok(report)
     }
@@ -184,6 +196,22 @@ impl Cv {
 
     fn is_linear(&self) -> bool {
         matches!(self.model, Learner::Lm | Learner::Ridge)
+    }
+
+    /// The limits of a tree whose defaults would stop it short of the sizes being tuned, each with
+    /// the one value that does not. A number of leaves sees to that itself.
+    fn lifted_limits(&self) -> Vec<Grid> {
+        let is_tuned = |name: &str| self.tune.iter().any(|grid| grid.setting == name);
+        let any_size = ["max_depth", "min_leaf", "min_split"].into_iter().any(is_tuned);
+        let limits = [
+            ("min_gain", 0.0, any_size && self.tree.min_gain.is_none()),
+            ("min_split", 2.0, is_tuned("min_leaf") && self.sizes.min_split.is_none()),
+            ("min_leaf", 1.0, is_tuned("min_split") && self.sizes.min_leaf.is_none()),
+        ];
+        (limits.into_iter())
+            .filter(|&(name, _, caps)| self.model == Learner::Tree && caps && !is_tuned(name))
+            .map(|(name, value, _)| Grid { setting: name.into(), values: vec![value] })
+            .collect()
     }
 
     fn draws_folds(&self) -> bool {
@@ -210,7 +238,8 @@ impl Cv {
         let mut grids = self.tune.clone();
         let tuning = match self.model {
             Learner::Tree => {
-                let trees = grid::candidates(&self.tree.tree(&self.sizes), &grids, grid::set_tree)?;
+                let all = [&self.lifted_limits(), &grids[..]].concat();
+                let trees = grid::candidates(&self.tree.tree(&self.sizes), &all, grid::set_tree)?;
                 let inputs = TreeInputs::new(frame, terms)?;
                 validation.tune(&inputs.dataset(frame, &self.sampling)?, &trees)
             }
@@ -336,7 +365,7 @@ impl Tuned {
         for (setting, value) in self.settings(self.tuning.best()) {
             part.summarise(setting, value);
         }
-        super::summarise_error(part, name, Some(best.estimate()));
+        super::summarise_error(part, name, Some(best.estimate()), best.cases());
         part.summarise("fold_mean", best.fold_mean()).summarise("folds", per_repeat);
     }
 

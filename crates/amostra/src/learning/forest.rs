@@ -13,7 +13,7 @@ use crate::figure::{Axis, Figure, Layer, Panel};
 use crate::model::{self, Model};
 use crate::report::{Part, Rows, by_group};
 use crate::settings::{Settings, choices};
-use crate::{Analysis, Column, Data, Frame, Options, Report, Result};
+use crate::{Analysis, Column, Data, Frame, Intervals, Options, Report, Result};
 
 /// Grow a random forest, with its out-of-bag error and the importance of its predictors.
 ///
@@ -33,6 +33,8 @@ pub struct Forest {
     /// Save each row's out-of-bag prediction, beside its `row` from 1 and what was `observed`.
     #[setting(kind = TableOutput)]
     pub predictions: Option<PathBuf>,
+    /// Kind of interval of the error: adjusted, or the textbook's.
+    pub interval: Intervals,
     /// How the rows were sampled.
     #[setting(flatten)]
     pub sampling: Sampling,
@@ -79,7 +81,10 @@ impl Analysis for Forest {
         let settings = self.growth.forest(&self.sizes)?.importance(self.importance);
         let (terms, read) = self.sampling.read(data, &self.formula, None, options)?;
         let (frame, seed) = (with_response(&read, &terms)?, options.draw_seed());
-        let settings = settings.level(options.level).progress(options.progress_in_group());
+        let settings = settings
+            .intervals(self.interval)
+            .level(options.level)
+            .progress(options.progress_in_group());
         let settings = if options.figure { settings.trace() } else { settings };
         let (mut report, mut forests) = by_group(&frame, &options.by, |frame, part| {
             let inputs = TreeInputs::new(frame, &terms)?;
@@ -125,7 +130,7 @@ fn tabulate(fit: &ForestFit, rows: usize, part: &mut Part) {
     }
     let out_of_bag = fit.out_of_bag();
     let name = if out_of_bag.confusion().is_some() { "oob_error" } else { "oob_mse" };
-    super::summarise_error(part, name, out_of_bag.error());
+    super::summarise_error(part, name, out_of_bag.error(), out_of_bag.cases());
     part.summarise("trees", fit.trees()).summarise("mtry", fit.mtry()).summarise("n", rows);
     if out_of_bag.never_out() > 0 {
         part.summarise("never_out_of_bag", out_of_bag.never_out()).note(format!(

@@ -23,7 +23,8 @@ pub struct Sizes {
 /// What only a single tree has.
 #[derive(Debug, Clone, PartialEq, Settings)]
 pub struct TreeGrowth {
-    /// Share of the root's deviance that a single tree's split must gain; by default 0.01.
+    /// Share of the root's deviance that a single tree's split must gain; by default 0.01, or
+    /// less where pruning or tuning needs a larger tree.
     #[setting(section = "Trees", value = "SHARE")]
     pub min_gain: Option<f64>,
     /// Cut a single tree back: by ten-fold cross-validation, or to so many leaves.

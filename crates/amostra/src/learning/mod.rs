@@ -31,13 +31,17 @@ fn abridge(report: &mut Report) {
     }
 }
 
-/// Puts an error measure in the summary under `name`, with its standard error and interval.
-fn summarise_error(part: &mut Part, name: &str, error: Option<Estimate>) {
+/// Puts an error measure in the summary under `name`, with its standard error and interval, and the
+/// `cases` of an error rate.
+fn summarise_error(part: &mut Part, name: &str, error: Option<Estimate>, cases: Option<usize>) {
     let interval = error.and_then(|error| error.interval());
     part.summarise(name, error.map(|error| error.value()));
     part.summarise("std_error", error.and_then(|error| error.std_error()));
     part.summarise("conf_low", interval.map(Interval::lower))
         .summarise("conf_high", interval.map(Interval::upper));
+    if let Some(cases) = cases {
+        part.summarise("cases", cases);
+    }
     if error.is_some() && interval.is_none() {
         part.note(
             "the error has no standard error, since it is the same for every tested row or cluster",

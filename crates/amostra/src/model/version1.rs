@@ -167,10 +167,10 @@ pub(super) fn read_parts(
 }
 
 fn variables(formula: &FittedFormula) -> Vec<Variable> {
-    let variable = |(variable, encoding): (&stat_formula::Variable, &Encoding)| Variable {
-        name: variable.name().to_owned(),
-        levels: (*encoding != Encoding::Number)
-            .then(|| encoding.levels().iter().map(|level| level.name.clone()).collect()),
+    let variable = |(variable, encoding): (&stat_formula::Variable, &Encoding)| {
+        let levels = (*encoding != Encoding::Number)
+            .then(|| encoding.levels().iter().map(|level| level.name.clone()).collect());
+        Variable::new(variable.name(), levels)
     };
     formula.terms().variables().iter().zip(formula.encodings()).map(variable).collect()
 }

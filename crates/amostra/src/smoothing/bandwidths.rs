@@ -54,7 +54,9 @@ impl Analysis for Bandwidths {
             let sample = variable.sample().map_err(fault)?;
             let rule_of_thumb = sample.bandwidth(Rule::Nrd0).map_err(fault)?;
             for &rule in &self.rules {
-                let found = sample.bandwidth_as(rule, convention(self.r_compatible)).ok();
+                let convention = convention(self.r_compatible);
+                let found =
+                    sample.bandwidth_with_progress(rule, convention, &options.progress).ok();
                 let note = match found {
                     None if matches!(rule, Rule::Ucv | Rule::Bcv) => {
                         Some("the criterion has no local minimum")

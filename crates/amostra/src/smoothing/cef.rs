@@ -1,13 +1,15 @@
+use std::sync::Arc;
+
 use serde_json::Value;
 use smooth::{Bins, GroupMeans, Line, Means, MeansBuilder};
-use stat_types::Interval;
+use stat_types::{Interval, Intervals};
 
 use super::{fault, read, weighted_by};
 use crate::figure::{Axis, Figure, Layer, Panel};
 use crate::message::setting;
 use crate::report::{Cell, Row, Rows};
 use crate::settings::Settings;
-use crate::{Analysis, Data, Error, Frame, Keys, Options, Report, Result};
+use crate::{Analysis, Data, Error, Frame, Keys, Matrix, Options, Report, Result};
 
 /// Whole numbers over no wider a range than this get a bin each by default.
 const FEW_VALUES: f64 = 50.0;
@@ -16,7 +18,8 @@ const MOST_DEFAULT_BINS: usize = 20;
 /// Average a column in bins or categories of others: its conditional expectation.
 ///
 /// Rows: `low`, `high` and `x_mean`, or the categories; then `estimate`, `std_error`, the
-/// interval and `n`. Summary: `mse`, and for bins the least-squares line as `intercept`, `slope`
+/// interval, `n` and, for a response of 0 and 1, `cases`.
+/// Summary: `mse`, and for bins the least-squares line as `intercept`, `slope`
 /// and `line_mse`. Those of each group are under `groups`.
 ///
 /// A numeric column is binned if it stands alone or bins are asked for. By default, whole numbers
@@ -37,6 +40,8 @@ pub struct Cef {
     /// Column of weights.
     #[setting(kind = Column)]
     pub weights: Option<String>,
+    /// Kind of interval: adjusted for leverage and skewness, or the textbook's.
+    pub interval: Intervals,
 }
 
 impl Cef {
@@ -104,7 +109,7 @@ impl Cef {
             for cell in &group.cells {
                 let mut row = rows.push(group.group);
                 row.set("low", cell.low).set("high", cell.high).set("x_mean", cell.x_mean);
-                add_mean(&mut row, cell);
+                add_mean(&mut row, cell, self.interval);
             }
         }
         let mut report =
@@ -147,7 +152,7 @@ impl Cef {
                         Cell::of(column, cell.code),
                     );
                 }
-                add_mean(&mut row, cell);
+                add_mean(&mut row, cell, self.interval);
             }
         }
         let mut report =
@@ -167,7 +172,7 @@ impl Cef {
 
     fn figure(&self, axes: Figure, options: &Options) -> Figure {
         axes.title(self.title()).caption(format!(
-            "Bars are {} intervals; a mean without one rests on very few rows.",
+            "Bars are {} intervals; one may hide under its dot, and a mean of very few rows has none.",
             options.level
         ))
     }
@@ -185,7 +190,10 @@ impl Analysis for Cef {
         let frame = read(data, &variables, self.weights.as_deref(), options)?;
         let y = frame.numbers(&self.y)?;
         let weights = self.weights.as_ref().map(|name| frame.weights(name)).transpose()?;
-        let mut start = Means::of(&y).level(options.level);
+        let mut start = Means::of(&y)
+            .intervals(self.interval)
+            .level(options.level)
+            .progress(options.progress_in_group());
         if let Some(weights) = &weights {
             start = start.weights(weights);
         }
@@ -194,6 +202,13 @@ impl Analysis for Cef {
             None => self.in_cells(&frame, start, options)?,
         };
         report.summarise("dropped", frame.dropped());
+        // No two cells share a row, so their means are independent.
+        let errors = report.numbers("std_error")?;
+        report.covariance = Some(Arc::new(move || {
+            let entry = |i: usize, j: usize| f64::from(i == j) * errors[i] * errors[j];
+            Ok(Matrix::from_fn(errors.len(), errors.len(), entry))
+        }));
+        report.note_adjustments("skewness");
         if weights.is_some() {
             report.note("the standard errors take rows as independent; `survey mean` also knows strata and clusters");
         }
@@ -212,10 +227,25 @@ fn default_bins(x: &[f64], groups: usize) -> Bins {
 }
 
 /// The fields that [`add_mean`] sets.
-const RESULTS: [&str; 7] = ["estimate", "std_error", "conf_low", "conf_high", "df", "n", "note"];
+const RESULTS: [&str; 11] = [
+    "estimate",
+    "std_error",
+    "conf_low",
+    "conf_high",
+    "df",
+    "adjusted_se",
+    "adjusted_df",
+    "skewness",
+    "n",
+    "cases",
+    "note",
+];
 
-fn add_mean(row: &mut Row<'_>, cell: &smooth::Cell) {
-    row.estimate(Some(&cell.mean)).set("n", cell.n);
+fn add_mean(row: &mut Row<'_>, cell: &smooth::Cell, intervals: Intervals) {
+    row.estimate(Some(&cell.mean)).adjustment(Some(&cell.mean), intervals).set("n", cell.n);
+    if let Some(cases) = cell.cases {
+        row.set("cases", cases);
+    }
     row.note((cell.n == 1).then_some("one row gives no standard error"));
 }
 

@@ -64,8 +64,10 @@ impl Density {
         sample: &Sample<'_>,
         settings: &[(Bandwidth, Kernel)],
         part: &mut Part,
+        options: &Options,
     ) -> Result<Vec<smooth::Density>, smooth::Error> {
         let mut start = sample.density().convention(convention(self.r_compatible));
+        start = start.progress(options.progress_in_group());
         if let Some((lower, upper)) = self.bounds {
             start = start.bounds(lower, upper);
         }
@@ -158,8 +160,9 @@ impl Analysis for Density {
         let frame = read(data, &[&self.x], weights, options)?;
         let (mut report, groups) = by_group(&frame, &options.by, |group, part| {
             let variable = Variable::read(group, &self.x, weights)?;
-            let curves =
-                variable.sample().and_then(|sample| self.estimate(&sample, &settings, part));
+            let curves = variable
+                .sample()
+                .and_then(|sample| self.estimate(&sample, &settings, part, options));
             Ok((variable, curves.map_err(|error| fault(group, &self.x, error))?))
         })?;
         let title = format!("Density of {}{}", self.x, weighted_by(weights));

@@ -1,6 +1,6 @@
 use smooth::{Bandwidth, Curve, Degree, Kernel, Pairs};
 use stat_formula::Numbers;
-use stat_types::{Estimate, Interval, Level};
+use stat_types::{Estimate, Interval, Intervals};
 
 use super::view::View;
 use super::{Comparison, Curves, convention, fault, read};
@@ -12,8 +12,8 @@ use crate::{Analysis, Data, Error, Options, Report, Result};
 
 /// Fit a smooth curve of one column on another, with standard errors.
 ///
-/// Rows: `x`, `fit`, `std_error` and the interval; summary: `bandwidth`, `cv_mse`. With several
-/// bandwidths or kernels there is a curve for each pair, and the rows say which.
+/// Rows: `x`, `fit`, `std_error` and the interval; summary: `bandwidth`, `cv_mse`, and the `cases` of
+/// a response of 0 and 1. With several bandwidths or kernels there is a curve for each pair, and the rows say which.
 #[derive(Debug, Clone, Settings)]
 pub struct Smooth {
     /// The predictor.
@@ -36,6 +36,8 @@ pub struct Smooth {
     /// Report the leave-one-out error of each bandwidth tried, in place of the fit.
     #[setting(excludes = "points at")]
     pub error_curve: bool,
+    /// Kind of interval: adjusted for skewness, as by default, or the textbook's.
+    pub interval: Option<Intervals>,
     /// Follow R's ksmooth: its scale of bandwidths, its cut-off, and degree 0 by default.
     pub r_compatible: bool,
 }
@@ -97,6 +99,11 @@ impl Smooth {
         self.degree.unwrap_or(if self.r_compatible { Degree::Constant } else { Degree::Linear })
     }
 
+    fn intervals(&self) -> Intervals {
+        let usual = if self.r_compatible { Intervals::Plain } else { Intervals::Adjusted };
+        self.interval.unwrap_or(usual)
+    }
+
     fn comparison(&self) -> Comparison<'_> {
         Comparison { bandwidths: &self.bandwidths, kernels: &self.curves.kernels }
     }
@@ -106,14 +113,16 @@ impl Smooth {
         x: &[f64],
         y: &[f64],
         settings: &[(Bandwidth, Kernel)],
-        level: Level,
+        options: &Options,
     ) -> Result<Vec<Curve>, smooth::Error> {
         let pairs = Pairs::new(x, y)?;
         let mut start = pairs
             .regression()
             .degree(self.degree())
             .convention(convention(self.r_compatible))
-            .level(level);
+            .intervals(self.intervals())
+            .level(options.level)
+            .progress(options.progress_in_group());
         if let Some(Candidates(candidates)) = &self.candidates {
             start = start.candidates(candidates);
         }
@@ -140,7 +149,7 @@ impl Smooth {
             }
             return;
         }
-        for (&x, fit) in curve.x().iter().zip(curve.fits()) {
+        for ((&x, fit), &degree) in curve.x().iter().zip(curve.fits()).zip(curve.degrees()) {
             let mut row = part.row();
             comparison.identify(&mut row, setting, curve.bandwidth());
             if !comparison.is_single() {
@@ -151,9 +160,12 @@ impl Smooth {
                 .interval(fit.and_then(|fit| fit.interval()));
             row.note(match fit {
                 None => Some("no data in reach"),
-                Some(fit) => {
-                    fit.std_error().is_none().then_some("too little data to measure the noise")
+                Some(fit) if fit.std_error().is_none() => {
+                    Some("too little data to measure the noise")
                 }
+                Some(_) if degree == Some(self.degree()) => None,
+                Some(_) if degree == Some(Degree::Constant) => Some("a local mean"),
+                Some(_) => Some("a local line"),
             });
         }
     }
@@ -183,7 +195,9 @@ impl Smooth {
             note("the fit is null where no data is in reach of the kernel");
         }
         if !self.error_curve && curve.lowered() > 0 {
-            note("the fit drops to a lower degree where the data is sparse");
+            note(
+                "the fit drops to a lower degree where the data is sparse, in its gaps and past its ends",
+            );
         }
     }
 
@@ -291,7 +305,7 @@ impl Analysis for Smooth {
         let frame = read(data, &[&self.x, &self.y], None, options)?;
         let (mut report, groups) = by_group(&frame, &options.by, |group, part| {
             let (x, y) = (group.numbers(&self.x)?, group.numbers(&self.y)?);
-            let curves = self.fit(&x, &y, &settings, options.level);
+            let curves = self.fit(&x, &y, &settings, options);
             let curves = curves.map_err(|error| fault(group, &self.x, error))?;
             for (&setting, curve) in settings.iter().zip(&curves) {
                 self.add_rows(setting, curve, part);
@@ -305,13 +319,23 @@ impl Analysis for Smooth {
                 part.summarise("kernel", curve.kernel().name());
             }
             part.summarise("n", group.len());
+            if let Some(cases) = curves[0].cases() {
+                part.summarise("cases", cases);
+            }
             Ok(Fitted { x, y, curves })
         })?;
         let degree = ["constant", "linear", "quadratic"][self.degree() as usize];
         let title = format!("Local {degree} regression of {} on {}", self.y, self.x);
-        let (detail, figure): (_, fn(_, _, _, _) -> Figure) = match self.error_curve {
-            false => (format!("pointwise {} intervals", options.level), Self::fit_figure),
-            true => ("leave-one-out error by bandwidth".to_owned(), Self::error_figure),
+        let is_share = groups.iter().all(|(_, group)| group.curves[0].cases().is_some());
+        let method = match self.intervals() {
+            Intervals::Adjusted if is_share => " by Korn and Graubard",
+            Intervals::Adjusted => ", adjusted for skewness",
+            _ => "",
+        };
+        let (detail, figure): (_, fn(_, _, _, _) -> Figure) = if self.error_curve {
+            ("leave-one-out error by bandwidth".to_owned(), Self::error_figure)
+        } else {
+            (format!("pointwise {} intervals{method}", options.level), Self::fit_figure)
         };
         let scale = if self.r_compatible { "; bandwidths as in R's ksmooth" } else { "" };
         report.heading.push(format!("{title}; {detail}{scale}"));

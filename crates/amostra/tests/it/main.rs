@@ -3,6 +3,7 @@
 mod commands;
 mod data;
 mod design;
+mod methods;
 mod models;
 mod report;
 mod rotating_panel;

@@ -35,6 +35,14 @@ impl Posterior {
         }
     }
 
+    /// Its two parameters: shape and rate, or alpha and beta.
+    pub fn parameters(self) -> [f64; 2] {
+        match self {
+            Self::Gamma { shape, rate } => [shape, rate],
+            Self::Beta { alpha, beta } => [alpha, beta],
+        }
+    }
+
     /// The expectation of b, which is its prediction.
     pub fn mean(self) -> f64 {
         match self {

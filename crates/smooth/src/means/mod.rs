@@ -309,9 +309,21 @@ impl<'a> MeansBuilder<'a> {
             let cases = is_share.then(|| members.of(index).iter().filter(is_case).count());
             let (code, sums) = (codes[index] as usize, sums[index]);
             let (low, high) = limits(code);
+            let mean = with_value(mean, sums.y);
             Some((Cell { code, low, high, x_mean: sums.x, mean, n: sums.n, cases }, sums))
         };
         let cells = Job::new(&self.progress, rows.len()).map(codes.len(), cell)?;
         Ok(cells.into_iter().flatten().collect())
     }
+}
+
+/// `estimate` with the `value` from two passes, which has no rounding error to speak of.
+fn with_value(estimate: Estimate, value: f64) -> Estimate {
+    let mut exact = Estimate::new(value);
+    if let (Some(std_error), Some(df), Some(interval)) =
+        (estimate.std_error(), estimate.df(), estimate.interval())
+    {
+        exact = exact.with_std_error(std_error).with_df(df).with_interval(interval);
+    }
+    estimate.adjustment().map_or(exact, |adjustment| exact.with_adjustment(adjustment))
 }

@@ -71,7 +71,8 @@ impl<'a> Band<'a> {
     fn share(&self, fit: Local) -> Estimate {
         let (share, size) = (fit.value.clamp(0.0, 1.0), fit.variance.recip());
         let estimate = Estimate::new(share).with_std_error((share * (1.0 - share) / size).sqrt());
-        let sample = ShareSample { rows: size.ceil() as usize, kish_size: size, df: f64::INFINITY };
+        let rows = size.ceil();
+        let sample = ShareSample { rows: rows as usize, kish_size: size, df: rows - 1.0 };
         sample.with_interval(estimate, self.intervals, self.level)
     }
 }
