@@ -18,7 +18,7 @@ pub fn check(checks: &mut Checks) -> Result<()> {
             let Scenario { theta, n, .. } = cell.scenario;
             let truth = match model {
                 LatentModel::PoissonExponential => Moments::of(theta, poisson_law(cell.scenario)),
-                LatentModel::BernoulliBeta => Moments::of(theta, bernoulli_law(cell.scenario)?),
+                _ => Moments::of(theta, bernoulli_law(cell.scenario)?),
             };
             let (bias, mse) = measures(cell)?;
             let scenario = format!("{name}, θ = {theta}, n = {n}");

@@ -173,7 +173,7 @@ fn replicate(study: &LatentStudy, number: usize) -> Result<Report> {
         let (estimate, note) = match outcome {
             Outcome::Estimate(estimate) => (Some(estimate), None),
             Outcome::Boundary => (None, Some("boundary")),
-            Outcome::Failed => (None, Some("failed")),
+            _ => (None, Some("failed")),
         };
         rows.push(0)
             .set("theta", scenario.theta)
