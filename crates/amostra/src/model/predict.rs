@@ -68,7 +68,7 @@ impl Analysis for Predict {
         let frame = prepared.read(&[columns, self.keep.clone()].concat())?;
         let mut report = match &model.fitted {
             Fitted::Regression(regression) => regression.predict(&frame)?,
-            Fitted::Trees(formula, trees) => from_trees(formula, trees, &used, &frame)?,
+            Fitted::Trees(formula, trees) => from_trees(formula, trees, &used, &frame, options)?,
         };
         if let Some(note) = scale_note(model) {
             report.note(note);
@@ -196,10 +196,11 @@ fn from_trees(
     trees: &TreeModel,
     used: &[bool],
     frame: &Frame,
+    options: &Options,
 ) -> Result<Report> {
     let values = formula.values_of(frame, used).map_err(|error| trace(frame, error))?;
     let predictions = trees
-        .predict(&predictors(formula, &values))
+        .predict_with_progress(&predictors(formula, &values), &options.progress)
         .map_err(|error| frame.fault("the model", error.row(), error))?;
     let mut report = Report::on(
         frame.data(),
