@@ -170,6 +170,11 @@ vectorised! {
     }
 }
 
+/// Whether every value is 0 or 1, so that their means are shares.
+pub(crate) fn is_binary(values: &[f64]) -> bool {
+    values.iter().all(|&value| value == 0.0 || value == 1.0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -185,9 +190,4 @@ mod tests {
             assert_eq!(found, (heaps * 150 * 150 + 3000 - 100 * heaps) as f64);
         }
     }
-}
-
-/// Whether every value is 0 or 1, so that their means are shares.
-pub(crate) fn is_binary(values: &[f64]) -> bool {
-    values.iter().all(|&value| value == 0.0 || value == 1.0)
 }

@@ -1,7 +1,7 @@
 //! Writing tables.
 
-mod factors;
 mod decimal_commas;
+mod factors;
 mod parquet;
 mod text;
 mod whole;
