@@ -32,7 +32,7 @@ pub(super) fn start(
     let rows = &records.rows;
     let is_empty = |row: usize| cells(&rows[row]).all(<[u8]>::is_empty);
     let follows_gap = |row: usize| row > 0 && is_empty(row - 1);
-    let mut start = None;
+    let (mut start, mut needs_gap) = (None, only_words);
     for row in (0..rows.len()).rev().filter(|&row| !is_empty(row)) {
         let mut filled = cells(&rows[row]).filter(|cell| !cell.is_empty());
         let (Some(cell), None) = (filled.next(), filled.next()) else {
@@ -43,11 +43,13 @@ pub(super) fn start(
                 gap.filter(|&next| follows_gap(next) && !follows_gap(row) && is_phrase(next));
             return apart.or(start);
         };
-        if starts_note(cell) && (!only_words || follows_gap(row)) {
+        if starts_note(cell) && (!needs_gap || follows_gap(row)) {
             start = Some(row);
         } else if is_number(cell) || width == 1 && !starts_note(cell) {
             break;
         }
+        // A single word in a row of full width is as likely a case as the rest of a note.
+        needs_gap |= rows[row].len() >= width && !cell.contains(&b' ');
     }
     start
 }

@@ -259,14 +259,14 @@ pub(super) fn second_header(header: &Row, rows: &[Row], missing: &Missing) -> Op
     let filled: Vec<usize> = filled.collect();
     let is_name = |&column: &usize| {
         let cell = first.cell(column);
-        cell.iter().any(u8::is_ascii_alphabetic)
-            && number::parse_bare(cell).is_none()
+        number::parse_bare(cell).is_none()
             && !is_number(cell)
             && rest.iter().all(|row| row.cell(column) != cell)
     };
     let &cell = filled.first().filter(|_| filled.iter().all(is_name))?;
     let is_sure = matches!(first.cell(cell), [.., b'?'] | [b'(', .., b')'] | [b'[', .., b']'])
-        || filled.iter().any(|&other| first.cell(other) != first.cell(cell));
+        || filled.iter().any(|&other| first.cell(other) != first.cell(cell))
+            && filled.iter().any(|&other| first.cell(other).iter().any(u8::is_ascii_alphabetic));
     Some(SecondHeader { cell, is_sure })
 }
 

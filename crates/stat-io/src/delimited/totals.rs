@@ -13,8 +13,9 @@ use crate::text::number::{self, Number};
 use crate::text::{Format, Located};
 
 const PLAIN_LABELS: [&str; 6] = ["total", "totals", "totais", "subtotal", "grand total", "totale"];
-/// These name ordinary cases too.
-const OTHER_LABELS: [&str; 5] = ["sum", "soma", "all", "brasil", "brazil"];
+/// These name ordinary cases too, or rows that stand beside a total and are no part of it.
+const OTHER_LABELS: [&str; 8] =
+    ["sum", "soma", "all", "brasil", "brazil", "mean", "average", "média"];
 
 /// The cell of a row that calls it a total.
 pub(super) fn label<'a>(mut cells: impl Iterator<Item = &'a [u8]>) -> Option<&'a [u8]> {

@@ -51,9 +51,7 @@ impl ParquetFile {
         }
         check_rows(rows, &file)?;
         let mut chunks = metadata.row_groups().iter().flat_map(|group| group.columns());
-        if chunks
-            .any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO))
-        {
+        if chunks.any(|chunk| chunk.compression() == Compression::LZO) {
             return Err(Error::UnsupportedCompression { file, method: "LZO".into() });
         }
         let schema = metadata.file_metadata().schema_descr();

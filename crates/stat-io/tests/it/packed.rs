@@ -52,6 +52,18 @@ fn a_damaged_or_crowded_archive_is_refused() {
 }
 
 #[test]
+fn a_member_may_be_packed_in_other_ways() {
+    for method in [zip::CompressionMethod::Bzip2, zip::CompressionMethod::Zstd] {
+        let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
+        writer
+            .start_file("t.csv", SimpleFileOptions::default().compression_method(method))
+            .unwrap();
+        writer.write_all(TABLE).unwrap();
+        assert_eq!(read(writer.finish().unwrap().into_inner())["a"], json!([1, 2]));
+    }
+}
+
+#[test]
 fn a_member_is_chosen_openly() {
     let crowded = zip(&[("d/assembleia.csv", TABLE), ("notas.txt", b"n\n1\n")]);
     assert_refused(read_with(&crowded, &ReadOptions::default()), &["assembleia", "[member]"]);

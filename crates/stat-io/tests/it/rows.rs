@@ -33,6 +33,7 @@ fn only_the_end_of_a_table_has_notes() {
     assert_eq!(read("a\nyes\nSource: radio\n")["a"], json!(["yes", "Source: radio"]));
     assert_eq!(read("a\nyes\n\nSource: radio\n")["a"], json!(["yes"]));
     assert_eq!(read("a\n1\n2\nSource: radio\n")["a"], json!([1, 2]));
+    assert_eq!(read("a,n\nAna,1\nSource: tv,\nRui,\n")["n"], json!([1, null, null]));
     assert_eq!(read("a,n\nNote: x,\nno,1\n")["n"], json!([null, 1]));
     assert_eq!(read("a,n\n\nx,1\n\nAna Lima,\n")["n"], json!([1, null]));
 }
@@ -57,6 +58,7 @@ fn notes_are_found_wherever_the_blocks_end() {
 fn totals_are_refused_at_either_end() {
     for (text, line) in [
         ("g,y\nTotal,6\na,1\nb,2\nc,3\n", "line 2"),
+        ("g,y\na,1\nb,2\nTotal,3\nMean,1.5\n", "line 4"),
         ("year,g,y\n2024,Brasil,6\n2024,Norte,1\n2024,Sul,5\n", "line 2"),
         ("g,y\na,1\nb,2\nTotal north,3\nc,4\nTotal south,4\nGrand total,7\n", "line 7"),
         ("g;y\na;1.200\nb;800,5\nTotal;2.000,5\nFonte: IBGE\n", "line 4"),
@@ -89,6 +91,7 @@ fn a_header_with_blank_names_is_not_taken_for_a_title() {
 fn a_second_header_is_refused_or_skipped() {
     for text in [
         "id,q1\nRespondent,Your age\n1,30\n2,40\n",
+        "id,q1,q2\n,years,%\n1,30,5\n2,40,6\n",
         "id,q1\n,(years)\n1,30\n2,40\n",
         "id,q1,\n,2019,2020\na,30,1\nb,40,2\n",
     ] {

@@ -60,6 +60,15 @@ fn files_of_other_programs_keep_their_meaning() {
 }
 
 #[test]
+fn brotli_is_read_and_page_checksums_are_checked() {
+    let mut bytes = include_bytes!("../files/checked.parquet").to_vec();
+    assert_eq!(read(&bytes), json!({"packed": [1, 2, 3], "plain": [1.5, 2.5, 3.5]}));
+    let at = bytes.windows(8).position(|eight| eight == 2.5_f64.to_le_bytes()).unwrap();
+    bytes[at] = 1;
+    assert_refused(read_with(bytes, &ReadOptions::default()), &["damaged"]);
+}
+
+#[test]
 fn long_numbers_keep_every_digit() {
     const ID: i128 = (1 << 53) + 1;
     let cases = [

@@ -122,6 +122,16 @@ fn a_changed_digit_is_caught_by_the_checksum() {
 }
 
 #[test]
+fn one_damaged_position_in_an_xls_is_refused_quickly() {
+    let mut bytes = include_bytes!("../files/old.xls").to_vec();
+    assert_eq!(read(&bytes), json!({"region": ["North", "North"], "y": [0.123456789, 2.0]}));
+    // A number's record has its row, column and format before its value.
+    let at = bytes.windows(8).position(|eight| eight == 0.123456789_f64.to_le_bytes()).unwrap();
+    bytes[at - 6..at - 2].copy_from_slice(&[0xff, 0xff, 0, 5]);
+    assert_refused(read_with(bytes, &ReadOptions::default()), &["cells between the corners"]);
+}
+
+#[test]
 fn raw_cells_keep_their_places() {
     let sheets = Sheet::read_all("t.xlsx", workbook().save_to_buffer().unwrap()).unwrap();
     assert_eq!(sheets[1].name, "Data");
