@@ -74,7 +74,7 @@ impl Row<'_> {
 }
 
 impl<'a> Sample<'a> {
-    /// The sample under the separator that cuts the most rows into one number of cells.
+    /// The sample under the separator that cuts the most lines into one number of cells.
     /// Comments and notes are left out, unless `head` is known to start at the header.
     pub fn sniff(head: &'a [u8], newline: u8, stated: Option<u8>, at_header: bool) -> Self {
         let under = |separator| Self::new(head, Dialect { separator, newline }, at_header);
@@ -90,7 +90,7 @@ impl<'a> Sample<'a> {
             .chain(is_spaced.then_some(b' '))
             .map(|separator| under(Some(separator)))
             .filter(Self::is_table);
-        samples.rev().max_by_key(|sample| sample.usual_width().1).unwrap_or_else(|| under(None))
+        samples.rev().max_by_key(|sample| sample.usual_lines(head)).unwrap_or_else(|| under(None))
     }
 
     fn new(head: &'a [u8], dialect: Dialect, at_header: bool) -> Self {
@@ -125,15 +125,26 @@ impl<'a> Sample<'a> {
         Self { dialect, rows, open_quote: records.open_quote, has_row_names }
     }
 
-    /// The commonest number of cells above one, and how many rows have it.
-    fn usual_width(&self) -> (usize, usize) {
+    /// The commonest number of cells above one.
+    fn usual_width(&self) -> usize {
         let mut counts = BTreeMap::new();
-        for (position, row) in self.rows.iter().enumerate().filter(|(_, row)| row.cells.len() > 1) {
-            counts.entry(row.cells.len()).or_insert((0, position)).0 += 1;
+        for row in self.rows.iter().filter(|row| row.cells.len() > 1) {
+            *counts.entry(row.cells.len()).or_insert(0) += 1;
         }
         // Of equally common widths, the wider: titles and cut-off lines are narrow.
-        let usual = counts.into_iter().max_by_key(|&(width, (count, _))| (count, width));
-        usual.map_or((1, 0), |(width, (count, _))| (width, count))
+        let usual = counts.into_iter().max_by_key(|&(width, count)| (count, width));
+        usual.map_or(1, |(width, _)| width)
+    }
+
+    /// The lines in rows of the usual width. Rows would mislead, since a wrong separator misses the
+    /// quotes around a cell of several lines and makes a row of each.
+    fn usual_lines(&self, head: &[u8]) -> usize {
+        let width = self.usual_width();
+        let lines = |row: &Row| {
+            let text = head[row.start..row.end].trim_ascii_end();
+            1 + memchr::memchr_iter(self.dialect.newline, text).count()
+        };
+        self.rows.iter().filter(|row| width > 1 && row.cells.len() == width).map(lines).sum()
     }
 
     /// Whether the separator really separates, rather than standing in the cells of one column.
@@ -155,7 +166,7 @@ impl<'a> Sample<'a> {
         let is_words =
             |row: &Row| !row.filled().any(|cell| is_number(cell) || missing.is_cell(cell));
         let precedes_numbers = |at: usize| rows.get(at + 1).is_some_and(Row::has_number);
-        let (width, _) = self.usual_width();
+        let width = self.usual_width();
         if width == 1 {
             let words = rows.iter().take_while(|row| is_words(row)).count();
             let is_set_apart =

@@ -115,6 +115,12 @@ fn row_names_from_r_get_a_column() {
 }
 
 #[test]
+fn commas_in_cells_of_several_lines_are_no_separator() {
+    let text = format!("n\tstreet\n{}", "1\t\"Rua A, 5\nRio, RJ\"\n".repeat(3));
+    assert_eq!(read(text)["n"], json!([1, 1, 1]));
+}
+
+#[test]
 fn stray_quotes_swallow_no_rows() {
     for text in [
         "y\tnote\n1\t\"open only\n2\tplain\n3\tsize 5\"\n6\tlast\n",
