@@ -26,7 +26,7 @@ pub struct Output {
     #[arg(long, global = true, value_name = "FILE", help_heading = "Output")]
     out: Option<PathBuf>,
 
-    /// Save a plot as .svg or .png
+    /// Save a plot as .svg, .png or .pdf
     #[arg(long, global = true, value_name = "FILE", help_heading = "Output")]
     plot: Option<PathBuf>,
 
@@ -75,7 +75,7 @@ impl Output {
                 _ = plot::Format::of(path).map_err(|error| Error::usage(error.to_string()))?
             }
             None if command.name == "plot" => {
-                return Err(Error::usage("name the picture with --plot FILE.svg or .png"));
+                return Err(Error::usage("name the picture with --plot FILE.svg, .png or .pdf"));
             }
             None => {}
         }
@@ -90,7 +90,9 @@ impl Output {
         let (document, rows) = (report.document_as(&self.style)?, report.rows_as(&self.style)?);
         let mut picture = None;
         if let Some(path) = &self.plot {
-            let figure = self.style.apply(report.figure(Progress::NONE)?.into_owned());
+            let figure = report.figure(Progress::NONE)?.into_owned();
+            self.style.check_figure(&figure)?;
+            let figure = self.style.apply(figure);
             picture = Some((path, plot::render(&figure, plot::Format::of(path)?)?));
         }
         if let Some(path) = &self.out {

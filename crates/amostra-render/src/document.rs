@@ -60,6 +60,8 @@ pub struct Table {
     pub most_rows: usize,
     /// The keys whose values head the columns; see [`Table::wide`].
     wide: Vec<String>,
+    /// Whether the rows that a screen shows are spread over all.
+    pub(crate) is_thinned: bool,
 }
 
 impl Table {
@@ -70,7 +72,12 @@ impl Table {
 
     /// A table of which a screen shows only the start.
     pub fn abridged(rows: RecordBatch, most_rows: usize) -> Self {
-        Self { rows, most_rows, wide: Vec::new() }
+        Self { rows, most_rows, wide: Vec::new(), is_thinned: false }
+    }
+
+    /// A table of which a screen shows rows at even steps, as suits a curve.
+    pub fn thinned(rows: RecordBatch, most_rows: usize) -> Self {
+        Self { is_thinned: true, ..Self::abridged(rows, most_rows) }
     }
 
     /// Gives each combination of these keys a column, of estimates with their standard errors.

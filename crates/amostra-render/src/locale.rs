@@ -43,15 +43,17 @@ impl Locale {
         }
         for entry in PORTUGUESE.iter() {
             let mut parts = Vec::new();
-            if capture(entry[0], english, &mut parts) {
-                return self.fill(entry[1], &parts).into();
+            if capture(entry[0], english, &mut parts)
+                && let Some(text) = self.fill(entry[1], &parts)
+            {
+                return text.into();
             }
         }
         self.heading(english).filter(|_| !english.contains(' ')).unwrap_or(english).into()
     }
 
-    /// Puts the parts in a pattern's gaps, in order.
-    fn fill(self, mut pattern: &str, parts: &[&str]) -> String {
+    /// Puts the parts in a pattern's gaps, in order, unless one that must be ours is not.
+    fn fill(self, mut pattern: &str, parts: &[&str]) -> Option<String> {
         let mut text = String::new();
         for part in parts {
             let Some((before, kind, after)) = next_gap(pattern) else { break };
@@ -59,11 +61,30 @@ impl Locale {
             match kind {
                 "#" => text += &self.number(part, !part.contains('.')),
                 "+" => text += &self.translate(part),
+                "!" => text += &Some(self.translate(part)).filter(|own| own != part)?,
+                "?" => text += &self.condition(part),
                 _ => text += part,
             }
             pattern = after;
         }
-        text + pattern
+        Some(text + pattern)
+    }
+
+    /// A filter, with its connectives translated wherever they stand outside quotes.
+    fn condition(self, filter: &str) -> String {
+        let word = |word: &str| {
+            let key = format!("[{}]", word.to_lowercase());
+            PORTUGUESE
+                .iter()
+                .find(|entry| entry[0] == key)
+                .map_or(word, |entry| entry[1])
+                .to_owned()
+        };
+        let piece = |(at, piece): (usize, &str)| match at % 2 {
+            0 => piece.split(' ').map(word).collect::<Vec<_>>().join(" "),
+            _ => piece.to_owned(),
+        };
+        filter.split('\'').enumerate().map(piece).collect::<Vec<_>>().join("'")
     }
 
     /// The heading of a result's column or figure, if it is one that we know.

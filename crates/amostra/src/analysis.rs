@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use stat_types::Progress;
 
 use crate::message::Message;
-use crate::report::Record;
+use crate::report::{Record, totals};
 use crate::settings::{self, Settings};
 use crate::{Data, Error, Options, Report, Result};
 
@@ -47,6 +48,13 @@ pub trait Subject: Clone + Send + Sync + 'static {
     /// A warning that holds for any estimate from it.
     fn caveat(&self) -> Option<Message> {
         None
+    }
+
+    /// The same, told that one question will be followed by itself over each of these sets of keys.
+    #[must_use]
+    #[doc(hidden)]
+    fn expecting(&self, _: &[Vec<String>]) -> Self {
+        self.clone()
     }
 
     /// Adds to a record what a reader must know of the subject in order to ask again.
@@ -103,6 +111,9 @@ pub fn answer<A: Analysis>(
     if !options.by.is_empty() {
         record.settings.insert("by".to_owned(), options.by.clone().into());
     }
+    if options.totals {
+        record.settings.insert("totals".to_owned(), true.into());
+    }
     record.level = options.level.get();
     record.seed = report.summary.get("seed").and_then(serde_json::Value::as_u64);
 
@@ -117,8 +128,40 @@ pub fn answer<A: Analysis>(
 }
 
 fn analyse<A: Analysis>(analysis: &A, subject: &A::Subject, options: &Options) -> Result<Report> {
-    let result = analysis.analyse(&subject.for_question(&options.progress), options);
+    let result = if options.totals {
+        with_totals(analysis, subject, options)
+    } else {
+        analysis.analyse(&subject.for_question(&options.progress), options)
+    };
     // A stopped method may have surfaced as any error, or as one group's note.
     options.progress.check().map_err(Error::from)?;
-    result
+    let mut report = result?;
+    if let Some(draw) = report.draw_rows.take().filter(|_| options.figure) {
+        report.figure = Some(draw(&report)?);
+    }
+    report.explain_figure();
+    Ok(report)
+}
+
+/// The question, and then the same over each smaller set of its keys. The columns are read once.
+fn with_totals<A: Analysis>(
+    analysis: &A,
+    subject: &A::Subject,
+    options: &Options,
+) -> Result<Report> {
+    let subsets = totals::subsets(options.by.len())?;
+    let names = |kept: &Vec<usize>| kept.iter().map(|&at| options.by[at].clone()).collect();
+    let keys: Vec<Vec<String>> = subsets.iter().map(names).collect();
+    let subject = subject.expecting(&keys);
+    let mut report = analysis.analyse(&subject.for_question(&options.progress), options)?;
+
+    let (analysis, progress) = (settings::without_outputs(analysis), options.progress.silent());
+    let options = Options { figure: false, model: false, progress, ..options.clone() };
+    let total = |(kept, by): (Vec<usize>, Vec<String>)| {
+        let subject = subject.for_question(&options.progress);
+        Ok((kept, analysis.analyse(&subject, &Options { by, ..options.clone() })?))
+    };
+    let totals = subsets.into_par_iter().zip(keys).map(total).collect::<Result<Vec<_>>>()?;
+    report.add_totals(options.by.len(), &totals)?;
+    Ok(report)
 }

@@ -8,6 +8,8 @@ pub struct Options {
     /// One result for each combination of these columns.
     #[setting(kind = Column)]
     pub by: Vec<String>,
+    /// Add the rows over all values of each of those columns, under the key `Total`.
+    pub totals: bool,
     /// Level of the confidence intervals.
     #[setting(section = "Run")]
     pub level: Level,

@@ -221,7 +221,7 @@ fn numeric_axis(frame: &Frame, name: &str, log: bool) -> Result<(Axis, stat_form
 }
 
 fn few_keys(frame: &Frame, names: &[impl AsRef<str>], most: usize, what: &str) -> Result<Keys> {
-    let keys = frame.keys(names)?;
+    let keys = frame.keys_to_show(names)?;
     let count = keys.groups().count();
     if count > most {
         let names: Vec<String> = names.iter().map(|name| format!("`{}`", name.as_ref())).collect();
@@ -243,5 +243,5 @@ fn distinct_keys(frame: &Frame, names: &[&String]) -> Result<Keys> {
             distinct.push(name);
         }
     }
-    frame.keys(&distinct)
+    frame.keys_to_show(&distinct)
 }

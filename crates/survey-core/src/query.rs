@@ -15,10 +15,11 @@ const MAX_ESTIMATES: usize = 10_000_000;
 ///
 /// Domains and filters keep the design whole: they set influence values to zero, and no PSU
 /// leaves. The time taken follows the number of rows, however many domains there are.
+#[derive(Clone)]
 #[must_use]
 pub struct Query<'a> {
     design: &'a Design,
-    statistic: Box<dyn Statistic + 'a>,
+    statistic: Arc<dyn Statistic + 'a>,
     by: Option<&'a Groups>,
     within: Option<&'a [bool]>,
     known: Option<&'a [bool]>,
@@ -59,7 +60,7 @@ impl<'a> Query<'a> {
     pub(crate) fn new(design: &'a Design, statistic: impl Statistic + 'a) -> Self {
         Self {
             design,
-            statistic: Box::new(statistic),
+            statistic: Arc::new(statistic),
             by: None,
             within: None,
             known: None,

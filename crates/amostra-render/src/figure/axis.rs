@@ -9,6 +9,10 @@ pub struct Axis {
     pub free: bool,
     /// Whether the range reaches zero even where the data does not.
     pub with_zero: bool,
+    /// The low and the high end, where they are not to follow from the layers.
+    pub limits: [Option<f64>; 2],
+    /// Whether 0.25 is written 25%.
+    pub percent: bool,
 }
 
 /// How an axis maps values to places.
@@ -55,6 +59,24 @@ impl Axis {
     #[must_use]
     pub fn free(self) -> Self {
         Self { free: true, ..self }
+    }
+
+    /// Sets the ends of the range. One that is not finite is left to the layers.
+    #[must_use]
+    pub fn within(self, low: f64, high: f64) -> Self {
+        Self { limits: [low, high].map(|end| Some(end).filter(|end| end.is_finite())), ..self }
+    }
+
+    /// Whether a value has a place on it.
+    pub fn shows(&self, value: f64) -> bool {
+        let [low, high] = self.limits;
+        let is_beyond = low.is_some_and(|low| value < low) || high.is_some_and(|high| value > high);
+        !(is_beyond || self.scale == Scale::Log && value <= 0.0)
+    }
+
+    /// Whether it measures something, unlike one of categories or a diagram's.
+    pub fn is_numeric(&self) -> bool {
+        matches!(self.scale, Scale::Linear | Scale::Log)
     }
 
     /// Makes the range reach zero, as bars do unasked.

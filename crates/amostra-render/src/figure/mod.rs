@@ -17,11 +17,14 @@
 
 mod axis;
 mod layer;
+mod restyle;
 mod tree;
 
 pub use axis::{Axis, Scale};
 pub use layer::{BoxSummary, Layer, Mark};
 pub use tree::TreeNode;
+
+use crate::Locale;
 
 /// One picture: panels side by side, with a title and one legend.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -40,6 +43,10 @@ pub struct Figure {
     pub y: Axis,
     /// The panels, row by row.
     pub panels: Vec<Panel>,
+    /// The width and height in pixels, of which an inch has 96; by default what the content needs.
+    pub size: Option<[f64; 2]>,
+    /// The language of what the renderer adds; see [`Figure::translate`].
+    pub locale: Locale,
 }
 
 impl Figure {
@@ -77,6 +84,12 @@ impl Figure {
     pub fn layers(mut self, layers: impl IntoIterator<Item = Layer>) -> Self {
         let last = self.panels.pop().unwrap_or_default();
         self.panel(last.layers(layers))
+    }
+
+    /// Its own axes, and those of its panels.
+    pub fn axes_mut(&mut self) -> impl Iterator<Item = &mut Axis> {
+        let of_panels = self.panels.iter_mut().flat_map(|panel| [&mut panel.x, &mut panel.y]);
+        [&mut self.x, &mut self.y].into_iter().chain(of_panels.flatten())
     }
 
     /// Adds a panel.

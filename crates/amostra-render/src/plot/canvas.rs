@@ -140,7 +140,11 @@ impl Canvas<'_> {
     ) -> Result<()> {
         for (index, line) in lines.iter().enumerate() {
             let down = (index as f64 - (lines.len() - 1) as f64 / 2.0) * size * font::LEADING;
-            let at = if matches!(anchor, Anchor::UpEnd) { [x + down, y] } else { [x, y + down] };
+            let at = if matches!(anchor, Anchor::UpEnd | Anchor::UpMiddle) {
+                [x + down, y]
+            } else {
+                [x, y + down]
+            };
             self.text(line, at, anchor, size, colour)?;
         }
         Ok(())

@@ -82,7 +82,11 @@ pub fn shorten(text: &str, size: f64, room: f64) -> String {
     let room = room / size - advance('…');
     let head = count_within(characters.iter(), room * 0.6);
     let tail = count_within(characters.iter().rev(), room * 0.4);
-    characters[..head].iter().chain(&['…']).chain(&characters[characters.len() - tail..]).collect()
+    // A piece of a word or a number would pass for another, so the cuts move to a space.
+    let (head, tail) = (&characters[..head], &characters[characters.len() - tail..]);
+    let head = head.iter().rposition(|&letter| letter == ' ').map_or(head, |at| &head[..at]);
+    let tail = tail.iter().position(|&letter| letter == ' ').map_or(tail, |at| &tail[at..]);
+    head.iter().chain(&['…']).chain(tail).collect()
 }
 
 fn count_within<'a>(characters: impl Iterator<Item = &'a char>, mut room: f64) -> usize {
@@ -107,4 +111,35 @@ pub fn wrap(text: &str, size: f64, room: f64, most_lines: usize) -> Vec<String> 
         }
     }
     lines.iter().map(|line| shorten(line, size, room)).collect()
+}
+
+/// One of several names, wrapped. If it must be cut, the words that it starts with in common with
+/// another go first, so that what tells the two apart is left.
+pub fn wrap_among<'a>(
+    name: &str,
+    others: impl Iterator<Item = &'a str>,
+    size: f64,
+    room: f64,
+    most_lines: usize,
+) -> Vec<String> {
+    fn words(text: &str) -> impl Iterator<Item = &str> {
+        text.split_inclusive([' ', '_', '[', ':'])
+    }
+    let whole = wrap(name, size, room, most_lines);
+    if !whole.iter().any(|line| line.contains('…')) {
+        return whole;
+    }
+    let shared = |other: &str| words(name).zip(words(other)).take_while(|(a, b)| a == b).count();
+    let shared = others.filter(|other| *other != name).map(shared).max().unwrap_or(0);
+    let words: Vec<&str> = words(name).collect();
+    let mut fitted = whole;
+    for kept in (0..shared.min(words.len() - 1)).rev() {
+        let (start, end) = (words[..kept].concat(), words[shared.min(words.len() - 1)..].concat());
+        fitted = wrap(&format!("{}… {end}", start.trim_end()), size, room, most_lines);
+        if fitted.concat().matches('…').count() == 1 && fitted.join(" ").ends_with(end.trim_end())
+        {
+            break;
+        }
+    }
+    fitted
 }

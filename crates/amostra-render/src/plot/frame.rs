@@ -7,14 +7,18 @@ use super::canvas::{Anchor, Canvas, INK, Point, SLATE, Stroke};
 use super::font::{self, LEADING, SMALL};
 use super::scale::{Span, X, Y};
 use super::ticks::Tick;
+use crate::Locale;
 
 const GRID: RGBColor = RGBColor(0xe8, 0xe8, 0xe8);
 const TICK_LENGTH: f64 = 4.0;
 /// From an axis to its labels.
 const LABEL_GAP: f64 = 8.0;
+/// The most room for a name beside the vertical axis.
+pub const WIDEST_NAME: f64 = 240.0;
 const LINE: f64 = SMALL * LEADING;
 
 /// The labels along one axis, fitted to the room between its ticks.
+#[derive(Default)]
 pub struct Labels {
     ticks: Vec<(f64, Vec<String>)>,
     /// Whether they are turned to read upwards.
@@ -24,17 +28,20 @@ pub struct Labels {
 }
 
 impl Labels {
-    pub fn of(span: &Span, along: usize, pixels: f64) -> Self {
-        let ticks = span.ticks(along, pixels);
+    pub fn of(span: &Span, along: usize, pixels: f64, locale: Locale) -> Self {
+        let ticks = span.ticks(along, pixels, locale);
         let slot = span.categories().map_or(f64::INFINITY, |_| pixels / span.units());
         let fitted = |room: f64, most_lines: usize| -> Vec<(f64, Vec<String>)> {
-            let fit = |(value, name): &Tick| (*value, font::wrap(name, SMALL, room, most_lines));
+            let fit = |(value, name): &Tick| {
+                let others = ticks.iter().map(|tick| tick.1.as_str());
+                (*value, font::wrap_among(name, others, SMALL, room, most_lines))
+            };
             ticks.iter().map(fit).collect()
         };
         let is_cut = |(_, lines): &(f64, Vec<String>)| lines.iter().any(|line| line.contains('…'));
         let lines_abreast = (slot / (LINE + 1.0)).clamp(1.0, 3.0) as usize;
         let (ticks, upright) = match along {
-            Y => (fitted(240.0, lines_abreast), false),
+            Y => (fitted(WIDEST_NAME, lines_abreast), false),
             _ => match fitted(slot - 6.0, 5) {
                 level if !level.iter().any(is_cut) => (level, false),
                 _ => (fitted(170.0, lines_abreast), true),
@@ -62,13 +69,19 @@ impl Frame<'_> {
     }
 
     /// The pixel of a value along [`X`] or [`Y`]. Numbers rise upwards, and names run downwards.
-    /// A value past the range stops at the edge.
     pub fn pixel(&self, along: usize, value: f64) -> f64 {
         let span = &self.spans[along];
         let share = span.share(value);
-        let share = if share.is_finite() { share.clamp(0.0, 1.0) } else { share };
+        // Far enough out to keep a line's direction, and near enough to keep its digits.
+        let share = if share.is_finite() { share.clamp(-1e6, 1e6) } else { share };
         let share = if along == Y && span.categories().is_none() { 1.0 - share } else { share };
         self.corners[0][along] + share * self.length(along)
+    }
+
+    /// The nearest point within the frame.
+    pub fn hold(&self, point: Point) -> Point {
+        let [first, last] = self.corners;
+        [X, Y].map(|along| point[along].clamp(first[along], last[along]))
     }
 
     /// Draws the grid, the axes and, where `labelled`, their labels.

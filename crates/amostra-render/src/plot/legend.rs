@@ -97,11 +97,14 @@ impl<'a> Legend<'a> {
         layers.sort_by_key(|layer| {
             name_of(layer).and_then(|name| listed.get(name)).unwrap_or(&usize::MAX)
         });
+        let names: Vec<&str> = layers.iter().filter_map(|layer| name_of(layer)).collect();
         for layer in layers {
             let Some(name) = name_of(layer) else { continue };
             let &mut (entry, _) = places.entry(name).or_insert_with(|| {
                 if entries.len() <= LOOKS {
-                    entries.push((wrap(name), Vec::new()));
+                    let others = names.iter().copied();
+                    let lines = font::wrap_among(name, others, SMALL, MOST_TEXT_WIDTH, 3);
+                    entries.push((lines, Vec::new()));
                 }
                 let look = coloured;
                 coloured += usize::from(!layer.muted);
@@ -114,7 +117,8 @@ impl<'a> Legend<'a> {
             }
         }
         if places.len() > entries.len() {
-            entries[LOOKS].0 = vec![format!("{} others", places.len() - LOOKS)];
+            entries[LOOKS].0 =
+                wrap(&figure.locale.translate(&format!("{} others", places.len() - LOOKS)));
         }
         Self { heading: wrap(&figure.legend), entries, places, coloured }
     }

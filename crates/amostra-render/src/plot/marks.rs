@@ -9,7 +9,7 @@ use super::font::{self, LEADING, SMALL};
 use super::frame::Frame;
 use super::legend::{Legend, Look};
 use super::scale::{X, Y};
-use super::thin;
+use super::{clip, thin};
 
 /// The most dots in a figure, at about 100 bytes each. Beyond it, near dots merge.
 const MOST_DOTS: usize = 8_000;
@@ -159,7 +159,12 @@ impl Brush<'_, '_> {
     }
 
     fn segment(&mut self, ends: [Point; 2], stroke: Stroke) -> Result<()> {
-        if ends.iter().all(is_drawn) { self.canvas.line(&ends, stroke) } else { Ok(()) }
+        clip::segment(ends, self.frame.corners)
+            .map_or(Ok(()), |ends| self.canvas.line(&ends, stroke))
+    }
+
+    fn is_shown(&self, point: &Point) -> bool {
+        clip::is_within(point, self.frame.corners)
     }
 
     fn draw(&mut self, layer: &Layer) -> Result<()> {
@@ -199,7 +204,7 @@ impl Brush<'_, '_> {
         let crowding = (self.painter.dots as f64 / (self.painter.panels as f64).sqrt()).log10();
         let radius = (4.3 - 0.7 * crowding).clamp(1.3, 3.2);
         let opacity = (1.2 - 0.2 * crowding).clamp(0.3, 0.85);
-        let pixels = points.iter().map(|&[x, y]| self.at(x, y)).filter(is_drawn);
+        let pixels = points.iter().map(|&[x, y]| self.at(x, y)).filter(|at| self.is_shown(at));
         let crowd = thin::crowd(pixels, self.frame.corners, self.allowance(points.len()));
         let fullest = crowd.cells.iter().map(|cell| cell.1).max().unwrap_or(1).max(8);
         for (centre, count) in crowd.cells {
@@ -214,7 +219,10 @@ impl Brush<'_, '_> {
 
     fn line(&mut self, points: &[Point]) -> Result<()> {
         let pixels: Vec<Point> = points.iter().map(|&[x, y]| self.at(x, y)).collect();
-        for piece in pixels.split(|point| !is_drawn(point)) {
+        let corners = self.frame.corners;
+        let unbroken = pixels.split(|point| !is_drawn(point));
+        for piece in unbroken.flat_map(|line| clip::line(line, corners)) {
+            let piece = &piece[..];
             match piece {
                 [] => {}
                 [alone] => self.look.dot(self.canvas, *alone, 1.6, 1.0)?,
@@ -225,7 +233,8 @@ impl Brush<'_, '_> {
     }
 
     fn band(&mut self, rows: &[[f64; 3]]) -> Result<()> {
-        let edges = |&[x, low, high]: &[f64; 3]| [self.at(x, low), self.at(x, high)];
+        let edges =
+            |&[x, low, high]: &[f64; 3]| [low, high].map(|y| self.frame.hold(self.at(x, y)));
         let rows: Vec<[Point; 2]> = rows.iter().map(edges).collect();
         for piece in rows.split(|row| !row.iter().all(is_drawn)).filter(|piece| piece.len() > 1) {
             let [mut outline, high] = [0, 1].map(|edge| {
@@ -238,17 +247,16 @@ impl Brush<'_, '_> {
     }
 
     fn bars(&mut self, bars: &[[f64; 3]]) -> Result<()> {
-        let across = 1 - self.along;
         let corners = |&[left, right, height]: &[f64; 3]| {
             let inset = (right - left) * (1.0 - self.room) / 2.0;
-            let mut foot = self.at(left + inset, 0.0);
-            // Zero lies outside a logarithmic axis.
-            foot[across] =
-                foot[across].clamp(self.frame.corners[0][across], self.frame.corners[1][across]);
-            [foot, self.at(right - inset, height)]
+            // Holding the foot also finds it a place on a logarithmic axis.
+            [self.at(left + inset, 0.0), self.at(right - inset, height)]
+                .map(|at| self.frame.hold(at))
         };
         let drawn = bars.iter().filter(|bar| bar[2] != 0.0).map(corners);
-        let drawn: Vec<_> = drawn.filter(|bar| bar.iter().all(is_drawn)).collect();
+        let drawn: Vec<_> = drawn
+            .filter(|[a, b]| is_drawn(a) && is_drawn(b) && a[X] != b[X] && a[Y] != b[Y])
+            .collect();
         for [first, last] in thin::bars(&drawn, self.along) {
             let width = last[self.along] - first[self.along];
             let inset = if width > 5.0 { 0.5 } else { (width - 1.0).min(0.0) / 2.0 };
@@ -275,9 +283,13 @@ impl Brush<'_, '_> {
         let radius = (spacing / 3.0).clamp(1.8, 3.4);
         let stroke = Stroke::solid(self.look.colour, radius * 0.45);
         for &[x, estimate, low, high] in intervals {
-            self.segment([self.at(x, low), self.at(x, high)], stroke)?;
+            // A limit of zero or less lies past the end of a logarithmic axis.
+            let ends = [low, high].map(|y| self.at(x, y));
+            let ends = ends
+                .map(|end| if is_drawn(&end) || low.is_nan() { end } else { self.frame.hold(end) });
+            self.segment(ends, stroke)?;
             let centre = self.at(x, estimate);
-            if is_drawn(&centre) {
+            if self.is_shown(&centre) {
                 self.look.dot(self.canvas, centre, radius, 1.0)?;
             }
         }
@@ -288,7 +300,8 @@ impl Brush<'_, '_> {
         let unit = self.frame.length(self.along) / self.frame.spans[self.along].units();
         let half = (0.32 * unit * self.room).min(36.0);
         let [low, median, high] = summary.quartiles.map(|y| self.at(x, y));
-        let (first, last) = (self.beside(low, -half), self.beside(high, half));
+        let (first, last) =
+            (self.frame.hold(self.beside(low, -half)), self.frame.hold(self.beside(high, half)));
         let stroke = Stroke::solid(self.look.colour, 1.2);
         self.segment(summary.whiskers.map(|y| self.at(x, y)), stroke)?;
         if is_drawn(&first) && is_drawn(&last) {
@@ -299,7 +312,7 @@ impl Brush<'_, '_> {
         self.segment(across, Stroke { width: 2.4, ..stroke })?;
 
         let mut outliers: Vec<Point> = summary.outliers.iter().map(|&y| self.at(x, y)).collect();
-        outliers.retain(is_drawn);
+        outliers.retain(|at| self.is_shown(at));
         // They lie on a line, so a grid one cell wide holds them.
         let mut strip = self.frame.corners;
         strip.iter_mut().for_each(|corner| corner[self.along] = median[self.along]);
@@ -312,7 +325,7 @@ impl Brush<'_, '_> {
 
     fn label(&mut self, centre @ [x, y]: Point, lines: &[String], framed: bool) -> Result<()> {
         let (lines, [width, height]) = fitted_label(lines);
-        if lines.is_empty() || !is_drawn(&centre) {
+        if lines.is_empty() || !self.is_shown(&centre) {
             return Ok(());
         }
         let inset = if framed { 0.0 } else { 4.0 };
@@ -329,7 +342,7 @@ impl Brush<'_, '_> {
 /// A label's lines as they are drawn, and the size of its frame.
 pub fn fitted_label(lines: &[String]) -> (Vec<String>, Point) {
     let lines: Vec<String> =
-        lines.iter().flat_map(|line| font::wrap(line, SMALL, MOST_LABEL_WIDTH, 2)).collect();
+        lines.iter().flat_map(|line| font::wrap(line, SMALL, MOST_LABEL_WIDTH, 3)).collect();
     let size = [font::widest(&lines, SMALL) + 12.0, lines.len() as f64 * SMALL * LEADING + 9.0];
     (lines, size)
 }

@@ -1,13 +1,15 @@
 //! Divides the sheet among the title, the panels, the legend and the caption.
 //!
-//! The panels get the room that their content needs, and the sheet grows around them.
+//! The panels get the room that their content needs, and the sheet grows around them. On a sheet
+//! of a given size they get what is left.
 
-use super::Result;
+use super::{Error, Result};
+use crate::Locale;
 use crate::figure::{Axis, Figure, Mark, Panel};
 
 use super::canvas::{Anchor, Canvas, INK, Point, SLATE};
 use super::font::{self, LARGE, LEADING, NORMAL, SMALL};
-use super::frame::{Frame, Labels};
+use super::frame::{Frame, Labels, WIDEST_NAME};
 use super::legend::Legend;
 use super::marks::{Painter, fitted_label};
 use super::scale::{Span, X, Y};
@@ -17,8 +19,8 @@ const MOST_PANELS: usize = 100;
 const MARGIN: f64 = 16.0;
 /// The room between panels, across and down.
 const GAP: Point = [20.0, 14.0];
-/// The room for the name of an axis.
-const NAME_DEPTH: f64 = NORMAL * LEADING + 8.0;
+/// No frame is narrower or lower.
+const LEAST_FRAME: f64 = 40.0;
 
 pub fn svg(figure: &Figure) -> Result<String> {
     let blank = [Panel::default()];
@@ -26,22 +28,37 @@ pub fn svg(figure: &Figure) -> Result<String> {
     let panels = if shown.is_empty() { &blank } else { shown };
     let legend = Legend::of(figure);
     let painter = Painter::new(panels, &legend);
-    let grid = Grid::new(figure, panels, painter.side_by_side());
+    let mut grid = Grid::new(figure, panels, painter.side_by_side());
+
+    let mut sentences = Vec::new();
+    if shown.len() < figure.panels.len() {
+        sentences.push(format!("The first {} of {} panels.", shown.len(), figure.panels.len()));
+    }
+    sentences.extend(grid.left_out());
+    let sentences = sentences.iter().map(|sentence| figure.locale.translate(sentence));
+    let remarks = sentences.collect::<Vec<_>>().join(" ");
 
     let [legend_width, legend_height] = legend.size();
+    let words = |width: f64| {
+        let caption = [&figure.caption, &remarks].map(|text| font::wrap(text, SMALL, width, 6));
+        (font::wrap(&figure.title, LARGE, width, 4), caption.concat())
+    };
+    if let Some([width, height]) = figure.size {
+        let (title, caption) = words(width - 2.0 * MARGIN);
+        let around = [legend_width, height_of(&title, LARGE) + height_of(&caption, SMALL)];
+        grid.fill([width - 2.0 * MARGIN - around[X], height - 2.0 * MARGIN - around[Y]])?;
+        if legend_height > grid.size()[Y] {
+            return Err(Error::TooSmall);
+        }
+    }
     let [grid_width, grid_height] = grid.size();
-    let width = (grid_width + legend_width).max(360.0);
-    let title = font::wrap(&figure.title, LARGE, width, 3);
-    let mut caption = font::wrap(&figure.caption, SMALL, width, 4);
-    if shown.len() < figure.panels.len() {
-        caption.push(format!("The first {} of {} panels.", shown.len(), figure.panels.len()));
-    }
-    if grid.cells.iter().flat_map(|cell| &cell.spans).any(|span| span.cuts_intervals) {
-        caption.push("The widest intervals are cut at the edge.".to_owned());
-    }
+    let width =
+        figure.size.map_or((grid_width + legend_width).max(360.0), |size| size[X] - 2.0 * MARGIN);
+    let (title, caption) = words(width);
     let top = MARGIN + height_of(&title, LARGE);
     let bottom = top + grid_height.max(legend_height + grid.above);
-    let size = [width + 2.0 * MARGIN, bottom + height_of(&caption, SMALL) + MARGIN];
+    let size =
+        figure.size.unwrap_or([width + 2.0 * MARGIN, bottom + height_of(&caption, SMALL) + MARGIN]);
 
     Canvas::svg(size, |canvas| {
         canvas.paragraph(&title, [MARGIN, top / 2.0 + 3.0], Anchor::Start, LARGE, INK)?;
@@ -76,6 +93,9 @@ struct Grid<'a> {
     named_once: [bool; 2],
     /// The room for a panel's title.
     above: f64,
+    /// For each axis, the lines of its longest name.
+    name_lines: [usize; 2],
+    locale: Locale,
 }
 
 fn own_axis(panel: &Panel, along: usize) -> Option<&Axis> {
@@ -85,15 +105,19 @@ fn own_axis(panel: &Panel, along: usize) -> Option<&Axis> {
 impl<'a> Grid<'a> {
     fn new(figure: &'a Figure, panels: &'a [Panel], side_by_side: usize) -> Self {
         let axes = [&figure.x, &figure.y];
+        let layers_of = |panel: &'a Panel, along: usize| {
+            let other = own_axis(panel, 1 - along).unwrap_or(axes[1 - along]);
+            panel.layers.iter().map(move |layer| (layer, other))
+        };
         let common = [X, Y].map(|along| {
             let users = panels.iter().filter(|panel| own_axis(panel, along).is_none());
-            let layers = users.flat_map(|panel| &panel.layers);
+            let layers = users.flat_map(|panel| layers_of(panel, along));
             (!axes[along].free).then(|| Span::of(axes[along], along, layers))
         });
         let span_of =
             |panel: &'a Panel, along: usize| match (own_axis(panel, along), &common[along]) {
                 (None, Some(span)) => span.clone(),
-                (own, _) => Span::of(own.unwrap_or(axes[along]), along, panel.layers.iter()),
+                (own, _) => Span::of(own.unwrap_or(axes[along]), along, layers_of(panel, along)),
             };
         let spans: Vec<_> = panels.iter().map(|p| [X, Y].map(|along| span_of(p, along))).collect();
 
@@ -113,15 +137,99 @@ impl<'a> Grid<'a> {
         let shared = [X, Y].map(|along| {
             !axes[along].free && panels.iter().all(|panel| own_axis(panel, along).is_none())
         });
-        let measure = |(panel, spans): (&'a Panel, [Span<'a>; 2])| Cell {
-            panel,
-            title: font::wrap(&panel.title, NORMAL, frame[X], 2),
-            labels: [X, Y].map(|along| Labels::of(&spans[along], along, frame[along])),
-            spans,
+        let cell =
+            |(panel, spans)| Cell { panel, spans, title: Vec::new(), labels: Default::default() };
+        let cells = panels.iter().zip(spans).map(cell).collect();
+        let locale = figure.locale;
+        let mut grid = Self {
+            cells,
+            columns,
+            frame,
+            shared,
+            named_once,
+            above: 0.0,
+            name_lines: [0; 2],
+            locale,
         };
-        let cells: Vec<Cell> = panels.iter().zip(spans).map(measure).collect();
-        let above = cells.iter().map(|cell| height_of(&cell.title, NORMAL)).fold(4.0, f64::max);
-        Self { cells, columns, frame, shared, named_once, above }
+        grid.measure();
+        grid
+    }
+
+    /// Fits the words to the frames.
+    fn measure(&mut self) {
+        let Self { frame, locale, .. } = *self;
+        for cell in &mut self.cells {
+            cell.title = font::wrap(&cell.panel.title, NORMAL, frame[X], 3);
+            cell.labels =
+                [X, Y].map(|along| Labels::of(&cell.spans[along], along, frame[along], locale));
+        }
+        self.above =
+            self.cells.iter().map(|cell| height_of(&cell.title, NORMAL)).fold(4.0, f64::max);
+        self.name_lines = [X, Y].map(|along| {
+            self.cells.iter().map(|cell| self.name(cell, along).len()).max().unwrap_or(0)
+        });
+    }
+
+    /// Gives the frames what the words leave of this room. The words then take another room, so
+    /// it takes a few rounds.
+    fn fill(&mut self, room: Point) -> Result<()> {
+        for round in 0..4 {
+            if round > 0 {
+                self.measure();
+            }
+            let (size, counts) = (self.size(), [self.columns, self.rows()]);
+            self.frame = [X, Y].map(|a| self.frame[a] + (room[a] - size[a]) / counts[a] as f64);
+            if !self.frame.iter().all(|&length| length >= LEAST_FRAME) {
+                return Err(Error::TooSmall);
+            }
+        }
+        Ok(())
+    }
+
+    /// The name of a panel's axis, in lines.
+    fn name(&self, cell: &Cell, along: usize) -> Vec<String> {
+        let count = if self.named_once[along] { [self.columns, self.rows()][along] } else { 1 };
+        font::wrap(
+            &cell.spans[along].axis.label,
+            NORMAL,
+            count as f64 * self.frame[along] + MARGIN,
+            3,
+        )
+    }
+
+    fn name_depth(&self, along: usize) -> f64 {
+        height_of(&vec![String::new(); self.name_lines[along]], NORMAL)
+    }
+
+    /// Sentences on what lies beyond the axes.
+    fn left_out(&self) -> Vec<String> {
+        let mut beyond = 0;
+        for Cell { panel, spans, .. } in &self.cells {
+            for layer in &panel.layers {
+                let [x, y] = [X, Y].map(|along| spans[along ^ usize::from(layer.flipped)].axis);
+                let is_beyond = |row: &[f64]| !(x.shows(row[0]) && y.shows(row[1]));
+                beyond += match &layer.mark {
+                    Mark::Points(rows) => rows.iter().filter(|row| is_beyond(*row)).count(),
+                    Mark::Intervals(rows) => rows.iter().filter(|row| is_beyond(*row)).count(),
+                    Mark::Boxes(boxes) => boxes
+                        .iter()
+                        .flat_map(|(_, of)| &of.outliers)
+                        .filter(|&&v| !y.shows(v))
+                        .count(),
+                    _ => 0,
+                };
+            }
+        }
+        let mut sentences = Vec::new();
+        match beyond {
+            0 => {}
+            1 => sentences.push("One point lies beyond the axes.".to_owned()),
+            _ => sentences.push(format!("{beyond} points lie beyond the axes.")),
+        }
+        if self.cells.iter().flat_map(|cell| &cell.spans).any(|span| span.cuts_intervals) {
+            sentences.push("Some intervals are cut at the edge.".to_owned());
+        }
+        sentences
     }
 
     fn rows(&self) -> usize {
@@ -135,8 +243,7 @@ impl<'a> Grid<'a> {
 
     /// The room for an axis at the edge of the grid.
     fn outer_depth(&self, along: usize) -> f64 {
-        let is_named = self.cells.iter().any(|cell| !cell.spans[along].axis.label.is_empty());
-        self.label_depth(along) + if is_named { NAME_DEPTH } else { 0.0 }
+        self.label_depth(along) + self.name_depth(along)
     }
 
     /// The room for an axis between two panels.
@@ -192,13 +299,12 @@ impl<'a> Grid<'a> {
         along: usize,
         [[left, top], [right, bottom]]: [Point; 2],
     ) -> Result<()> {
-        let away = self.label_depth(along) + NAME_DEPTH / 2.0 + 2.0;
-        let (at, anchor, room) = match along {
-            X => ([left.midpoint(right), bottom + away], Anchor::Middle, right - left),
-            _ => ([left - away, top.midpoint(bottom)], Anchor::UpMiddle, bottom - top),
+        let away = self.label_depth(along) + self.name_depth(along) / 2.0 + 2.0;
+        let (at, anchor) = match along {
+            X => ([left.midpoint(right), bottom + away], Anchor::Middle),
+            _ => ([left - away, top.midpoint(bottom)], Anchor::UpMiddle),
         };
-        let name = font::shorten(&cell.spans[along].axis.label, NORMAL, room + 2.0 * MARGIN);
-        canvas.text(&name, at, anchor, NORMAL, INK)
+        canvas.paragraph(&self.name(cell, along), at, anchor, NORMAL, INK)
     }
 }
 
@@ -220,7 +326,13 @@ fn frame_length(panel: &Panel, span: &Span, along: usize, columns: usize, series
         return (span.units() * (unit + 8.0)).min(2.0 * longest);
     }
     let Some(names) = span.categories() else { return usual[along] };
-    let tight = span.units() * (8.0 * series as f64 + 8.0);
+    // Long names beside the vertical axis get room to wrap.
+    let lines = if along == Y {
+        (font::widest(names, SMALL) * 1.1 / WIDEST_NAME).ceil().min(3.0)
+    } else {
+        1.0
+    };
+    let tight = span.units() * (8.0 * series as f64 + 8.0).max(16.0 * lines);
     match along {
         X => tight.clamp(usual[X], longest),
         // A few rows need no tall panel.

@@ -1,5 +1,6 @@
 //! The range of an axis, and the place of a value on it.
 
+use crate::Locale;
 use crate::figure::{Axis, Layer, Mark, Scale};
 
 use super::font::{self, SMALL};
@@ -29,8 +30,13 @@ pub struct Span<'a> {
 }
 
 impl<'a> Span<'a> {
-    /// The range that shows these layers along [`X`] or [`Y`].
-    pub fn of<'l>(axis: &'a Axis, along: usize, layers: impl Iterator<Item = &'l Layer>) -> Self {
+    /// The range along [`X`] or [`Y`] that shows these layers, each as far as its panel's other
+    /// axis does.
+    pub fn of<'l>(
+        axis: &'a Axis,
+        along: usize,
+        layers: impl Iterator<Item = (&'l Layer, &'l Axis)>,
+    ) -> Self {
         let mut span = Self {
             axis,
             low: f64::INFINITY,
@@ -39,17 +45,15 @@ impl<'a> Span<'a> {
             cuts_intervals: false,
         };
         let (mut has_bars, mut intervals) = (false, Vec::new());
-        for layer in layers {
+        for (layer, other) in layers {
             let coordinate = along ^ usize::from(layer.flipped);
             has_bars |= coordinate == Y && matches!(layer.mark, Mark::Bars(_));
-            for_each_value(&layer.mark, coordinate, |value| span.include(value));
+            for_each_value(&layer.mark, coordinate, other, |value| span.include(value));
             match &layer.mark {
-                Mark::Band(rows) if coordinate == Y => {
-                    intervals.extend(rows.iter().map(|r| [r[1], r[2]]))
-                }
-                Mark::Intervals(rows) if coordinate == Y => {
-                    intervals.extend(rows.iter().map(|r| [r[2], r[3]]))
-                }
+                Mark::Band(rows) if coordinate == Y => intervals
+                    .extend(rows.iter().filter(|r| other.shows(r[0])).map(|r| [r[1], r[2]])),
+                Mark::Intervals(rows) if coordinate == Y => intervals
+                    .extend(rows.iter().filter(|r| other.shows(r[0])).map(|r| [r[2], r[3]])),
                 _ => {}
             }
         }
@@ -57,6 +61,8 @@ impl<'a> Span<'a> {
         if axis.with_zero || has_bars {
             span.include(0.0);
         }
+        let limits = axis.limits.map(|end| end.filter(|_| axis.is_numeric()));
+        limits.into_iter().flatten().for_each(|end| span.include(end));
         let Self { low, high, .. } = span;
         [span.low, span.high] = match &axis.scale {
             Scale::Categories(names) => [-0.6, names.len().max(1) as f64 - 0.4],
@@ -69,13 +75,19 @@ impl<'a> Span<'a> {
                 [if rests_on_zero && low == 0.0 { 0.0 } else { below }, above]
             }
         };
-        span.whole &= low < high;
+        let [fixed_low, fixed_high] =
+            limits.map(|end| Some(span.position(end?)).filter(|end| end.is_finite()));
+        let fixed = [fixed_low.unwrap_or(span.low), fixed_high.unwrap_or(span.high)];
+        if fixed[0] < fixed[1] {
+            [span.low, span.high] = fixed;
+        }
+        span.whole &= low < high && !axis.percent;
         span
     }
 
     fn include(&mut self, value: f64) {
         let position = self.position(value);
-        if position.is_finite() {
+        if position.is_finite() && (self.axis.shows(value) || !self.axis.is_numeric()) {
             (self.low, self.high) = (self.low.min(position), self.high.max(position));
             self.whole = self.whole && value.fract() == 0.0;
         }
@@ -96,7 +108,9 @@ impl<'a> Span<'a> {
         }
         for &limit in intervals.as_flattened() {
             let position = self.position(limit);
-            if position.is_finite() && !(reach[0]..=reach[1]).contains(&position) {
+            if !self.axis.shows(limit)
+                || position.is_finite() && !(reach[0]..=reach[1]).contains(&position)
+            {
                 self.cuts_intervals = true;
             } else {
                 self.include(limit);
@@ -130,15 +144,26 @@ impl<'a> Span<'a> {
     }
 
     /// Ticks whose labels do not touch on an axis so many pixels long.
-    pub fn ticks(&self, along: usize, pixels: f64) -> Vec<Tick> {
-        let numbers = |most: usize| match self.axis.scale {
-            Scale::Log => {
-                let ends = [self.low, self.high].map(|end| 10_f64.powf(end.clamp(-307.0, 308.0)));
-                let mut ticks = ticks::logarithmic(ends, most);
-                ticks.retain(|tick| (0.0..=1.0).contains(&self.share(tick.0)));
-                ticks
-            }
-            _ => ticks::linear([self.low, self.high], most, self.whole),
+    pub fn ticks(&self, along: usize, pixels: f64, locale: Locale) -> Vec<Tick> {
+        let (factor, sign) = if self.axis.percent { (100.0, "%") } else { (1.0, "") };
+        let scaled = |value: f64| (value * factor).clamp(f64::MIN, f64::MAX);
+        let numbers = |most: usize| {
+            let ticks = match self.axis.scale {
+                Scale::Log => {
+                    // Wider by a rounding error, so that a limit such as 1000 has its tick.
+                    let ends = [self.low - 1e-12, self.high + 1e-12];
+                    ticks::logarithmic(
+                        ends.map(|end| scaled(10_f64.powf(end.clamp(-307.0, 308.0)))),
+                        most,
+                    )
+                }
+                _ => ticks::linear([self.low, self.high].map(scaled), most, self.whole),
+            };
+            let written =
+                |(value, label): Tick| (value / factor, locale.number(&label, false) + sign);
+            let mut ticks: Vec<Tick> = ticks.into_iter().map(written).collect();
+            ticks.retain(|tick| (-1e-6..=1.0 + 1e-6).contains(&self.share(tick.0)));
+            ticks
         };
         match &self.axis.scale {
             Scale::Hidden => Vec::new(),
@@ -172,20 +197,33 @@ fn padded(low: f64, high: f64) -> [f64; 2] {
     [(low - margin).max(f64::MIN), (high + margin).min(f64::MAX)]
 }
 
-/// Visits the values that a mark has along its own [`X`] or [`Y`], apart from intervals' limits.
-fn for_each_value(mark: &Mark, along: usize, mut visit: impl FnMut(f64)) {
-    fn visit_rows<const N: usize>(rows: &[[f64; N]], at: &[usize], mut visit: impl FnMut(f64)) {
-        rows.iter().for_each(|row| at.iter().for_each(|&index| visit(row[index])));
+/// Visits the values that a mark has along its own [`X`] or [`Y`], apart from intervals' limits and
+/// from what lies beyond the `other` axis.
+fn for_each_value(mark: &Mark, along: usize, other: &Axis, mut visit: impl FnMut(f64)) {
+    fn visit_rows<'r, const N: usize>(
+        rows: impl IntoIterator<Item = &'r [f64; N]>,
+        at: &[usize],
+        mut visit: impl FnMut(f64),
+    ) {
+        rows.into_iter().for_each(|row| at.iter().for_each(|&index| visit(row[index])));
     }
     let pick = |x: &'static [usize], y: &'static [usize]| if along == X { x } else { y };
+    let is_in_view = |x: f64| along == X || other.shows(x);
     match mark {
         Mark::Points(rows) | Mark::Line(rows) => {
             let drawn = rows.iter().filter(|[x, y]| x.is_finite() && y.is_finite());
-            drawn.for_each(|row| visit(row[along]));
+            // A straight line may have no point but its ends.
+            let is_straight = matches!(mark, Mark::Line(_)) && rows.len() == 2;
+            drawn.filter(|row| is_straight || is_in_view(row[X])).for_each(|row| visit(row[along]));
         }
         Mark::Band(rows) => visit_rows(rows, pick(&[0], &[]), visit),
-        Mark::Bars(rows) => visit_rows(rows, pick(&[0, 1], &[2]), visit),
-        Mark::Intervals(rows) => visit_rows(rows, pick(&[0], &[1]), visit),
+        Mark::Bars(rows) => {
+            let rows = rows.iter().filter(|bar| is_in_view(bar[0]) || is_in_view(bar[1]));
+            visit_rows(rows, pick(&[0, 1], &[2]), visit);
+        }
+        Mark::Intervals(rows) => {
+            visit_rows(rows.iter().filter(|row| is_in_view(row[0])), pick(&[0], &[1]), visit);
+        }
         Mark::Segments(rows) => visit_rows(rows, pick(&[0, 2], &[1, 3]), visit),
         Mark::Boxes(boxes) if along == X => {
             boxes.iter().flat_map(|(x, _)| [x - 0.5, x + 0.5]).for_each(visit);

@@ -93,7 +93,60 @@ fn a_png_has_its_text_without_any_font_installed() {
     };
     assert!(png("Pará").starts_with(b"\x89PNG"));
     assert_ne!(png("Pará"), png("Para"));
-    assert!(Format::of(Path::new("a.pdf")).unwrap_err().to_string().contains(".svg or .png"));
+    assert!(Format::of(Path::new("a.gif")).unwrap_err().to_string().contains(".png or .pdf"));
+}
+
+#[test]
+fn limits_cut_lines_and_count_the_points_beyond() {
+    let (x, y) = ([0.0, 0.1, 0.2, 0.9], [1.0, 2.0, 3.0, 5000.0]);
+    let axis = Axis { percent: true, ..Axis::new("").within(0.0, 0.3) };
+    let mut figure = Figure::new(axis, "").layers([Layer::points(x, y), Layer::line(x, y)]);
+    figure.translate(crate::Locale::Brazilian);
+    let texts = texts(&figure);
+    for expected in ["0%", "30%", "2,5", "Um ponto fica fora dos eixos."] {
+        assert!(texts.iter().any(|text| text == expected), "{expected} in {texts:?}");
+    }
+    assert_eq!(page::svg(&figure).unwrap().matches("<circle").count(), 3);
+    let corners = [[0.0, 0.0], [10.0, 10.0]];
+    let pieces = super::clip::line(&[[2.0, 5.0], [4.0, 15.0], [6.0, 5.0]], corners);
+    let rounded: Vec<f64> = pieces.concat().concat().iter().map(|value| value.round()).collect();
+    assert_eq!((pieces.len(), rounded), (2, vec![2.0, 5.0, 3.0, 10.0, 5.0, 10.0, 6.0, 5.0]));
+}
+
+#[test]
+fn a_sheet_has_the_size_that_was_asked_for() {
+    let mut figure = Figure::new("x", "y").title("t").layer(Layer::points([1.0], [1.0]));
+    figure.size = Some([384.0, 288.0]);
+    let pdf = render(&figure, Format::Pdf).unwrap();
+    assert!(String::from_utf8_lossy(&pdf).contains("/MediaBox [0 0 288 216]"));
+    figure.size = Some([90.0, 288.0]);
+    assert!(matches!(render(&figure, Format::Svg), Err(super::Error::TooSmall)));
+}
+
+#[test]
+fn long_names_keep_what_tells_them_apart() {
+    let name = |kind: &str| {
+        let (start, end) =
+            ("Empregado no setor privado e ".repeat(4), "trabalho assinada ".repeat(5));
+        format!("{start}{kind} carteira de {end}")
+    };
+    let figure = Figure::new("", Axis::categories("", [name("com"), name("sem")]));
+    let words = texts(&figure).join(" ");
+    assert!(words.contains("com carteira") && words.contains("sem carteira"), "{words}");
+    assert!(
+        super::font::shorten("a, b, c, d, e, f, g, h and 204 more", 11.0, 110.0)
+            .ends_with("… more")
+    );
+}
+
+#[test]
+fn sorting_moves_each_estimate_with_its_name() {
+    let layer = Layer::intervals([0.0, 1.0, 2.0], [5.0, 9.0, 7.0], [0.0; 3], [10.0; 3]).flip();
+    let mut figure = Figure::new("", Axis::categories("", ["a", "b", "c"])).layer(layer);
+    figure.sort_categories();
+    assert_eq!(figure.y, Axis::categories("", ["b", "c", "a"]));
+    let sorted = Layer::intervals([2.0, 0.0, 1.0], [5.0, 9.0, 7.0], [0.0; 3], [10.0; 3]).flip();
+    assert_eq!(figure.panels[0].layers, [sorted]);
 }
 
 fn any_number() -> impl Strategy<Value = f64> {

@@ -4,7 +4,8 @@ use super::canvas::Point;
 
 /// Points gathered on a grid of square cells.
 pub struct Crowd {
-    /// The mean of the points in each occupied cell, with their number.
+    /// One of the points in each occupied cell, with their number. Their mean would lie near the
+    /// middle of the cell, and so show the grid.
     pub cells: Vec<(Point, u32)>,
     /// The side of a cell, in pixels.
     pub side: f64,
@@ -31,18 +32,23 @@ fn gather(
     // One more than the index in `cells`, so that the grid starts as untouched zero pages.
     let mut grid = vec![0_u32; (last_column + 1) * (last_row + 1)];
     let mut cells: Vec<(Point, u32)> = Vec::new();
-    for (point, count) in points {
+    for ((point, count), index) in points.zip(0_u64..) {
         let [column, row] = cell(point);
         let slot = &mut grid[row.min(last_row) * (last_column + 1) + column.min(last_column)];
         if *slot == 0 {
-            cells.push(([0.0; 2], 0));
+            cells.push((point, 0));
             *slot = cells.len() as u32;
         }
-        let (sum, total) = &mut cells[*slot as usize - 1];
-        *sum = [0, 1].map(|along| sum[along] + point[along] * f64::from(count));
+        let (chosen, total) = &mut cells[*slot as usize - 1];
         *total += count;
+        // Each point of a cell has the same chance, in whatever order they come.
+        let scrambled = index.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let draw = (scrambled ^ scrambled >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 32;
+        if (draw * u64::from(*total)) >> 32 < u64::from(count) {
+            *chosen = point;
+        }
     }
-    cells.into_iter().map(|(sum, count)| (sum.map(|sum| sum / f64::from(count)), count)).collect()
+    cells
 }
 
 /// A line with at most four points in each pixel along one axis: the first, the last and the

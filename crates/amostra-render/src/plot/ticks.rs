@@ -12,7 +12,8 @@ pub fn linear([low, high]: [f64; 2], most: usize, whole: bool) -> Vec<Tick> {
     let mut chosen = (Vec::new(), finest);
     for (factor, exponent) in (finest..finest + 3).flat_map(|e| [1, 2, 5].map(|f| (f, e))) {
         let step = decimal(factor, exponent);
-        let (first, last) = ((low / step).ceil() as i64, (high / step).floor() as i64);
+        let (first, last) =
+            ((low / step - 1e-9).ceil() as i64, (high / step + 1e-9).floor() as i64);
         if last <= first && !chosen.0.is_empty() {
             break;
         }

@@ -49,10 +49,16 @@ impl Grid {
     ) -> Result<Self, Error> {
         let is_wide = !table.wide_keys().is_empty();
         let all = table.rows.num_rows();
-        let rows = table.rows.slice(0, if is_wide { all } else { all.min(limit) });
-        let maker = Maker::new(Column::all_of(&rows)?, document, medium, is_wide);
+        let columns = if table.is_thinned && all > limit && limit > 1 {
+            let rows: Vec<u32> =
+                (0..limit).map(|at| (at * (all - 1) / (limit - 1)) as u32).collect();
+            Column::all_of(&table.rows)?.iter().map(|column| column.take(&rows)).collect()
+        } else {
+            Column::all_of(&table.rows.slice(0, if is_wide { all } else { all.min(limit) }))?
+        };
+        let maker = Maker::new(columns, document, medium, is_wide);
         let (mut grid, height) = if is_wide {
-            let wide = Wide::of(&rows, table.wide_keys())?;
+            let wide = Wide::of(&table.rows, table.wide_keys())?;
             (maker.wide(&wide, limit), wide.first_rows.len())
         } else {
             (maker.long(), all)
@@ -62,7 +68,9 @@ impl Grid {
             let percent = 100.0 * IMPRECISE_CV;
             grid.footnotes.insert(0, say(format!("* imprecise: the CV is over {percent}%")));
         }
-        if height > limit {
+        if height > limit && table.is_thinned {
+            grid.footnotes.insert(0, say(format!("{limit} of {height} rows, evenly spaced")));
+        } else if height > limit {
             grid.footnotes.insert(0, say(format!("… and {} more rows", height - limit)));
         }
         Ok(grid)

@@ -90,8 +90,8 @@ impl Call {
     }
 
     pub(super) fn take_options(&mut self, data: Option<&Data>) -> Result<Options> {
-        let Options { by, level, seed, .. } = self.take(data)?;
-        Ok(Options { by, level, seed, ..self.options.clone() })
+        let Options { by, totals, level, seed, .. } = self.take(data)?;
+        Ok(Options { by, totals, level, seed, ..self.options.clone() })
     }
 
     /// Fills a struct of settings, and notes the files that it names.

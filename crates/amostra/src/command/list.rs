@@ -40,7 +40,7 @@ pub static COMMANDS: &[Command] = &[
     Command::of::<em::Study>("em study").without("by"),
     Command::of::<files::Columns>("columns").without("by level seed"),
     Command::of::<files::Convert>("convert").without("by level seed"),
-    Command::of::<raw_plot::RawPlot>("plot").without("level seed"),
+    Command::of::<raw_plot::RawPlot>("plot").without("totals level seed"),
 ];
 
 /// The command of a survey statistic. Any seed is the design's.

@@ -92,6 +92,9 @@ impl Command {
     pub fn settings(&self) -> Vec<Described> {
         let mut all = [(self.describe)(), describe::<Options>()].concat();
         all.retain(|each| !self.without.split_whitespace().any(|name| name == each.setting.name));
+        if !all.iter().any(|each| each.setting.name == "by") {
+            all.retain(|each| each.setting.name != "totals");
+        }
         for each in &mut all {
             if self.requiring.split_whitespace().any(|name| name == each.setting.name) {
                 each.setting.required = true;

@@ -6,6 +6,7 @@ use arrow_buffer::BooleanBuffer;
 use stat_formula::{Column, Factor, Numbers, Scope};
 use stat_types::{Groups, Progress};
 
+use super::Levels;
 use super::{Data, Keys};
 use crate::{Error, Result};
 
@@ -156,7 +157,14 @@ impl Frame {
     /// If a column was not read, or holds codes that may have merged.
     pub fn keys(&self, names: &[impl AsRef<str>]) -> Result<Keys> {
         let keys = names.iter().map(|name| self.key(name.as_ref()));
-        Keys::new(&keys.collect::<Result<Vec<_>>>()?, self.len)
+        Keys::new(&keys.collect::<Result<Vec<_>>>()?, self.len, Levels::as_stored)
+    }
+
+    /// [`keys`](Self::keys) that name the rows of a result: words are sorted as a reader expects,
+    /// and labels keep their codes.
+    pub(crate) fn keys_to_show(&self, names: &[impl AsRef<str>]) -> Result<Keys> {
+        let keys = names.iter().map(|name| self.key(name.as_ref()));
+        Keys::new(&keys.collect::<Result<Vec<_>>>()?, self.len, Levels::for_reader)
     }
 
     /// [`keys`](Self::keys) of columns, such as strata, that must have a value in every row.

@@ -1,6 +1,7 @@
-use stat_formula::Column;
+use stat_formula::{Column, Factor};
 use stat_types::Groups;
 
+use super::Levels;
 use crate::{Error, Result};
 
 /// The combinations of some key columns that occur, sorted by key, with missing keys last.
@@ -8,12 +9,19 @@ use crate::{Error, Result};
 pub struct Keys {
     groups: Groups,
     columns: Vec<Column>,
+    /// The codes behind those columns that show labels.
+    codes: Vec<Column>,
 }
 
 impl Keys {
-    pub(super) fn new(keys: &[&Column], rows: usize) -> Result<Self> {
+    pub(super) fn new(
+        keys: &[&Column],
+        rows: usize,
+        levels: fn(&Factor) -> Levels,
+    ) -> Result<Self> {
         let mut all: Option<Groups> = None;
         let mut columns: Vec<Column> = Vec::new();
+        let mut codes: Vec<Column> = Vec::new();
         for key in keys {
             if columns.iter().any(|column| column.name() == key.name()) {
                 return Err(Error::usage(format!(
@@ -21,23 +29,30 @@ impl Keys {
                     key.name()
                 )));
             }
-            let factor = key.factor();
-            let mut levels = factor.levels().labelled();
+            let Levels { groups, mut names, codes: mut own_codes } = levels(&key.factor());
             all = Some(match all {
-                None => factor.groups().clone(),
+                None => groups,
                 Some(outer) => {
-                    let (crossed, pairs) = outer
-                        .cross(factor.groups())
-                        .map_err(|error| Error::method("keys", error))?;
+                    let (crossed, pairs) =
+                        outer.cross(&groups).map_err(|error| Error::method("keys", error))?;
                     let (outer, inner): (Vec<u32>, Vec<u32>) = pairs.into_iter().unzip();
-                    columns.iter_mut().for_each(|column| *column = column.take(&outer));
-                    levels = levels.take(&inner);
+                    for column in columns.iter_mut().chain(&mut codes) {
+                        *column = column.take(&outer);
+                    }
+                    names = names.take(&inner);
+                    own_codes = own_codes.map(|codes| codes.take(&inner));
                     crossed
                 }
             });
-            columns.push(levels);
+            columns.push(names);
+            codes.extend(own_codes);
         }
-        Ok(Self { groups: all.unwrap_or_else(|| Groups::single(rows)), columns })
+        Ok(Self { groups: all.unwrap_or_else(|| Groups::single(rows)), columns, codes })
+    }
+
+    /// For each key that shows labels, a column `NAME_code` with one row per group.
+    pub(crate) fn codes(&self) -> &[Column] {
+        &self.codes
     }
 
     /// The group of each row.

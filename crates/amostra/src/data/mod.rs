@@ -8,6 +8,7 @@ mod lineage;
 mod load;
 mod names;
 mod pieces;
+mod reading_order;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -22,6 +23,7 @@ use stat_types::Progress;
 pub use frame::Frame;
 pub use keys::Keys;
 pub(crate) use lineage::ColumnIds;
+pub(crate) use reading_order::{Levels, codes_beside};
 
 use crate::Result;
 use cache::{Cached, Turns, lock};

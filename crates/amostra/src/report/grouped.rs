@@ -80,7 +80,7 @@ pub fn by_group<T: Send>(
         report.summarise("dropped", frame.dropped());
         return Ok((report, vec![(String::new(), result)]));
     }
-    let keys = frame.keys(by)?;
+    let keys = frame.keys_to_show(by)?;
     let members = keys.groups().members();
     let run = |group| {
         let mut part = Part { group, label: keys.label(group), ..Part::default() };

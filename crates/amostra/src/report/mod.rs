@@ -8,6 +8,7 @@ mod output;
 mod record;
 mod rows;
 mod style;
+pub(crate) mod totals;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -35,6 +36,7 @@ use crate::{Data, Error, Estimate, Interval, Matrix, Message, Progress, Result};
 const MOST_COVARYING: usize = 10_000;
 
 type Redraw = dyn Fn(&Progress) -> Result<Option<Figure>> + Send + Sync;
+type FromRows = dyn Fn(&Report) -> Result<Figure> + Send + Sync;
 type Covariance = dyn Fn() -> Result<Matrix> + Send + Sync;
 
 /// The result of an analysis: tidy rows, a summary and notes. It prints as an aligned table.
@@ -66,6 +68,8 @@ pub struct Report {
     glossary: Glossary,
     pub(crate) covariance: Option<Arc<Covariance>>,
     pub(crate) redraw: Option<Arc<Redraw>>,
+    /// Makes the figure, where that needs only the rows and so can show their totals.
+    pub(crate) draw_rows: Option<Arc<FromRows>>,
     /// The files that it was made from, over which it is never saved.
     pub(crate) inputs: Vec<PathBuf>,
 }
@@ -88,6 +92,7 @@ impl Report {
             glossary: Glossary::default(),
             covariance: None,
             redraw: None,
+            draw_rows: None,
             inputs: Vec::new(),
         }
     }
@@ -103,6 +108,23 @@ impl Report {
     pub fn title(&self) -> Option<String> {
         let condition = self.condition.as_ref().map(|condition| format!(", where {condition}"));
         Some(self.heading.first()?.clone() + &condition.unwrap_or_default())
+    }
+
+    /// Puts the variables of the figure's title, axes and legend in words, and the filter in its title.
+    pub(crate) fn explain_figure(&mut self) {
+        let Some(figure) = &mut self.figure else { return };
+        if let Some(condition) = self.condition.as_ref().filter(|c| !figure.title.contains(*c)) {
+            figure.title += &format!(", where {condition}");
+        }
+        let in_words = |text: &mut String| *text = self.glossary.in_words(text);
+        in_words(&mut figure.title);
+        in_words(&mut figure.legend);
+        figure.axes_mut().for_each(|axis| in_words(&mut axis.label));
+    }
+
+    /// What a variable's name stands for, or else the name.
+    pub(crate) fn meaning(&self, name: &str) -> String {
+        self.glossary.meaning(name).unwrap_or_else(|| name.to_owned())
     }
 
     /// Sets a figure of the summary.

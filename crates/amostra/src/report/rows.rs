@@ -1,5 +1,8 @@
+use std::collections::HashMap;
+
+use amostra_render::CODE_OF;
 use arrow_array::RecordBatch;
-use stat_formula::Kind;
+use stat_formula::{Column, Kind};
 use stat_types::{Estimate, Interval, Intervals};
 
 use super::{Cell, keyed_batch};
@@ -18,6 +21,8 @@ const TRAILING: [&str; 5] =
 pub struct Rows {
     groups: Vec<u32>,
     columns: Vec<(String, Vec<Cell>)>,
+    /// The columns of codes, each with the column of labels that it goes with.
+    codes: HashMap<String, String>,
 }
 
 impl Rows {
@@ -52,6 +57,7 @@ impl Rows {
             column.extend(cells);
         }
         self.groups.extend(other.groups);
+        self.codes.extend(other.codes);
     }
 
     /// Rows set their cells in the same order, so the `likely` position is nearly always right.
@@ -66,7 +72,7 @@ impl Rows {
     }
 
     /// The rows as a batch, each led by the keys of its group. A key that has the name of a
-    /// result, such as `level`, becomes `by_level`.
+    /// result, such as `level`, becomes `by_level`. The codes behind labels come last.
     ///
     /// # Errors
     /// None in practice: the columns are equally long.
@@ -74,10 +80,22 @@ impl Rows {
         self.columns.sort_by_key(|(name, _)| TRAILING.iter().position(|last| last == name));
         let results = self.columns.into_iter().map(|(name, mut cells)| {
             cells.resize(self.groups.len(), UNSET);
-            Cell::column(&name, cells)
+            let column = Cell::column(&name, cells);
+            match self.codes.get(&name) {
+                Some(labels) => column.with_metadata(CODE_OF, labels),
+                None => column,
+            }
         });
-        let keys = keys.map_or(&[][..], Keys::columns).iter().map(|key| key.take(&self.groups));
-        keyed_batch(keys, results.collect())
+        let (mut results, own_codes): (Vec<_>, Vec<_>) =
+            results.partition(|column| column.metadata(CODE_OF).is_none());
+        let per_row = |key: &Column| key.take(&self.groups);
+        let (keys, codes) = keys.map_or((&[][..], &[][..]), |keys| (keys.columns(), keys.codes()));
+        for codes in codes.iter().map(per_row).chain(own_codes) {
+            if !keys.iter().chain(&results).any(|column| column.name() == codes.name()) {
+                results.push(codes);
+            }
+        }
+        keyed_batch(keys.iter().map(per_row), results)
     }
 }
 
@@ -97,6 +115,16 @@ impl Row<'_> {
         cells.resize(self.rows.groups.len() - 1, UNSET);
         cells.push(value.into());
         self
+    }
+
+    /// Sets the cell of a column's name to its value in one row.
+    pub(crate) fn copy(&mut self, column: &Column, row: usize) -> &mut Self {
+        if let Some(labels) = column.metadata(CODE_OF)
+            && !self.rows.codes.contains_key(column.name())
+        {
+            self.rows.codes.insert(column.name().to_owned(), labels.to_owned());
+        }
+        self.set(column.name(), Cell::of(column, row))
     }
 
     /// Sets `estimate`, `std_error`, `conf_low`, `conf_high` and `df`; null where there is none.

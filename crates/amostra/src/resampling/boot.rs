@@ -117,7 +117,8 @@ impl Boot {
     ) -> Result<Report> {
         let seed = options.draw_seed();
         // Groups run side by side, so with them the bar counts groups and not resamples.
-        let groups = (!options.by.is_empty()).then(|| frame.keys(&options.by)).transpose()?;
+        let groups =
+            (!options.by.is_empty()).then(|| frame.keys_to_show(&options.by)).transpose()?;
         let task = groups
             .map(|keys| options.progress.start("Resampling groups", keys.groups().count() as u64));
         let keep = options.figure || self.save_replicates.is_some();

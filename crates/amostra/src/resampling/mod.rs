@@ -105,7 +105,7 @@ fn save_by_group<'a>(
     lengths: impl Iterator<Item = (&'a str, usize)>,
     columns: Vec<Column>,
 ) -> Result<()> {
-    let keys = frame.keys(by)?;
+    let keys = frame.keys_to_show(by)?;
     let (mut groups, mut of_row) = (0..keys.groups().count(), vec![]);
     for (label, length) in lengths {
         let group = groups.find(|&group| keys.label(group) == label).unwrap_or_default();

@@ -98,7 +98,7 @@ impl Cef {
         options: &Options,
     ) -> Result<Report> {
         let others = self.x.iter().filter(|other| *other != name);
-        let keys = frame.keys(&options.by.iter().chain(others).collect::<Vec<_>>())?;
+        let keys = frame.keys_to_show(&options.by.iter().chain(others).collect::<Vec<_>>())?;
         let x = frame.numbers(name)?;
         let bins = self.bins().unwrap_or_else(|| default_bins(&x, keys.groups().count()));
         let means =
@@ -137,7 +137,7 @@ impl Cef {
         start: MeansBuilder<'_>,
         options: &Options,
     ) -> Result<Report> {
-        let (keys, cells) = (frame.keys(&options.by)?, frame.keys(&self.x)?);
+        let (keys, cells) = (frame.keys_to_show(&options.by)?, frame.keys_to_show(&self.x)?);
         let means = start.by(keys.groups()).in_categories(cells.groups());
         let means = means.map_err(|error| fault(frame, &self.y, error))?;
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use stat_types::{Groups, Progress, Seed};
 
+use super::ahead::Ahead;
 use super::build::Built;
 use super::{DesignSpec, Question};
 use crate::message::Message;
@@ -22,6 +23,8 @@ pub struct SurveyDesign {
     /// The table, with the columns and the filter of this question.
     data: Data,
     shared: Arc<Shared>,
+    /// The totals that will follow this question.
+    pub(super) ahead: Option<Arc<Ahead>>,
 }
 
 struct Shared {
@@ -62,7 +65,7 @@ impl SurveyDesign {
             periods: OnceLock::new(),
             built: Mutex::default(),
         };
-        Ok(Self { data, shared: Arc::new(shared) })
+        Ok(Self { data, shared: Arc::new(shared), ahead: None })
     }
 
     /// Answers a question: a [`Statistic`](super::Statistic), an [`Estimate`](super::Estimate) of
@@ -111,7 +114,7 @@ impl SurveyDesign {
 
     /// The same design on a table that was derived or filtered from its own.
     pub(crate) fn on(&self, data: Data) -> Self {
-        Self { data, shared: Arc::clone(&self.shared) }
+        Self { data, shared: Arc::clone(&self.shared), ahead: self.ahead.clone() }
     }
 
     /// Every row of a question's columns. The first question reads the design's in the same pass.
@@ -189,6 +192,10 @@ impl Subject for SurveyDesign {
         let DesignSpec { pnadc, weights, clusters, replicates, .. } = self.spec();
         let is_stated = weights.is_some() && (replicates.is_some() || !clusters.is_empty());
         self.data.caveat().filter(|_| !pnadc && !is_stated)
+    }
+
+    fn expecting(&self, keys: &[Vec<String>]) -> Self {
+        Self { ahead: Some(Ahead::new(keys).into()), ..self.clone() }
     }
 
     fn record(&self, record: &mut Record) {

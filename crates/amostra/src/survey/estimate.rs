@@ -8,7 +8,7 @@ use super::figure::figure;
 use super::statistic::{Estimated, Term};
 use super::{Estimand, Inference, Sample, SurveyDesign};
 use crate::message::setting;
-use crate::report::{Cell, Rows};
+use crate::report::Rows;
 use crate::settings::{self, Settings};
 use crate::{Analysis, Error, Options, Report, Result};
 
@@ -58,7 +58,7 @@ impl<S: Estimand> Estimate<S> {
             let row = &all[query].rows()[at];
             let mut cells = rows.push(row.domain());
             for label in &terms[query].labels {
-                cells.set(label.name(), Cell::of(label, row.term().min(label.len() - 1)));
+                cells.copy(label, row.term().min(label.len() - 1));
             }
             sample.fill(&mut cells, row);
             if self.inference.between.is_none() {
@@ -95,6 +95,7 @@ impl<S: Estimand> Analysis for Estimate<S> {
         let places =
             |(query, each): (usize, &Estimates)| (0..each.rows().len()).map(move |at| (query, at));
         let mut origins: Vec<(usize, usize)> = all.iter().enumerate().flat_map(places).collect();
+        origins.retain(|&(query, _)| query < terms.len());
         origins.sort_by_key(|&(query, at)| all[query].rows()[at].domain());
         if origins.is_empty() {
             return Err(Error::data("no selected row lies in either of the compared groups"));
@@ -102,11 +103,17 @@ impl<S: Estimand> Analysis for Estimate<S> {
         let rows = self.rows(&sample, &terms, &all, &origins);
         let mut report = sample.report(&title, rows, Arc::clone(&all), origins)?;
         report.summarise("dropped", sample.dropped(&variables)?);
+        if variables.len() > 1 {
+            let own = |name: &String| Ok((name.clone(), sample.dropped(&[name.clone()])?.into()));
+            let each = variables.iter().map(own).collect::<Result<_>>()?;
+            report
+                .summary
+                .insert("dropped_by_variable".to_owned(), serde_json::Value::Object(each));
+        }
         report.note_all(notes);
         self.statistic.conclude(&mut report, &sample, &all);
-        if options.figure {
-            report.figure = Some(figure(&report, sample.null_value(), options.level)?);
-        }
+        let (null, level) = (sample.null_value(), options.level);
+        report.draw_rows = Some(Arc::new(move |report| figure(report, null, level)));
         Ok(report)
     }
 }

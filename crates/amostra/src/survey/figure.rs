@@ -1,6 +1,8 @@
 //! Estimates with their intervals, as a plot.
 
+use amostra_render::TOTAL;
 use stat_formula::{Column, Kind, Numbers};
+use stat_types::metadata::CATEGORIES;
 use stat_types::{Groups, Level};
 
 use crate::figure::{Axis, Figure, Layer, Panel};
@@ -27,7 +29,7 @@ impl<'a> Roles<'a> {
     fn of(mut keys: Vec<&'a Column>, rows: usize) -> Self {
         let levels = |key: &Column| key.groups().count();
         let is_ordered = |key: &&Column| match key.kind() {
-            Kind::Whole | Kind::Number => levels(key) > 2,
+            Kind::Whole | Kind::Number => is_quantity(key),
             _ => key.name() == PERIOD && levels(key) > 1,
         };
         let ordered =
@@ -43,22 +45,79 @@ impl<'a> Roles<'a> {
     }
 }
 
+/// Whether a key's numbers measure something, as years and ages do. Codes have gaps, or count a few
+/// categories from 0 or 1.
+fn is_quantity(key: &Column) -> bool {
+    const MOST_CODES: usize = 9;
+    let Ok(levels) = key.factor().levels().numbers() else { return false };
+    let levels: Vec<f64> = levels.iter().copied().filter(|level| !level.is_nan()).collect();
+    let [first, _, .., last] = levels[..] else { return false };
+    if levels.len() < 3 || levels.iter().any(|level| level.fract() != 0.0) {
+        return levels.len() >= 3;
+    }
+    let step = levels.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::INFINITY, f64::min);
+    let is_year = |level: f64| (1800.0..2200.0).contains(&level);
+    let is_nearly_full = (levels.len() - 1) as f64 >= 0.8 * (last - first) / step;
+    let is_short_list = first <= 1.0 && step == 1.0 && levels.len() <= MOST_CODES;
+    is_year(first) && is_year(last) || is_nearly_full && !is_short_list
+}
+
+/// The columns of the rows that have an estimate. A key with totals is text. If it was a quantity
+/// or a period it is so again, without the totals, which have no place on its axis.
+fn drawn(report: &Report) -> Result<Vec<Column>> {
+    let rows_where = |columns: &[Column], is_kept: &dyn Fn(usize) -> bool| -> Vec<Column> {
+        let rows: Vec<u32> =
+            (0..columns[0].len()).filter(|&r| is_kept(r)).map(|r| r as u32).collect();
+        columns.iter().map(|column| column.take(&rows)).collect()
+    };
+    let estimates = report.numbers("estimate")?;
+    let mut columns = rows_where(&Column::all_of(&report.rows)?, &|row| !estimates[row].is_nan());
+    for at in 0..columns.iter().take_while(|column| column.name() != "estimate").count() {
+        let key = &columns[at];
+        let is_part = |row: usize| key.text(row).is_none_or(|text| text != TOTAL);
+        if (0..key.len()).all(is_part) {
+            continue;
+        }
+        let mut parts = rows_where(&columns, &is_part);
+        let number = |row| parts[at].text(row).map_or(Some(f64::NAN), |text| text.parse().ok());
+        let numbers: Option<Vec<f64>> = (0..parts[at].len()).map(number).collect();
+        match numbers.map(|numbers| Column::of_numbers(key.name(), numbers)) {
+            Some(numbers) if is_quantity(&numbers) => parts[at] = numbers,
+            _ if key.name() == PERIOD => {}
+            _ => continue,
+        }
+        columns = parts;
+    }
+    Ok(columns)
+}
+
+/// The name of the estimates' axis: the variable if they are in its units, and else the statistic.
+fn measure_name(report: &Report, only_term: Option<&str>) -> String {
+    let title = report.heading.first().map_or("", String::as_str);
+    match (title.split_once(" of ").map(|(statistic, _)| statistic), only_term) {
+        (Some("Mean" | "Quantiles"), Some(term)) => term.to_owned(),
+        (Some(statistic), _) => statistic.to_owned(),
+        (None, term) => term.unwrap_or("estimate").to_owned(),
+    }
+}
+
 /// Each row as a point with its interval, named by the columns that stand before `estimate`. Along
 /// a key of numbers or periods, lines join them. `null` is what comparisons are tested against.
 pub(super) fn figure(report: &Report, null: Option<f64>, level: Level) -> Result<Figure> {
-    let estimates = report.numbers("estimate")?;
-    let drawn: Vec<u32> =
-        (0..estimates.len() as u32).filter(|&row| !estimates[row as usize].is_nan()).collect();
-    let columns: Vec<Column> =
-        Column::all_of(&report.rows)?.iter().map(|c| c.take(&drawn)).collect();
+    let columns = drawn(report)?;
+    let count = columns[0].len();
     let named = |name: &str| columns.iter().find(|column| column.name() == name);
     let leading = columns.iter().take_while(|column| column.name() != "estimate");
-    let keys = leading.filter(|column| !matches!(column.name(), "term" | "contrast"));
-    let Roles { axis, is_ordered, colour, mut panels } = Roles::of(keys.collect(), drawn.len());
+    let keys = leading.filter(|column| match column.name() {
+        "term" => false,
+        "contrast" => column.groups().count() > 1,
+        _ => true,
+    });
+    let Roles { axis, is_ordered, colour, mut panels } = Roles::of(keys.collect(), count);
     let terms = named("term").filter(|term| term.groups().count() > 1);
     panels.splice(0..0, terms);
 
-    let places = combinations(&axis, drawn.len());
+    let places = combinations(&axis, count);
     let name = axis.iter().map(|key| key.name()).collect::<Vec<_>>().join(", ");
     let (key_axis, positions) = match axis[..] {
         [key] if is_ordered && key.kind() != Kind::Text => (Axis::new(name), key.numbers()?),
@@ -70,21 +129,21 @@ pub(super) fn figure(report: &Report, null: Option<f64>, level: Level) -> Result
             )
         }
     };
-    let measure =
-        named("contrast").filter(|_| !drawn.is_empty()).and_then(|contrast| contrast.text(0));
-    let measure = Axis { free: terms.is_some(), ..Axis::new(measure.unwrap_or("estimate".into())) };
+    let first = |name: &str| named(name).filter(|_| count > 0)?.text(0);
+    let mut measure = measure_name(report, first("term").filter(|_| terms.is_none()).as_deref());
+    if let Some(contrast) = named("contrast").filter(|all| all.groups().count() == 1) {
+        measure += &format!(": {}", contrast.text(0).unwrap_or_default());
+    }
+    let measure = Axis { free: terms.is_some(), ..Axis::new(measure) };
     let mut figure =
         if is_ordered { Figure::new(key_axis, measure) } else { Figure::new(measure, key_axis) };
 
-    let field = |name: &str| Ok::<_, crate::Error>(report.column(name)?.take(&drawn).numbers()?);
+    let field =
+        |name: &str| named(name).map_or_else(|| Ok(vec![f64::NAN; count].into()), Column::numbers);
     let values = [positions, field("estimate")?, field("conf_low")?, field("conf_high")?];
     let has_bands = is_ordered && places.count() > MOST_WHISKERS;
-    let (panels, colours) =
-        (combinations(&panels, drawn.len()), combinations(colour.as_slice(), drawn.len()));
-    let (members, terms) = (panels.members(), combinations(terms.as_slice(), drawn.len()));
-    let mut members: Vec<(usize, &[u32])> = members.iter().enumerate().collect();
-    members.sort_by_key(|(_, rows)| terms.codes()[rows[0] as usize]);
-    for (index, rows) in members {
+    let (panels, colours) = (combinations(&panels, count), combinations(colour.as_slice(), count));
+    for (index, rows) in panels.members().iter().enumerate() {
         let mut layers = Vec::from_iter(null.map(Layer::horizontal_rule));
         for colour in 0..colours.count() {
             let mut rows = rows.to_vec();
@@ -93,8 +152,10 @@ pub(super) fn figure(report: &Report, null: Option<f64>, level: Level) -> Result
             layers.extend(series.map(|layer| layer.series(colours.label(colour))));
         }
         let upright = |layer: Layer| if is_ordered { layer } else { layer.flip() };
-        figure =
-            figure.panel(Panel::new(panels.label(index)).layers(layers.into_iter().map(upright)));
+        figure = figure.panel(
+            Panel::new(report.meaning(&panels.label(index)))
+                .layers(layers.into_iter().map(upright)),
+        );
     }
 
     let mut caption = format!(
@@ -127,27 +188,26 @@ fn series(
     }
 }
 
-/// The combinations of some keys, each with its name. The keys hold labels by now, so their order
-/// is taken from the rows: a new name goes after that of the row before.
+/// The combinations of some keys, each with its name. Words that state no order keep that of the rows.
 fn combinations(keys: &[&Column], rows: usize) -> Groups {
-    let name = |row: usize| {
+    let ranks = |key: &&Column| -> Vec<u32> {
+        let groups = key.groups();
+        if key.kind() != Kind::Text || key.metadata(CATEGORIES).is_some() {
+            return groups.codes().to_vec();
+        }
+        let firsts: Vec<u32> = groups.members().iter().map(|rows| rows[0]).collect();
+        groups.codes().iter().map(|&code| firsts[code as usize]).collect()
+    };
+    let ranks: Vec<Vec<u32>> = keys.iter().map(ranks).collect();
+    let (groups, _) =
+        Groups::from_keys((0..rows).map(|row| ranks.iter().map(|r| r[row]).collect::<Vec<_>>()));
+    let name = |rows: &[u32]| {
         // A number beside a category has no `level`, which is not a missing value.
         let missing = |key: &Column| (key.name() != "level").then(|| "(missing)".into());
-        let texts = keys.iter().filter_map(|key| key.text(row).or_else(|| missing(key)));
+        let texts =
+            keys.iter().filter_map(|key| key.text(rows[0] as usize).or_else(|| missing(key)));
         texts.collect::<Vec<_>>().join(", ")
     };
-    let (groups, names) = Groups::from_keys((0..rows).map(name));
-    let mut order: Vec<u32> = Vec::new();
-    let mut is_placed = vec![false; groups.count()];
-    for (row, &code) in groups.codes().iter().enumerate() {
-        if !std::mem::replace(&mut is_placed[code as usize], true) {
-            let before = order.iter().rposition(|&known| known == groups.codes()[row - 1]);
-            order.insert(before.map_or(0, |at| at + 1), code);
-        }
-    }
-    let mut rank = vec![0; order.len()];
-    order.iter().enumerate().for_each(|(at, &code)| rank[code as usize] = at);
-    let (ordered, _) = Groups::from_keys(groups.codes().iter().map(|&code| rank[code as usize]));
-    let names = order.iter().map(|&code| names[code as usize].clone()).collect();
-    ordered.clone().with_labels(names).unwrap_or(ordered)
+    let names = groups.members().iter().map(name).collect();
+    groups.clone().with_labels(names).unwrap_or(groups)
 }

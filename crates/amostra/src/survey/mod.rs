@@ -22,6 +22,7 @@
 //! # Ok::<(), amostra::Error>(())
 //! ```
 
+mod ahead;
 mod between;
 mod build;
 mod describe;

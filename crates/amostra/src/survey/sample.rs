@@ -6,6 +6,7 @@ use serde_json::json;
 use stat_types::{Groups, Level, Progress, Seed};
 use survey_core::{Contrast, Design, Estimates, Intervals, Query};
 
+use super::ahead::Ahead;
 use super::build::Built;
 use super::{Between, Inference, MakeReplicates, SurveyDesign};
 use crate::message::setting;
@@ -39,6 +40,8 @@ pub struct Sample {
     pub(crate) inference: Inference,
     pub(super) built: Arc<Built>,
     comparison: Option<Comparison>,
+    /// The totals that share its pass over the replicates, and its own keys.
+    ahead: Option<(Arc<Ahead>, Vec<String>)>,
     seed: Seed,
     level: Level,
     progress: Progress,
@@ -69,7 +72,7 @@ impl Sample {
         let comparison = between.map(compared).transpose()?;
         let pooling = design.pooling(&frame, &question)?;
         let build = || design.built(&pooling, &options.progress);
-        let keys = || frame.keys(&options.by);
+        let keys = || frame.keys_to_show(&options.by);
         let (built, keys) = match stat_math::parallel::is_large(frame.len()) {
             true => rayon::join(build, keys),
             false => (build(), keys()),
@@ -80,6 +83,7 @@ impl Sample {
             frame,
             inference: inference.clone(),
             comparison,
+            ahead: design.ahead.clone().map(|ahead| (ahead, options.by.clone())),
             seed: design.seed(),
             level: options.level,
             progress: options.progress.clone(),
@@ -130,7 +134,14 @@ impl Sample {
         queries: impl IntoIterator<Item = Query<'q>>,
     ) -> Result<Vec<Estimates>> {
         let queries = queries.into_iter().map(|query| self.scope(query)).collect();
-        self.design().estimate_all(queries).map_err(|error| self.built.explain(&self.frame, error))
+        let estimate_all = |queries: Vec<Query<'_>>| {
+            let estimates = self.design().estimate_all(queries);
+            estimates.map_err(|error| self.built.explain(&self.frame, error))
+        };
+        match &self.ahead {
+            Some((ahead, by)) => ahead.estimate(self, by, queries, estimate_all),
+            None => estimate_all(queries),
+        }
     }
 
     /// The value that a comparison is tested against, if there is one.

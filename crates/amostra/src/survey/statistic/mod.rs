@@ -24,7 +24,7 @@ pub mod Statistic {
     pub use super::poverty::Poverty;
     pub use super::quantile::Quantile;
     pub use super::ratio::Ratio;
-    pub use super::table::Table;
+    pub use super::table::{Shares, Table};
     pub use super::total::Total;
 }
 
@@ -48,7 +48,7 @@ pub trait Estimand: Settings + Clone + Send + Sync + 'static {
 /// What a statistic has found.
 pub struct Estimated {
     pub title: String,
-    /// What names the rows of each of `estimates`.
+    /// What names the rows of each of `estimates`. Any further ones serve only a conclusion.
     pub terms: Vec<Term>,
     pub estimates: Vec<Estimates>,
     pub notes: Vec<String>,

@@ -2,14 +2,33 @@ use survey_core::Estimates;
 
 use super::variables::Category;
 use super::{Estimand, Estimated, Term};
+use crate::message::{set_to, setting};
 use crate::report::{Cell, key_name};
-use crate::settings::Settings;
+use crate::settings::{Settings, choices};
 use crate::survey::Sample;
-use crate::{Error, Report, Result};
+use crate::{Column, Error, Report, Result};
 
 /// A table's column of one of these names gets a prefix, as a key does.
 const RESULT_FIELDS: &str = "term contrast estimate std_error conf_low conf_high df n cases p_value cv deff \
                              skipped_replicates adjusted_se adjusted_df skewness note";
+
+/// Each row or column whose shares add up to one takes a pass over the sample.
+const MOST_WHOLES: usize = 200;
+
+/// What the shares of a [`Table`] are shares of.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Shares {
+    /// The whole table.
+    #[default]
+    Joint,
+    /// Their row.
+    Row,
+    /// Their column.
+    Column,
+}
+
+choices!(Shares { "joint" => Joint, "row" | "rows" => Row, "column" | "columns" | "col" | "cols" => Column });
 
 /// Shares of a two-way table, with the Rao-Scott test of independence.
 #[derive(Debug, Clone, PartialEq, Settings)]
@@ -20,6 +39,8 @@ pub struct Table {
     /// Column that gives its columns.
     #[setting(required, name = "cols", kind = Column)]
     pub columns: String,
+    /// What adds up to one: the whole table, each row or each column.
+    pub shares: Shares,
 }
 
 impl Estimand for Table {
@@ -33,34 +54,56 @@ impl Estimand for Table {
             return Err(Error::usage("a table needs two different columns"));
         }
         let known: Vec<bool> = rows.known.iter().zip(&columns.known).map(|(a, b)| a & b).collect();
-        let query = sample.design().table(&rows.groups, &columns.groups).known(&known);
-        let estimates = sample.estimate([query])?;
-
-        let width = columns.groups.count() as u32;
-        let cells = 0..width * rows.groups.count() as u32;
-        let label = |category: &Category, levels: Vec<u32>| {
-            let name = key_name(&category.levels, |name| {
-                RESULT_FIELDS.split_whitespace().any(|field| field == name)
-            });
-            category.levels.take(&levels).renamed(&name)
+        let design = sample.design();
+        let joint = design.table(&rows.groups, &columns.groups).known(&known);
+        let (height, width) = (rows.groups.count() as u32, columns.groups.count() as u32);
+        let term = |cells: &mut dyn Iterator<Item = (u32, u32)>| {
+            let (down, across): (Vec<u32>, Vec<u32>) = cells.unzip();
+            let share = Term::named("share").labels;
+            Term { labels: [labels(&rows, &down), labels(&columns, &across), share].concat() }
         };
-        let mut labels = vec![
-            label(&rows, cells.clone().map(|cell| cell / width).collect()),
-            label(&columns, cells.map(|cell| cell % width).collect()),
-        ];
-        labels.extend(Term::named("share").labels);
-        let title = format!("Shares of {} by {}", self.rows, self.columns);
-        Ok(Estimated::new(title, vec![Term { labels }], estimates))
+        let (wholes, parts) = match self.shares {
+            Shares::Row => (&rows, &columns),
+            Shares::Column => (&columns, &rows),
+            Shares::Joint => {
+                let title = format!("Joint shares of {} and {}", self.rows, self.columns);
+                let term = term(&mut (0..height * width).map(|cell| (cell / width, cell % width)));
+                return Ok(Estimated::new(title, vec![term], sample.estimate([joint])?));
+            }
+        };
+
+        let (whole, part) = (wholes.levels.name(), parts.levels.name());
+        if wholes.groups.count() > MOST_WHOLES {
+            return Err(Error::usage(format!(
+                "`{whole}` has over {MOST_WHOLES} levels; `survey mean` gives these shares, with {} \
+                 and {}, in place of {}",
+                set_to("y", part),
+                set_to("by", whole),
+                setting("shares")
+            )));
+        }
+        let levels = 0..wholes.groups.count() as u32;
+        let members = |level: u32| -> Vec<bool> {
+            let codes = wholes.groups.codes().iter().zip(&known);
+            codes.map(|(&code, &known)| known && code == level).collect()
+        };
+        let members: Vec<Vec<bool>> = levels.clone().map(members).collect();
+        let queries = members.iter().map(|rows| design.shares(&parts.groups).known(rows));
+        let estimates = sample.estimate(queries.chain([joint]))?;
+        let terms = levels.map(|level| match self.shares {
+            Shares::Row => term(&mut (0..width).map(|column| (level, column))),
+            _ => term(&mut (0..height).map(|row| (row, level))),
+        });
+        let title = format!("Shares of {part} within each {whole}");
+        Ok(Estimated::new(title, terms.collect(), estimates))
     }
 
     /// Puts the test in the summary, or that of each domain under `groups`.
     fn conclude(&self, report: &mut Report, sample: &Sample, all: &[Estimates]) {
-        if sample.inference.between.is_some() {
-            return;
-        }
-        for rows in all[0].rows().chunk_by(|a, b| a.domain() == b.domain()) {
+        let Some(joint) = all.last().filter(|_| sample.inference.between.is_none()) else { return };
+        for rows in joint.rows().chunk_by(|a, b| a.domain() == b.domain()) {
             let domain = rows[0].domain();
-            let test = all[0].independence(domain);
+            let test = joint.independence(domain);
             let figures =
                 test.as_ref().map_or([f64::NAN; 4], |t| [t.statistic, t.ndf, t.ddf, t.p_value]);
             let figures =
@@ -70,4 +113,11 @@ impl Estimand for Table {
         }
         report.footer.push("Test of independence (Rao–Scott F)".to_owned());
     }
+}
+
+/// The cells that name some levels of one side of the table.
+fn labels(side: &Category, levels: &[u32]) -> Vec<Column> {
+    let is_taken = |name: &str| RESULT_FIELDS.split_whitespace().any(|field| field == name);
+    let all = side.labels(&key_name(&side.levels, is_taken));
+    all.iter().map(|column| column.take(levels)).collect()
 }

@@ -5,6 +5,7 @@ use stat_types::Groups;
 use survey_core::Query;
 
 use super::{Estimated, Term};
+use crate::data::{Levels, codes_beside};
 use crate::survey::Sample;
 use crate::{Column, Error, Frame, Result};
 
@@ -75,7 +76,9 @@ impl Variables {
         let categories = self.values.iter().filter(|v| matches!(v, Variable::Category(_))).count();
         let term = |(name, variable): (&String, &Variable)| match variable {
             Variable::Category(category) => {
-                Term::named(name).with(category.levels.clone().renamed("level"))
+                let mut term = Term::named(name);
+                term.labels.extend(category.labels("level"));
+                term
             }
             Variable::Numbers(_) if categories > 0 => {
                 Term::named(name).with(Column::of_booleans("level", [None]))
@@ -92,6 +95,8 @@ impl Variables {
 pub(super) struct Category {
     pub groups: Groups,
     pub levels: Column,
+    /// The codes of levels that are labels.
+    codes: Option<Column>,
     /// The rows that have a level.
     pub known: Vec<bool>,
 }
@@ -103,12 +108,19 @@ impl Category {
         if count == 0 {
             return Err(Error::data(format!("column `{name}` has no values")));
         }
-        let codes = factor.groups().codes();
+        let Levels { groups, names: levels, codes: level_codes } = Levels::for_reader(&factor);
+        let codes = groups.codes();
         let known = codes.iter().map(|&code| (code as usize) < count).collect();
         let codes = codes.iter().map(|&code| code.min(count as u32 - 1)).collect();
         let groups =
             Groups::from_codes(codes, count).map_err(|error| Error::method(name, error))?;
-        Ok(Self { groups, levels: factor.levels().labelled(), known })
+        Ok(Self { groups, levels, codes: level_codes, known })
+    }
+
+    /// The levels under this name, and then their codes if they are labels.
+    pub fn labels(&self, name: &str) -> Vec<Column> {
+        let codes = self.codes.as_ref().map(|codes| codes_beside(codes, name));
+        [self.levels.clone().renamed(name)].into_iter().chain(codes).collect()
     }
 }
 
