@@ -52,6 +52,16 @@ impl Locale {
         self.heading(english).filter(|_| !english.contains(' ')).unwrap_or(english).into()
     }
 
+    /// [`translate`](Self::translate), also by the patterns that are too loose for any text but a
+    /// title.
+    pub fn translate_title(self, english: &str) -> String {
+        let (own, marked) = (self.translate(english), format!("[title] {english}"));
+        match self.translate(&marked) {
+            loose if own == english && !loose.starts_with("[title]") => loose.into_owned(),
+            _ => own.into_owned(),
+        }
+    }
+
     /// Puts the parts in a pattern's gaps, in order, unless one that must be ours is not.
     fn fill(self, mut pattern: &str, parts: &[&str]) -> Option<String> {
         let mut text = String::new();
@@ -170,6 +180,10 @@ mod tests {
         assert_eq!(
             Locale::Brazilian.translate(english),
             "Amostra: 556.186 observações, 15.088 UPAs (rows), 574 estratos (Estrato)"
+        );
+        assert_eq!(
+            Locale::Brazilian.translate_title("a by b, where c and d"),
+            "a por b, onde c e d"
         );
         assert_eq!(Locale::Brazilian.translate("My own title"), "My own title");
     }

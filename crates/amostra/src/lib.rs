@@ -5,6 +5,7 @@ mod data;
 mod error;
 mod message;
 mod options;
+mod view;
 
 pub mod command;
 pub mod em;

@@ -10,6 +10,7 @@ mod invariance;
 mod learning;
 mod pnadc;
 mod predict;
+mod publishing;
 mod raw_plot;
 mod regression;
 mod resampling;

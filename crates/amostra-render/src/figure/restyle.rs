@@ -8,7 +8,7 @@ impl Figure {
     pub fn translate(&mut self, locale: Locale) {
         let say = |text: &mut String| *text = locale.translate(text).into_owned();
         self.locale = locale;
-        say(&mut self.title);
+        self.title = locale.translate_title(&self.title);
         say(&mut self.legend);
         let sentences = self.caption.split_inclusive(". ").map(|s| locale.translate(s.trim_end()));
         self.caption = sentences.collect::<Vec<_>>().join(" ");

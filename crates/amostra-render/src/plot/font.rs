@@ -20,6 +20,7 @@ pub const LEADING: f64 = 1.3;
 
 /// No label has room for more, even of characters that have no width.
 const MOST_CHARACTERS: usize = 600;
+const MOST_WORDS: usize = 100;
 
 /// Answers every request for a font with DejaVu Sans.
 pub struct Embedded;
@@ -113,8 +114,8 @@ pub fn wrap(text: &str, size: f64, room: f64, most_lines: usize) -> Vec<String> 
     lines.iter().map(|line| shorten(line, size, room)).collect()
 }
 
-/// One of several names, wrapped. If it must be cut, the words that it starts with in common with
-/// another go first, so that what tells the two apart is left.
+/// One of several names, wrapped. If it must be cut, it keeps each word at which it parts from
+/// another name, and then as many of its first words as fit.
 pub fn wrap_among<'a>(
     name: &str,
     others: impl Iterator<Item = &'a str>,
@@ -123,23 +124,30 @@ pub fn wrap_among<'a>(
     most_lines: usize,
 ) -> Vec<String> {
     fn words(text: &str) -> impl Iterator<Item = &str> {
-        text.split_inclusive([' ', '_', '[', ':'])
+        text.split_inclusive([' ', '_', '[', ':']).take(MOST_WORDS)
     }
-    let whole = wrap(name, size, room, most_lines);
-    if !whole.iter().any(|line| line.contains('…')) {
+    let cuts = |text: &str| text.matches('…').count();
+    let fitted = |text: &str| wrap(text, size, room, most_lines);
+    let whole = fitted(name);
+    if cuts(&whole.concat()) == cuts(name) {
         return whole;
     }
-    let shared = |other: &str| words(name).zip(words(other)).take_while(|(a, b)| a == b).count();
-    let shared = others.filter(|other| *other != name).map(shared).max().unwrap_or(0);
-    let words: Vec<&str> = words(name).collect();
-    let mut fitted = whole;
-    for kept in (0..shared.min(words.len() - 1)).rev() {
-        let (start, end) = (words[..kept].concat(), words[shared.min(words.len() - 1)..].concat());
-        fitted = wrap(&format!("{}… {end}", start.trim_end()), size, room, most_lines);
-        if fitted.concat().matches('…').count() == 1 && fitted.join(" ").ends_with(end.trim_end())
-        {
-            break;
-        }
+    let own: Vec<&str> = words(name).collect();
+    let mut parts_here = vec![false; own.len() + 1];
+    for other in others {
+        parts_here[own.iter().zip(words(other)).take_while(|(a, b)| *a == b).count()] = true;
     }
-    fitted
+    let abridged = |first: usize| {
+        let mut text = String::new();
+        for (at, word) in own.iter().enumerate() {
+            if at < first || parts_here[at] {
+                text += word;
+            } else if !text.ends_with("… ") {
+                text = text.trim_end().to_owned() + "… ";
+            }
+        }
+        text
+    };
+    let fits = |text: &String| cuts(&fitted(text).concat()) == cuts(text);
+    (1..own.len()).rev().map(abridged).find(fits).map_or(whole, |text| fitted(&text))
 }

@@ -27,6 +27,7 @@ pub struct Painter<'a> {
     most_intervals: usize,
     /// Whether there are neither bars nor boxes.
     only_whiskers: bool,
+    has_points: bool,
 }
 
 fn dots_in(layer: &Layer) -> usize {
@@ -72,7 +73,16 @@ impl<'a> Painter<'a> {
         let most_intervals = intervals.map(dots_in).max().unwrap_or(0);
         let only_whiskers =
             !layers().any(|layer| matches!(layer.mark, Mark::Bars(_) | Mark::Boxes(_)));
-        Self { legend, dots, panels: panels.len(), neighbours, most_intervals, only_whiskers }
+        let has_points = layers().any(|layer| matches!(layer.mark, Mark::Points(_)));
+        Self {
+            legend,
+            dots,
+            panels: panels.len(),
+            neighbours,
+            most_intervals,
+            only_whiskers,
+            has_points,
+        }
     }
 
     /// How many series share the room at one category.
@@ -280,7 +290,9 @@ impl Brush<'_, '_> {
         }
         let spacing =
             self.frame.length(self.along) * self.room / self.painter.most_intervals as f64;
-        let radius = (spacing / 3.0).clamp(1.8, 3.4);
+        // Among the rows' own dots, an estimate must stand out.
+        let largest = if self.painter.has_points { 5.0 } else { 3.4 };
+        let radius = (spacing / 3.0).clamp(1.8, largest);
         let stroke = Stroke::solid(self.look.colour, radius * 0.45);
         for &[x, estimate, low, high] in intervals {
             // A limit of zero or less lies past the end of a logarithmic axis.

@@ -258,7 +258,9 @@ impl<'a> Grid<'a> {
     /// The corners of the frame in a column and row, from the grid's own corner.
     fn corners(&self, column: usize, row: usize) -> [Point; 2] {
         let [width, height] = self.frame;
-        let left = self.outer_depth(Y) + column as f64 * (width + GAP[X] + self.inner_depth(Y));
+        // The last label of one axis and the first of the next both reach into the gap.
+        let gap = (GAP[X] + self.inner_depth(Y)).max(if self.shared[X] { 28.0 } else { 44.0 });
+        let left = self.outer_depth(Y) + column as f64 * (width + gap);
         let top = self.above + row as f64 * (height + GAP[Y] + self.inner_depth(X) + self.above);
         [[left, top], [left + width, top + height]]
     }

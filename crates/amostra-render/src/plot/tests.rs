@@ -98,7 +98,7 @@ fn a_png_has_its_text_without_any_font_installed() {
 
 #[test]
 fn limits_cut_lines_and_count_the_points_beyond() {
-    let (x, y) = ([0.0, 0.1, 0.2, 0.9], [1.0, 2.0, 3.0, 5000.0]);
+    let (x, y) = ([0.0, 0.1, 0.2, 0.9], [1.0, 2.2, 3.0, 5000.0]);
     let axis = Axis { percent: true, ..Axis::new("").within(0.0, 0.3) };
     let mut figure = Figure::new(axis, "").layers([Layer::points(x, y), Layer::line(x, y)]);
     figure.translate(crate::Locale::Brazilian);
@@ -132,7 +132,7 @@ fn long_names_keep_what_tells_them_apart() {
     };
     let figure = Figure::new("", Axis::categories("", [name("com"), name("sem")]));
     let words = texts(&figure).join(" ");
-    assert!(words.contains("com carteira") && words.contains("sem carteira"), "{words}");
+    assert!(words.contains("com…") && words.contains("sem…"), "{words}");
     assert!(
         super::font::shorten("a, b, c, d, e, f, g, h and 204 more", 11.0, 110.0)
             .ends_with("… more")

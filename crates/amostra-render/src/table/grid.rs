@@ -64,9 +64,12 @@ impl Grid {
             (maker.long(), all)
         };
         let say = |english: String| document.layout.locale.translate(&english).into_owned();
-        if grid.columns.iter().flat_map(|column| &column.cells).any(Cell::is_marked) {
+        let marked = || grid.columns.iter().flat_map(|c| &c.cells).filter(|cell| cell.is_marked());
+        if marked().next().is_some() {
+            let is_unseen = |cell: &Cell| matches!(cell, Cell::Estimate(_, None));
+            let or = if marked().any(is_unseen) { ", or the sample has no case" } else { "" };
             let percent = 100.0 * IMPRECISE_CV;
-            grid.footnotes.insert(0, say(format!("* imprecise: the CV is over {percent}%")));
+            grid.footnotes.insert(0, say(format!("* imprecise: the CV is over {percent}%{or}")));
         }
         if height > limit && table.is_thinned {
             grid.footnotes.insert(0, say(format!("{limit} of {height} rows, evenly spaced")));
@@ -164,9 +167,18 @@ impl<'a> Maker<'a> {
         let estimates = self.values(&self.columns[self.keys]).cells;
         let errors = self.column("std_error").map(|errors| self.values(errors).cells);
         let cvs = self.numbers("cv");
+        // Its error of zero would pass for certainty, with no interval here to say otherwise.
+        let (values, highs) = (self.numbers("estimate"), self.numbers("conf_high"));
+        let is_unseen = |row: usize| {
+            let is_zero = values.as_ref().is_some_and(|values| values[row] == 0.0);
+            is_zero && cvs.is_some() && highs.as_ref().is_some_and(|highs| highs[row] > 0.0)
+        };
         let cell = |row: &Option<usize>| {
             let Some(row) = *row else { return Cell::Missing };
             let Cell::Number(estimate) = estimates[row] else { return Cell::Missing };
+            if is_unseen(row) {
+                return Cell::Estimate(Number { is_marked: true, ..estimate }, None);
+            }
             let is_marked = cvs.as_ref().is_some_and(|cvs| cvs[row] > IMPRECISE_CV);
             let error = match errors.as_ref().map(|errors| &errors[row]) {
                 Some(Cell::Number(error)) => Some(*error),

@@ -7,12 +7,18 @@ use super::page::Page;
 use super::printable;
 use crate::Locale;
 
-/// Longer words wrap within their column, and longer headings are stacked.
+/// In characters. Longer text wraps within its cell, and a longer heading is stacked.
 const WIDEST_CELL: usize = 32;
-const WIDEST_HEADING: usize = 14;
+const WIDEST_HEADING: usize = 12;
+
+/// A table that is wider than the text stays centred, and reaches into both margins.
+const OPENING: &str = r"% Needs \usepackage{booktabs,longtable}
+\begingroup\small\setlength\tabcolsep{4pt}
+\setlength\LTleft{-20cm plus 1fill}\setlength\LTright{\LTleft}
+";
 
 pub fn text(page: &Page) -> String {
-    let mut text = "% Needs \\usepackage{booktabs,longtable}\n\\begingroup\\small\n".to_owned();
+    let mut text = OPENING.to_owned();
     let mut title = Some(page.title()).filter(|title| !title.is_empty());
     for (grid, lines) in page.sections(true) {
         text.extend(grid.map(|grid| table(grid, title.take(), page.locale)));
@@ -24,16 +30,9 @@ pub fn text(page: &Page) -> String {
 }
 
 fn table(grid: &Grid, title: Option<&str>, locale: Locale) -> String {
-    let alignment = |column: &Printed| {
-        let is_long = column.cells.iter().any(|cell| cell.text(locale).width() > WIDEST_CELL);
-        match (column.on_the_left, is_long) {
-            (true, true) => "p{0.3\\linewidth}",
-            (true, false) => "l",
-            (false, _) => "r",
-        }
-    };
-    let alignments: String = grid.columns.iter().map(alignment).collect();
-    let headings: Vec<String> = grid.columns.iter().map(heading).collect();
+    let alignments: String =
+        grid.columns.iter().map(|column| if column.on_the_left { 'l' } else { 'r' }).collect();
+    let headings: Vec<String> = grid.columns.iter().map(|column| heading(column, locale)).collect();
     let head = format!("\\toprule\n{} \\\\\n\\midrule\n", headings.join(" & "));
     let mut text = format!("\\begin{{longtable}}{{{alignments}}}\n");
     text.extend(title.map(|title| format!("\\caption{{{}}} \\\\\n", escaped(title))));
@@ -45,6 +44,9 @@ fn table(grid: &Grid, title: Option<&str>, locale: Locale) -> String {
             let text = match text.strip_prefix('-') {
                 Some("") => "--".to_owned(),
                 Some(digits) if !column.on_the_left => format!("$-${digits}"),
+                _ if cell.text(locale).width() > WIDEST_CELL => {
+                    format!("\\parbox[t]{{{}em}}{{\\raggedright {text}\\strut}}", WIDEST_CELL / 2)
+                }
                 _ => text,
             };
             text + if cell.is_marked() { "\\rlap{*}" } else { "" }
@@ -54,13 +56,13 @@ fn table(grid: &Grid, title: Option<&str>, locale: Locale) -> String {
     text + "\\end{longtable}\n"
 }
 
-fn heading(column: &Printed) -> String {
+fn heading(column: &Printed, locale: Locale) -> String {
+    let widest = column.cells.iter().map(|cell| cell.text(locale).width()).max().unwrap_or(0);
+    let room = widest.clamp(WIDEST_HEADING, WIDEST_CELL);
     let mut lines: Vec<String> = Vec::new();
     for word in printable(&column.heading).split_whitespace() {
         match lines.last_mut() {
-            Some(line) if line.width() + word.width() < WIDEST_HEADING => {
-                *line += &format!(" {word}")
-            }
+            Some(line) if line.width() + word.width() < room => *line += &format!(" {word}"),
             _ => lines.push(word.to_owned()),
         }
     }

@@ -87,6 +87,9 @@ fn figure(name: &str, value: &Value, document: &Document, medium: Medium) -> Opt
             let form = rounding::by_name(name).unwrap_or(rounding::PLAIN);
             Number::new(number.as_f64()?, form).text(locale)
         }
+        Value::Number(count) if matches!(name, "dropped" | "n") && medium == Medium::File => {
+            locale.number(&count.to_string(), true)
+        }
         Value::Number(_) | Value::Bool(_) => value.to_string(),
         Value::String(text) => text.clone(),
         Value::Object(counts) if name == "dropped_by_variable" => {

@@ -60,9 +60,11 @@ pub fn by_error(
         let decimals = most.saturating_sub(1).clamp(middle, middle + 3);
         (decimals <= MOST_DECIMALS).then_some((decimals, most - least))
     };
-    // Fewer digits leave less room for rows of another size.
-    let widest = if digits > 2 { 4 } else { 1 };
-    let of_all = shared(&mut (0..estimates.len())).filter(|&(_, spread)| spread <= widest);
+    // With few digits, only terms that have one row each share theirs, and only if nearly alike.
+    let is_alike = |spread| {
+        if digits > 2 { spread <= 4 } else { spread <= 1 && terms.count() == estimates.len() }
+    };
+    let of_all = shared(&mut (0..estimates.len())).filter(|&(_, spread)| is_alike(spread));
     let form = |(rows, &is_percent): (&[u32], &bool)| {
         let rows = || rows.iter().map(|&row| row as usize);
         let by_error = || of_all.or_else(|| shared(&mut rows())).map(|(decimals, _)| decimals);
@@ -73,7 +75,9 @@ pub fn by_error(
             layout.digits.or_else(|| by_error().or_else(|| by_size().filter(|_| !has_errors))),
             is_percent,
         ) {
-            (decimals, true) => Form::Percent(decimals.unwrap_or(MOST_DECIMALS)),
+            (decimals, true) => {
+                Form::Percent(layout.digits.or(decimals.max(Some(1))).unwrap_or_default())
+            }
             (decimals, false) => decimals.map_or(PLAIN, Form::Fixed),
         }
     };

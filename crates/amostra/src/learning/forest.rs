@@ -69,6 +69,16 @@ impl Forest {
     }
 }
 
+impl Forest {
+    /// What the importance measures, in words.
+    fn measure(&self) -> &'static str {
+        match self.importance {
+            Importance::Permutation => "rise in out-of-bag error when shuffled",
+            _ => "fall in impurity",
+        }
+    }
+}
+
 impl Analysis for Forest {
     type Subject = Data;
 
@@ -105,7 +115,8 @@ impl Analysis for Forest {
         })?;
 
         let title = format!("Random forest: {}", terms.text());
-        report.figure = options.figure.then(|| draw(&forests).title(&title));
+        report.figure = options.figure.then(|| draw(&forests, self.measure()).title(&title));
+        report.footer.push(format!("Importance: {}", self.measure()));
         report.heading.extend([title].into_iter().chain(self.sampling.describe()));
         report.summarise("dropped", read.len() - frame.len()).summarise("seed", seed);
         if options.by.is_empty() {
@@ -179,7 +190,7 @@ fn add_confusion(confusion: &Confusion, report: &mut Report) -> Result<()> {
 }
 
 /// The most important predictors of the first group, beside the error as trees are added.
-fn draw(forests: &[(String, Grown)]) -> Figure {
+fn draw(forests: &[(String, Grown)], measure: &str) -> Figure {
     const MOST_TERMS: usize = 20;
     let first = &forests[0].1.fit;
     let terms: Vec<&str> =
@@ -187,7 +198,7 @@ fn draw(forests: &[(String, Grown)]) -> Figure {
     let error =
         if first.out_of_bag().confusion().is_some() { "error rate" } else { "mean squared error" };
     let mut importance = Panel::new("Importance")
-        .x(Axis::new("importance").with_zero())
+        .x(Axis::new(measure).with_zero())
         .y(Axis::categories("", terms.iter().copied()));
     let mut trace = Panel::new("Out-of-bag error").x("trees").y(Axis::new(error).with_zero());
     for (label, Grown { fit, .. }) in forests {

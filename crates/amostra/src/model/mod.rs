@@ -1,5 +1,6 @@
 //! Saved models, and predictions from them.
 
+mod figure;
 mod file;
 mod predict;
 mod reading;

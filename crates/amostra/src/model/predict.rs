@@ -6,12 +6,11 @@ use stat_formula::{Derivation, Expr, FittedFormula, Values};
 use stat_types::metadata::COUNTABLE;
 
 use super::{Fitted, Model, Saved, columns_of};
-use crate::figure::{Axis, Figure, Layer};
 use crate::learning::{prediction_columns, predictors};
 use crate::message::setting;
 use crate::regression::inputs::{ResponseLineage, trace};
 use crate::settings::Settings;
-use crate::{Analysis, Column, Data, Error, Frame, Kind, Options, Report, Result};
+use crate::{Analysis, Column, Data, Error, Frame, Options, Report, Result};
 
 /// Apply a model of lm, glm, tree or forest to a table.
 ///
@@ -74,7 +73,8 @@ impl Analysis for Predict {
             report.note(note);
         }
         if options.figure {
-            report.figure = Some(draw(&report.column("prediction")?, terms.response().name())?);
+            let predictions = report.column("prediction")?;
+            report.figure = Some(super::figure::draw(&predictions, terms.response(), &prepared)?);
         }
         let mut columns = Column::all_of(&report.rows)?;
         let stored = data.unfiltered().read_all(&as_stored)?;
@@ -218,23 +218,4 @@ fn from_trees(
         }
     }
     Ok(report)
-}
-
-/// How many rows got each class, or the distribution of the predicted numbers.
-fn draw(predictions: &Column, response: &str) -> Result<Figure> {
-    let label = format!("predicted {response}");
-    if predictions.kind() == Kind::Text {
-        let factor = predictions.factor();
-        let counts = factor.groups().sizes();
-        let bars = Layer::columns(
-            (0..counts.len()).map(|at| at as f64),
-            counts.iter().map(|&count| count as f64),
-        );
-        return Ok(Figure::new(Axis::categories(label, factor.level_names()), "rows").layer(bars));
-    }
-    let known: Vec<f64> =
-        predictions.numbers()?.iter().copied().filter(|value| !value.is_nan()).collect();
-    let shares = (1..=known.len()).map(|rank| rank as f64 / known.len() as f64);
-    Ok(Figure::new(label, Axis::new("share of rows at or below").with_zero())
-        .layer(Layer::line(stat_math::order::sorted(&known), shares)))
 }

@@ -1,5 +1,7 @@
 //! Plots of a fit: its curve if it has one predictor, its coefficients, or its ridge path.
 
+use std::collections::HashMap;
+
 use regress::{Family, Fit, RidgeFit, RidgePath};
 use stat_formula::{Column, Encoding, Numbers, Terms};
 use stat_types::{Estimate, Interval, Level};
@@ -7,6 +9,7 @@ use stat_types::{Estimate, Interval, Level};
 use super::Group;
 use super::inputs::predictors;
 use crate::figure::{Axis, Figure, Layer, Panel};
+use crate::view::View;
 use crate::{Options, Report, Result};
 
 const CURVE_POINTS: usize = 200;
@@ -88,12 +91,17 @@ pub(super) fn figure(
     let level = options.level;
     let are_curves = sketches.iter().all(|(_, sketch)| matches!(sketch, Sketch::Curve { .. }));
     let mut figure = match sketches.first() {
-        Some((_, Sketch::Path { .. })) => {
-            Figure::new(Axis::log("penalty λ"), "").caption("The dashed line is the chosen penalty")
-        }
+        Some((_, Sketch::Path { .. })) => Figure::new(Axis::log("penalty λ"), "")
+            .caption("The dashed line is the chosen penalty."),
         _ if are_curves => {
-            Figure::new(terms.predictor_columns().concat().as_str(), terms.response().name())
-                .caption(format!("The band is the {level} confidence interval of the mean"))
+            let curves = sketches.iter().filter_map(|(_, sketch)| match sketch {
+                Sketch::Curve { x, y, .. } => Some((&x[..], &y[..])),
+                _ => None,
+            });
+            let (x, y): (Vec<_>, Vec<_>) = curves.unzip();
+            let x = View::of(x).axis(terms.predictor_columns().concat());
+            Figure::new(x, View::of(y).axis(terms.response().name()))
+                .caption(format!("The band is the {level} confidence interval of the mean."))
                 .legend(options.by.join(", "))
         }
         _ => coefficient_figure(report, options.by.len(), 0.0, level)?,
@@ -114,7 +122,9 @@ pub(super) fn figure(
                     .layer(Layer::line(&grid, means.iter().map(Estimate::value)).series(label))
             }
             Sketch::Residuals { fitted, residuals } if options.by.is_empty() => {
-                let panel = Panel::new("Residuals").x("fitted").y("residual");
+                let panel = Panel::new("Residuals")
+                    .x("fitted")
+                    .y(View::of([&residuals[..]]).axis("residual"));
                 figure.panel(
                     panel
                         .layer(Layer::horizontal_rule(0.0))
@@ -183,23 +193,58 @@ pub(crate) fn coefficient_figure(
             _ => series.push((label, vec![(place as f64, row)])),
         }
     }
-    let layers = series.into_iter().map(|(label, points)| {
-        let [estimate, low, high] =
-            numbers.each_ref().map(|all| points.iter().map(|&(_, row)| all[row]));
-        Layer::intervals(points.iter().map(|(place, _)| place), estimate, low, high)
-            .flip()
-            .series(label)
-    });
-    let panel = Panel::new("Coefficients").x("estimate").y(Axis::categories("", names));
-    let cut = if left_out {
-        format!("; only the first {MOST_COEFFICIENTS} are shown")
-    } else {
-        String::new()
+    // How far each term reaches from the null value. The levels of a factor share their unit.
+    let variable = |place: usize| names[place].split('[').next().unwrap_or_default();
+    let mut reaches: HashMap<&str, f64> = HashMap::new();
+    for &(place, row) in series.iter().flat_map(|(_, points)| points) {
+        let own = numbers.iter().map(|all| (all[row] - null).abs()).fold(0.0, f64::max);
+        let reach = reaches.entry(variable(place as usize)).or_default();
+        *reach = reach.max(own);
+    }
+    let scales = by_scale(&(0..names.len()).map(|at| reaches[variable(at)]).collect::<Vec<_>>());
+    let panel = |places: &Vec<usize>| {
+        let layer = |(label, points): &(String, Vec<(f64, usize)>)| {
+            let own = |&(place, row): &(f64, usize)| {
+                Some((places.binary_search(&(place as usize)).ok()? as f64, row))
+            };
+            let (at, rows): (Vec<f64>, Vec<usize>) = points.iter().filter_map(own).unzip();
+            let [estimate, low, high] =
+                numbers.each_ref().map(|all| rows.iter().map(|&row| all[row]));
+            Layer::intervals(at, estimate, low, high).flip().series(label)
+        };
+        let names = places.iter().map(|&place| report.meaning(&names[place]));
+        let panel = Panel::new("Coefficients").x("estimate").y(Axis::categories("", names));
+        panel.layer(Layer::vertical_rule(null)).layers(series.iter().map(layer))
     };
+    let mut caption = format!("Whiskers are {level} confidence intervals.");
+    if scales.len() > 1 {
+        caption += " Each panel has its own scale.";
+    }
+    if left_out {
+        caption += &format!(" Only the first {MOST_COEFFICIENTS} terms are shown.");
+    }
     let legend = columns[..keys].iter().map(Column::name).collect::<Vec<_>>().join(", ");
     Ok(Figure::default()
-        .panel(panel.layer(Layer::vertical_rule(null)).layers(layers))
+        .panels(scales.iter().map(panel))
         .title(report.title().unwrap_or_default())
-        .caption(format!("Lines are {level} confidence intervals{cut}"))
+        .caption(caption)
         .legend(legend))
+}
+
+/// The positions of some sizes, in sets within which none is dwarfed by the largest.
+fn by_scale(sizes: &[f64]) -> Vec<Vec<usize>> {
+    const WIDEST_RATIO: f64 = 12.0;
+    const MOST_SETS: usize = 5;
+    let mut order: Vec<usize> = (0..sizes.len()).collect();
+    order.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
+    let mut sets: Vec<Vec<usize>> = Vec::new();
+    for at in order {
+        let is_last = sets.len() == MOST_SETS || sizes[at] == 0.0;
+        match sets.last_mut() {
+            Some(set) if is_last || sizes[set[0]] <= WIDEST_RATIO * sizes[at] => set.push(at),
+            _ => sets.push(vec![at]),
+        }
+    }
+    sets.iter_mut().for_each(|set| set.sort_unstable());
+    sets
 }

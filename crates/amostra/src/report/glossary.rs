@@ -20,7 +20,9 @@ impl Glossary {
 
     fn column(&self, name: &str) -> Option<&Column> {
         let loosely = || self.0.values().find(|column| column.name().eq_ignore_ascii_case(name));
-        self.0.get(name).or_else(loosely)
+        // A code may be typed in any case, but the `Total` of a title is not the column `total`.
+        let is_code = name.contains(|letter: char| letter.is_ascii_digit() || letter == '_');
+        self.0.get(name).or_else(|| is_code.then(loosely)?)
     }
 
     /// What a variable is, less the small print that dictionaries put in brackets at the end. If

@@ -55,8 +55,10 @@ impl Report {
         if !style.wide.is_empty() {
             document.table = Some(self.table_as(style)?);
         }
-        for line in &mut document.heading {
-            *line = style.locale.translate(line).into_owned();
+        for (at, line) in document.heading.iter_mut().enumerate() {
+            let locale = style.locale;
+            *line =
+                if at == 0 { locale.translate_title(line) } else { locale.translate(line).into() };
         }
         if let Some(title) = &style.title {
             // What was estimated is still said, with the design.

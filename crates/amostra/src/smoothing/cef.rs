@@ -1,11 +1,10 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use smooth::{Bins, GroupMeans, Line, Means, MeansBuilder};
-use stat_types::{Interval, Intervals};
+use smooth::{Bins, Line, Means, MeansBuilder};
+use stat_types::Intervals;
 
-use super::{fault, read, weighted_by};
-use crate::figure::{Axis, Figure, Layer, Panel};
+use super::{Drawn, cef_figure, fault, read, weighted_by};
 use crate::message::setting;
 use crate::report::{Cell, Row, Rows};
 use crate::settings::Settings;
@@ -42,6 +41,9 @@ pub struct Cef {
     pub weights: Option<String>,
     /// Kind of interval: adjusted for leverage and skewness, or the textbook's.
     pub interval: Intervals,
+    /// What the plot shows beside the means; by default all three for bins, but no points past 10,000 rows.
+    #[setting(value = "points,join,line|means")]
+    pub draw: Vec<Drawn>,
 }
 
 impl Cef {
@@ -115,19 +117,6 @@ impl Cef {
         let mut report =
             summarised(Report::on(frame.data(), rows.finish(Some(&keys))?), &means, &keys);
         report.heading.push(format!("{}; {bins}, closed on the right", self.title()));
-        let widest = widest_bar(&means);
-        let panel = |group: &GroupMeans| {
-            let ends = [group.cells[0].x_mean, group.cells[group.cells.len() - 1].x_mean];
-            let line = group.line.map(|line| {
-                Layer::line(ends, ends.map(|x| line.at(x))).series("least-squares line")
-            });
-            let means = intervals(group, widest, |cell| cell.x_mean).series("mean in a bin");
-            Panel::new(keys.label(group.group)).layer(means).layers(line)
-        };
-        report.figure = options.figure.then(|| {
-            self.figure(Figure::new(name, self.y.as_str()), options)
-                .panels(means.groups().iter().map(panel))
-        });
         Ok(report)
     }
 
@@ -158,23 +147,7 @@ impl Cef {
         let mut report =
             summarised(Report::on(frame.data(), rows.finish(Some(&keys))?), &means, &keys);
         report.heading.push(self.title());
-        report.figure = options.figure.then(|| {
-            let names = (0..cells.groups().count()).map(|cell| cells.label(cell));
-            let axes = Figure::new(self.y.as_str(), Axis::categories(self.x.join(", "), names));
-            let panel = |group: &GroupMeans| {
-                Panel::new(keys.label(group.group))
-                    .layer(intervals(group, f64::INFINITY, |cell| cell.code as f64).flip())
-            };
-            self.figure(axes, options).panels(means.groups().iter().map(panel))
-        });
         Ok(report)
-    }
-
-    fn figure(&self, axes: Figure, options: &Options) -> Figure {
-        axes.title(self.title()).caption(format!(
-            "Bars are {} intervals; one may hide under its dot, and a mean of very few rows has none.",
-            options.level
-        ))
     }
 }
 
@@ -197,10 +170,15 @@ impl Analysis for Cef {
         if let Some(weights) = &weights {
             start = start.weights(weights);
         }
-        let mut report = match self.binned(&frame)? {
+        let binned = self.binned(&frame)?;
+        let mut report = match binned {
             Some(x) => self.in_bins(&frame, x, start, options)?,
             None => self.in_cells(&frame, start, options)?,
         };
+        if options.figure {
+            let figure = cef_figure::draw(self, &report, &frame, binned, options)?;
+            report.figure = Some(figure.title(self.title()));
+        }
         report.summarise("dropped", frame.dropped());
         // No two cells share a row, so their means are independent.
         let errors = report.numbers("std_error")?;
@@ -265,25 +243,4 @@ fn summarised(mut report: Report, means: &Means, keys: &Keys) -> Report {
         }
     }
     report
-}
-
-/// The interval of a bin of two or three rows can be so wide that it flattens all else.
-fn widest_bar(means: &Means) -> f64 {
-    let values = || means.cells().map(|cell| cell.mean.value());
-    let mut widths: Vec<f64> =
-        means.cells().filter_map(|cell| cell.mean.interval()).map(Interval::width).collect();
-    let range = values().fold(f64::MIN, f64::max) - values().fold(f64::MAX, f64::min);
-    range.max(3.0 * stat_math::order::quantile(&mut widths, 0.5))
-}
-
-fn intervals(group: &GroupMeans, widest: f64, place: fn(&smooth::Cell) -> f64) -> Layer {
-    let cells = || group.cells.iter();
-    let bars = || cells().map(|cell| cell.mean.interval().filter(|bar| bar.width() <= widest));
-    let limit = |side: fn(Interval) -> f64| bars().map(move |bar| bar.map_or(f64::NAN, side));
-    Layer::intervals(
-        cells().map(place),
-        cells().map(|cell| cell.mean.value()),
-        limit(Interval::lower),
-        limit(Interval::upper),
-    )
 }

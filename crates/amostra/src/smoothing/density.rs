@@ -1,13 +1,13 @@
-use smooth::{Bandwidth, Bins, Kernel, Rule, Sample};
+use smooth::{Bandwidth, Kernel, Rule, Sample};
 use stat_types::Significant;
 
 use super::histogram::bars;
-use super::view::View;
 use super::{Comparison, Curves, Variable, convention, fault, read, weighted_by};
 use crate::figure::{Axis, Figure, Layer, Panel};
 use crate::message::setting;
 use crate::report::{Part, by_group};
 use crate::settings::Settings;
+use crate::view::View;
 use crate::{Analysis, Data, Options, Report, Result};
 
 /// More curves than this in one panel cannot be told apart.
@@ -59,11 +59,10 @@ impl Density {
         Comparison { bandwidths: &self.bandwidths, kernels: &self.curves.kernels }
     }
 
-    fn estimate(
+    fn curves_of(
         &self,
         sample: &Sample<'_>,
         settings: &[(Bandwidth, Kernel)],
-        part: &mut Part,
         options: &Options,
     ) -> Result<Vec<smooth::Density>, smooth::Error> {
         let mut start = sample.density().convention(convention(self.r_compatible));
@@ -80,8 +79,17 @@ impl Density {
         let estimate = |&(bandwidth, kernel): &(Bandwidth, Kernel)| {
             start.clone().bandwidth(bandwidth).kernel(kernel).estimate()
         };
-        let curves: Vec<smooth::Density> =
-            settings.iter().map(estimate).collect::<Result<_, _>>()?;
+        settings.iter().map(estimate).collect()
+    }
+
+    fn estimate(
+        &self,
+        sample: &Sample<'_>,
+        settings: &[(Bandwidth, Kernel)],
+        part: &mut Part,
+        options: &Options,
+    ) -> Result<Vec<smooth::Density>, smooth::Error> {
+        let curves = self.curves_of(sample, settings, options)?;
         for (&setting, curve) in settings.iter().zip(&curves) {
             for (&x, &density) in curve.x().iter().zip(curve.values()) {
                 let mut row = part.row();
@@ -118,21 +126,56 @@ impl Density {
         }
     }
 
+    /// Gives every group the geometric mean of their bandwidths, and returns it. Under bandwidths
+    /// of their own, a peak would be higher where the sample is larger.
+    fn share_bandwidth(
+        &self,
+        groups: &mut [(String, Estimated)],
+        options: &Options,
+    ) -> Option<f64> {
+        let (&[Bandwidth::Auto], &[kernel]) = (&self.bandwidths[..], &self.curves.kernels[..])
+        else {
+            return None;
+        };
+        if groups.len() < 2 {
+            return None;
+        }
+        let logs = groups.iter().map(|(_, (_, curves))| curves[0].bandwidth().ln());
+        let shared = (logs.sum::<f64>() / groups.len() as f64).exp();
+        let again = |(_, (variable, _)): &(String, Estimated)| {
+            self.curves_of(&variable.sample()?, &[(Bandwidth::Fixed(shared), kernel)], options)
+        };
+        let curves: Vec<_> = groups.iter().map(again).collect::<Result<_, _>>().ok()?;
+        groups.iter_mut().zip(curves).for_each(|((_, (_, own)), curves)| *own = curves);
+        Some(shared)
+    }
+
     fn figure(
         &self,
-        groups: &[(String, Estimated)],
+        mut groups: Vec<(String, Estimated)>,
         settings: &[(Bandwidth, Kernel)],
         options: &Options,
     ) -> Figure {
+        let shared = self.share_bandwidth(&mut groups, options);
         let comparison = self.comparison();
         let view = View::of(groups.iter().map(|(_, (variable, _))| &variable.x[..]));
         let found = |curve: &smooth::Density| (groups.len() == 1).then(|| curve.bandwidth());
         let line = |curve: &smooth::Density| match self.curves.at.is_empty() {
             false => Layer::points(curve.x(), curve.values()),
-            true => Layer::line(view.mask(curve.x()), curve.values()),
+            true => Layer::line(curve.x(), curve.values()),
         };
-        let caption = comparison.caption(found(&groups[0].1.1[0])) + &view.caption();
-        let figure = Figure::new(self.x.as_str(), Axis::new("density").with_zero())
+        let mut caption = match shared {
+            Some(h) => format!(
+                "Kernel: {}. Bandwidth: {}, the geometric mean of the groups' own. ",
+                settings[0].1,
+                Significant(h, 3)
+            ),
+            None => comparison.caption(found(&groups[0].1.1[0])),
+        };
+        if !view.is_whole() {
+            caption += "The tail goes on beyond the axis.";
+        }
+        let figure = Figure::new(view.axis(&self.x), Axis::new("density").with_zero())
             .caption(caption.trim_end());
         if comparison.is_single() && (2..=MOST_OVERLAID).contains(&groups.len()) {
             let lines = groups.iter().map(|(label, (_, curves))| line(&curves[0]).series(label));
@@ -167,21 +210,15 @@ impl Analysis for Density {
         })?;
         let title = format!("Density of {}{}", self.x, weighted_by(weights));
         report.figure =
-            options.figure.then(|| self.figure(&groups, &settings, options).title(&title));
+            options.figure.then(|| self.figure(groups, &settings, options).title(&title));
         report.heading.push(title);
+        self.curves.thin(&mut report);
         Ok(report)
     }
 }
 
 /// A histogram of the values in view, on the scale of the density of all.
 fn backdrop(variable: &Variable, view: View) -> Option<Layer> {
-    let all = variable.sample().ok()?;
-    let weight = |row: usize| variable.weights.as_ref().map_or(1.0, |weights| weights[row]);
-    let in_view = |(row, &x): (usize, &f64)| if view.shows(x) { weight(row) } else { 0.0 };
-    let weights: Vec<f64> = variable.x.iter().enumerate().map(in_view).collect();
-    // Rice's rule, which shows more detail in a large sample than Sturges's.
-    let bins = Bins::Count((2.0 * all.effective_size().cbrt()).min(60.0) as usize);
-    let histogram = Sample::weighted(&variable.x, &weights).ok()?.histogram(bins).ok()?;
-    let total: f64 = (0..variable.x.len()).map(weight).sum();
-    Some(bars(&histogram, |bar| bar.count / total / (bar.high - bar.low)).muted())
+    let (histogram, total) = variable.in_view(view)?;
+    Some(bars(&histogram, Some(total)).muted())
 }

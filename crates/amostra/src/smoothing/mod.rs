@@ -12,13 +12,14 @@
 
 mod bandwidths;
 mod cef;
+mod cef_figure;
 mod density;
 mod histogram;
 mod regression;
-mod view;
 
 pub use bandwidths::Bandwidths;
 pub use cef::Cef;
+pub use cef_figure::Drawn;
 pub use density::Density;
 pub use histogram::Histogram;
 pub use regression::{Candidates, Smooth};
@@ -46,6 +47,17 @@ pub struct Curves {
     /// Estimate at these values only.
     #[setting(excludes = "points")]
     pub at: Vec<f64>,
+}
+
+/// The rows of a curve that a screen shows, unless the points were chosen.
+const CURVE_ROWS: usize = 25;
+
+impl Curves {
+    fn thin(&self, report: &mut crate::Report) {
+        if self.points.is_none() && self.at.is_empty() {
+            report.view = Some(amostra_render::Table::thinned(report.rows.clone(), CURVE_ROWS));
+        }
+    }
 }
 
 fn convention(r_compatible: bool) -> Convention {

@@ -2,12 +2,12 @@ use smooth::{Bandwidth, Curve, Degree, Kernel, Pairs};
 use stat_formula::Numbers;
 use stat_types::{Estimate, Interval, Intervals};
 
-use super::view::View;
 use super::{Comparison, Curves, convention, fault, read};
 use crate::figure::{Axis, Figure, Layer, Panel};
 use crate::message::{set_to, setting};
 use crate::report::{Part, by_group};
 use crate::settings::{Given, Kind, Settings, Value};
+use crate::view::View;
 use crate::{Analysis, Data, Error, Options, Report, Result};
 
 /// Fit a smooth curve of one column on another, with standard errors.
@@ -212,29 +212,29 @@ impl Smooth {
         let found = |curve: &Curve| (groups.len() == 1).then(|| curve.bandwidth());
         let panel = |(label, group): &(String, Fitted)| {
             // Far from the data a fit and its band can run off, and would flatten the rest.
-            let shown = || {
-                group.x.iter().zip(group.y.iter()).filter(|(x, _)| view.shows(**x)).map(|(_, &y)| y)
-            };
-            let (min, max) = (shown().fold(f64::MAX, f64::min), shown().fold(f64::MIN, f64::max));
-            let (floor, ceiling) = (min - (max - min) / 4.0, max + (max - min) / 4.0);
+            let ends = [f64::min, f64::max].map(|end| group.y.iter().copied().fold(f64::NAN, end));
+            let room =
+                if group.curves[0].cases().is_some() { 0.0 } else { (ends[1] - ends[0]) / 4.0 };
+            let (floor, ceiling) = (ends[0] - room, ends[1] + room);
             let mut panel =
-                Panel::new(label).layer(Layer::points(view.mask(&group.x), &group.y[..]).muted());
+                Panel::new(label).layer(Layer::points(&group.x[..], &group.y[..]).muted());
             for (&setting, curve) in settings.iter().zip(&group.curves) {
-                let fits = curve.x().iter().zip(curve.fits()).map(|(&x, fit)| {
-                    fit.filter(|fit| view.shows(x) && (floor..=ceiling).contains(&fit.value()))
-                });
+                let fits = curve
+                    .fits()
+                    .iter()
+                    .map(|fit| fit.filter(|fit| (floor..=ceiling).contains(&fit.value())));
                 let each = |value: fn(Estimate) -> Option<f64>| {
                     fits.clone().map(move |fit| {
                         fit.and_then(value).map_or(f64::NAN, |y| y.max(floor).min(ceiling))
                     })
                 };
-                let (x, fit) = (view.mask(curve.x()), each(|fit| Some(fit.value())));
+                let (x, fit) = (curve.x(), each(|fit| Some(fit.value())));
                 let low = each(|fit| fit.interval().map(Interval::lower));
                 let high = each(|fit| fit.interval().map(Interval::upper));
                 let layers = if !self.curves.at.is_empty() {
                     vec![Layer::intervals(x, fit, low, high)]
                 } else if comparison.is_single() {
-                    vec![Layer::band(view.mask(curve.x()), low, high), Layer::line(x, fit)]
+                    vec![Layer::band(x, low, high), Layer::line(x, fit)]
                 } else {
                     vec![Layer::line(x, fit)]
                 };
@@ -248,8 +248,8 @@ impl Smooth {
         if comparison.is_single() {
             caption += &format!("Pointwise {} intervals. ", options.level);
         }
-        caption += &view.caption();
-        Figure::new(self.x.as_str(), self.y.as_str())
+        let y_view = View::of(groups.iter().map(|(_, group)| &group.y[..]));
+        Figure::new(view.axis(&self.x), y_view.axis(&self.y))
             .caption(caption.trim_end())
             .panels(groups.iter().map(panel))
     }
@@ -341,6 +341,9 @@ impl Analysis for Smooth {
         report.heading.push(format!("{title}; {detail}{scale}"));
         report.figure =
             options.figure.then(|| figure(self, &groups[..], &settings[..], options).title(title));
+        if !self.error_curve {
+            self.curves.thin(&mut report);
+        }
         Ok(report)
     }
 }

@@ -104,7 +104,9 @@ impl<S: Estimand> Analysis for Estimate<S> {
         let mut report = sample.report(&title, rows, Arc::clone(&all), origins)?;
         report.summarise("dropped", sample.dropped(&variables)?);
         if variables.len() > 1 {
-            let own = |name: &String| Ok((name.clone(), sample.dropped(&[name.clone()])?.into()));
+            let own = |name: &String| {
+                Ok((name.clone(), sample.dropped(std::slice::from_ref(name))?.into()))
+            };
             let each = variables.iter().map(own).collect::<Result<_>>()?;
             report
                 .summary

@@ -1,15 +1,19 @@
-//! Scatter and box plots of raw data.
+//! Plots of raw data.
 
+mod categories;
+
+use stat_formula::Numbers;
 use stat_types::Groups;
 
-use crate::figure::{Axis, BoxSummary, Figure, Layer, Panel};
+use crate::figure::{Axis, Figure, Layer, Panel};
+use crate::message::setting;
 use crate::report::Rows;
 use crate::settings::{Settings, choices};
+use crate::view::View;
 use crate::{Analysis, Data, Error, Frame, Keys, Options, Report, Result};
 
-/// A legend of more colours, or an axis of more boxes, cannot be read.
+/// A legend of more colours, or a page of more panels, cannot be read.
 const MOST_COLOURS: usize = 28;
-const MOST_BOXES: usize = 200;
 const MOST_PANELS: usize = 100;
 
 /// How the rows are shown.
@@ -20,9 +24,13 @@ pub enum PlotKind {
     Scatter,
     /// A box for each category: quartiles, whiskers and outliers.
     Box,
+    /// A dot for each row at its category, and a large one for their mean.
+    Points,
+    /// A bar for each category: its mean, or else its number of rows.
+    Bar,
 }
 
-choices!(PlotKind { "scatter" => Scatter, "box" => Box });
+choices!(PlotKind { "scatter" => Scatter, "box" => Box, "points" => Points, "bar" | "bars" => Bar });
 
 /// One of a plot's two axes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,7 +43,7 @@ pub enum Side {
 
 choices!(Side { "x" => X, "y" => Y });
 
-/// Draw a scatter or box plot of the raw data.
+/// Draw the raw data as a scatter plot, or as boxes, dots or bars by category.
 ///
 /// Each group of [`Options::by`] gets a panel.
 ///
@@ -53,10 +61,10 @@ pub struct RawPlot {
     /// The column on the horizontal axis; without it, one box.
     #[setting(kind = Column)]
     pub x: Option<String>,
-    /// The column on the vertical axis. If it holds categories and `x` numbers, boxes lie flat.
+    /// The column on the vertical axis, or several side by side. Boxes and bars of its categories lie flat.
     #[setting(required, kind = Column)]
-    pub y: String,
-    /// What to draw; by default a scatter plot if both columns hold numbers, and otherwise boxes.
+    pub y: Vec<String>,
+    /// What to draw; by default a scatter plot of two columns of numbers, bars of categories alone, and otherwise boxes.
     pub kind: Option<PlotKind>,
     /// Give each category of this column a colour.
     #[setting(kind = Column, alias = "color")]
@@ -72,10 +80,17 @@ struct Batch<'a> {
     rows: &'a [u32],
 }
 
+/// A figure without its layers yet, and those of each [`Batch`].
+struct Drawing {
+    figure: Figure,
+    layers: Vec<Vec<Layer>>,
+    report: Report,
+}
+
 impl RawPlot {
     /// A plot of this column.
     pub fn new(y: &str) -> Self {
-        Self { y: y.to_owned(), ..Self::default() }
+        Self { y: vec![y.to_owned()], ..Self::default() }
     }
 
     /// The plot. The report's rows are the figures behind each box, or the number of dots.
@@ -93,64 +108,23 @@ impl RawPlot {
         x: &str,
         batches: &[Batch],
         keys: &[&String],
-    ) -> Result<(Figure, Vec<Layer>, Report)> {
-        let (x_axis, xs) = numeric_axis(frame, x, self.log.contains(&Side::X))?;
-        let (y_axis, ys) = numeric_axis(frame, &self.y, self.log.contains(&Side::Y))?;
+    ) -> Result<Drawing> {
+        let read = |name: &str, side: Side| {
+            let is_log = self.log.contains(&side);
+            let values = numbers(frame, name, is_log)?;
+            let axis = if is_log { Axis::log(name) } else { View::of([&values[..]]).axis(name) };
+            Ok::<_, Error>((axis, values))
+        };
+        let ((x_axis, xs), (y_axis, ys)) = (read(x, Side::X)?, read(&self.y[0], Side::Y)?);
         let keys = distinct_keys(frame, keys)?;
         let (mut layers, mut rows) = (Vec::new(), Rows::default());
         for batch in batches {
-            layers.push(Layer::points(pick(&xs, batch.rows), pick(&ys, batch.rows)));
+            layers.push(vec![Layer::points(pick(&xs, batch.rows), pick(&ys, batch.rows))]);
             rows.push(group_of(keys.groups(), batch.rows)).set("n", batch.rows.len());
         }
         let title = format!("{} against {}", y_axis.label, x_axis.label);
         let report = Report::on(frame.data(), rows.finish(Some(&keys))?);
-        Ok((Figure::new(x_axis, y_axis).title(title), layers, report))
-    }
-
-    fn boxes(
-        &self,
-        frame: &Frame,
-        batches: &[Batch],
-        keys: &[&String],
-    ) -> Result<(Figure, Vec<Layer>, Report)> {
-        let (category, value, log, lies_flat) = match &self.x {
-            Some(x) if frame.is_categorical(&self.y)? => {
-                (Some(&self.y), x, self.log.contains(&Side::X), true)
-            }
-            x => (x.as_ref(), &self.y, self.log.contains(&Side::Y), false),
-        };
-        let (value_axis, values) = numeric_axis(frame, value, log)?;
-        let categories = few_keys(frame, category.as_slice(), MOST_BOXES, "boxes")?;
-        let keys = distinct_keys(frame, &[keys, category.as_slice()].concat())?;
-
-        let (mut layers, mut rows) = (Vec::new(), Rows::default());
-        for batch in batches {
-            let mut members = vec![Vec::new(); categories.groups().count()];
-            for &row in batch.rows {
-                members[categories.groups().codes()[row as usize] as usize].push(row);
-            }
-            let mut boxes = Vec::new();
-            for (place, members) in members.iter().enumerate() {
-                let Some(summary) = BoxSummary::of(pick(&values, members)) else { continue };
-                let BoxSummary { quartiles: [q1, median, q3], whiskers: [low, high], .. } = summary;
-                let mut row = rows.push(group_of(keys.groups(), members));
-                row.set("whisker_low", low).set("q1", q1).set("median", median).set("q3", q3);
-                row.set("whisker_high", high).set("outliers", summary.outliers.len());
-                row.set("n", members.len());
-                boxes.push((place as f64, summary));
-            }
-            layers.push(Layer { flipped: lies_flat, ..Layer::boxes(boxes) });
-        }
-
-        let names = (0..categories.groups().count()).map(|group| categories.label(group));
-        let axis = Axis::categories(category.cloned().unwrap_or_default(), names);
-        let title = category.map_or_else(|| value.clone(), |by| format!("{value} by {by}"));
-        let figure =
-            if lies_flat { Figure::new(value_axis, axis) } else { Figure::new(axis, value_axis) };
-        let caption =
-            "Boxes span the quartiles; whiskers reach the last value within 1.5 box lengths.";
-        let report = Report::on(frame.data(), rows.finish(Some(&keys))?);
-        Ok((figure.title(title).caption(caption), layers, report))
+        Ok(Drawing { figure: Figure::new(x_axis, y_axis).title(title), layers, report })
     }
 }
 
@@ -161,10 +135,21 @@ impl Analysis for RawPlot {
         "plot"
     }
 
+    fn check(&self) -> Result<()> {
+        if self.y.len() > 1 && self.x.is_some() {
+            let (x, y, by) = (setting("x"), setting("y"), setting("by"));
+            return Err(Error::usage(format!(
+                "several columns in {y} stand side by side, and leave no axis for {x}; use {by}"
+            )));
+        }
+        Ok(())
+    }
+
     fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
-        let drawn: Vec<&String> = self.x.iter().chain([&self.y]).collect();
+        let drawn: Vec<&String> = self.x.iter().chain(&self.y).collect();
         let names: Vec<_> = drawn.iter().copied().chain(&self.colour).chain(&options.by).collect();
-        let frame = data.read(&names)?.complete(&drawn)?;
+        // Each of several columns keeps all of its own values.
+        let frame = data.read(&names)?.complete(if self.y.len() > 1 { &[] } else { &drawn[..] })?;
         let panels = few_keys(&frame, &options.by, MOST_PANELS, "panels")?;
         let colours = few_keys(&frame, self.colour.as_slice(), MOST_COLOURS, "colours")?;
         let (crossed, pairs) = (panels.groups().cross(colours.groups()))
@@ -178,22 +163,28 @@ impl Analysis for RawPlot {
         let batches: Vec<Batch> = pairs.iter().zip(members.iter()).map(batch).collect();
 
         let keys: Vec<&String> = options.by.iter().chain(&self.colour).collect();
-        let (figure, layers, mut report) = match (&self.x, self.kind) {
+        let Drawing { figure, layers, mut report } = match (&self.x, self.kind) {
             (None, Some(PlotKind::Scatter)) => {
                 return Err(Error::usage("a scatter plot needs a column for x"));
             }
             (Some(x), Some(PlotKind::Scatter)) => self.scatter(&frame, x, &batches, &keys)?,
-            (Some(x), None) if !frame.is_categorical(x)? && !frame.is_categorical(&self.y)? => {
+            (Some(x), None)
+                if !frame.is_categorical(x)? && !frame.is_categorical(&self.y[0])? =>
+            {
                 self.scatter(&frame, x, &batches, &keys)?
             }
-            _ => self.boxes(&frame, &batches, &keys)?,
+            _ => self.by_category(&frame, &batches, &keys)?,
         };
 
         let mut figure = figure.legend(self.colour.clone().unwrap_or_default());
         figure.panels = (0..panels.groups().count()).map(|p| Panel::new(panels.label(p))).collect();
         figure.series = (0..colours.groups().count()).map(|colour| colours.label(colour)).collect();
-        for (batch, layer) in batches.iter().zip(layers) {
-            figure.panels[batch.panel].layers.push(layer.series(colours.label(batch.colour)));
+        for (batch, layers) in batches.iter().zip(layers) {
+            let named = layers.into_iter().map(|layer| Layer {
+                muted: layer.muted && self.colour.is_none(),
+                ..layer.series(colours.label(batch.colour))
+            });
+            figure.panels[batch.panel].layers.extend(named);
         }
         report.summarise("n", frame.len()).summarise("dropped", frame.dropped());
         report.heading.push(figure.title.clone());
@@ -211,13 +202,13 @@ fn group_of(groups: &Groups, rows: &[u32]) -> usize {
     rows.first().map_or(0, |&row| groups.codes()[row as usize] as usize)
 }
 
-fn numeric_axis(frame: &Frame, name: &str, log: bool) -> Result<(Axis, stat_formula::Numbers)> {
+fn numbers(frame: &Frame, name: &str, log: bool) -> Result<Numbers> {
     let values = frame.numbers(name)?;
     if log && let Some(row) = values.iter().position(|&value| value <= 0.0) {
         let problem = "a logarithmic axis has no place for it; filter such rows out";
         return Err(frame.bad_value(name, row, problem));
     }
-    Ok((if log { Axis::log(name) } else { Axis::new(name) }, values))
+    Ok(values)
 }
 
 fn few_keys(frame: &Frame, names: &[impl AsRef<str>], most: usize, what: &str) -> Result<Keys> {
