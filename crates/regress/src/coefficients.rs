@@ -1,10 +1,11 @@
 use std::fmt;
 
+use stat_math::adjusted::with_interval;
 use stat_math::distribution::f_upper;
-use stat_math::inference::{adjusted, critical_value, p_value};
+use stat_math::inference::{critical_value, p_value, statistic};
 use stat_math::linalg::Cholesky;
 use stat_math::vector::dot;
-use stat_types::{Adjustment, Estimate, Interval, Level, Significant, write_table};
+use stat_types::{Adjustment, Estimate, Interval, Intervals, Level, Significant, write_table};
 
 use crate::Matrix;
 
@@ -85,6 +86,12 @@ impl Coefficients {
         self.estimates[self.names.iter().position(|own| own == name)?]
     }
 
+    /// The t or z statistic against a coefficient being zero. It agrees with the interval, so after
+    /// an [`Adjustment`] it is not the estimate over its standard error.
+    pub fn statistic(&self, column: usize) -> Option<f64> {
+        statistic(self.estimates.get(column)?.as_ref()?, 0.0)
+    }
+
     /// The two-sided p-value against a coefficient being zero. It agrees with the interval.
     pub fn p_value(&self, column: usize) -> Option<f64> {
         p_value(self.estimates.get(column)?.as_ref()?, 0.0)
@@ -116,20 +123,14 @@ impl Coefficients {
     /// if none is left, or if their covariance is unknown or singular, as it is with fewer
     /// clusters than coefficients.
     ///
-    /// Where some have an [`Adjustment`], their covariance is scaled to its standard errors, and
-    /// the denominator takes the harmonic mean of their degrees of freedom.
+    /// With [`Adjustment`]s, the statistic shrinks as the coefficients' own squared statistics do
+    /// in sum, and is referred to Hotelling's T² on degrees of freedom that follow from theirs. The
+    /// test of one coefficient is then that of its row.
     pub fn wald_test(&self, columns: impl IntoIterator<Item = usize>) -> Option<WaldTest> {
-        let mut dfs = Vec::new();
-        // Shrinking a coefficient is the same as scaling its standard error up.
-        let value = |j: usize| {
-            let estimate = self.estimates.get(j).copied()??;
-            let adjustment = estimate.adjustment();
-            dfs.push(adjustment.map(|adjustment| adjustment.df));
-            let shrinkage = || Some(estimate.std_error()? / adjustment?.std_error?);
-            Some((j, estimate.value() * shrinkage().unwrap_or(1.0)))
-        };
-        let (columns, values): (Vec<usize>, Vec<f64>) =
-            columns.into_iter().filter_map(value).unzip();
+        let known = |j: usize| Some((j, self.estimates.get(j).copied()??));
+        let (columns, estimates): (Vec<usize>, Vec<Estimate>) =
+            columns.into_iter().filter_map(known).unzip();
+        let values: Vec<f64> = estimates.iter().map(Estimate::value).collect();
         let q = columns.len();
         let cell = |i: usize, j: usize| self.covariance(columns[i], columns[j]).unwrap_or(0.0);
         let factor = Cholesky::new(&Matrix::from_fn(q, q, cell));
@@ -137,9 +138,10 @@ impl Coefficients {
             return None;
         }
         let ndf = q as f64;
-        let inverse: f64 = dfs.iter().filter_map(|df| df.or(self.df)).map(f64::recip).sum();
-        let ddf = if dfs.iter().any(Option::is_some) { Some(ndf / inverse) } else { self.df };
-        let statistic = dot(&values, &factor.solve(&values)) / ndf;
+        let (mut statistic, mut ddf) = (dot(&values, &factor.solve(&values)) / ndf, self.df);
+        if let Some((shrinkage, df)) = adjusted_jointly(&estimates, self.df) {
+            (statistic, ddf) = (statistic * shrinkage, Some(df));
+        }
         Some(WaldTest {
             statistic,
             ndf,
@@ -149,14 +151,31 @@ impl Coefficients {
     }
 
     /// Gives the coefficients, in order, the intervals and tests that these adjustments describe.
-    pub fn adjust(&mut self, adjustments: Vec<Option<Adjustment>>) {
+    pub fn adjust(&mut self, adjustments: impl IntoIterator<Item = Option<Adjustment>>) {
         for (estimate, adjustment) in self.estimates.iter_mut().zip(adjustments) {
-            if let (Some(estimate), Some(adjustment)) = (estimate, adjustment) {
-                *estimate =
-                    adjusted(*estimate, adjustment, critical_value(self.level, adjustment.df));
+            if let (Some(estimate), Some(_)) = (estimate, adjustment) {
+                *estimate = with_interval(*estimate, adjustment, Intervals::Adjusted, self.level);
             }
         }
     }
+}
+
+/// What the F of some adjusted estimates is multiplied by, and its denominator's degrees of freedom.
+///
+/// A Wishart matrix on η degrees of freedom has a total variance of q(q + 1)/η. Each variance adds
+/// 2/ν on its own ν, and each covariance is taken to add 1/`df`.
+fn adjusted_jointly(estimates: &[Estimate], df: Option<f64>) -> Option<(f64, f64)> {
+    let q = estimates.len() as f64;
+    let (mut plain, mut adjusted) = (0.0, 0.0);
+    let mut noise = df.map_or(0.0, |df| q * (q - 1.0) / df);
+    for estimate in estimates {
+        noise += 2.0 / estimate.adjustment()?.df;
+        plain += (estimate.value() / estimate.std_error()?).powi(2);
+        adjusted += statistic(estimate, 0.0)?.powi(2);
+    }
+    let ddf = (q * (q + 1.0) / noise - q + 1.0).max(1.0);
+    let shrinkage = if plain > 0.0 { adjusted / plain } else { 1.0 };
+    Some((shrinkage * ddf / (ddf + q - 1.0), ddf))
 }
 
 /// `stat_math::inference::wald` with the critical value found once for many estimates.
@@ -186,7 +205,7 @@ impl fmt::Display for Coefficients {
                 self.names[j].clone(),
                 show(value, 6),
                 show(std_error, 4),
-                show(value.zip(std_error).map(|(value, std_error)| value / std_error), 3),
+                show(self.statistic(j), 3),
                 show(self.p_value(j), 3),
                 estimate.and_then(|e| e.interval()).map_or("-".into(), |limits| limits.to_string()),
             ]

@@ -1,11 +1,12 @@
 use std::fmt;
 
+use stat_math::adjusted::with_interval;
 use stat_math::distribution::chi_squared_upper;
 use stat_math::inference::critical_value;
 use stat_math::special::ln_gamma;
-use stat_types::{Estimate, Groups, Interval, Level, Progress, Significant};
+use stat_types::{Adjustment, Estimate, Groups, Interval, Intervals, Level, Progress, Significant};
 
-use crate::adjustment::Reported;
+use crate::adjustment::Adjuster;
 use crate::coefficients::wald;
 use crate::family::Measure;
 use crate::newton::{self, Start};
@@ -14,9 +15,8 @@ use crate::sandwich::{self, Sandwich};
 use crate::{Coefficients, Covariance, Error, Family, Matrix, Predictors, Solution, WaldTest};
 
 const OVERDISPERSION_LEVEL: f64 = 0.01;
-/// Intervals allow for overdispersion on weaker evidence, since a stricter test misses enough of a
-/// mild one to cost coverage.
-const SUSPICION_LEVEL: f64 = 0.2;
+/// Each prediction's own adjustment takes a pass over the data, as a coefficient's does.
+const MOST_ADJUSTED_PREDICTIONS: usize = 1_000;
 
 /// A fitted model with its uncertainty. It prints as a table of coefficients.
 #[derive(Debug, Clone)]
@@ -25,6 +25,7 @@ pub struct Fit<'a> {
     coefficients: Coefficients,
     covariance: Covariance,
     clusters: Option<usize>,
+    adjuster: Option<Adjuster<'a>>,
     deviance: f64,
     null_deviance: f64,
     pearson: f64,
@@ -35,7 +36,8 @@ impl<'a> Fit<'a> {
     pub(crate) fn new(
         solution: Solution<'a>,
         kind: Option<Covariance>,
-        clusters: Option<&Groups>,
+        clusters: Option<&'a Groups>,
+        intervals: Intervals,
         level: Level,
         progress: &Progress,
     ) -> Result<Self, Error> {
@@ -51,11 +53,8 @@ impl<'a> Fit<'a> {
         let dispersion = pearson / residual_df;
 
         let has_counts = problem.family == Family::Poisson && problem.has_likelihood();
-        let misfit = has_counts.then(|| chi_squared_upper(pearson, residual_df));
-        let is_overdispersed_at = |level: f64| misfit.is_some_and(|p_value| p_value < level);
-        let is_underdispersed = clusters.is_none()
-            && misfit.is_some_and(|p_value| p_value > 1.0 - OVERDISPERSION_LEVEL);
-        let is_default = kind.is_none();
+        let is_overdispersed =
+            has_counts && chi_squared_upper(pearson, residual_df) < OVERDISPERSION_LEVEL;
         let kind = kind.unwrap_or_else(|| {
             let is_robust = is_linear || clusters.is_some() || !problem.has_likelihood();
             if is_robust { Covariance::Hc1 } else { Covariance::Classical }
@@ -82,24 +81,35 @@ impl<'a> Fit<'a> {
         if residual_df == 0.0 && (is_linear || kind != Covariance::Classical) {
             covariance.scale(f64::NAN);
         }
-        let mut coefficients =
-            Coefficients::new(solution.names().to_vec(), solution.values(), covariance, df, level);
-        let is_doubted = is_underdispersed || is_overdispersed_at(SUSPICION_LEVEL);
-        if is_default && (kind == Covariance::Hc1 || is_doubted) {
-            let (estimates, clusters) = (coefficients.estimates(), clusters.zip(cluster_count));
-            let reported =
-                Reported { estimates, covariance: kind, clusters, dispersion, is_underdispersed };
-            coefficients.adjust(reported.adjustments(&solution, progress)?);
+        let (names, df) = (solution.names().to_vec(), intervals.df(df));
+        let mut coefficients = Coefficients::new(names, solution.values(), covariance, df, level);
+        // Independent yes-or-no rows can have no other variance than their model's.
+        let is_own_law = problem.family == Family::Binomial && kind == Covariance::Classical;
+        let adjuster =
+            (intervals == Intervals::Adjusted && !is_own_law && dispersion.is_normal()).then(
+                || Adjuster { clusters, units: cluster_count.unwrap_or(solution.n()), dispersion },
+            );
+        if let Some(adjuster) = adjuster {
+            let unscaled = solution.unscaled_covariance();
+            let unscaled: Vec<f64> = (0..unscaled.rows()).map(|j| unscaled[(j, j)]).collect();
+            let all = adjuster.adjustments(
+                &solution,
+                solution.restored_inverse(),
+                &unscaled,
+                progress,
+            )?;
+            coefficients.adjust(all.into_iter().map(Some));
         }
         Ok(Self {
             coefficients,
             null_deviance: null_deviance(&problem, progress)?,
             covariance: kind,
             clusters: cluster_count,
+            adjuster,
             solution,
             deviance,
             pearson,
-            is_overdispersed: is_overdispersed_at(OVERDISPERSION_LEVEL),
+            is_overdispersed,
         })
     }
 
@@ -121,6 +131,15 @@ impl<'a> Fit<'a> {
     /// The estimator behind the standard errors.
     pub fn covariance(&self) -> Covariance {
         self.covariance
+    }
+
+    /// The kind of intervals and tests that the fit has.
+    pub fn intervals(&self) -> Intervals {
+        match (self.adjuster, self.coefficients.df()) {
+            (Some(_), _) => Intervals::Adjusted,
+            (None, Some(_)) => Intervals::Plain,
+            (None, None) => Intervals::Normal,
+        }
     }
 
     /// The number of clusters that have weight, if the errors are clustered.
@@ -210,9 +229,11 @@ impl<'a> Fit<'a> {
 
     /// The mean response at each row of `x`, with an offset of zero. The interval is for that
     /// mean, not for a new observation; it is built on the scale of the link, so it stays in the
-    /// family's range. It rests on the fit's covariance, without any
-    /// [`Adjustment`](crate::Adjustment). [`Equation::predict`](crate::Equation::predict) gives the
-    /// values alone.
+    /// family's range. [`Equation::predict`](crate::Equation::predict) gives the values alone.
+    ///
+    /// Up to 1,000 rows are adjusted each as a coefficient is. More would take time in the product
+    /// of rows and predictions, so they take the largest correction of a standard error and the
+    /// fewest degrees of freedom that any coefficient has.
     ///
     /// # Errors
     /// If the number of columns differs, or a value is not finite.
@@ -221,17 +242,46 @@ impl<'a> Fit<'a> {
         let linear = self.solution.equation().linear_predictor(x)?;
         let variances = x.columns().quadratic_forms(table.covariance_matrix(), Progress::NONE)?;
         let critical = critical_value(table.level(), table.df().unwrap_or(f64::INFINITY));
-        let estimates = linear.into_iter().zip(variances).map(|(linear, variance)| {
-            let linked = wald(linear, variance, critical, table.df());
-            let mut mean = Estimate::new(family.mean(linear));
-            if let (Some(std_error), Some(limits)) = (linked.std_error(), linked.interval()) {
-                let limits =
-                    Interval::new(family.mean(limits.lower()), family.mean(limits.upper()));
-                mean = mean.with_std_error(std_error * family.slope(linear)).with_interval(limits);
-            }
-            linked.df().map_or(mean, |df| mean.with_df(df))
-        });
+        let adjustments = self.adjustments_at(x, &variances)?;
+        let estimates =
+            linear.into_iter().zip(variances).enumerate().map(|(row, (linear, variance))| {
+                let mut linked = wald(linear, variance, critical, table.df());
+                if let Some(&adjustment) = adjustments.get(row).filter(|_| variance > 0.0) {
+                    linked =
+                        with_interval(linked, Some(adjustment), Intervals::Adjusted, table.level());
+                }
+                let mut mean = Estimate::new(family.mean(linear));
+                if let (Some(std_error), Some(limits)) = (linked.std_error(), linked.interval()) {
+                    let limits =
+                        Interval::new(family.mean(limits.lower()), family.mean(limits.upper()));
+                    mean =
+                        mean.with_std_error(std_error * family.slope(linear)).with_interval(limits);
+                }
+                if let Some(adjustment) = linked.adjustment() {
+                    mean = mean.with_adjustment(adjustment.times(family.slope(linear)));
+                }
+                linked.df().map_or(mean, |df| mean.with_df(df))
+            });
         Ok(estimates.collect())
+    }
+
+    /// The adjustments of the linear predictors at `x`, which have these conventional variances.
+    fn adjustments_at(&self, x: &Predictors, variances: &[f64]) -> Result<Vec<Adjustment>, Error> {
+        let Some(adjuster) = self.adjuster else { return Ok(Vec::new()) };
+        if x.rows() > MOST_ADJUSTED_PREDICTIONS {
+            let (mut factor, mut df) = (0.0, f64::INFINITY);
+            for estimate in self.coefficients.estimates().iter().flatten() {
+                if let (Some(own), Some(std_error)) = (estimate.adjustment(), estimate.std_error())
+                {
+                    (factor, df) = (f64::max(factor, own.std_error / std_error), df.min(own.df));
+                }
+            }
+            return Ok(variances.iter().map(|v| Adjustment::new(factor * v.sqrt(), df)).collect());
+        }
+        let (solution, columns) = (&self.solution, x.columns());
+        let combinations = columns.rows_times(0..x.rows(), solution.restored_inverse());
+        let unscaled = columns.quadratic_forms(&solution.unscaled_covariance(), Progress::NONE)?;
+        Ok(adjuster.adjustments(solution, &combinations, &unscaled, Progress::NONE)?)
     }
 
     fn spare_df(&self) -> Option<f64> {

@@ -11,27 +11,26 @@ use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use stat_math::blocks::reduce;
 use stat_math::linalg::Vectors;
 use stat_math::parallel::Job;
-use stat_math::shape::Shape;
 use stat_math::vector::add_scaled;
 use stat_types::{Cancelled, Groups, Progress};
 
+use crate::Matrix;
 use crate::cells::Cells;
 use crate::columns::{Columns, Panel};
 use crate::kernels::{BLOCK, CHUNK, chunks_until};
 use crate::solution::FULL_LEVERAGE;
-use crate::{Matrix, Solution};
 
 const BAND: usize = 8;
 /// Bands share a pass over the rows while their sums by cluster stay about this many.
-const SUMS_PER_PASS: usize = 1 << 15;
+const SUMS_PER_PASS: usize = 1 << 16;
 const MOST_BANDS_PER_PASS: usize = 16;
 
 /// A value for each coefficient of a band.
 type Lanes = [f64; BAND];
-/// A cluster's parts and its partial leverages.
-type Sums = [Lanes; 2];
-/// With q = part²/(1 − leverage), the whole sample's Σq and Σ leverage², then Σ q·part and Σq².
-type Totals = [Sums; 2];
+/// A cluster's Σ a·score, its partial leverage Σ wa², and its Σ wa.
+type Sums = [Lanes; 3];
+/// The whole sample's sums of part², part³, part⁴ and leverage².
+type Totals = [Lanes; 4];
 
 /// The independent units of a fit: its rows, or clusters of them.
 pub(crate) struct Units<'a> {
@@ -39,28 +38,28 @@ pub(crate) struct Units<'a> {
     /// The diagonal of W.
     pub weights: &'a [f64],
     pub clusters: Option<&'a Groups>,
-    /// The number of units that have weight.
-    pub count: usize,
+    pub means: &'a [ClusterMean],
 }
 
-/// How the units carry one coefficient.
-pub(crate) struct Carried {
-    /// Σ part²/(1 − partial leverage).
-    pub variance: f64,
-    /// One over the sum of the squared partial leverages.
-    pub effective_units: f64,
-    pub shape: Shape,
+/// A cluster's weighted mean residual.
+pub(crate) struct ClusterMean {
+    pub residual: f64,
+    /// 1/√(1 − λ), for its leverage λ.
+    pub hc2_factor: f64,
+    /// One over the cluster's weight.
+    pub per_weight: f64,
 }
 
 impl Units<'_> {
-    /// One for each coefficient, given the diagonal of (XᵀWX)⁻¹. It is NaN for a collinear one.
-    pub fn carried(
+    /// The [`Totals`] of each row of `bread`, whose parts are over the root of its `unscaled`
+    /// variance. They are NaN for a collinear coefficient.
+    pub fn sums(
         &self,
-        solution: &Solution,
+        columns: &Columns,
+        bread: &Matrix,
         unscaled: &[f64],
         progress: &Progress,
-    ) -> Result<Vec<Carried>, Cancelled> {
-        let (columns, bread) = (&solution.optimum.basis.columns, solution.restored_inverse());
+    ) -> Result<Vec<[f64; 4]>, Cancelled> {
         // With these scales, the partial leverages sum to 1.
         let scales: Vec<f64> = unscaled.iter().map(|variance| variance.sqrt().recip()).collect();
         let count = unscaled.len().div_ceil(BAND);
@@ -70,9 +69,9 @@ impl Units<'_> {
         let pass = |bands: Range<usize>| {
             let band = |band: usize| Band::new(columns, bread, &scales, band * BAND);
             match &merged {
-                Some((cells, clusters)) => {
-                    bands.map(|at| total(&band(at).over_cells(columns, cells, clusters))).collect()
-                }
+                Some((cells, clusters)) => bands
+                    .map(|at| self.total(&band(at).over_cells(columns, cells, clusters)))
+                    .collect(),
                 None => self.pass(columns, &bands.map(band).collect::<Vec<_>>(), progress),
             }
         };
@@ -83,25 +82,19 @@ impl Units<'_> {
                 left
             })?;
         progress.check()?;
-        let carried = |(j, unscaled): (usize, &f64)| {
-            let [[variance, squares], [third, fourth]] =
-                sums[j / BAND].map(|sums| sums.map(|lanes| lanes[j % BAND]));
-            let shape = Shape::from_powers([variance, third, fourth], self.count);
-            Carried { variance: variance * unscaled, effective_units: squares.recip(), shape }
-        };
-        Ok(unscaled.iter().enumerate().map(carried).collect())
+        Ok((0..unscaled.len()).map(|j| sums[j / BAND].map(|lanes| lanes[j % BAND])).collect())
     }
 
     /// The sums that a band needs during a pass: those of each cluster, or else its totals.
     fn slots(&self) -> usize {
-        self.clusters.map_or(2, Groups::count)
+        self.clusters.map_or(4, |clusters| 3 * clusters.count())
     }
 
     /// The sums of the whole sample for each band; incomplete if it is cancelled.
     fn pass(&self, columns: &Columns, bands: &[Band], progress: &Progress) -> Vec<Totals> {
         let slots = self.slots();
         let part = |rows: Range<usize>| {
-            let mut tables = vec![Sums::default(); bands.len() * slots];
+            let mut tables = vec![Lanes::default(); bands.len() * slots];
             let mut panel = Panel::new(columns.dense.len(), rows.len());
             let mut a = vec![Lanes::default(); CHUNK.min(rows.len()).next_multiple_of(BAND)];
             for rows in chunks_until(rows, progress) {
@@ -118,25 +111,31 @@ impl Units<'_> {
             tables
         };
         // A block must be long enough to pay for its own copy of the sums.
-        let block = BLOCK.max((32 * slots).next_multiple_of(CHUNK));
+        let block = BLOCK.max((12 * slots).next_multiple_of(CHUNK));
         let tables = reduce(columns.rows, block, part, |mut left, right| {
-            let cells = left.as_flattened_mut().as_flattened_mut().iter_mut();
-            cells.zip(right.as_flattened().as_flattened()).for_each(|(sum, other)| *sum += other);
+            let cells = left.as_flattened_mut().iter_mut();
+            cells.zip(right.as_flattened()).for_each(|(sum, other)| *sum += other);
             left
         });
         if self.clusters.is_none() {
             return tables.as_chunks().0.to_vec();
         }
-        tables.chunks(slots).map(total).collect()
+        tables.chunks(slots).map(|table| self.total(table.as_chunks().0)).collect()
     }
-}
 
-/// The sums of the whole sample, from those of its clusters.
-fn total(table: &[Sums]) -> Totals {
-    dispatch!(Level::new(), simd => {
-        let units = table.iter().map(|sums| sums.map(|sum| f64x8::from_slice(simd, &sum)));
-        tally(simd, units, Totals::default())
-    })
+    /// The sums of the whole sample, from those of its clusters.
+    fn total(&self, table: &[Sums]) -> Totals {
+        dispatch!(Level::new(), simd => {
+            let (one, least) = (f64x8::splat(simd, 1.0), f64x8::splat(simd, 1.0 - FULL_LEVERAGE));
+            let units = table.iter().zip(self.means).map(|(sums, mean)| {
+                let [part, leverage, total] = sums.map(|sum| f64x8::from_slice(simd, &sum));
+                let between = total * mean.residual;
+                let left = (one - leverage + total * total * mean.per_weight).max(least);
+                [(part - between) / left.sqrt() + between * mean.hc2_factor, leverage]
+            });
+            tally(simd, units, Totals::default())
+        })
+    }
 }
 
 /// The rows of (XᵀWX)⁻¹ of some coefficients, laid out as the columns are.
@@ -169,9 +168,10 @@ impl Band {
             for (factor, by_level) in columns.wide.iter().zip(&self.by_level) {
                 add_scaled(1.0, &by_level[factor.codes[row] as usize], &mut slopes[0]);
             }
-            let [parts, leverages] = &mut table[clusters.codes()[row] as usize];
+            let [parts, leverages, totals] = &mut table[clusters.codes()[row] as usize];
             for (k, (own, products)) in slopes.iter().zip(&cells.products).enumerate() {
                 add_scaled(cells.scores[(k, cell)], own, parts);
+                add_scaled(products[(0, cell)], own, totals);
                 for (l, other) in slopes.iter().enumerate() {
                     let both: Lanes = from_fn(|lane| own[lane] * other[lane]);
                     add_scaled(products[(l, cell)], &both, leverages);
@@ -222,20 +222,28 @@ fn add_rows<S: Simd>(
     scores: &[f64],
     weights: &[f64],
     codes: Option<&[u32]>,
-    table: &mut [Sums],
+    table: &mut [Lanes],
 ) {
     let rows = a.iter().zip(scores).zip(weights).map(
         #[inline(always)]
         |((a, &score), &weight)| {
             let a = f64x8::from_slice(simd, a);
-            [a * score, a * weight * a]
+            [a * score, a * weight * a, a * weight]
         },
     );
     let Some(codes) = codes else {
-        let totals = tally(simd, rows, [table[0], table[1]]);
+        let totals = tally(
+            simd,
+            rows.map(
+                #[inline(always)]
+                |[part, leverage, _]| [part, leverage],
+            ),
+            from_fn(|k| table[k]),
+        );
         table.copy_from_slice(&totals);
         return;
     };
+    let table: &mut [Sums] = table.as_chunks_mut().0;
     for (row, &code) in rows.zip(codes) {
         for (sum, term) in table[code as usize].iter_mut().zip(row) {
             *sum = (f64x8::from_slice(simd, sum) + term).into();
@@ -246,17 +254,16 @@ fn add_rows<S: Simd>(
 /// Adds whole units, each with its parts and partial leverages, to the sums of the sample.
 #[inline(always)]
 fn tally<S: Simd>(simd: S, units: impl Iterator<Item = [f64x8<S>; 2]>, totals: Totals) -> Totals {
-    let mut variance = f64x8::from_slice(simd, &totals[0][0]);
-    let mut squares = f64x8::from_slice(simd, &totals[0][1]);
-    let mut third = f64x8::from_slice(simd, &totals[1][0]);
-    let mut fourth = f64x8::from_slice(simd, &totals[1][1]);
-    let (one, least) = (f64x8::splat(simd, 1.0), f64x8::splat(simd, 1.0 - FULL_LEVERAGE));
+    let mut squares = f64x8::from_slice(simd, &totals[0]);
+    let mut cubes = f64x8::from_slice(simd, &totals[1]);
+    let mut fourths = f64x8::from_slice(simd, &totals[2]);
+    let mut leverages = f64x8::from_slice(simd, &totals[3]);
     for [part, leverage] in units {
-        let square = part * part / (one - leverage).max(least);
-        variance += square;
-        squares += leverage * leverage;
-        third += square * part;
-        fourth += square * square;
+        let square = part * part;
+        squares += square;
+        cubes += square * part;
+        fourths += square * square;
+        leverages += leverage * leverage;
     }
-    [[variance.into(), squares.into()], [third.into(), fourth.into()]]
+    [squares.into(), cubes.into(), fourths.into(), leverages.into()]
 }

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use stat_math::blocks::reduce;
 use stat_math::vector::{dot, sum, sum_of};
-use stat_types::{Groups, Level, Progress, check_length, first_invalid};
+use stat_types::{Groups, Intervals, Level, Progress, check_length, first_invalid};
 
 use crate::error::check_finite;
 use crate::family::{Measure, measure_rows};
@@ -36,6 +36,7 @@ pub struct Regression<'a> {
     signed_weights: bool,
     covariance: Option<Covariance>,
     clusters: Option<&'a Groups>,
+    intervals: Option<Intervals>,
     level: Level,
     progress: Progress,
 }
@@ -49,6 +50,7 @@ impl<'a> Regression<'a> {
             signed_weights: false,
             covariance: None,
             clusters: None,
+            intervals: None,
             level: Level::default(),
             progress: Progress::default(),
         }
@@ -87,11 +89,6 @@ impl<'a> Regression<'a> {
     /// How the standard errors are estimated. The default is [`Covariance::Hc1`], except for a
     /// logistic or Poisson model of whole numbers without weights or clusters, where it is
     /// [`Covariance::Classical`].
-    ///
-    /// By default, a coefficient that a few rows or clusters carry, or one of a skewed response or
-    /// [overdispersed](Fit::is_overdispersed) counts, gets another interval than its standard error
-    /// implies; see [`Estimate::adjustment`](crate::Estimate::adjustment). With a covariance that
-    /// is chosen here, every interval is estimate ± t · standard error.
     #[must_use]
     pub fn covariance(mut self, covariance: Covariance) -> Self {
         self.covariance = Some(covariance);
@@ -102,6 +99,15 @@ impl<'a> Regression<'a> {
     #[must_use]
     pub fn clusters(mut self, clusters: &'a Groups) -> Self {
         self.clusters = Some(clusters);
+        self
+    }
+
+    /// The kind of intervals and tests. The default is [`Intervals::Adjusted`], or
+    /// [`Intervals::Plain`] once a [`covariance`](Self::covariance) is chosen. A logistic model with
+    /// classical errors has nothing to adjust.
+    #[must_use]
+    pub fn intervals(mut self, intervals: Intervals) -> Self {
+        self.intervals = Some(intervals);
         self
     }
 
@@ -127,7 +133,16 @@ impl<'a> Regression<'a> {
         if let Some(clusters) = self.clusters {
             check_length("cluster codes", self.problem.x.rows(), clusters.len())?;
         }
-        Fit::new(self.solve()?, self.covariance, self.clusters, self.level, &self.progress)
+        let usual = if self.covariance.is_some() { Intervals::Plain } else { Intervals::Adjusted };
+        let intervals = self.intervals.unwrap_or(usual);
+        Fit::new(
+            self.solve()?,
+            self.covariance,
+            self.clusters,
+            intervals,
+            self.level,
+            &self.progress,
+        )
     }
 
     /// The coefficients alone, for callers that resample or bring a variance of their own.

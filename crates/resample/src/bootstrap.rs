@@ -1,13 +1,12 @@
+use stat_math::adjusted::Shape;
+use stat_types::Adjustment;
+
 use crate::builtin::{self, Need};
 use crate::interval::{Scale, check_enough};
 use crate::resampled::{Observed, Run};
 use crate::runner::Runner;
 use crate::scheme::{Kind, Plan, Scheme};
 use crate::{Blocks, Error, Groups, Level, Method, Progress, Resampled, Seed, Statistic};
-
-/// The skewness of a variance from which its t interval gets a floor. That of 100 normal values
-/// mostly stays below it.
-const SPREAD_SKEWNESS: f64 = 0.25;
 
 /// The settings of a bootstrap: how many resamples, and of what.
 ///
@@ -179,7 +178,12 @@ impl Bootstrap {
         let is_spread = matches!(statistic, Statistic::Variance | Statistic::StdDev);
         let floor =
             (influence.filter(|_| is_spread && plan.sides.is_none())).and_then(|influence| {
-                plan.shape(&influence).adjustment(SPREAD_SKEWNESS, calibration.df)
+                let Shape { skewness, df, .. } = plan.shape(&influence)?;
+                Some(Adjustment {
+                    std_error: calibration.std_error?,
+                    df: df.min(calibration.df),
+                    skewness,
+                })
             });
         let acceleration =
             plan.acceleration(&estimator.without_each(&plan, Need::Skewness, &self.progress)?);

@@ -3,14 +3,15 @@
 use std::fmt;
 use std::str::FromStr;
 
+use stat_math::adjusted;
 use stat_math::distribution::{normal_cdf, normal_pdf, normal_quantile};
-use stat_math::inference::{adjusted, critical_value};
+use stat_math::inference::critical_value;
 use stat_math::order::{quantile_of_sorted, sorted};
 
 use stat_types::Adjustment;
 
 use crate::builtin::Replicate;
-use crate::{Error, Estimate, Interval, Level, Resampled};
+use crate::{Error, Interval, Level, Resampled};
 
 /// A way to turn replicates into a confidence interval.
 ///
@@ -32,7 +33,7 @@ pub enum Method {
     /// The bootstrap-t: Student's interval, with the quantiles of the studentised replicates in
     /// place of Student's. For correlations and regression coefficients both limits take the
     /// quantile of their absolute values (Hall, 1988), which covers better under heavy tails.
-    /// Where a few units sway a variance or a coefficient, the limits also contain a closed-form
+    /// For a variance or a coefficient, the limits also contain a closed-form
     /// interval that allows for them.
     T,
 }
@@ -112,23 +113,20 @@ impl Scale {
         }
     }
 
-    /// The interval that an adjustment describes on this scale.
-    pub fn interval(
-        self,
-        value: f64,
-        std_error: f64,
-        adjustment: Adjustment,
-        level: Level,
-    ) -> Interval {
-        let std_error = adjustment.std_error.unwrap_or(std_error) * self.slope(value);
-        let adjustment = Adjustment { std_error: Some(std_error), ..adjustment };
-        let critical = critical_value(level, adjustment.df);
-        match adjusted(Estimate::new(self.to(value)), adjustment, critical).interval() {
-            Some(limits) if std_error > 0.0 => {
-                Interval::new(self.back(limits.lower()), self.back(limits.upper()))
-            }
-            _ => Interval::new(value, value),
+    /// Student's interval on this scale, with the reach that the adjustment's skewness adds to one
+    /// limit. That is added on the statistic's own scale, where the skewness was measured.
+    pub fn interval(self, value: f64, adjustment: Adjustment, level: Level) -> Interval {
+        if adjustment.std_error == 0.0 {
+            return Interval::new(value, value);
         }
+        let margin = critical_value(level, adjustment.df) * adjustment.std_error;
+        let errors = adjusted::limits(0.0, adjustment, level);
+        let limit = |margin: f64, error: f64| {
+            let student = self.back(self.to(value) + margin * self.slope(value));
+            (student + (error - margin))
+                .clamp(self.back(f64::NEG_INFINITY), self.back(f64::INFINITY))
+        };
+        Interval::new(limit(-margin, errors.lower()), limit(margin, errors.upper()))
     }
 
     /// The derivative of [`to`](Self::to).
@@ -241,8 +239,8 @@ impl Resampled {
     }
 
     fn floor(&self, level: Level) -> Option<Interval> {
-        let std_error = self.calibration.std_error.filter(|error| error.is_finite())?;
-        Some(self.scale.interval(self.value, std_error, self.floor?, level))
+        let floor = self.floor.filter(|floor| floor.std_error.is_finite())?;
+        Some(self.scale.interval(self.value, floor, level))
     }
 
     fn to_defined(&self) -> Vec<f64> {

@@ -1,8 +1,8 @@
 use std::fmt;
 
-use stat_math::shape::{COCHRAN_LIMIT, Shape};
+use stat_math::adjusted::{Stratum, Tally, Unit};
 use stat_math::vector::mean;
-use stat_types::{Adjustment, Significant, write_table};
+use stat_types::{Adjustment, Intervals, Significant, write_table};
 
 use crate::builtin::{self, Need};
 use crate::closure::copy_without;
@@ -30,6 +30,7 @@ use crate::{Error, Estimate, Groups, Interval, Level, Progress, Statistic};
 #[must_use]
 pub struct Jackknife {
     scheme: Scheme,
+    intervals: Intervals,
     level: Level,
     progress: Progress,
 }
@@ -47,6 +48,7 @@ pub struct Jackknifed {
     changes: Vec<f64>,
     scale: Scale,
     adjustment: Option<Adjustment>,
+    intervals: Intervals,
     level: Level,
 }
 
@@ -60,6 +62,11 @@ impl Jackknife {
     pub fn clusters(mut self, clusters: &Groups) -> Self {
         self.scheme.clusters = Some(clusters.clone());
         self
+    }
+
+    /// The kind of interval.
+    pub fn intervals(self, intervals: Intervals) -> Self {
+        Self { intervals, ..self }
     }
 
     /// The level of the interval.
@@ -168,10 +175,11 @@ impl Jackknife {
         let centre = mean(&changes);
         // A mean has no bias, but the rounding of its changes would show as one.
         let bias = Some((units - 1.0) * centre).filter(|bias| bias.abs() > 1e-11 * std_error);
-        let shape = Shape::of(&changes.iter().map(|change| centre - change).collect::<Vec<_>>());
+        let is_adjusted = self.intervals == Intervals::Adjusted;
         Ok(Jackknifed {
             scale: Scale::Plain,
-            adjustment: shape.adjustment(COCHRAN_LIMIT, units - 1.0),
+            adjustment: is_adjusted.then(|| adjustment(plan, &changes, centre, std_error)),
+            intervals: self.intervals,
             value: offset + value,
             bias: bias.unwrap_or(0.0),
             std_error,
@@ -179,6 +187,18 @@ impl Jackknife {
             level: self.level,
         })
     }
+}
+
+/// The jackknife has already undone the units' leverage, so its standard error stays.
+fn adjustment(plan: &Plan, changes: &[f64], centre: f64, std_error: f64) -> Adjustment {
+    let unit = |(unit, change): (usize, &f64)| {
+        let share = plan.rows_of(unit).len() as f64 / plan.rows as f64;
+        Unit { deviation: (centre - change) / std_error, share, variances: [share; 3] }
+    };
+    let units: Vec<Unit> = changes.iter().enumerate().map(unit).collect();
+    let mut tally = Tally::default();
+    tally.add(Stratum { units: &units, size: units.len(), correction: 1.0, residual: 0.0 });
+    Adjustment { std_error, ..tally.adjustment(std_error, 1.0) }
 }
 
 impl Jackknifed {
@@ -207,20 +227,20 @@ impl Jackknifed {
         (self.changes.len() - 1) as f64
     }
 
-    /// Student's interval: on the log scale for a variance, standard deviation or geometric mean,
-    /// and on Fisher's z for a correlation. Where the influence values are skewed it is widened;
-    /// see [`Estimate::adjustment`].
+    /// The interval: on the log scale for a variance, standard deviation or geometric mean, and on
+    /// Fisher's z for a correlation.
     pub fn interval(&self) -> Interval {
-        let adjustment = self.adjustment.unwrap_or(Adjustment::new(self.df()));
-        self.scale.interval(self.value, self.std_error, adjustment, self.level)
+        let plain = Adjustment::new(self.std_error, self.intervals.df(self.df()));
+        self.scale.interval(self.value, self.adjustment.unwrap_or(plain), self.level)
     }
 
     /// The value with its standard error, interval and degrees of freedom.
     pub fn estimate(&self) -> Estimate {
-        let estimate = Estimate::new(self.value).with_std_error(self.std_error).with_df(self.df());
-        self.adjustment
-            .into_iter()
-            .fold(estimate.with_interval(self.interval()), Estimate::with_adjustment)
+        let estimate = Estimate::new(self.value)
+            .with_std_error(self.std_error)
+            .with_df(self.intervals.df(self.df()))
+            .with_interval(self.interval());
+        self.adjustment.map_or(estimate, |adjustment| estimate.with_adjustment(adjustment))
     }
 
     /// The statistic without each row in turn, or without each cluster that has rows, by code.

@@ -8,7 +8,6 @@ pub mod linalg;
 pub mod order;
 pub mod parallel;
 pub mod random;
-pub mod shape;
 pub mod solve;
 pub mod special;
 pub mod vector;

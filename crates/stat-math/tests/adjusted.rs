@@ -31,12 +31,12 @@ fn a_clustered_mean_has_bell_and_mccaffreys_error_and_degrees_of_freedom() {
     let unit = |(&size, total): (&f64, f64)| Unit {
         deviation: (total - size * mean) / 183.0,
         share: size / 183.0,
-        variances: [size, size * size],
+        variances: [size, size, size * size],
     };
     let units: Vec<Unit> = sizes.iter().zip(totals).map(unit).collect();
     let mut tally = Tally::default();
     tally.add(Stratum { units: &units, size: 15, correction: 1.0, residual: 0.0 });
-    let std_error = tally.adjustment(tally.variance().sqrt(), 1.0).std_error.unwrap();
+    let std_error = tally.adjustment(tally.variance().sqrt(), 1.0).std_error;
     assert_close([std_error, tally.df(1.0)], [25.11684961429, 7.504411337967]);
     // R's "Bell-McCaffrey-2" takes the rows as partly alike, and gives 4.0985.
     assert!(tally.df(0.0) < 4.0985 && tally.df(0.0) < tally.df(0.5) && tally.df(0.5) < 7.5);
@@ -44,28 +44,28 @@ fn a_clustered_mean_has_bell_and_mccaffreys_error_and_degrees_of_freedom() {
 
 #[test]
 fn a_stratified_total_keeps_its_variance_on_satterthwaites_degrees_of_freedom() {
-    let unit = |deviation, s| Unit { deviation, share: 0.0, variances: [s; 2] };
+    let unit = |deviation, s| Unit { deviation, share: 0.0, variances: [s; 3] };
     let mut tally = Tally::default();
     let mut add = |units: &[Unit]| {
         tally.add(Stratum { units, size: units.len(), correction: 1.0, residual: 0.0 });
     };
     add(&[unit(-1.0, 4.0), unit(0.0, 4.0), unit(1.0, 4.0)]);
     add(&[-2.0, -1.0, 0.0, 1.0, 2.0].map(|deviation| unit(deviation, 1.0)));
-    let std_error = tally.adjustment(7.0, 1.0).std_error.unwrap();
+    let std_error = tally.adjustment(7.0, 1.0).std_error;
     let df = 17.0 * 17.0 / (12.0 * 12.0 / 2.0 + 5.0 * 5.0 / 4.0);
     assert_close([tally.variance(), std_error, tally.df(1.0)], [3.0 + 12.5, 7.0, df]);
 }
 
-/// The standard error is `svymean`'s. The rest is from the matrices of CR2, and `uniroot`, in R.
+/// The standard error is `svymean`'s. The rest is from the matrices of CR2 and Hall's series, in R.
 #[test]
 fn a_weighted_mean_follows_the_definitions() {
     let values = [3.0, 1.0, 4.0, 1.0, 5.0, 9.0, 2.0, 6.0, 5.0, 3.0, 5.0, 28.0];
     let found = mean(&values, Some(&W), Intervals::Adjusted, Level::default());
-    assert_close(limits(found), [-9.845944521926, 56.085350477852]);
+    assert_close(limits(found), [-5.64500305481, 49.17653220656]);
     let (found, adjustment) = (found.unwrap(), found.unwrap().adjustment().unwrap());
     assert_close(
-        [found.std_error().unwrap(), adjustment.df, adjustment.skewness.unwrap()],
-        [5.389808064897, 2.5519934261894, 0.9774523247398],
+        [found.std_error().unwrap(), adjustment.df, adjustment.skewness],
+        [5.389808064897, 3.803197019304, 0.9774523247398],
     );
 }
 
@@ -82,8 +82,8 @@ fn shares_match_svyciprop_and_binom_test() {
     let of = |weights, kind| limits(share(&Y, weights, kind, Level::default()));
     assert_close(of(None, Intervals::Adjusted), [0.04963526326206, 0.587733144537]);
     assert_close(of(Some(&W), Intervals::Plain), [0.02698442976895, 0.4604666185979]);
-    // Its "beta" formula on the 2.55 degrees of freedom above.
-    assert_close(of(Some(&W), Intervals::Adjusted), [0.001093954114975, 0.629483198678557]);
+    // Its "beta" formula on the 3.8 degrees of freedom above.
+    assert_close(of(Some(&W), Intervals::Adjusted), [0.005102021171407, 0.5179264847745]);
     let exact = korn_graubard(0.25, 12.0, Level::default());
     assert_close([exact.lower(), exact.upper()], [0.05486064452799, 0.57185846187819]);
 }

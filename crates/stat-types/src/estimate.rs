@@ -4,11 +4,13 @@ use crate::Significant;
 
 /// The limits of a confidence interval.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Interval {
     lower: f64,
     upper: f64,
 }
+
+#[cfg(feature = "serde")]
+crate::checked_serde!(Interval { lower: f64, upper: f64 }, |limits| limits.lower <= limits.upper);
 
 impl Interval {
     /// The interval between two limits, given in either order.
@@ -49,27 +51,31 @@ impl fmt::Display for Interval {
     }
 }
 
-/// What an interval rests on where a few rows or clusters sway the estimate, so that
-/// `value ± t · std_error` would miss the truth too often.
-///
-/// With t on these degrees of freedom, the limits lie t of these standard errors from the value,
-/// and one of them a further skewness · (2t² + 1)/6.
+/// What an [adjusted](crate::Intervals::Adjusted) interval and its test rest on, in place of the
+/// estimate's own standard error and degrees of freedom.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Adjustment {
-    /// A standard error that is corrected for leverage, where the estimate's own would mislead.
-    pub std_error: Option<f64>,
+    /// The standard error, corrected for the leverage of rows or clusters.
+    pub std_error: f64,
     /// The effective degrees of freedom.
     pub df: f64,
-    /// The skewness of the estimate, where it is allowed for. A positive one raises the upper
-    /// limit.
-    pub skewness: Option<f64>,
+    /// The skewness of the estimate, from −1 to 1. A positive one raises the upper limit, and a
+    /// negative one lowers the lower limit.
+    pub skewness: f64,
 }
 
 impl Adjustment {
-    /// Student's interval on these degrees of freedom, with nothing else changed.
-    pub fn new(df: f64) -> Self {
-        Self { std_error: None, df, skewness: None }
+    /// Student's interval for this standard error and these degrees of freedom.
+    pub fn new(std_error: f64, df: f64) -> Self {
+        Self { std_error, df, skewness: 0.0 }
+    }
+
+    /// That of the estimate times `factor`.
+    #[must_use]
+    pub fn times(self, factor: f64) -> Self {
+        let skewness = self.skewness * factor.signum();
+        Self { std_error: self.std_error * factor.abs(), skewness, ..self }
     }
 }
 
@@ -115,10 +121,10 @@ impl Estimate {
         Self { interval: Some(interval), ..self }
     }
 
-    /// Adds the degrees of freedom of the standard error.
+    /// Adds the degrees of freedom of the standard error; infinite for the normal law.
     #[must_use]
     pub fn with_df(self, df: f64) -> Self {
-        Self { df: Some(df), ..self }
+        Self { df: Some(df).filter(|df| df.is_finite()), ..self }
     }
 
     /// Records what the interval rests on.

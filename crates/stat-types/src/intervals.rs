@@ -4,9 +4,9 @@
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Intervals {
-    /// The plain ones, widened where they would miss too often: where the estimate is skewed, or
-    /// rests on few units or on units of high leverage.
-    /// [`Estimate::adjustment`](crate::Estimate::adjustment) then says how.
+    /// Bell and McCaffrey's, which allow for few or uneven units, with Hall's correction for
+    /// skewness; for a share, Korn and Graubard's.
+    /// [`Estimate::adjustment`](crate::Estimate::adjustment) holds what each rests on.
     #[default]
     Adjusted,
     /// The textbook's: Student's t on the degrees of freedom of the standard error.

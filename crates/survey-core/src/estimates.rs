@@ -150,7 +150,10 @@ pub struct Row {
     domain: usize,
     term: usize,
     pub(crate) n: usize,
+    pub(crate) cases: Option<usize>,
     pub(crate) estimate: Option<Estimate>,
+    /// The degrees of freedom before the estimator has taken any.
+    pub(crate) domain_df: Option<f64>,
     pub(crate) deff: Option<f64>,
     pub(crate) p_value: Option<f64>,
     pub(crate) skipped: usize,
@@ -161,8 +164,19 @@ pub struct Row {
 
 impl Row {
     pub(crate) fn empty(domain: usize, term: usize, n: usize) -> Self {
-        let (estimate, deff, p_value, note, quantity) = (None, None, None, None, None);
-        Self { domain, term, n, estimate, deff, p_value, skipped: 0, note, quantity }
+        Self {
+            domain,
+            term,
+            n,
+            cases: None,
+            estimate: None,
+            domain_df: None,
+            deff: None,
+            p_value: None,
+            skipped: 0,
+            note: None,
+            quantity: None,
+        }
     }
 
     /// The domain's code; 0 without domains.
@@ -196,6 +210,7 @@ impl Row {
     }
 
     /// The degrees of freedom: the domain's PSUs less its strata, or fewer under replication.
+    /// `None` under the normal law.
     pub fn df(&self) -> Option<f64> {
         self.estimate?.df()
     }
@@ -219,6 +234,11 @@ impl Row {
     /// The number of the domain's rows that have a value and a positive weight.
     pub fn n(&self) -> usize {
         self.n
+    }
+
+    /// For a share or a count, the number of those rows that are in it.
+    pub fn cases(&self) -> Option<usize> {
+        self.cases
     }
 
     /// The number of replicates left out of the variance because they have no estimate.

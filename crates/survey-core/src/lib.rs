@@ -7,7 +7,6 @@ mod error;
 mod estimates;
 mod estimator;
 mod glm;
-mod intervals;
 mod plan;
 mod query;
 mod replicates;
@@ -15,7 +14,6 @@ mod rows;
 mod sparse;
 mod stages;
 mod statistics;
-mod sway;
 mod weighting;
 
 pub use design::{Design, DesignBuilder, LonelyPsu, WeightSummary};

@@ -26,6 +26,7 @@ pub struct Query<'a> {
     between: Option<Between<'a>>,
     level: Level,
     intervals: Intervals,
+    df_before_missing: bool,
     progress: Progress,
 }
 
@@ -67,6 +68,7 @@ impl<'a> Query<'a> {
             between: None,
             level: Level::default(),
             intervals: Intervals::default(),
+            df_before_missing: false,
             progress: Progress::default(),
         }
     }
@@ -103,9 +105,15 @@ impl<'a> Query<'a> {
         Self { level, ..self }
     }
 
-    /// Whether intervals are widened where the plain ones would fall short.
+    /// The kind of intervals and p-values. A quantile keeps Woodruff's interval.
     pub fn intervals(self, intervals: Intervals) -> Self {
         Self { intervals, ..self }
+    }
+
+    /// Counts the degrees of freedom of a total, mean, ratio or share before its missing values are
+    /// left out, as R's `degf` does. By default a PSU without a value gives none.
+    pub fn df_before_missing(self) -> Self {
+        Self { df_before_missing: self.statistic.keeps_missing_in_r(), ..self }
     }
 
     /// Where the query reports its work on replicates, and what may cancel it.
@@ -173,18 +181,26 @@ impl<'a> Query<'a> {
         codes.iter().for_each(|&code| occupied[code as usize] = true);
         let present = occupied[..count].chunks(self.sides()).map(|s| s.contains(&true)).collect();
 
+        let whole = self.df_before_missing.then(|| Cells::new(design, &codes, count));
         if let Some(marks) = self.known {
             keep(&mut codes, marks);
         }
         keep(&mut codes, &self.statistic.usable(design.rows()));
         let cells = Arc::new(Cells::new(design, &codes, count));
-        let support = |cell: usize| Support::new(design, cells.of(cell));
+        let support = |cell: usize| {
+            let support = Support::new(design, cells.of(cell));
+            match &whole {
+                Some(whole) => support.with_psus_of(Support::new(design, whole.of(cell))),
+                None => support,
+            }
+        };
         let supports = Job::new(&self.progress, cells.rows().len()).map(count, support)?;
         let scope = Scope {
             cells,
             supports,
             level: self.level,
             intervals: self.intervals,
+            is_contrast: self.between.is_some(),
             progress: self.progress.clone(),
         };
         Ok(Sorted { scope, present })

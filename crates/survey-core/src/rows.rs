@@ -1,16 +1,13 @@
 //! From quantities to rows: contrasts, degrees of freedom and intervals.
 
-use std::collections::HashMap;
-
+use stat_math::adjusted::{ShareSample, of_sum, with_interval};
 use stat_math::inference::p_value;
 use stat_math::parallel::Job;
-use stat_types::{Cancelled, Estimate};
+use stat_types::{Adjustment, Cancelled, Estimate, Interval};
 
 use crate::engine::{Metric, Quantity, Support};
-use crate::intervals::IntervalMaker;
 use crate::statistics::{Limits, Outcome, Outcomes, Scope, Statistic};
-use crate::sway::{Sway, Tolerance, welch_df};
-use crate::{Contrast, Design, Intervals, Note, Row};
+use crate::{Contrast, Design, Note, Row};
 
 /// Replicate weights are stored rounded, so those of one PSU move a mean by about this share.
 const STORED_PRECISION: f64 = 1e-6;
@@ -24,16 +21,10 @@ pub(crate) struct RowMaker<'a> {
     width: usize,
     /// Whether the statistic varies even if all of its rows lie in one PSU.
     is_total: bool,
-    tolerance: Tolerance,
+    /// The range that an interval keeps to, if its estimate does.
     bounds: Option<(f64, f64)>,
     are_weights_relative: bool,
     contrast: Option<Contrast>,
-}
-
-/// A row that lacks only its interval.
-struct Draft {
-    row: Row,
-    limits: Limits,
 }
 
 impl<'a> RowMaker<'a> {
@@ -51,10 +42,6 @@ impl<'a> RowMaker<'a> {
             scope,
             width,
             is_total,
-            tolerance: match contrast {
-                Some(Contrast::Ratio) => Tolerance::OF_FITS,
-                _ => statistic.tolerance(),
-            },
             bounds: statistic.bounds().filter(|_| contrast.is_none()),
             are_weights_relative,
             contrast,
@@ -63,50 +50,35 @@ impl<'a> RowMaker<'a> {
 
     /// The rows of the domains that are `present`, from the outcomes of every cell.
     pub fn rows(&self, outcomes: Vec<Outcomes>, present: &[bool]) -> Result<Vec<Row>, Cancelled> {
-        let work = self.scope.cells.rows().len().max(outcomes.len() * self.width);
-        let drafts =
-            Job::new(&self.scope.progress, work).map(present.len(), |domain| {
-                match self.contrast {
-                    _ if !present[domain] => Vec::new(),
-                    None => self.domain(domain, &outcomes[domain]),
-                    Some(contrast) => self.compared(domain, &outcomes[2 * domain..][..2], contrast),
-                }
-            })?;
-        let mut maker = IntervalMaker {
-            level: self.scope.level,
-            intervals: self.scope.intervals,
-            tolerance: self.tolerance,
-            bounds: self.bounds,
-            critical_values: HashMap::new(),
+        // The quantiles behind an interval take as long as some hundreds of rows.
+        let work = self.scope.cells.rows().len().max(256 * outcomes.len() * self.width);
+        let of_domain = |domain: usize| match self.contrast {
+            _ if !present[domain] => Vec::new(),
+            None => self.domain(domain, &outcomes[domain]),
+            Some(contrast) => self.compared(domain, &outcomes[2 * domain..][..2], contrast),
         };
-        Ok(drafts
-            .into_iter()
-            .flatten()
-            .map(|draft| self.with_interval(draft, &mut maker))
-            .collect())
+        let rows = Job::new(&self.scope.progress, work).map(present.len(), of_domain)?;
+        Ok(rows.into_iter().flatten().collect())
     }
 
-    fn domain(&self, domain: usize, outcomes: &Outcomes) -> Vec<Draft> {
+    fn domain(&self, domain: usize, outcomes: &Outcomes) -> Vec<Row> {
         let support = &self.scope.supports[domain];
         let df = support.df(self.design);
-        let draft = |term: usize| {
+        let row = |term: usize| {
             let outcome = term_of(outcomes, term, support);
-            let mut draft = self.draft(domain, term, outcome.clone(), support.n, df);
-            if let Limits::Wald(sway) = &mut draft.limits {
-                *sway = sway.at_most(support.effective_df);
-            }
-            if let (Ok(outcome), Some(error)) = (outcome, draft.row.std_error()) {
+            let mut row = self.row(domain, term, outcome.clone(), support.n, df);
+            if let (Ok(outcome), Some(error)) = (outcome, row.std_error()) {
                 let srs = outcome
                     .spread
                     .map(|spread| support.srs_variance(spread, self.are_weights_relative));
-                draft.row.deff = srs.map(|srs| error * error / srs).filter(|d| d.is_finite());
+                row.deff = srs.map(|srs| error * error / srs).filter(|d| d.is_finite());
             }
-            draft
+            row
         };
-        (0..self.width).map(draft).collect()
+        (0..self.width).map(row).collect()
     }
 
-    fn compared(&self, domain: usize, sides: &[Outcomes], contrast: Contrast) -> Vec<Draft> {
+    fn compared(&self, domain: usize, sides: &[Outcomes], contrast: Contrast) -> Vec<Row> {
         let supports = &self.scope.supports[2 * domain..][..2];
         let dfs = [0, 1].map(|side| supports[side].df(self.design));
         let df = supports[0]
@@ -125,33 +97,54 @@ impl<'a> RowMaker<'a> {
                 Limits::Unknown(note) => Some(note.clone()),
                 _ => self.hidden_psu(&side.quantity).then_some(Note::OnePsu),
             };
-            // The contrast's error is a multiple of the first side's plus this times the second's.
-            let (multiple, slope) = match contrast {
-                Contrast::Difference => (1.0, -1.0),
-                Contrast::Ratio => (b.quantity.value, -quantity.value),
+            let factors = match contrast {
+                Contrast::Difference => [1.0, -1.0],
+                Contrast::Ratio => [1.0, -quantity.value].map(|factor| factor / b.quantity.value),
             };
-            let variance = |side: &Outcome| self.metric.variance(&side.quantity);
-            let variances = [variance(a), slope * slope * variance(b)];
-            let left = [0, 1].map(|side| {
-                dfs[side].map_or(f64::INFINITY, |df| (df - [a, b][side].df_used).max(1.0))
-            });
-            let sway = |side: usize| {
-                [a, b][side].limits.sway().at_most(left[side]).at_most(supports[side].effective_df)
-            };
-            let sway = Sway::of_sum(variances, [sway(0), sway(1).times(slope)]).times(multiple);
-            let limits = unknown(a).or(unknown(b)).map_or(Limits::Wald(sway), Limits::Unknown);
-
-            let takes_welch = self.scope.intervals == Intervals::Adjusted && !dfs.contains(&None);
-            let beyond_welch =
-                df.filter(|_| takes_welch).map_or(0.0, |df| df - welch_df(variances, left));
-            let df_used = a.df_used.max(b.df_used).max(beyond_welch);
-            Ok(Outcome { df_used, ..Outcome::new(quantity, limits) })
+            let adjustment = self.of_contrast(&quantity, [a, b], factors, dfs);
+            let limits =
+                unknown(a).or(unknown(b)).map_or(Limits::Wald(adjustment), Limits::Unknown);
+            Ok(Outcome { df_used: a.df_used.max(b.df_used), ..Outcome::new(quantity, limits) })
         };
-        let draft = |term: usize| {
+        let row = |term: usize| {
             let (outcome, n) = (compare(term), supports[0].n + supports[1].n);
-            self.draft(domain, term, outcome.as_ref().map_err(Note::clone), n, df)
+            let mut row = self.row(domain, term, outcome.as_ref().map_err(Note::clone), n, df);
+            match row.estimate.filter(|estimate| estimate.interval().is_some()) {
+                // One person with a share of 1 and another with 0 would differ with p = 0.
+                Some(estimate) if estimate.std_error() == Some(0.0) => {
+                    row.note = Some(Note::NoVariation)
+                }
+                Some(estimate) => {
+                    row.p_value = p_value(&estimate, f64::from(contrast == Contrast::Ratio))
+                }
+                None => {}
+            }
+            row
         };
-        (0..self.width).map(draft).collect()
+        (0..self.width).map(row).collect()
+    }
+
+    /// The adjustment of a contrast whose error is its sides' times `factors`. It takes their
+    /// shapes as independent, and keeps the contrast's own variance.
+    fn of_contrast(
+        &self,
+        quantity: &Quantity,
+        sides: [&Outcome; 2],
+        factors: [f64; 2],
+        dfs: [Option<f64>; 2],
+    ) -> Option<Adjustment> {
+        let errors = sides.map(|side| self.metric.variance(&side.quantity).sqrt());
+        let sum = of_sum([0, 1].map(|side| {
+            let mut own = match sides[side].limits {
+                Limits::Wald(Some(adjustment)) => adjustment,
+                Limits::Share { df } => Adjustment::new(errors[side], df),
+                _ => Adjustment::new(errors[side], f64::INFINITY),
+            };
+            own.df = own.df.min(dfs[side].unwrap_or(1.0) - sides[side].df_used).max(1.0);
+            own.times(factors[side])
+        }));
+        let independent = (errors[0] * factors[0]).hypot(errors[1] * factors[1]);
+        (independent > 0.0).then(|| sum.times(self.metric.variance(quantity).sqrt() / independent))
     }
 
     /// Makes exact a contrast of totals or shares that calibration has fixed. `first` is its first
@@ -184,23 +177,24 @@ impl<'a> RowMaker<'a> {
             && self.metric.variance(quantity).sqrt() <= STORED_PRECISION * quantity.value.abs()
     }
 
-    fn draft(
+    fn row(
         &self,
         domain: usize,
         term: usize,
         outcome: Result<&Outcome, Note>,
         n: usize,
         df: Option<f64>,
-    ) -> Draft {
+    ) -> Row {
         let mut row = Row::empty(domain, term, n);
-        let Outcome { quantity, limits, df_used, .. } = match outcome {
+        let Outcome { quantity, limits, df_used, cases, .. } = match outcome {
             Ok(outcome) if outcome.quantity.value.is_finite() => outcome,
             other => {
                 row.note = other.err().or(Some(Note::Overflow));
-                return Draft { row, limits: Limits::Wald(Sway::NONE) };
+                return row;
             }
         };
         let variance = self.metric.variance(quantity);
+        row.cases = *cases;
         row.skipped = quantity.skipped();
         let usable = self.design.replicates().map(|count| count - row.skipped);
         row.note = match limits {
@@ -214,31 +208,39 @@ impl<'a> RowMaker<'a> {
             estimate = estimate.with_std_error(variance.sqrt());
             row.quantity = Some(quantity.clone());
             match df.map(|df| df - df_used) {
-                Some(df) if df > 0.0 => estimate = estimate.with_df(df),
+                Some(left) if left > 0.0 => {
+                    row.domain_df = df;
+                    estimate = self.with_interval(estimate.with_df(left), limits, domain);
+                }
                 Some(_) => row.note = Some(Note::NoDegreesOfFreedom),
                 None => row.note = Some(Note::OnePsu),
             }
         }
         row.estimate = Some(estimate);
-        Draft { row, limits: limits.clone() }
+        row
     }
 
-    fn with_interval(&self, Draft { mut row, limits }: Draft, maker: &mut IntervalMaker) -> Row {
-        // Only a share needs its cell's support, and a contrast is none.
-        let support = &self.scope.supports[row.domain()];
-        row.estimate = row.estimate.map(|estimate| maker.complete(estimate, &limits, support));
-        let (Some(contrast), Some(estimate)) = (self.contrast, row.estimate) else { return row };
-        match (estimate.interval(), estimate.std_error()) {
-            (None, _) => {}
-            // One person with a share of 1 and another with 0 would differ with p = 0.
-            (_, Some(0.0)) => row.note = Some(Note::NoVariation),
-            _ => {
-                let df = self.scope.intervals.df(estimate.df().unwrap_or(f64::INFINITY));
-                row.p_value =
-                    p_value(&estimate.with_df(df), f64::from(contrast == Contrast::Ratio));
+    fn with_interval(&self, estimate: Estimate, limits: &Limits, domain: usize) -> Estimate {
+        let Scope { intervals, level, ref supports, .. } = *self.scope;
+        let estimate = match *limits {
+            Limits::Wald(adjustment) => with_interval(estimate, adjustment, intervals, level),
+            Limits::Share { df } => {
+                // A contrast is no share, so the domain is the cell.
+                let Support { n: rows, weight, squares, .. } = supports[domain];
+                let sample = ShareSample { rows, kish_size: weight / squares * weight, df };
+                sample.with_interval(estimate, intervals, level)
             }
+            Limits::Given(interval) => {
+                let df = intervals.df(estimate.df().unwrap_or(f64::INFINITY));
+                estimate.with_interval(interval).with_df(df)
+            }
+            Limits::Unknown(_) => estimate,
+        };
+        match self.bounds.zip(estimate.interval()) {
+            Some(((low, high), limits)) if (low..=high).contains(&estimate.value()) => estimate
+                .with_interval(Interval::new(limits.lower().max(low), limits.upper().min(high))),
+            _ => estimate,
         }
-        row
     }
 }
 

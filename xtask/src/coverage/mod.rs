@@ -59,9 +59,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn default_intervals_cover_in_a_quick_run() {
-        for topic in Topic::value_variants() {
-            assert_eq!(topic.study(Table::quick()).unwrap().misses(), [""; 0]);
+    fn default_intervals_cover_in_a_quick_run_where_the_textbooks_fail() {
+        for (topic, textbook) in [
+            (Topic::Survey, "some certain, then 5: poverty gap [plain]"),
+            (Topic::Regression, "6 of 50 clusters treated: [HC1]"),
+            (Topic::Resampling, "Very skewed, n = 200: var [bca]"),
+        ] {
+            let table = topic.study(Table::quick()).unwrap();
+            assert_eq!(table.misses(), [""; 0]);
+            let misses = table.holding_comparisons().misses();
+            assert!(misses.iter().any(|miss| miss.contains(textbook)), "{misses:?}");
         }
     }
 }

@@ -59,7 +59,7 @@ fn linear(table: &mut Table) {
         (case("unequal variances, n = 200"), 200, same, spread),
         (case("unequal variances, n = 25"), 25, same, spread),
         (case("equal variances, lognormal x, n = 200"), 200, lognormal, equal),
-        (case("unequal variances, lognormal x, n = 200"), 200, lognormal, spread),
+        (case("unequal variances, lognormal x, n = 200").sentinel(), 200, lognormal, spread),
         (case("unequal variances, 7% treated, n = 200"), 200, rare, spread),
     ];
     for (case, n, shape, deviation) in cases {
@@ -145,9 +145,9 @@ fn clusters(table: &mut Table) {
     let cases: [(_, _, fn(&_, &mut _) -> _, _); 6] = [
         (case("100 clusters of 8"), vec![8; 100], alike, 0),
         (case("100 clusters of 2 to 42"), uneven(100), alike, 0),
-        (case("10 clusters of 2 to 42"), uneven(10), alike, 0),
+        (case("10 clusters of 2 to 42").sentinel(), uneven(10), alike, 0),
         (case("one cluster of 100 and 49 of 8"), with_giant, alike, 0),
-        (case("6 of 50 clusters treated"), vec![8; 50], treated, 0),
+        (case("6 of 50 clusters treated").sentinel(), vec![8; 50], treated, 0),
         (case("40 clusters of 2 to 42, 6 more predictors"), uneven(40), alike, 6),
     ];
     for (case, sizes, predictor, more) in cases {

@@ -116,7 +116,7 @@ fn partners(first: &[f64], own: Vec<f64>) -> Vec<f64> {
 fn independent(table: &mut Table) {
     let moderate = case("Skewed, n = 200");
     let fourth = "no method tried covers: most samples understate the fourth moment";
-    let heavy = case("Very skewed, n = 200").excuse("var", fourth);
+    let heavy = case("Very skewed, n = 200").sentinel().excuse("var", fourth);
     for (case, n, sigma, others) in [
         (moderate, 200, SIGMA, ALL),
         (case("Skewed, n = 30").excuse("", "small sample"), 30, SIGMA, DEFAULT),

@@ -14,6 +14,7 @@ const HIGHEST: f64 = 96.5;
 pub struct Case {
     label: String,
     samples: usize,
+    is_sentinel: bool,
     remarks: Vec<Remark>,
 }
 
@@ -27,7 +28,8 @@ struct Remark {
 impl Case {
     /// 10,000 samples give a Monte Carlo error of a fifth of a point.
     pub fn new(label: impl Into<String>, samples: usize) -> Self {
-        Self { label: label.into(), samples, remarks: Vec::new() }.excuse("]", "not the default")
+        Self { label: label.into(), samples, is_sentinel: false, remarks: Vec::new() }
+            .excuse("]", "not the default")
     }
 
     /// The estimators whose names contain `estimators` (all, for "") are only reported: the
@@ -35,6 +37,11 @@ impl Case {
     pub fn excuse(mut self, estimators: &'static str, why: &'static str) -> Self {
         self.remarks.push(Remark { estimators, text: why, keeps_floor: false });
         self
+    }
+
+    /// A case where the textbook fails. A quick run takes enough of its samples to tell.
+    pub fn sentinel(self) -> Self {
+        Self { is_sentinel: true, ..self }
     }
 
     /// These estimators may cover more than the standard, as on heaped data, but not less.
@@ -55,36 +62,41 @@ struct Row {
     estimator: String,
     performance: Performance,
     remark: Option<Remark>,
+    /// How many Monte Carlo errors outside the standard make a miss.
+    slack: f64,
 }
 
 /// The results of one topic.
 pub struct Table {
-    /// A quick run takes one sample in so many.
-    thinning: usize,
-    /// How many Monte Carlo errors outside the standard make a miss.
-    slack: f64,
+    is_quick: bool,
     rows: Vec<Row>,
 }
 
 impl Table {
     pub fn full() -> Self {
-        Self { thinning: 1, slack: 2.0, rows: Vec::new() }
+        Self { is_quick: false, rows: Vec::new() }
     }
 
     pub fn quick() -> Self {
-        Self { thinning: 80, slack: 4.0, rows: Vec::new() }
+        Self { is_quick: true, rows: Vec::new() }
     }
 
     /// Runs a case. `replicate` draws one sample and records each estimate with its truth.
     /// The seed follows from the label, so that one case does not disturb another.
     pub fn add(&mut self, case: Case, replicate: impl Fn(&mut FastStream, &mut Record) + Sync) {
         let seed = case.label.bytes().fold(Seed::new(1), |seed, byte| seed.child(byte.into()));
-        let study = Study::new(case.samples.div_ceil(self.thinning)).seed(seed);
+        let (thinning, slack) = match (self.is_quick, case.is_sentinel) {
+            (false, _) => (1, 2.0),
+            (true, true) => (4, 2.5),
+            (true, false) => (80, 4.0),
+        };
+        let study = Study::new(case.samples.div_ceil(thinning)).seed(seed);
         let summaries = study.run(&[()], |(), rng, record| replicate(rng, record));
         self.rows.extend(summaries[0].iter().map(|(estimator, performance)| Row {
             case: case.label.clone(),
             estimator: estimator.to_owned(),
             performance: performance.clone(),
+            slack,
             remark:
                 case.remarks.iter().find(|remark| estimator.contains(remark.estimators)).cloned(),
         }));
@@ -92,8 +104,16 @@ impl Table {
 
     /// The rows that miss the standard without an excuse.
     pub fn misses(&self) -> Vec<String> {
-        let missed = self.rows.iter().filter(|row| row.misses(self.slack));
+        let missed = self.rows.iter().filter(|row| row.misses());
         missed.map(|row| format!("{}: {}: {}", row.case, row.estimator, row.coverage())).collect()
+    }
+
+    /// The same table, with the methods that are no default held to the standard too.
+    #[cfg(test)]
+    pub fn holding_comparisons(mut self) -> Self {
+        let compared = self.rows.iter_mut().filter(|row| row.estimator.ends_with(']'));
+        compared.for_each(|row| row.remark = None);
+        self
     }
 }
 
@@ -104,14 +124,14 @@ impl Row {
             - performance.intervals()
     }
 
-    fn misses(&self, slack: f64) -> bool {
+    fn misses(&self) -> bool {
         let (lowest, highest) = match &self.remark {
             None => (LOWEST, HIGHEST),
             Some(remark) if remark.keeps_floor => (LOWEST, 100.0),
             Some(_) => return false,
         };
         let intervals = self.performance.intervals();
-        let margin = |limit: f64| slack * (limit * (100.0 - limit) / intervals as f64).sqrt();
+        let margin = |limit: f64| self.slack * (limit * (100.0 - limit) / intervals as f64).sqrt();
         let allowed = lowest - margin(lowest)..=highest + margin(highest);
         let holds = |coverage: Measure| allowed.contains(&(100.0 * coverage.value()));
         !self.performance.coverage().is_some_and(holds) || self.without_interval() * 20 > intervals
@@ -128,11 +148,11 @@ impl Row {
         cell(spread.and(self.performance.bias()), spread.map_or(0.0, |sd| 1.0 / sd.value()), 2)
     }
 
-    fn remarks(&self, slack: f64) -> String {
+    fn remarks(&self) -> String {
         let is_outside = (self.performance.coverage())
             .is_none_or(|coverage| !(LOWEST..=HIGHEST).contains(&(100.0 * coverage.value())));
         let verdict = match &self.remark {
-            _ if self.misses(slack) => Some("**misses the standard**"),
+            _ if self.misses() => Some("**misses the standard**"),
             Some(remark) if is_outside => Some(remark.text),
             None if is_outside => Some("within Monte Carlo error of the standard"),
             _ => None,
@@ -157,14 +177,8 @@ impl fmt::Display for Table {
             for (index, row) in rows.iter().enumerate() {
                 let case = if index == 0 { row.case.as_str() } else { "" };
                 let se_ratio = cell(row.performance.se_ratio(), 1.0, 2);
-                let cells = [
-                    case,
-                    &row.estimator,
-                    &row.bias(),
-                    &se_ratio,
-                    &row.coverage(),
-                    &row.remarks(self.slack),
-                ];
+                let cells =
+                    [case, &row.estimator, &row.bias(), &se_ratio, &row.coverage(), &row.remarks()];
                 writeln!(f, "| {} |", cells.join(" | "))?;
             }
         }

@@ -10,8 +10,9 @@ use super::wide::{self, Wide};
 use crate::{CODE_OF, Document, Error, Locale, Table};
 
 /// Columns that every result has, but that are worth a reader's eye only where they hold something.
-const OCCASIONAL: [&str; 5] =
-    ["skipped_replicates", "adjusted_se", "adjusted_df", "skewness", "note"];
+const OCCASIONAL: [&str; 3] = ["cases", "skipped_replicates", "note"];
+/// What an adjusted interval rests on. Files of data keep it, and a note tells a reader the gist.
+const ADJUSTMENT: [&str; 3] = ["adjusted_se", "adjusted_df", "skewness"];
 /// The workings of an interval, which a published table of estimates leaves out.
 pub const WORKINGS: [&str; 4] = ["df", "adjusted_se", "adjusted_df", "skewness"];
 /// More notes on single cells than this would bury a wide table.
@@ -139,10 +140,12 @@ impl<'a> Maker<'a> {
     }
 
     fn long(&self) -> Grid {
+        let is_adjusted = self.columns.iter().any(|column| column.name() == "adjusted_df");
         let mut columns = Vec::new();
         for (at, column) in self.columns.iter().enumerate() {
             let name = column.name();
             let is_hidden = OCCASIONAL.contains(&name) && is_blank(column)
+                || is_adjusted && ADJUSTMENT.contains(&name)
                 || self.is_published && self.keys > 0 && WORKINGS.contains(&name)
                 || self.is_published && at < self.keys && self.is_in_title(column, self.keys)
                 || column.metadata(CODE_OF).is_some()

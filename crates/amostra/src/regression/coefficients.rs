@@ -1,14 +1,15 @@
 //! The rows, summary and notes of an unpenalised fit.
 
-use regress::{Collinear, Covariance, Family, Fit};
+use regress::{Collinear, Covariance, Family, Fit, Intervals};
 use stat_formula::Block;
 
 use super::figure::Sketch;
 use super::table::{self, Effects};
 use super::{Fitted, Group, Regression};
 use crate::Result;
-use crate::message::{set_to, setting};
+use crate::message::set_to;
 use crate::report::Part;
+use crate::settings::Value;
 
 /// Under this many clusters, HC0 and HC1 intervals are markedly too short.
 const FEW_CLUSTERS: usize = 30;
@@ -24,7 +25,7 @@ pub(super) fn fit(
     let x = inputs.predictors();
     let mut model =
         regress::Regression::new(&x, &inputs.response).family(settings.family).level(options.level);
-    model = model.progress(options.progress_in_group());
+    model = model.intervals(settings.intervals()).progress(options.progress_in_group());
     if let Some(weights) = group.weights {
         model = model.weights(weights);
     }
@@ -59,14 +60,12 @@ pub(super) fn fit(
             part.note(table::NO_TEST);
         }
     }
-    caveats(&fit, group, settings.covariance.is_some())
-        .into_iter()
-        .for_each(|note| part.note(note));
+    caveats(&fit, group).into_iter().for_each(|note| part.note(note));
     let sketch = options.figure.then(|| Sketch::of_fit(&fit, group));
     Ok(Fitted { equation: fit.solution().equation().clone(), sketch })
 }
 
-fn write_rows(fit: &Fit, effects: &Effects, intervals: crate::Intervals, part: &mut Part) {
+fn write_rows(fit: &Fit, effects: &Effects, intervals: Intervals, part: &mut Part) {
     let table = fit.coefficients();
     let mut collinear = fit.solution().collinear().iter().peekable();
     for (column, (name, estimate)) in table.names().iter().zip(table.estimates()).enumerate() {
@@ -106,6 +105,7 @@ fn collinear_note(collinear: Option<&Collinear>, names: &[String]) -> String {
 fn summarise(fit: &Fit, part: &mut Part) {
     part.summarise("n", fit.n()).summarise("df", fit.coefficients().df());
     part.summarise("se", fit.covariance().to_string().to_lowercase());
+    part.summarise("interval", fit.intervals().show().as_str());
     if let Some(clusters) = fit.clusters() {
         part.summarise("clusters", clusters);
     }
@@ -124,8 +124,9 @@ fn summarise(fit: &Fit, part: &mut Part) {
     part.summarise("aic", fit.aic());
 }
 
-/// Reasons to doubt the standard errors, or the plain intervals that a chosen kind of them has.
-fn caveats(fit: &Fit, group: &Group, is_chosen: bool) -> Vec<String> {
+/// Reasons to doubt the standard errors, or intervals that are not adjusted.
+fn caveats(fit: &Fit, group: &Group) -> Vec<String> {
+    let is_plain = fit.intervals() != Intervals::Adjusted;
     let mut notes = Vec::new();
     let is_uncorrected = matches!(fit.covariance(), Covariance::Hc0 | Covariance::Hc1);
     if fit.family() == Family::Gaussian && fit.is_exact() && fit.residual_df() > 0 {
@@ -135,15 +136,15 @@ fn caveats(fit: &Fit, group: &Group, is_chosen: bool) -> Vec<String> {
         );
     }
     if let Some(clusters) =
-        fit.clusters().filter(|&clusters| is_chosen && is_uncorrected && clusters < FEW_CLUSTERS)
+        fit.clusters().filter(|&clusters| is_plain && is_uncorrected && clusters < FEW_CLUSTERS)
     {
         notes.push(format!(
-            "with only {clusters} clusters these intervals tend to be too short; those without {} are safer", setting("se")
+            "with only {clusters} clusters these intervals tend to be too short; {} gives safer ones", set_to("interval", "adjusted")
         ));
     }
     if let Some(dispersion) = fit.dispersion().filter(|_| fit.is_overdispersed()) {
         let outcome = match fit.covariance() {
-            Covariance::Classical if is_chosen => {
+            Covariance::Classical if is_plain => {
                 &format!("these intervals are too short; use {}", set_to("se", "hc1"))
             }
             Covariance::Classical => {

@@ -25,7 +25,6 @@ pub use equation::FittedRegression;
 pub(crate) use figure::coefficient_figure;
 pub use regress::{Covariance, Family};
 
-use crate::message::setting;
 use crate::model::{self, Model};
 use crate::report::by_group;
 use crate::settings::{Given, Kind, Settings, Value, choices};
@@ -169,10 +168,8 @@ impl Analysis for Regression {
             Ok((inputs.formula, fitted))
         })?;
 
-        report.note_adjustments(&format!(
-            "leverage, skewness or dispersion; any {} gives plain ones",
-            setting("se")
-        ));
+        report.note_intervals(false);
+        report.note_other_conclusions(0.0, options.level);
         report.record.variance =
             report.summary.get("se").and_then(|se| se.as_str().map(Into::into));
         report.summarise("dropped", read.len() - complete.len());

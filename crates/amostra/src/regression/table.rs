@@ -4,7 +4,7 @@ use amostra_render::Table;
 use regress::logs::percent_change;
 use regress::{Family, WaldTest};
 use stat_formula::{Column, Derivation, Expr, FittedFormula, Terms, Variable};
-use stat_math::inference::p_value;
+use stat_math::inference::{self, p_value};
 use stat_types::Estimate;
 
 use super::inputs::Inputs;
@@ -75,10 +75,10 @@ impl Effects {
     }
 }
 
-/// How many standard errors an estimate lies from `null`, if it has an interval.
+/// The test statistic against `null` that agrees with the estimate's interval, if it has one.
 pub(crate) fn statistic(estimate: Option<&Estimate>, null: f64) -> Option<f64> {
     let estimate = estimate.filter(|estimate| estimate.interval().is_some())?;
-    Some((estimate.value() - null) / estimate.std_error()?).filter(|ratio| ratio.is_finite())
+    inference::statistic(estimate, null).filter(|t| t.is_finite())
 }
 
 /// [`Expr::log_scale`] of a variable, or of the derived column that it is.
@@ -193,7 +193,9 @@ pub(crate) fn condense(report: &mut Report) -> Result<()> {
     let is_empty =
         |column: &Column| column.present().is_some_and(|present| present.count_set_bits() == 0);
     let results = columns.iter().position(|column| column.name() == "estimate").unwrap_or(0);
-    let has_df = columns.iter().any(|column| column.name() == "df" && !is_empty(column));
+    let has_df = columns
+        .iter()
+        .any(|column| matches!(column.name(), "df" | "adjusted_df") && !is_empty(column));
     let mut shown = columns.split_off(results);
     shown.retain(|column| !matches!(column.name(), "df" | "n") && !is_empty(column));
     shown.sort_by_key(|column| {

@@ -3,6 +3,7 @@
 mod cell;
 mod glossary;
 mod grouped;
+mod intervals;
 mod keyed;
 mod output;
 mod record;
@@ -140,13 +141,6 @@ impl Report {
 
     pub(crate) fn note_all(&mut self, notes: impl IntoIterator<Item: Into<Message>>) {
         self.notes.extend(notes.into_iter().map(Into::into));
-    }
-
-    /// Explains the adjusted intervals, if there are any.
-    pub(crate) fn note_adjustments(&mut self, allowance: &str) {
-        if self.numbers("adjusted_df").is_ok_and(|dfs| dfs.iter().any(|df| !df.is_nan())) {
-            self.note(format!("`adjusted_df` marks intervals that allow for {allowance}"));
-        }
     }
 
     /// Shows a terminal only the first rows of a report that may have thousands.

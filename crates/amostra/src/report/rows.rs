@@ -141,9 +141,9 @@ impl Row<'_> {
             return self;
         }
         let adjustment = estimate.and_then(Estimate::adjustment);
-        self.set("adjusted_se", adjustment.and_then(|adjustment| adjustment.std_error))
+        self.set("adjusted_se", adjustment.map(|adjustment| adjustment.std_error))
             .set("adjusted_df", adjustment.map(|adjustment| adjustment.df))
-            .set("skewness", adjustment.and_then(|adjustment| adjustment.skewness))
+            .set("skewness", adjustment.map(|adjustment| adjustment.skewness))
     }
 
     /// Sets `conf_low` and `conf_high`.

@@ -48,7 +48,8 @@ impl Jackknife {
     fn of_group(&self, subject: &Subject, frame: &Frame, options: &Options) -> Result<Detail> {
         let clusters =
             self.cluster.as_ref().map(|name| named_identifiers(frame, name)).transpose()?;
-        let mut jackknife = resample::Jackknife::new().level(options.level);
+        let mut jackknife =
+            resample::Jackknife::new().intervals(self.interval).level(options.level);
         jackknife = jackknife.progress(options.progress_in_group());
         if let Some(clusters) = &clusters {
             jackknife = jackknife.clusters(clusters);
@@ -94,7 +95,7 @@ impl Analysis for Jackknife {
         let unit = if self.cluster.is_some() { "cluster" } else { "row" };
         let title = format!("Jackknife of {} by {unit}", subject.term());
         report.heading.push(format!("{title}, with {} intervals", options.level));
-        report.note_adjustments("skewness");
+        report.note_intervals(false);
         let influences =
             || details.iter().map(|(group, (result, _))| (group.as_str(), result.influence()));
         report.figure = options.figure.then(|| figures::influences(&title, unit, influences()));

@@ -186,7 +186,7 @@ impl Analysis for Cef {
             let entry = |i: usize, j: usize| f64::from(i == j) * errors[i] * errors[j];
             Ok(Matrix::from_fn(errors.len(), errors.len(), entry))
         }));
-        report.note_adjustments("skewness");
+        report.note_intervals(false);
         if weights.is_some() {
             report.note("the standard errors take rows as independent; `survey mean` also knows strata and clusters");
         }
@@ -221,9 +221,7 @@ const RESULTS: [&str; 11] = [
 
 fn add_mean(row: &mut Row<'_>, cell: &smooth::Cell, intervals: Intervals) {
     row.estimate(Some(&cell.mean)).adjustment(Some(&cell.mean), intervals).set("n", cell.n);
-    if let Some(cases) = cell.cases {
-        row.set("cases", cases);
-    }
+    row.set("cases", cell.cases);
     row.note((cell.n == 1).then_some("one row gives no standard error"));
 }
 

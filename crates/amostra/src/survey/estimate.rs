@@ -62,6 +62,10 @@ impl<S: Estimand> Estimate<S> {
             }
             sample.fill(&mut cells, row);
             if self.inference.between.is_none() {
+                // Totals, means and tables, which have a design effect, may be counts or shares.
+                if S::HAS_DEFF {
+                    cells.set("cases", row.cases());
+                }
                 cells.set("cv", row.cv());
             }
             if self.deff {

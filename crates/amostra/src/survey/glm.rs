@@ -10,7 +10,7 @@ use crate::regression::coefficient_figure;
 use crate::regression::inputs::{self, Inputs, Outcome};
 use crate::regression::table::{self, Effects};
 use crate::report::{Cell, Rows};
-use crate::settings::Settings;
+use crate::settings::{Settings, Value};
 use crate::{Analysis, Error, Options, Report, Result};
 
 /// Linear, logistic or Poisson regression, with joint tests.
@@ -154,6 +154,7 @@ fn summarise(
         let domain = rows[0].domain();
         let mut figures: Vec<(&str, Cell)> =
             vec![("n", rows[0].n().into()), ("df", rows.iter().find_map(|row| row.df()).into())];
+        figures.push(("interval", sample.inference.intervals().show().as_str().into()));
         if let Some(columns) = tested {
             let test = estimates.wald_test(
                 domain,

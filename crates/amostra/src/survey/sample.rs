@@ -9,7 +9,6 @@ use survey_core::{Contrast, Design, Estimates, Intervals, Query};
 use super::ahead::Ahead;
 use super::build::Built;
 use super::{Between, Inference, MakeReplicates, SurveyDesign};
-use crate::message::setting;
 use crate::report::{Row, Rows};
 use crate::{Error, Frame, Keys, Options, Report, Result};
 
@@ -42,6 +41,7 @@ pub struct Sample {
     comparison: Option<Comparison>,
     /// The totals that share its pass over the replicates, and its own keys.
     ahead: Option<(Arc<Ahead>, Vec<String>)>,
+    is_total: bool,
     seed: Seed,
     level: Level,
     progress: Progress,
@@ -84,6 +84,7 @@ impl Sample {
             inference: inference.clone(),
             comparison,
             ahead: design.ahead.clone().map(|ahead| (ahead, options.by.clone())),
+            is_total,
             seed: design.seed(),
             level: options.level,
             progress: options.progress.clone(),
@@ -120,6 +121,9 @@ impl Sample {
         }
         if let Some(Comparison { groups, sides, contrast, .. }) = &self.comparison {
             query = query.between(groups, sides[0], sides[1], *contrast);
+        }
+        if self.inference.r_compatible {
+            query = query.df_before_missing();
         }
         query.level(self.level).intervals(self.intervals()).progress(self.progress.clone())
     }
@@ -177,8 +181,8 @@ impl Sample {
     ) -> Result<Report> {
         let mut report = Report::on(self.frame.data(), rows.finish(Some(&self.keys))?);
         self.describe(title, &mut report);
-        report
-            .note_adjustments(&format!("a few units' sway; {} gives R's", setting("r_compatible")));
+        report.note_intervals(self.is_total);
+        report.note_other_conclusions(self.null_value().unwrap_or(0.0), self.level);
         report.note_all(skipped_note(&all));
         report.covariance = Some(Arc::new(move || {
             let rows = origins.iter().map(|&(query, row)| (&all[query], row));

@@ -155,14 +155,14 @@ fn error_rate(
     level: Level,
 ) -> Estimate {
     let clusters = data.sampling.clusters.as_ref();
-    let empty = Unit { deviation: 0.0, share: 0.0, variances: [0.0; 2] };
+    let empty = Unit { deviation: 0.0, share: 0.0, variances: [0.0; 3] };
     let mut units = vec![empty; clusters.map_or(data.rows(), Groups::count)];
     let (mut count, mut if_independent) = (0, 0.0);
     for (row, share, loss) in rows {
         let unit = &mut units[clusters.map_or(row, |clusters| clusters.codes()[row] as usize)];
         unit.deviation += share * (loss - rate);
         unit.share += share;
-        unit.variances = [unit.variances[0] + share * share, unit.share * unit.share];
+        unit.variances = [unit.share, unit.variances[1] + share * share, unit.share * unit.share];
         if_independent += (share * (loss - rate)).powi(2);
         count += 1;
     }
@@ -177,7 +177,7 @@ fn error_rate(
         if tally.variance() > 1e-20 * if_independent { tally.variance() } else { if_independent };
     let sample = ShareSample {
         rows: count,
-        kish_size: units.iter().map(|unit| unit.variances[0]).sum::<f64>().recip(),
+        kish_size: units.iter().map(|unit| unit.variances[1]).sum::<f64>().recip(),
         df: tally.df(if_independent / variance),
     };
     let estimate = Estimate::new(rate).with_std_error(variance.sqrt());

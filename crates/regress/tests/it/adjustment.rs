@@ -1,14 +1,8 @@
-//! The default intervals, where a few rows or clusters carry a coefficient.
+//! The adjusted intervals.
 
-use regress::{Covariance, Family, Groups, Predictors, Regression};
+use regress::{Covariance, Family, Groups, Intervals, Predictors, Regression};
 
-use crate::common::{Draws, assert_close};
-
-fn adjusted_dfs(model: &Regression) -> Vec<Option<f64>> {
-    let fit = model.fit().unwrap();
-    let estimates = fit.coefficients().estimates().iter();
-    estimates.map(|&estimate| Some(estimate?.adjustment()?.df)).collect()
-}
+use crate::common::{Draws, assert_close, known};
 
 #[test]
 fn three_treated_rows_leave_about_two_degrees_of_freedom() {
@@ -22,27 +16,78 @@ fn three_treated_rows_leave_about_two_degrees_of_freedom() {
     // The groups' s²/n are 31/3 and 49·48/(97²·96). A treated row has a partial leverage of
     // 97/300, and another row one of 3/9,700.
     let [few, many] = [97.0 / 300.0, 3.0 / 9_700.0];
-    let parts = 31.0 / 3.0 / (1.0 - few) + 49.0 * 48.0 / (97.0 * 97.0 * 96.0) / (1.0 - many);
-    let expected = [f64::sqrt(0.99 * parts), 1.0 / (3.0 * few * few + 97.0 * many * many) - 1.0];
+    let welch = f64::sqrt(31.0 / 3.0 + 49.0 * 48.0 / (97.0 * 97.0 * 96.0));
+    let expected = [welch, 1.0 / (3.0 * few * few + 97.0 * many * many) - 1.0];
     let adjustment = effect.adjustment().unwrap();
-    assert_close("SE and df", &[adjustment.std_error.unwrap(), adjustment.df], &expected, 1e-10);
+    assert_close("SE and df", &[adjustment.std_error, adjustment.df], &expected, 1e-10);
 
-    // SciPy 1.17: t.ppf(0.975, 2.188342) and 2 * t.sf(14.494845 / 3.888548, 2.188342).
+    // SciPy 1.17: t.ppf(0.975, 2.188342). The skewness is positive, so the lower limit is Student's.
     let margin = effect.value() - effect.interval().unwrap().lower();
-    let found = [margin / expected[0], fit.coefficients().p_value(1).unwrap()];
-    assert_close("t and p", &found, &[3.966560, 0.0565156], 1e-5);
-    let test = fit.coefficients().wald_test([1]).unwrap();
-    assert_close("joint test", &[test.p_value, test.ddf.unwrap()], &[found[1], expected[1]], 1e-9);
+    let found = [margin / welch, fit.coefficients().statistic(1).unwrap()];
+    assert_close("t", &found, &[3.966560, effect.value() / welch], 1e-5);
+    let (test, row) = (fit.coefficients().wald_test([1]).unwrap(), fit.coefficients().p_value(1));
+    assert_close(
+        "joint test",
+        &[test.p_value, test.ddf.unwrap()],
+        &[row.unwrap(), expected[1]],
+        1e-9,
+    );
     assert_eq!(effect.df(), Some(98.0));
-    assert_eq!(adjusted_dfs(&Regression::new(&x, &y).covariance(Covariance::Hc1)), [None; 2]);
 }
 
 #[test]
-fn a_mean_of_rows_or_of_equal_clusters_keeps_students_interval() {
+fn a_chosen_covariance_implies_plain_intervals_unless_others_are_chosen_too() {
     let (x, y) = (Predictors::new(12), Draws::new(1).uniform(12, 0.0, 1.0));
+    let (usual, hc3) =
+        (Regression::new(&x, &y), Regression::new(&x, &y).covariance(Covariance::Hc3));
+    let margin = |model: Regression| {
+        let fit = model.fit().unwrap();
+        let mean = fit.coefficients().estimates()[0].unwrap();
+        assert_eq!(mean.adjustment().is_some(), fit.intervals() == Intervals::Adjusted);
+        mean.interval().unwrap().width() / 2.0 / mean.std_error().unwrap()
+    };
+    // qt(0.975, c(11, Inf))
+    let found = [margin(hc3.clone()), margin(usual.clone().intervals(Intervals::Normal))];
+    assert_close("multiples", &found, &[2.200985, 1.959964], 1e-6);
+    let limits =
+        |model: Regression| model.fit().unwrap().coefficients().estimates()[0].unwrap().interval();
+    assert_eq!(limits(hc3.intervals(Intervals::Adjusted)), limits(usual));
+}
+
+#[test]
+fn a_prediction_is_adjusted_as_the_intercept_of_a_model_centred_on_it() {
+    let mut draws = Draws::new(5);
+    let (u, y) = (draws.uniform(60, 0.0, 1.0), draws.uniform(60, 0.0, 1.0));
+    let (kinds, clusters) = (draws.groups(60, 10), draws.groups(60, 12));
+    let first = kinds.codes().iter().position(|&code| code == 0).unwrap();
+    let at = |centre: f64| {
+        let centred = Vec::from_iter(u.iter().map(|u| u - centre));
+        Predictors::new(60).numbers("u", centred).categories("kind", &kinds)
+    };
+    let (x, centred) = (at(0.0), at(u[first]));
+    let fit = |x| Regression::new(x, &y).clusters(&clusters).fit().unwrap();
+    let [found, expected] =
+        [fit(&x).predict(&x).unwrap()[first], fit(&centred).coefficients().estimates()[0].unwrap()]
+            .map(|estimate| estimate.interval().unwrap())
+            .map(|limits| [limits.lower(), limits.upper()]);
+    assert_close("limits", &found, &expected, 1e-9);
+
+    // Among very many, a prediction takes the fewest degrees of freedom of any coefficient.
+    let many = fit(&x).predict(&x.select(&[0; 1_001])).unwrap()[0].adjustment().unwrap();
+    let table = fit(&x).coefficients().clone();
+    let dfs = table.estimates().iter().map(|estimate| estimate.unwrap().adjustment().unwrap().df);
+    assert_eq!(many.df, dfs.fold(f64::INFINITY, f64::min));
+}
+
+#[test]
+fn a_mean_of_rows_or_of_equal_clusters_keeps_its_error_and_degrees_of_freedom() {
+    let (x, y) = (Predictors::new(12), Vec::from_iter((0..12).map(f64::from)));
     let clusters = Groups::from_keys((0..12).map(|row| row % 4)).0;
-    assert_eq!(adjusted_dfs(&Regression::new(&x, &y)), [None]);
-    assert_eq!(adjusted_dfs(&Regression::new(&x, &y).clusters(&clusters)), [None]);
+    for model in [Regression::new(&x, &y), Regression::new(&x, &y).clusters(&clusters)] {
+        let mean = model.fit().unwrap().coefficients().estimates()[0].unwrap();
+        let (found, own) = (mean.adjustment().unwrap(), known(&[mean.std_error(), mean.df()]));
+        assert_close("SE and df", &[found.std_error, found.df], &own, 1e-10);
+    }
 }
 
 #[test]
@@ -54,12 +99,7 @@ fn a_row_that_is_fitted_exactly_borrows_the_variance_of_the_others() {
     let last = |model: Regression| model.fit().unwrap().coefficients().get("last").unwrap();
     let adjustment = last(model.clone()).adjustment().unwrap();
     let classical = last(model.covariance(Covariance::Classical)).std_error().unwrap();
-    assert_close(
-        "SE and df",
-        &[adjustment.std_error.unwrap(), adjustment.df],
-        &[classical, 1.0],
-        1e-10,
-    );
+    assert_close("SE and df", &[adjustment.std_error, adjustment.df], &[classical, 1.0], 1e-10);
 }
 
 #[test]
@@ -76,7 +116,7 @@ fn rows_and_clusters_without_weight_change_nothing() {
     let figures = |model: Regression| {
         let adjustment =
             model.fit().unwrap().coefficients().get("u").unwrap().adjustment().unwrap();
-        [adjustment.std_error.unwrap(), adjustment.df]
+        [adjustment.std_error, adjustment.df]
     };
     assert_close("by row", &figures(all.clone()), &figures(part.clone()), 1e-10);
     let (all, part) = (all.clusters(&clusters), part.clusters(&fewer_clusters));
@@ -84,19 +124,18 @@ fn rows_and_clusters_without_weight_change_nothing() {
 }
 
 #[test]
-fn only_counts_that_break_the_poisson_law_get_the_robust_interval() {
+fn the_interval_of_counts_follows_their_own_variance() {
     let x = Predictors::new(40);
     let fit = |pair: [f64; 2]| {
         let y = pair.repeat(20);
         let fit = Regression::new(&x, &y).family(Family::Poisson).fit().unwrap();
         fit.coefficients().estimates()[0].unwrap()
     };
-    assert_eq!(fit([2.0, 6.0]).adjustment(), None);
     // The log of a mean of 4 has a variance of 1/(40·4) by the model, and s²/(40·4²) in truth.
     let spread = fit([0.0, 8.0]);
-    let found = [spread.std_error().unwrap(), spread.adjustment().unwrap().std_error.unwrap()];
+    let found = [spread.std_error().unwrap(), spread.adjustment().unwrap().std_error];
     assert_close("SEs", &found, &[160_f64.sqrt().recip(), 39_f64.sqrt().recip()], 1e-7);
-    let steady = fit([3.0, 5.0]).adjustment().unwrap().std_error.unwrap();
+    let steady = fit([3.0, 5.0]).adjustment().unwrap().std_error;
     assert_close("SE", &[steady], &[39_f64.sqrt().recip() / 4.0], 1e-7);
 }
 
@@ -124,7 +163,7 @@ fn fixed_effects_on_long_clusters_equal_their_columns_spelt_out() {
             .iter()
             .flatten()
             .filter_map(|estimate| estimate.adjustment());
-        Vec::from_iter(adjustments.flat_map(|found| [found.std_error.unwrap(), found.df]))
+        Vec::from_iter(adjustments.flat_map(|found| [found.std_error, found.df]))
     };
     let expected = figures(&spelt);
     assert!(expected.len() > 100);
@@ -134,14 +173,12 @@ fn fixed_effects_on_long_clusters_equal_their_columns_spelt_out() {
 #[test]
 fn a_top_value_stretches_the_interval_in_any_units() {
     // The residuals are one of 39 and 39 of −1, and every partial leverage is 1/40.
-    let skewness = (39_f64.powi(3) - 39.0) / 1_560_f64.powf(1.5) * (39.0_f64 / 40.0).sqrt();
     for unit in [1.0, 1e-100, 1e100] {
         let y: Vec<f64> = (0..40).map(|row| if row == 7 { 41.0 * unit } else { unit }).collect();
         let x = Predictors::new(40);
         let mean = Regression::new(&x, &y).fit().unwrap().coefficients().estimates()[0].unwrap();
-        // qt(0.975, 5).
-        let (limits, t) = (mean.interval().unwrap(), 2.570582);
-        let expected = [2.0 - t, 2.0 + t + skewness * (2.0 * t * t + 1.0) / 6.0];
+        // In R, qt(0.975, 39) and Hall's series at a skewness of 0.96.
+        let (limits, expected) = (mean.interval().unwrap(), [2.0 - 2.022690920, 2.0 + 5.25881734]);
         assert_close("limits", &[limits.lower() / unit, limits.upper() / unit], &expected, 1e-6);
     }
 }
@@ -162,7 +199,7 @@ fn the_effects_of_the_clusters_themselves_cost_no_variance() {
     let part = |(u, y): (f64, f64)| {
         (u * (y - slope.value() * u) / squares).powi(2) / (1.0 - u * u / squares)
     };
-    let expected = (39.0 / 40.0 * steps().map(part).sum::<f64>()).sqrt();
-    assert_close("SE", &[slope.adjustment().unwrap().std_error.unwrap()], &[expected], 1e-9);
+    let expected = steps().map(part).sum::<f64>().sqrt();
+    assert_close("SE", &[slope.adjustment().unwrap().std_error], &[expected], 1e-9);
     assert!(expected < 0.9 * slope.std_error().unwrap());
 }

@@ -85,36 +85,26 @@ fn every_covariance_with_and_without_clusters() {
     assert_eq!(compared, 51);
 }
 
+/// In 40 counties of 1 to 41 schools, the split of a cluster's residuals stays close to CR2.
 #[test]
-fn adjusted_intervals_by_row_and_by_cluster() {
+fn adjustments_are_close_to_bell_and_mccaffreys() {
     let schools = Table::read("apistrat.csv");
-    let mut compared = 0;
-    let mut check = |model: Regression, errors: &str, dfs: &str| {
+    let check = |name: &str, model: Regression, tolerances: [f64; 2]| {
         let fit = model.fit().unwrap();
-        let expected = from_r(errors).unwrap().into_iter().zip(from_r(dfs).unwrap());
-        for (estimate, (error, df)) in fit.coefficients().estimates().iter().flatten().zip(expected)
-        {
-            if let Some(found) = estimate.adjustment() {
-                // Skewed parts lower it further, to a whole number.
-                let is_lowered = found.skewness.is_some() && found.df < df - 1e-6;
-                let df = if is_lowered { found.df.round() } else { df };
-                let expected = [error.max(estimate.std_error().unwrap()), df];
-                assert_close(errors, &[found.std_error.unwrap(), found.df], &expected, 1e-7);
-                compared += 1;
-            }
-        }
+        let estimates = fit.coefficients().estimates().iter().flatten();
+        let (errors, dfs): (Vec<f64>, Vec<f64>) =
+            estimates.map(|e| e.adjustment().unwrap()).map(|a| (a.std_error, a.df)).unzip();
+        assert_close(name, &errors, &from_r(&format!("{name} CR2")).unwrap(), tolerances[0]);
+        assert_close(name, &dfs, &from_r(&format!("{name} effective df")).unwrap(), tolerances[1]);
     };
     let counties = schools.codes("cnum");
     for name in ["linear", "weighted", "weighted_logit", "poisson"] {
-        let [errors, dfs] =
-            ["adjusted", "effective df"].map(|what| format!("{name} {what} by county"));
-        with_model(name, |model, _, _| check(model.clusters(&counties), &errors, &dfs));
+        with_model(name, |model, _, _| check(name, model.clusters(&counties), [0.16, 0.2]));
     }
     let [score, enrolled, ell, tested] =
         ["api00", "enroll", "ell", "api_stu"].map(|name| schools.numbers(name));
     let x = Predictors::new(200).numbers("enroll", &enrolled).numbers("ell", &ell);
-    check(Regression::new(&x, &score).weights(&tested), "adjusted by row", "effective df by row");
-    assert_eq!(compared, 23);
+    check("rows", Regression::new(&x, &score).weights(&tested), [1e-7, 0.03]);
 }
 
 #[test]

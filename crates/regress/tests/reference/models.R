@@ -42,28 +42,27 @@ for (name in names(models)) {
     own("fit", unlist(summary(model)[c("r.squared", "adj.r.squared", "sigma")]))
   }
 }
-# The default intervals, from the whole hat matrix.
-adjusted <- function(model, units) {
+# CR2, and Bell and McCaffrey's degrees of freedom, from the whole hat matrix.
+exact_cr2 <- function(name, model, units) {
   w <- if (inherits(model, "glm")) weights(model, "working") else if (is.null(weights(model))) rep(1, 200) else weights(model)
-  x <- model.matrix(model)
-  a <- x %*% solve(crossprod(x, w * x))
-  hat <- outer(w, w) * tcrossprod(a, x)
-  score <- estfun(model)[, 1] * if (inherits(model, "glm")) summary(model)$dispersion else 1
-  total <- function(values) ave(values, units, FUN = sum)
-  leverage <- total(rowSums(hat * outer(units, units, "=="))) / total(w)
-  gain <- ifelse(leverage < 1 - 1e-8, 1 / sqrt(abs(1 - leverage)), 0)
-  parts <- rowsum(a * (score + w * total(score) / total(w) * (gain - 1)), units)
-  shares <- prop.table(rowsum(w * a^2, units), 2)
-  list(se = sqrt((1 - 1 / nrow(parts)) * colSums(parts^2 / (1 - shares))), df = 1 / colSums(shares^2) - 1)
+  x <- sqrt(w) * model.matrix(model)
+  a <- x %*% solve(crossprod(x))
+  rest <- diag(200) - tcrossprod(a, x)
+  for (rows in split(1:200, units)) {
+    block <- eigen(rest[rows, rows, drop = FALSE], symmetric = TRUE)
+    a[rows, ] <- block$vectors %*% (crossprod(block$vectors, a[rows, , drop = FALSE]) / sqrt(block$values))
+  }
+  df <- function(column) {
+    form <- tcrossprod(rowsum(column * rest, units))
+    sum(diag(form))^2 / sum(form^2)
+  }
+  parts <- rowsum(a * residuals(model, "pearson"), units)
+  shape_df <- 2 / pmax(0, colSums(parts^4) / colSums(parts^2)^2 - 1 / nrow(parts) - colSums(parts^3)^2 / colSums(parts^2)^3)
+  put(paste(name, "CR2"), sqrt(colSums(parts^2)))
+  put(paste(name, "effective df"), pmin(apply(a, 2, df), shape_df))
 }
-for (name in c("linear", "weighted", "weighted_logit", "poisson")) {
-  found <- adjusted(models[[name]], schools$cnum)
-  put(paste(name, "adjusted by county"), found$se)
-  put(paste(name, "effective df by county"), found$df)
-}
-found <- adjusted(lm(api00 ~ enroll + ell, schools, weights = api_stu), 1:200)
-put("adjusted by row", found$se)
-put("effective df by row", found$df)
+for (name in c("linear", "weighted", "weighted_logit", "poisson")) exact_cr2(name, models[[name]], schools$cnum)
+exact_cr2("rows", lm(api00 ~ enroll + ell, schools, weights = api_stu), 1:200)
 put("aic", sapply(models[c("linear", "logit", "poisson")], AIC))
 put("linear F", unlist(anova(update(models$linear, . ~ . - stype), models$linear)[2, c("F", "Pr(>F)")]))
 put("linear prediction", predict(models$linear, schools[1, ], interval = "confidence"))

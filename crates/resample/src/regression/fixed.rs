@@ -1,7 +1,7 @@
 //! Schemes that keep the predictors and draw new errors, so that a refit is a few dot products.
 
 use rand::Rng;
-use stat_math::shape::Shape;
+use stat_math::adjusted::Shape;
 use stat_math::vector::{dot, mean, sum_of};
 use stat_math::vectorised;
 

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
-use stat_math::shape::Shape;
+use stat_math::adjusted::Shape;
 use stat_math::vector::{mean, variance};
 
 use super::plan::Stratum;
@@ -62,9 +62,9 @@ impl Plan {
     }
 
     /// The shape of a statistic with these influence values by row. Blocks show none.
-    pub fn shape(&self, influence: &[f64]) -> Shape {
+    pub fn shape(&self, influence: &[f64]) -> Option<Shape> {
         if matches!(self.kind, Kind::Blocks(..)) {
-            return Shape::NORMAL;
+            return None;
         }
         let mut units = self.unit_sums(influence).into_owned();
         for stratum in &self.strata {
@@ -72,7 +72,7 @@ impl Plan {
             let centre = mean(units);
             units.iter_mut().for_each(|unit| *unit -= centre);
         }
-        Shape::of(&units)
+        Some(Shape::of(&units))
     }
 
     /// Blocks miss the covariance across their joins. Extrapolating from blocks of this length

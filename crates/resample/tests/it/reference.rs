@@ -1,6 +1,6 @@
 //! Values from R 4.5.3 with boot 1.3-32, bootstrap 2019.6 and np 0.60-20.
 
-use resample::{Blocks, Bootstrap, Jackknife, Method, Statistic, block_length};
+use resample::{Blocks, Bootstrap, Intervals, Jackknife, Method, Statistic, block_length};
 
 use crate::common::{assert_near, by_definition, column, covariance, groups, mean};
 
@@ -160,16 +160,24 @@ fn grouped_acceleration_of_a_closure_is_close_to_the_exact_one() {
     );
 }
 
-/// From the documented formulas, in R. The mean of `mpg` is not skewed enough to be adjusted.
+/// From the documented formulas, in R.
 #[test]
 fn jackknife_intervals_keep_to_their_scale_and_allow_for_skewness() {
     let (mpg, hp) = (column("mtcars", "mpg"), column("mtcars", "hp"));
     for (result, expected) in [
-        (Jackknife::new().run(&mpg, Statistic::Mean), [17.917679, 22.263571]),
-        (Jackknife::new().run(&hp, Statistic::Variance), [2373.3459, 13544.232]),
+        (Jackknife::new().run(&mpg, Statistic::Mean), [17.917679, 22.4717588]),
+        (
+            Jackknife::new().intervals(Intervals::Plain).run(&mpg, Statistic::Mean),
+            [17.917679, 22.263571],
+        ),
+        (
+            Jackknife::new().intervals(Intervals::Normal).run(&mpg, Statistic::Mean),
+            [18.002428, 22.178822],
+        ),
+        (Jackknife::new().run(&hp, Statistic::Variance), [2721.4588, 10152.7141]),
         (
             Jackknife::new().run_paired(&hp, &mpg, Statistic::Correlation),
-            [-0.87716682, -0.54214185],
+            [-0.86956277, -0.585520941],
         ),
     ] {
         let interval = result.unwrap().estimate().interval().unwrap();
@@ -184,6 +192,6 @@ fn the_t_interval_of_a_skewed_variance_reaches_its_floor() {
     let boot =
         Bootstrap::new(999).seed(1).run(&column("mtcars", "hp"), Statistic::Variance).unwrap();
     let limits = boot.limits(Method::T, 0.95).unwrap();
-    assert_near(limits.interval.upper() / 13089.69, 1.0, 1e-6, "upper limit");
+    assert_near(limits.interval.upper() / 9906.50443, 1.0, 1e-6, "upper limit");
     assert_eq!(limits.upper_error, 0.0);
 }

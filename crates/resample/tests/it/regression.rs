@@ -36,7 +36,7 @@ fn standard_errors() {
 
 /// A line's pairs bootstrap, studentised by hand with the HC3 sandwich.
 #[test]
-fn the_t_interval_of_pairs_is_the_symmetric_one() {
+fn the_t_interval_of_pairs_is_the_symmetric_one_or_reaches_the_adjusted_one() {
     let (wt, mpg) = (column("mtcars", "wt"), column("mtcars", "mpg"));
     let slope = |rows: &mut [usize]| {
         let (x, y): (Vec<f64>, Vec<f64>) = rows.iter().map(|&row| (wt[row], mpg[row])).unzip();
@@ -57,8 +57,11 @@ fn the_t_interval_of_pairs_is_the_symmetric_one() {
     let x = Predictors::new(32).numbers("wt", &wt[..]);
     let fit = bootstrap.run_regression(&x, &mpg, RegressionScheme::Pairs).unwrap();
     let interval = fit.get("wt").unwrap().interval(Method::T, 0.95).unwrap();
-    assert_near((interval.upper() - value) / (critical * error), 1.0, 0.05, "upper");
-    assert_near(interval.upper() - value, value - interval.lower(), 1e-12, "symmetry");
+    let margin = value - interval.lower();
+    assert_near(margin / (critical * error), 1.0, 0.05, "lower");
+    let adjusted = regress::Regression::new(&x, &mpg).fit().unwrap().coefficients().get("wt");
+    let floor = adjusted.unwrap().interval().unwrap().upper();
+    assert_near(interval.upper(), floor.max(value + margin), 1e-12, "upper");
 }
 
 #[test]

@@ -58,11 +58,7 @@ impl<'a> Band<'a> {
         }
         // Leave-one-out errors have already undone each row's leverage.
         let tails = adjusted::Shape::from_powers(powers, rows.round() as usize);
-        let adjustment = Adjustment {
-            std_error: std_error.into(),
-            df: tails.df,
-            skewness: tails.skewness.into(),
-        };
+        let adjustment = Adjustment { std_error, df: tails.df, skewness: tails.skewness };
         let estimate = Estimate::new(fit.value).with_std_error(std_error).with_df(rows);
         adjusted::with_interval(estimate, Some(adjustment), self.intervals, self.level)
     }

@@ -53,7 +53,7 @@ fn summarise(values: &[f64], weights: Option<&[f64]>) -> Option<(Estimate, Tally
         Unit {
             deviation: share * (y - origin - shift) / scale,
             share,
-            variances: [share * share; 2],
+            variances: [share, share * share, share * share],
         }
     };
     let units: Vec<Unit> = rows().map(unit).collect();
@@ -65,6 +65,6 @@ fn summarise(values: &[f64], weights: Option<&[f64]>) -> Option<(Estimate, Tally
         let df = (units.len() - 1) as f64;
         estimate = estimate.with_std_error(scale * tally.variance().sqrt()).with_df(df);
     }
-    let kish_size = units.iter().map(|unit| unit.variances[0]).sum::<f64>().recip();
+    let kish_size = units.iter().map(|unit| unit.share * unit.share).sum::<f64>().recip();
     Some((estimate, tally, ShareSample { rows: units.len(), kish_size, df: tally.df(1.0) }))
 }

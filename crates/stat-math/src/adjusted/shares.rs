@@ -39,28 +39,35 @@ impl ShareSample {
     pub fn with_interval(self, share: Estimate, intervals: Intervals, level: Level) -> Estimate {
         let Some(std_error) = share.std_error() else { return share };
         let is_adjusted = intervals == Intervals::Adjusted;
-        let df = intervals.df(share.df().unwrap_or(f64::INFINITY));
-        let df = if is_adjusted { self.df.max(1.0).min(df) } else { df };
-        let (p, t) = (share.value().clamp(0.0, 1.0), critical_value(level, df));
-        let exact = |size: f64| {
-            let ratio = critical_value(level, (self.rows as f64 - 1.0).max(1.0)) / t;
-            korn_graubard(p, size * ratio.min(1.0).powi(2), level)
-        };
-        let (spread, margin) = (p * (1.0 - p), t * std_error);
+        let own_df = intervals.df(share.df().unwrap_or(f64::INFINITY));
+        let df = if is_adjusted { self.df.max(1.0).min(own_df) } else { own_df };
+        let t = |df: f64| critical_value(level, df);
+        let discount = |df: f64| (t((self.rows as f64 - 1.0).max(1.0)) / t(df)).min(1.0).powi(2);
+        // The upper limit without any case. Kish's size has allowed for uneven weights already.
+        let reach = || -libm::expm1(libm::log(level.tail()) / (self.kish_size * discount(own_df)));
+        let p = share.value().clamp(0.0, 1.0);
+        let spread = p * (1.0 - p);
         let interval = match intervals {
-            _ if spread == 0.0 => exact(self.kish_size),
+            _ if p == 0.0 => Interval::new(0.0, reach()),
+            _ if p == 1.0 => Interval::new(1.0 - reach(), 1.0),
             Intervals::Adjusted if spread < LARGEST_SIZE * std_error * std_error => {
-                exact(spread / (std_error * std_error))
+                let size = discount(df) * spread / (std_error * std_error);
+                let (own, reach) = (korn_graubard(p, size, level), reach());
+                // Cases that are all light would leave less room than having none does.
+                Interval::new(own.lower().min(1.0 - reach), own.upper().max(reach))
             }
             Intervals::Plain => {
+                let margin = t(df) * std_error / spread;
                 let limit = |log_odds: f64| p / (p + (1.0 - p) * libm::exp(log_odds));
-                Interval::new(limit(margin / spread), limit(-margin / spread))
+                Interval::new(limit(margin), limit(-margin))
             }
-            _ => Interval::new((p - margin).max(0.0), (p + margin).min(1.0)),
+            _ => {
+                let margin = t(df) * std_error;
+                Interval::new((p - margin).max(0.0), (p + margin).min(1.0))
+            }
         };
-        let share = share.with_interval(interval);
-        let adjustment = Adjustment { std_error: Some(std_error), df, skewness: Some(0.0) };
-        if is_adjusted { share.with_adjustment(adjustment) } else { share }
+        let share = share.with_df(own_df).with_interval(interval);
+        if is_adjusted { share.with_adjustment(Adjustment::new(std_error, df)) } else { share }
     }
 }
 

@@ -18,9 +18,10 @@ pub struct Unit {
     pub deviation: f64,
     /// Its share of the weight of a mean, or of the information on a coefficient; 0 for a total.
     pub share: f64,
-    /// The variance of its contribution if its rows are independent, and if they are alike, each
-    /// up to a constant: Σw² and (Σw)² for a mean.
-    pub variances: [f64; 2],
+    /// The variance of its contribution under three working models, each up to a constant: rows are
+    /// independent and as precise as they are heavy, independent and equally precise, or alike.
+    /// For a mean these are Σw, Σw² and (Σw)².
+    pub variances: [f64; 3],
 }
 
 /// Units that were drawn together.
@@ -44,9 +45,9 @@ pub struct Tally {
     /// CR2.
     corrected: f64,
     units: usize,
-    /// Under either working model, the mean of CR2 and half its variance.
-    expected: [f64; 2],
-    spread: [f64; 2],
+    /// Under each working model, the mean of CR2 and half its variance.
+    expected: [f64; 3],
+    spread: [f64; 3],
 }
 
 impl Tally {
@@ -55,11 +56,11 @@ impl Tally {
         let (m, others) = (size as f64, (size - units.len()) as f64);
         let sum = |part: fn(&Unit) -> f64| units.iter().map(part).sum::<f64>();
         let base = (1.0 - sum(|unit| unit.share)) / m;
-        let totals = [sum(|unit| unit.variances[0]), sum(|unit| unit.variances[1])];
+        let totals = [0, 1, 2].map(|k| units.iter().map(|unit| unit.variances[k]).sum::<f64>());
         let deviation = -sum(|unit| unit.deviation) / others.max(1.0);
-        let other = Unit { deviation, share: 0.0, variances: [0.0; 2] };
+        let other = Unit { deviation, share: 0.0, variances: [0.0; 3] };
 
-        let (mut powers, mut corrected, mut sums) = ([0.0; 3], 0.0, [[0.0; 5]; 2]);
+        let (mut powers, mut corrected, mut sums) = ([0.0; 3], 0.0, [[0.0; 5]; 3]);
         for (count, unit) in units.iter().map(|unit| (1.0, unit)).chain([(others, &other)]) {
             // A lonely unit is centred on the others, and so has no leverage.
             let l = if size > 1 { (unit.share + base).clamp(0.0, FULL_LEVERAGE) } else { 0.0 };
@@ -103,7 +104,9 @@ impl Tally {
     /// variance that independent rows would give. It places the working model between independent
     /// and alike rows, as Imbens and Kolesár's (2016) estimated correlation does.
     pub fn df(&self, independent: f64) -> f64 {
-        let [apart, alike] = [0, 1].map(|model| self.spread[model].sqrt() / self.expected[model]);
+        let [precise, equal, alike] = [0, 1, 2].map(|k| self.spread[k].sqrt() / self.expected[k]);
+        // Bell and McCaffrey's model lets no heavy row matter, and the other lets one decide all.
+        let apart = (precise + equal) / 2.0;
         let noise = if independent < 1.0 { alike + independent * (apart - alike) } else { apart };
         if noise > 0.0 { 1.0 / (noise * noise) } else { f64::INFINITY }
     }
@@ -116,14 +119,7 @@ impl Tally {
     /// The adjustment of an estimate with this conventional standard error; see [`df`](Self::df).
     pub fn adjustment(&self, std_error: f64, independent: f64) -> Adjustment {
         let (shape, inflation) = (self.shape(), self.corrected / self.variance());
-        Adjustment {
-            std_error: Some(if inflation.is_finite() {
-                std_error * inflation.sqrt()
-            } else {
-                std_error
-            }),
-            df: self.df(independent).min(shape.df),
-            skewness: Some(shape.skewness),
-        }
+        let std_error = std_error * if inflation.is_finite() { inflation.sqrt() } else { 1.0 };
+        Adjustment { std_error, df: self.df(independent).min(shape.df), skewness: shape.skewness }
     }
 }

@@ -77,16 +77,13 @@ pub(crate) struct Support {
     pub weight: f64,
     /// The sum of the squared weights.
     pub squares: f64,
-    /// The degrees of freedom that the weights of the strata leave.
-    pub effective_df: f64,
     psus: Vec<u32>,
 }
 
 impl Support {
     pub fn new(design: &Design, rows: &[u32]) -> Self {
         let codes = design.stages.first().units.codes();
-        let effective_df = design.stages.effective_df(rows, &design.weights);
-        let mut support = Self { n: 0, weight: 0.0, squares: 0.0, effective_df, psus: Vec::new() };
+        let mut support = Self { n: 0, weight: 0.0, squares: 0.0, psus: Vec::new() };
         for &row in rows {
             let (weight, psu) = (design.weights[row as usize], codes[row as usize]);
             if weight > 0.0 {
@@ -99,6 +96,11 @@ impl Support {
             }
         }
         support
+    }
+
+    /// Counts the PSUs of the `whole` domain, missing values and all, unless the values lie in one.
+    pub fn with_psus_of(self, whole: Self) -> Self {
+        if self.psus.len() < 2 { self } else { Self { psus: whole.psus, ..self } }
     }
 
     /// The degrees of freedom of two cells together.

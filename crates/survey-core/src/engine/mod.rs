@@ -5,28 +5,33 @@
 //! as they stream past. An [`Estimator`] is anything else, and sees one whole replicate at a time.
 
 mod cells;
+mod evidence;
 mod quantity;
 mod residuals;
 mod sums;
 
+use stat_math::adjusted::with_floor;
 use stat_math::parallel::Job;
-use stat_math::shape::FEWEST_UNITS;
-use stat_types::{Cancelled, Progress, gather};
+use stat_types::{Adjustment, Cancelled, Intervals, gather};
 
 pub(crate) use cells::{Cells, Support};
+use evidence::{Evidence, row_variance};
 use quantity::Scores;
 pub(crate) use quantity::{Metric, Quantity};
 pub(crate) use residuals::Residuals;
-pub(crate) use sums::{Per, Summed, Sums};
+pub(crate) use sums::{Figures, Per, Study, Summed, Sums};
 
 use crate::design::Variance;
 use crate::sparse::Sparse;
-use crate::stages::Leverage;
-use crate::sway::Sway;
+use crate::stages::{Leverage, UnitTotals};
+use crate::statistics::Scope;
 use crate::{Design, Error, Estimator, Fit, Note};
 
-/// An estimator's fit in one cell, with a quantity and a sway for each of its terms.
-pub(crate) type Fitted<'a> = Result<(Box<dyn Fit + 'a>, Vec<(Quantity, Sway)>), Note>;
+/// A term of a fit, with its adjustment if intervals are adjusted.
+type Term = (Quantity, Option<Adjustment>);
+
+/// An estimator's fit in one cell.
+pub(crate) type Fitted<'a> = Result<(Box<dyn Fit + 'a>, Vec<Term>), Note>;
 
 impl Design {
     /// The linearised quantity that has these influence values on `rows`, and none elsewhere.
@@ -49,9 +54,9 @@ impl Design {
     pub(crate) fn fit_cells<'a>(
         &self,
         estimator: &'a dyn Estimator,
-        cells: &Cells,
-        progress: &Progress,
+        scope: &Scope,
     ) -> Result<Vec<Fitted<'a>>, Error> {
+        let Scope { cells, progress, .. } = scope;
         let width = estimator.terms().len();
         let work = cells.rows().len() * width;
         let job = Job::new(progress, work);
@@ -67,7 +72,7 @@ impl Design {
         let quantities = match self.replication() {
             None => job.try_map(cells.count(), |cell| {
                 let rows = cells.of(cell);
-                self.terms_of(&fits[cell], rows, progress, |_, value, influence, contributions| {
+                self.terms_of(&fits[cell], rows, scope, |_, value, influence, contributions| {
                     self.linearise(value, rows, influence, contributions)
                 })
             })?,
@@ -89,7 +94,7 @@ impl Design {
                     Quantity::replicated(value, refits.iter().map(deviation).collect())
                 };
                 job.try_map(cells.count(), |cell| {
-                    self.terms_of(&fits[cell], cells.of(cell), progress, |term, value, _, _| {
+                    self.terms_of(&fits[cell], cells.of(cell), scope, |term, value, _, _| {
                         replicated(cell, term, value)
                     })
                 })?
@@ -100,42 +105,34 @@ impl Design {
         Ok(fits.into_iter().zip(quantities).map(|(fit, terms)| Ok((fit?, terms))).collect())
     }
 
-    /// Each term's sway, and its `quantity(term, value, influence, contributions)`.
+    /// Each term's `quantity(term, value, influence, contributions)`, and its adjustment.
     fn terms_of(
         &self,
         fit: &Result<Box<dyn Fit + '_>, Note>,
         rows: &[u32],
-        progress: &Progress,
+        scope: &Scope,
         quantity: impl Fn(usize, f64, &[f64], &[Sparse]) -> Quantity + Sync,
-    ) -> Result<Vec<(Quantity, Sway)>, Cancelled> {
+    ) -> Result<Vec<Term>, Cancelled> {
         let Ok(fit) = fit else { return Ok(Vec::new()) };
         let (weights, values, metric) = (gather(&self.weights, rows), fit.values(), self.metric());
         let runs = self.stages.runs(rows);
-        Job::new(progress, values.len() * rows.len()).map(values.len(), |term| {
+        let sizes = (scope.intervals == Intervals::Adjusted).then(|| runs.sizes(&weights));
+        Job::new(&scope.progress, values.len() * rows.len()).map(values.len(), |term| {
             let mut influence = vec![0.0; rows.len()];
             if !values[term].is_nan() {
                 fit.influence(term, &mut influence);
             }
             let contributions = runs.weighted_totals(&weights, &influence);
             let quantity = quantity(term, values[term], &influence, &contributions);
-            let mut sway = self.stages.sway(&contributions);
-            if let Some(independent) = fit.information(term, &mut influence) {
-                let information = runs.weighted_totals(&weights, &influence);
-                let Leverage { units, inflation } =
-                    self.stages.leverage(&contributions, &information);
-                // Replicates fit again, and so have felt the leverage already.
-                let inflation = if self.replication().is_none() { inflation } else { 1.0 };
-                let least = if units < FEWEST_UNITS {
-                    independent / metric.variance(&quantity)
-                } else {
-                    0.0
-                };
-                sway = Sway {
-                    inflation: inflation.max(least),
-                    ..sway.at_most((units - 1.0).max(1.0))
-                };
-            }
-            (quantity, sway)
+            let Some(sizes) = &sizes else { return (quantity, None) };
+            let row_variance = row_variance(&weights, &influence);
+            let classical = fit.information(term, &mut influence);
+            let information = classical.map(|_| runs.weighted_totals(&weights, &influence));
+            let leverage = information.as_deref().map_or(Leverage::Weight, Leverage::Of);
+            let totals = UnitTotals { contributions: &contributions, sizes, leverage };
+            let evidence = self.evidence(&totals, 1.0, Some(&quantity));
+            let adjustment = evidence.adjustment(&quantity, row_variance, &metric);
+            (quantity, Some(with_floor(adjustment, classical.unwrap_or(0.0))))
         })
     }
 }

@@ -120,6 +120,14 @@ impl Quantity {
         }
     }
 
+    /// The [`Scores::slopes`] of a quantity that comes straight from its influence values.
+    pub(super) fn slopes(&self) -> Option<&Sparse> {
+        match &self.error {
+            SamplingError::Linear(terms) => Some(&terms.first()?.1.scores.slopes),
+            SamplingError::Replicated(_) => None,
+        }
+    }
+
     /// The number of replicates that have no estimate.
     pub fn skipped(&self) -> usize {
         match &self.error {

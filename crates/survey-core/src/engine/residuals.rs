@@ -20,6 +20,8 @@ pub(crate) struct Residuals {
     regression: Option<Regression>,
     classes: Option<Classes>,
     columns: usize,
+    /// X, by slot.
+    by_slot: SparseRows,
     /// By slot, coefficient × X; empty for a wide slot.
     narrow: SparseRows,
     /// Cov(X) over the narrow slots.
@@ -94,7 +96,23 @@ impl Residuals {
             narrow.add_rows(1.0, column, &mut sums);
             covariance.push(sums.drain());
         }
-        Ok(Self { regression, classes, columns: count, narrow, covariance, wide_slots, wide })
+        Ok(Self {
+            regression,
+            classes,
+            columns: count,
+            by_slot,
+            narrow,
+            covariance,
+            wide_slots,
+            wide,
+        })
+    }
+
+    /// X·B at any slot, for these slopes B.
+    pub(super) fn fitted(&self, slopes: &Sparse) -> impl Fn(usize) -> f64 {
+        let mut dense = vec![0.0; self.columns];
+        slopes.iter().for_each(|(column, slope)| dense[column] = slope);
+        move |slot| self.by_slot.row(slot).map(|(column, x)| x * dense[column]).sum()
     }
 
     /// The scores of an estimate that has these `slots`, from its `influence` on `rows`.

@@ -3,11 +3,12 @@ use std::sync::Arc;
 
 use stat_math::parallel::{self, Job};
 use stat_math::vector::{dot, sum, sum_of};
-use stat_types::{Progress, gather};
+use stat_types::{Adjustment, Progress, gather};
 
-use super::{Cells, Quantity};
+use super::{Cells, Evidence, Metric, Quantity, row_variance};
 use crate::replicates::Terms;
-use crate::sway::Sway;
+use crate::sparse::Sparse;
+use crate::stages::{Leverage, Runs, UnitTotals};
 use crate::{Design, Error};
 
 /// The weighted total of a variable in each cell, or its ratio to another total.
@@ -16,8 +17,16 @@ pub(crate) struct Sums<'a> {
     /// The value of each row; without any, rows are counted.
     pub values: Option<Cow<'a, [f64]>>,
     pub per: Per<'a>,
-    /// Whether the interval needs [`Summed::sway`].
-    pub has_sway: bool,
+    /// What [`Figures::evidence`] is wanted for, if it is.
+    pub study: Option<Study>,
+}
+
+/// The kind of estimate whose interval is to be adjusted.
+#[derive(Clone, Copy)]
+pub(crate) enum Study {
+    Total,
+    /// A mean, a share or a ratio.
+    Quotient,
 }
 
 /// The denominator of [`Sums`].
@@ -33,11 +42,26 @@ pub(crate) enum Per<'a> {
 /// The result of [`Sums`] in one cell. Its value is not finite where the denominator is zero.
 pub(crate) struct Summed {
     pub quantity: Quantity,
+    pub figures: Figures,
+}
+
+/// What a cell's rows show besides its estimate.
+#[derive(Clone, Copy)]
+pub(crate) struct Figures {
     /// The weighted variance of the influence values, times the squared sum of the weights.
     pub spread: f64,
-    /// Σ weight² · y.
-    pub squares: f64,
-    pub sway: Sway,
+    /// The variance if the rows were independent; for a count, Σw².
+    pub row_variance: f64,
+    /// The rows that have a positive weight and a value other than zero.
+    pub cases: usize,
+    pub evidence: Option<Evidence>,
+}
+
+impl Summed {
+    pub fn adjustment(&self, metric: &Metric) -> Option<Adjustment> {
+        let Figures { evidence, row_variance, .. } = &self.figures;
+        Some(evidence.as_ref()?.adjustment(&self.quantity, *row_variance, metric))
+    }
 }
 
 /// One cell's rows, ready for either kind of variance.
@@ -48,12 +72,13 @@ struct Prepared {
     residuals: Vec<f64>,
     divisors: Vec<f64>,
     denominator: f64,
+    cases: usize,
 }
 
 impl Sums<'_> {
     /// The weighted count of each cell.
     pub fn counts(cells: Arc<Cells>) -> Self {
-        Self { cells, values: None, per: Per::Nothing, has_sway: false }
+        Self { cells, values: None, per: Per::Nothing, study: None }
     }
 
     fn prepare(&self, design: &Design, cell: usize) -> Prepared {
@@ -63,10 +88,18 @@ impl Sums<'_> {
         };
         let weights = gather(&design.weights, rows);
         let mut residuals = column(self.values.as_deref());
+        let cases = sum_of(&weights, &residuals, |w, y| f64::from((w > 0.0) & (y != 0.0))) as usize;
         let divisors = match self.per {
             Per::Nothing => {
                 let value = dot(&weights, &residuals);
-                return Prepared { value, weights, residuals, divisors: vec![], denominator: 1.0 };
+                return Prepared {
+                    value,
+                    weights,
+                    residuals,
+                    divisors: vec![],
+                    denominator: 1.0,
+                    cases,
+                };
             }
             Per::Unit => column(None),
             Per::Total(values) => column(Some(values)),
@@ -79,21 +112,43 @@ impl Sums<'_> {
             residuals.iter_mut().zip(&divisors).for_each(|(residual, x)| *residual -= step * x);
             value += step;
         }
-        Prepared { value, weights, residuals, divisors, denominator }
+        Prepared { value, weights, residuals, divisors, denominator, cases }
+    }
+
+    fn evidence(
+        &self,
+        design: &Design,
+        prepared: &Prepared,
+        (runs, contributions): (&Runs, &[Sparse]),
+        quantity: Option<&Quantity>,
+    ) -> Option<Evidence> {
+        let (study, Prepared { weights, divisors, denominator, .. }) = (self.study?, prepared);
+        let parts;
+        let leverage = match (study, self.per) {
+            (Study::Total, _) => Leverage::None,
+            (_, Per::Total(_)) => {
+                parts = runs.totals(weights.iter().zip(divisors).map(|(w, x)| (w * x).abs()));
+                Leverage::Of(&parts)
+            }
+            _ => Leverage::Weight,
+        };
+        let totals = UnitTotals { contributions, sizes: &runs.sizes(weights), leverage };
+        Some(design.evidence(&totals, *denominator, quantity))
     }
 }
 
 impl Prepared {
-    fn squares(&self) -> f64 {
-        let squares = |values: &[f64]| sum_of(&self.weights, values, |w, y| w * w * y);
-        squares(&self.residuals) + self.value * squares(&self.divisors)
-    }
-
-    fn spread(&self) -> f64 {
+    fn figures(&self, evidence: Option<Evidence>) -> Figures {
         let weight = sum(&self.weights);
         let mean = dot(&self.weights, &self.residuals) / weight;
         let squares = sum_of(&self.weights, &self.residuals, |w, e| w * (e - mean) * (e - mean));
-        squares * weight / (self.denominator * self.denominator)
+        let scale = self.denominator * self.denominator;
+        Figures {
+            spread: squares * weight / scale,
+            row_variance: row_variance(&self.weights, &self.residuals) / scale,
+            cases: self.cases,
+            evidence,
+        }
     }
 }
 
@@ -114,22 +169,22 @@ impl Design {
             let cells = &*sums.cells;
             let prepare = |cell: usize| {
                 let prepared = sums.prepare(self, cell);
-                let Prepared { weights, residuals, denominator, .. } = &prepared;
-                let sway = sums.has_sway.then(|| {
+                let evidence = sums.study.and_then(|_| {
+                    let runs = self.stages.runs(cells.of(cell));
                     let contributions =
-                        self.stages.runs(cells.of(cell)).weighted_totals(weights, residuals);
-                    self.stages.sway(&contributions).times(*denominator)
+                        runs.weighted_totals(&prepared.weights, &prepared.residuals);
+                    sums.evidence(self, &prepared, (&runs, &contributions), None)
                 });
-                (prepared, sway.unwrap_or(Sway::NONE))
+                (prepared.figures(evidence), prepared)
             };
             let mut pairs = Vec::with_capacity(cells.rows().len());
             let mut estimated = Vec::new();
-            for (prepared, sway) in
+            for (figures, prepared) in
                 Job::new(progress, cells.rows().len()).map(cells.count(), prepare)?
             {
                 let divisors = prepared.divisors.iter().chain(std::iter::repeat(&0.0));
                 pairs.extend(prepared.residuals.iter().zip(divisors).map(|(&e, &x)| [e, x]));
-                estimated.push((prepared.value, prepared.spread(), prepared.squares(), sway));
+                estimated.push((prepared.value, figures));
             }
             terms.push(Terms { cells, pairs });
             estimates.push(estimated);
@@ -137,16 +192,16 @@ impl Design {
 
         let folded = replication.fold(&terms, progress)?;
         let mut first = 0;
-        let summed = |(sums, estimated): (&Sums, Vec<(f64, f64, f64, Sway)>)| {
+        let summed = |(sums, estimated): (&Sums, Vec<(f64, Figures)>)| {
             let summed = parallel::map(estimated.len(), estimated.len() * folded.len(), |cell| {
-                let (value, spread, squares, sway) = estimated[cell];
+                let (value, figures) = estimated[cell];
                 let deviation =
                     |replicate: &Vec<[f64; 2]>| match (sums.per, replicate[first + cell]) {
                         (Per::Nothing, [total, _]) => total - value,
                         (_, [residual, denominator]) => residual / denominator,
                     };
                 let deviations = folded.iter().map(deviation).collect();
-                Summed { quantity: Quantity::replicated(value, deviations), spread, squares, sway }
+                Summed { quantity: Quantity::replicated(value, deviations), figures }
             });
             first += estimated.len();
             summed
@@ -159,15 +214,12 @@ impl Design {
             let prepared = sums.prepare(self, cell);
             let Prepared { value, weights, residuals, denominator, .. } = &prepared;
             let rows = sums.cells.of(cell);
-            let contributions = self.stages.runs(rows).weighted_totals(weights, residuals);
+            let runs = self.stages.runs(rows);
+            let contributions = runs.weighted_totals(weights, residuals);
             let quantity = self.linearise(*value, rows, residuals, &contributions);
-            let sway = sums.has_sway.then(|| self.stages.sway(&contributions));
-            Summed {
-                quantity: quantity.rescaled(*value, 1.0 / denominator),
-                spread: prepared.spread(),
-                squares: prepared.squares(),
-                sway: sway.unwrap_or(Sway::NONE).times(*denominator),
-            }
+            let evidence = sums.evidence(self, &prepared, (&runs, &contributions), Some(&quantity));
+            let quantity = quantity.rescaled(*value, 1.0 / denominator);
+            Summed { quantity, figures: prepared.figures(evidence) }
         })?)
     }
 }

@@ -4,17 +4,14 @@ mod estimator;
 
 use regress::{Coefficients, Family, Predictors, WaldTest};
 use stat_math::linalg::Matrix;
-use stat_types::{Adjustment, Level, check_length};
+use stat_types::{Level, check_length};
 
 use crate::error::check_setting;
 use crate::statistics::Custom;
-use crate::sway::Tolerance;
-use crate::{Design, Error, Estimates, Query, Row};
+use crate::{Design, Error, Estimates, Query};
 use estimator::GlmEstimator;
 
 const UNUSED: u32 = u32::MAX;
-/// A coefficient with fewer effective degrees of freedom makes the plain joint test meaningless.
-const FEWEST_DF: f64 = 3.0;
 
 /// A linear, logistic or Poisson model for [`Design::glm`].
 #[derive(Debug, Clone, Copy)]
@@ -106,19 +103,15 @@ impl Design {
     /// # Ok::<(), survey_core::Error>(())
     /// ```
     pub fn glm<'a>(&'a self, model: Glm<'a>) -> Query<'a> {
-        let mut statistic = Custom::new(GlmEstimator::new(self, model));
-        if model.family == Family::Binomial {
-            statistic.tolerance = Tolerance::ANY;
-        }
-        Query::new(self, statistic)
+        let statistic = Custom::new(GlmEstimator::new(self, model));
+        Query::new(self, Custom { is_symmetric: model.family == Family::Binomial, ..statistic })
     }
 }
 
 impl Estimates {
-    /// Tests that some terms of a domain all equal `null`, by F on the domain's degrees of freedom;
-    /// R's `regTermTest`, unless a term rests on about three sampling units or fewer: see
-    /// [`Coefficients::wald_test`]. Terms without an estimate are passed over. `None` if no term is left, or
-    /// if their covariance is unknown or singular.
+    /// Tests that some terms of a domain all equal `null`, as [`Coefficients::wald_test`] does;
+    /// under plain intervals, R's `regTermTest`. Terms without an estimate are passed over. `None`
+    /// if no term is left, or if their covariance is unknown or singular.
     pub fn wald_test(
         &self,
         domain: usize,
@@ -132,7 +125,11 @@ impl Estimates {
         };
         let rows: Vec<usize> =
             terms.into_iter().map(|term| first + term).filter(is_estimated).collect();
-        let df = rows.first().map(|&at| &all[at]).and_then(Row::df)?;
+        let lead = &all[*rows.first()?];
+        let estimate = lead.estimate().filter(|estimate| estimate.interval().is_some())?;
+        // An adjusted test charges for its own terms, so it starts from the domain's df.
+        let df = if estimate.adjustment().is_some() { lead.domain_df } else { estimate.df() };
+        let df = df.unwrap_or(f64::INFINITY);
 
         let size = rows.len();
         let mut covariance = Matrix::zeros(size, size);
@@ -146,11 +143,7 @@ impl Estimates {
             rows.iter().map(|&at| Some(all[at].value()? - null)).collect();
         let mut table =
             Coefficients::new(vec![String::new(); size], &values, covariance, df, Level::default());
-        let adjustments: Vec<_> = rows.iter().map(|&at| all[at].estimate()?.adjustment()).collect();
-        let rests_on_few = |found: &Adjustment| found.std_error.is_some() && found.df < FEWEST_DF;
-        if adjustments.iter().flatten().any(rests_on_few) {
-            table.adjust(adjustments);
-        }
+        table.adjust(rows.iter().map(|&at| all[at].estimate()?.adjustment()));
         table.wald_test(0..size)
     }
 }

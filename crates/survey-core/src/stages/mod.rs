@@ -5,7 +5,7 @@
 //! covariance the matching product. A domain fills only the slots that it touches.
 
 mod runs;
-mod sway;
+mod tally;
 mod unequal;
 
 use std::ops::Range;
@@ -14,7 +14,7 @@ use std::sync::Arc;
 use stat_types::{Groups, check_length};
 
 pub(crate) use runs::Runs;
-pub(crate) use sway::Leverage;
+pub(crate) use tally::{Leverage, UnitTotals};
 
 use crate::sparse::Sparse;
 use crate::{Error, LonelyPsu};
@@ -41,8 +41,6 @@ pub(crate) struct Stage {
     /// Each unit's probability, where they differ within a stratum.
     chances: Option<Vec<f64>>,
     first_slot: usize,
-    /// Whether some stratum is the first left to chance.
-    has_first_chance: bool,
     /// The sum of the scales of the strata under [`LonelyPsu::Adjust`].
     adjusted_scale: f64,
 }
@@ -133,7 +131,6 @@ impl Stages {
                 None => stage.set_fractions(description, index)?,
             }
             stage.set_scales(description, index, lonely)?;
-            stage.has_first_chance = stage.strata.iter().any(Stratum::is_first_left_to_chance);
             stage.add_slots(&mut coefficients);
             stages.push(stage);
         }
@@ -214,7 +211,6 @@ impl Stage {
             inflation: 1.0,
             chances: None,
             first_slot: 0,
-            has_first_chance: false,
             adjusted_scale: 0.0,
         })
     }
@@ -292,8 +288,8 @@ impl Stage {
     fn add_slots(&mut self, coefficients: &mut Vec<f64>) {
         self.first_slot = coefficients.len();
         for Stratum { units, scale, .. } in &self.strata {
-            coefficients.extend(units.clone().map(|unit| scale * self.tilt(unit)));
-            coefficients.push(-scale / self.total_tilt(units));
+            coefficients.extend(units.clone().map(|unit| scale * self.hajek_factor(unit)));
+            coefficients.push(-scale / self.total_hajek_factor(units));
         }
         if self.adjusted_scale > 0.0 {
             coefficients.extend([-1.0 / self.adjusted_scale, self.adjusted_scale]);
@@ -320,9 +316,10 @@ impl Stage {
             // Centring a full stratum changes no variance and saves the digits that the
             // difference of squares would lose. In one with gaps, little cancels.
             let centred = units.len() > 1 && run.len() == units.len();
-            let tilted = |at: usize| self.tilt(totals.indices[at] as usize) * totals.values[at];
-            let sum = if self.chances.is_some() { run.clone().map(tilted).sum() } else { sum };
-            let centre = if centred { sum / self.total_tilt(units) } else { 0.0 };
+            let weighted =
+                |at: usize| self.hajek_factor(totals.indices[at] as usize) * totals.values[at];
+            let sum = if self.chances.is_some() { run.clone().map(weighted).sum() } else { sum };
+            let centre = if centred { sum / self.total_hajek_factor(units) } else { 0.0 };
             for at in run {
                 slots.push(slot(totals.indices[at] as usize), totals.values[at] - centre);
             }

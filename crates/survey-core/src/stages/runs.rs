@@ -41,7 +41,21 @@ impl Runs {
         self.0.iter().map(of_stage).collect()
     }
 
-    /// The same for weight × value.
+    /// At each stage, the units' sums of the positive weights and of their squares.
+    pub fn sizes(&self, weights: &[f64]) -> Vec<Vec<[f64; 2]>> {
+        let of_stage = |StageRuns { ends, .. }: &StageRuns| {
+            let mut start = 0;
+            let size = |&end: &u32| {
+                let own = &weights[std::mem::replace(&mut start, end as usize)..end as usize];
+                let positive = own.iter().map(|weight| weight.max(0.0));
+                positive.fold([0.0; 2], |[sum, squares], w| [sum + w, squares + w * w])
+            };
+            ends.iter().map(size).collect()
+        };
+        self.0.iter().map(of_stage).collect()
+    }
+
+    /// The [totals](Self::totals) of weight × value.
     pub fn weighted_totals(&self, weights: &[f64], values: &[f64]) -> Vec<Sparse> {
         self.totals(weights.iter().zip(values).map(|(weight, value)| weight * value))
     }

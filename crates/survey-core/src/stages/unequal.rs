@@ -2,7 +2,7 @@
 //!
 //! Hájek's approximation gives each PSU its own finite population correction, cᵢ = 1 − πᵢ:
 //! a stratum adds m/(m − 1) · Σ cᵢ (zᵢ − Σcz/Σc)². The stratum's scale holds the largest cᵢ, and a
-//! unit's *tilt* is its own over that.
+//! unit's *Hájek factor* is its own over that.
 
 use std::ops::Range;
 
@@ -51,15 +51,15 @@ impl Stage {
         stratum.reach * self.chances.as_ref().map_or(stratum.fraction, |chances| chances[unit])
     }
 
-    pub(super) fn tilt(&self, unit: usize) -> f64 {
+    pub(super) fn hajek_factor(&self, unit: usize) -> f64 {
         let Some(chances) = &self.chances else { return 1.0 };
         let least = self.strata[self.stratum_of_unit[unit] as usize].fraction;
         if least < 1.0 { (1.0 - chances[unit]) / (1.0 - least) } else { 1.0 }
     }
 
-    pub(super) fn total_tilt(&self, units: &Range<usize>) -> f64 {
+    pub(super) fn total_hajek_factor(&self, units: &Range<usize>) -> f64 {
         match self.chances {
-            Some(_) => units.clone().map(|unit| self.tilt(unit)).sum(),
+            Some(_) => units.clone().map(|unit| self.hajek_factor(unit)).sum(),
             None => units.len() as f64,
         }
     }

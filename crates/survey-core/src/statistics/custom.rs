@@ -1,8 +1,9 @@
 //! Any [`Estimator`] as a statistic.
 
+use stat_types::Adjustment;
+
 use super::{Limits, Outcome, Outcomes, Plan, Scope, Statistic};
 use crate::engine::Fitted;
-use crate::sway::Tolerance;
 use crate::{Design, Error, Estimator, Query};
 
 impl Design {
@@ -14,13 +15,14 @@ impl Design {
 
 pub(crate) struct Custom<E> {
     pub estimator: E,
-    pub tolerance: Tolerance,
+    /// Whether its scale has already allowed for skewness, as that of log odds has.
+    pub is_symmetric: bool,
     pub bounds: Option<(f64, f64)>,
 }
 
 impl<E> Custom<E> {
     pub fn new(estimator: E) -> Self {
-        Self { estimator, tolerance: Tolerance::OF_FITS, bounds: None }
+        Self { estimator, is_symmetric: false, bounds: None }
     }
 }
 
@@ -37,10 +39,6 @@ impl<E: Estimator> Statistic for Custom<E> {
         (0..rows).map(|row| self.estimator.uses(row)).collect()
     }
 
-    fn tolerance(&self) -> Tolerance {
-        self.tolerance
-    }
-
     fn bounds(&self) -> Option<(f64, f64)> {
         self.bounds
     }
@@ -51,15 +49,18 @@ impl<E: Estimator> Statistic for Custom<E> {
             let df = scope.supports[cell].df(design);
             let df_used = df.map_or(0.0, |df| df - self.estimator.df(df, &*fit));
             let metric = design.metric();
-            let outcome = |(term, (quantity, sway))| {
+            let outcome = |(term, (quantity, mut adjustment)): (_, (_, Option<Adjustment>))| {
+                if let Some(adjustment) = adjustment.as_mut().filter(|_| self.is_symmetric) {
+                    adjustment.skewness = 0.0;
+                }
                 let objection = fit.objection(term, metric.variance(&quantity));
-                let limits = objection.map_or(Limits::Wald(sway), Limits::Unknown);
+                let limits = objection.map_or(Limits::Wald(adjustment), Limits::Unknown);
                 Outcome { df_used, ..Outcome::new(quantity, limits) }
             };
             Ok(quantities.into_iter().enumerate().map(outcome).collect())
         };
         let finish = move |_| {
-            let fitted = design.fit_cells(&self.estimator, &scope.cells, &scope.progress)?;
+            let fitted = design.fit_cells(&self.estimator, scope)?;
             Ok(fitted.into_iter().enumerate().map(outcomes).collect())
         };
         Plan { sums: Vec::new(), finish: Box::new(finish) }

@@ -9,14 +9,13 @@ mod totals;
 
 use std::sync::Arc;
 
-use stat_types::{Interval, Level, Progress};
+use stat_types::{Adjustment, Interval, Level, Progress};
 
 pub(crate) use custom::Custom;
 pub use quantile::QuantileInterval;
 pub use table::RaoScott;
 
-use crate::engine::{Cells, Quantity, Summed, Sums, Support};
-use crate::sway::{Sway, Tolerance};
+use crate::engine::{Cells, Figures, Quantity, Study, Summed, Sums, Support};
 use crate::{Design, Error, Intervals, Note};
 
 pub(crate) trait Statistic: Sync {
@@ -38,14 +37,14 @@ pub(crate) trait Statistic: Sync {
         false
     }
 
+    /// Whether R takes its degrees of freedom from a domain that still has its missing values.
+    fn keeps_missing_in_r(&self) -> bool {
+        false
+    }
+
     /// The number of columns, if the terms are the cells of a two-way table.
     fn table_columns(&self) -> Option<usize> {
         None
-    }
-
-    /// How much skewness its plain interval can bear.
-    fn tolerance(&self) -> Tolerance {
-        Tolerance::OF_SUMS
     }
 
     /// The range that it usually lies within, and that its interval then keeps to.
@@ -62,7 +61,16 @@ pub(crate) struct Scope {
     pub supports: Vec<Support>,
     pub level: Level,
     pub intervals: Intervals,
+    /// Whether the cells are compared in pairs.
+    pub is_contrast: bool,
     pub progress: Progress,
+}
+
+impl Scope {
+    /// `study`, if intervals are adjusted.
+    fn study(&self, study: Study) -> Option<Study> {
+        Some(study).filter(|_| self.intervals == Intervals::Adjusted)
+    }
 }
 
 /// The sums that a statistic needs, and the way from them to its outcomes. The two are apart so
@@ -80,26 +88,28 @@ pub(crate) type Outcomes = Result<Vec<Outcome>, Note>;
 pub(crate) struct Outcome {
     pub quantity: Quantity,
     pub limits: Limits,
-    /// [`Summed::spread`], where the design effect is defined.
+    /// The [spread](crate::engine::Figures::spread), where the design effect is defined.
     pub spread: Option<f64>,
+    /// The rows that a share or a count counts.
+    pub cases: Option<usize>,
     /// The degrees of freedom that the estimator takes from its domain.
     pub df_used: f64,
 }
 
 impl Outcome {
     pub fn new(quantity: Quantity, limits: Limits) -> Self {
-        Self { quantity, limits, spread: None, df_used: 0.0 }
+        Self { quantity, limits, spread: None, cases: None, df_used: 0.0 }
     }
 }
 
 /// How an outcome gets its interval.
 #[derive(Debug, Clone)]
 pub(crate) enum Limits {
-    /// Those of t, adjusted where a few units sway the estimate.
-    Wald(Sway),
-    /// Those of a proportion, whose cases have this sum of squared weights.
+    /// Those of t, or of an adjustment.
+    Wald(Option<Adjustment>),
+    /// Those of a share, whose variance has these effective degrees of freedom.
     Share {
-        case_squares: f64,
+        df: f64,
     },
     Given(Interval),
     /// It has neither an interval nor a standard error.
@@ -107,8 +117,10 @@ pub(crate) enum Limits {
 }
 
 impl Limits {
-    pub fn sway(&self) -> Sway {
-        if let Self::Wald(sway) = self { *sway } else { Sway::NONE }
+    /// Those of a share with this variance by row, from the `figures` of its whole domain.
+    fn of_share(variance: f64, row_variance: f64, figures: &Figures) -> Self {
+        let df = figures.evidence.map(|evidence| evidence.tally.df(row_variance / variance));
+        Self::Share { df: df.unwrap_or(f64::INFINITY) }
     }
 }
 

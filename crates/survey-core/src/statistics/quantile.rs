@@ -3,7 +3,7 @@ use std::sync::Arc;
 use stat_math::inference::critical_value;
 use stat_math::order::{from_key, key};
 use stat_math::parallel::{self, Job};
-use stat_types::Interval;
+use stat_types::{Interval, Level};
 
 use super::{Limits, Outcome, Outcomes, Plan, Scope, Statistic, not_missing};
 use crate::engine::{Metric, Quantity, Summed, Sums};
@@ -164,8 +164,9 @@ impl Statistic for Quantiles<'_> {
                     running.push(sum.unwrap_or_else(|| quantity.clone()));
                 }
                 let df = scope.supports[cell].df(design);
-                let t =
-                    df.map_or(f64::NAN, |df| critical_value(scope.level, scope.intervals.df(df)));
+                // A contrast's standard error, and so its p-value, must not move with the level.
+                let level = if scope.is_contrast { Level::default() } else { scope.level };
+                let t = df.map_or(f64::NAN, |df| critical_value(level, scope.intervals.df(df)));
                 let outcome = |&p: &f64| {
                     let part = cuts.partition_point(|&cut| cut < distribution.cut(p));
                     let share = running[part].over(&running[parts - 1]);

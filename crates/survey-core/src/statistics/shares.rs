@@ -5,12 +5,12 @@ use std::sync::Arc;
 use stat_types::{Groups, check_length};
 
 use super::{Limits, Outcome, Outcomes, Plan, Scope, Statistic};
-use crate::engine::{Summed, Sums};
+use crate::engine::{Metric, Study, Summed, Sums};
 use crate::{Design, Error, Query};
 
 impl Design {
-    /// The share of the population in each level. Intervals are symmetric in log odds, or Korn and
-    /// Graubard's for a share of 0 or 1. R's `svymean` of a factor, and `svyciprop`.
+    /// The share of the population in each level. Intervals are Korn and Graubard's, and the
+    /// plain ones are symmetric in log odds. R's `svymean` of a factor, and `svyciprop`.
     pub fn shares<'a>(&'a self, levels: &'a Groups) -> Query<'a> {
         Query::new(self, Levels { rows: levels, columns: None, as_shares: true })
     }
@@ -38,24 +38,23 @@ impl Levels<'_> {
         let level = self.rows.codes()[row] as usize;
         self.columns.map_or(level, |c| level * c.count() + c.codes()[row] as usize)
     }
+}
 
-    fn outcome(&self, count: Summed, whole: Option<&Summed>, weight: f64) -> Outcome {
-        let share = count.quantity.value / weight;
-        let spread = share * (1.0 - share);
-        match whole {
-            Some(whole) => {
-                let quantity = count.quantity.over(&whole.quantity);
-                Outcome {
-                    spread: Some(spread),
-                    ..Outcome::new(quantity, Limits::Share { case_squares: count.squares })
-                }
-            }
-            None => {
-                let spread = Some(spread * weight * weight);
-                Outcome { spread, ..Outcome::new(count.quantity, Limits::Wald(count.sway)) }
-            }
-        }
-    }
+/// A level's count, or its share of the `whole` domain, which has this `weight`.
+fn outcome(count: Summed, whole: Option<&Summed>, weight: f64, metric: &Metric) -> Outcome {
+    let (share, cases) = (count.quantity.value / weight, Some(count.figures.cases));
+    let spread = share * (1.0 - share);
+    let Some(whole) = whole else {
+        let (spread, limits) =
+            (Some(spread * weight * weight), Limits::Wald(count.adjustment(metric)));
+        return Outcome { spread, cases, ..Outcome::new(count.quantity, limits) };
+    };
+    let quantity = count.quantity.over(&whole.quantity);
+    // Σw²(y − share)², from the Σw² of the cases and of all rows.
+    let [own, all] = [&count, whole].map(|summed| summed.figures.row_variance / weight / weight);
+    let row_variance = own * (1.0 - 2.0 * share) + all * share * share;
+    let limits = Limits::of_share(metric.variance(&quantity), row_variance, &whole.figures);
+    Outcome { spread: Some(spread), cases, ..Outcome::new(quantity, limits) }
 }
 
 impl Statistic for Levels<'_> {
@@ -83,6 +82,10 @@ impl Statistic for Levels<'_> {
         vec![true; rows]
     }
 
+    fn keeps_missing_in_r(&self) -> bool {
+        true
+    }
+
     fn is_total(&self) -> bool {
         !self.as_shares
     }
@@ -91,17 +94,23 @@ impl Statistic for Levels<'_> {
         self.columns.map(Groups::count)
     }
 
-    fn plan<'a>(&'a self, _: &'a Design, scope: &'a Scope) -> Plan<'a> {
+    fn plan<'a>(&'a self, design: &'a Design, scope: &'a Scope) -> Plan<'a> {
         let parts = scope.cells.split(self.width(), |_, row| self.level(row));
-        let mut sums = vec![Sums { has_sway: !self.as_shares, ..Sums::counts(Arc::new(parts)) }];
-        sums.extend(self.as_shares.then(|| Sums::counts(scope.cells.clone())));
+        let study = scope.study(Study::Total).filter(|_| !self.as_shares);
+        let mut sums = vec![Sums { study, ..Sums::counts(Arc::new(parts)) }];
+        if self.as_shares {
+            sums.push(Sums {
+                study: scope.study(Study::Quotient),
+                ..Sums::counts(scope.cells.clone())
+            });
+        }
         let finish = move |mut summed: Vec<Vec<Summed>>| {
-            let mut counts = summed.remove(0).into_iter();
+            let (mut counts, metric) = (summed.remove(0).into_iter(), design.metric());
             let outcomes = |cell: usize| -> Outcomes {
                 let whole = summed.first().map(|wholes| &wholes[cell]);
                 let weight = scope.supports[cell].weight;
                 let counts = counts.by_ref().take(self.width());
-                Ok(counts.map(|count| self.outcome(count, whole, weight)).collect())
+                Ok(counts.map(|count| outcome(count, whole, weight, &metric)).collect())
             };
             Ok((0..scope.cells.count()).map(outcomes).collect())
         };

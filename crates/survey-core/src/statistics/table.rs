@@ -38,7 +38,7 @@ impl fmt::Display for RaoScott {
 impl Estimates {
     /// Tests whether the rows and columns of a [table](crate::Design::table) are independent in
     /// the domain with this code (0 without domains). Empty rows and columns are left out.
-    /// R's `svychisq`, but on the shares' adjusted degrees of freedom where they have any.
+    /// R's `svychisq`.
     ///
     /// # Errors
     /// Why there is no test: fewer than two rows or columns, more than 1,500 cells, shares without
@@ -50,9 +50,7 @@ impl Estimates {
         let last = self.rows().partition_point(|row| row.domain() <= domain);
         let all = &self.rows()[first..last];
         let lead = all.first().ok_or(Note::NoRows)?;
-        let df = lead.df().ok_or_else(|| lead.note().cloned().unwrap_or(Note::NoRows))?;
-        let adjustments = all.iter().filter_map(|row| row.estimate()?.adjustment());
-        let df = adjustments.fold(df, |df, adjustment| df.min(adjustment.df));
+        let df = lead.domain_df.ok_or_else(|| lead.note().cloned().unwrap_or(Note::NoRows))?;
 
         let share = |cell: usize| all[cell].value().unwrap_or(0.0);
         let (mut by_row, mut by_column) = (vec![0.0; all.len() / width], vec![0.0; width]);

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use stat_types::first_invalid;
 
 use super::{Limits, Outcome, Plan, Scope, Statistic, not_missing};
-use crate::engine::{Per, Summed, Sums};
+use crate::engine::{Per, Study, Summed, Sums};
 use crate::error::{check_setting, check_values};
 use crate::{Design, Error, Note, Query};
 
@@ -94,30 +94,37 @@ impl Statistic for Total<'_> {
         usable
     }
 
+    fn keeps_missing_in_r(&self) -> bool {
+        true
+    }
+
     fn is_total(&self) -> bool {
         matches!(self.per, Per::Nothing)
     }
 
-    fn plan<'a>(&'a self, _: &'a Design, scope: &'a Scope) -> Plan<'a> {
+    fn plan<'a>(&'a self, design: &'a Design, scope: &'a Scope) -> Plan<'a> {
         let values = self.y.map(|y| match self.poverty {
             Some(poverty) => y.iter().map(|&y| poverty.of(y)).collect(),
             None => Cow::Borrowed(y),
         });
-        let has_sway = !self.is_share();
-        let outcomes = move |Summed { quantity, spread, squares, sway }| match self.per {
-            _ if quantity.value.is_finite() => {
-                let limits = if has_sway {
-                    Limits::Wald(sway)
+        let (is_share, metric) = (self.is_share(), design.metric());
+        let study = scope.study(if self.is_total() { Study::Total } else { Study::Quotient });
+        let outcomes = move |summed: Summed| match self.per {
+            _ if summed.quantity.value.is_finite() => {
+                let Summed { quantity, figures } = &summed;
+                let limits = if is_share {
+                    Limits::of_share(metric.variance(quantity), figures.row_variance, figures)
                 } else {
-                    Limits::Share { case_squares: squares }
+                    Limits::Wald(summed.adjustment(&metric))
                 };
-                Ok(vec![Outcome { spread: Some(spread), ..Outcome::new(quantity, limits) }])
+                let (spread, cases) = (Some(figures.spread), is_share.then_some(figures.cases));
+                Ok(vec![Outcome { spread, cases, ..Outcome::new(summed.quantity, limits) }])
             }
             Per::Total(_) => Err(Note::ZeroDenominator),
             _ => Err(Note::Overflow),
         };
         Plan {
-            sums: vec![Sums { cells: scope.cells.clone(), values, per: self.per, has_sway }],
+            sums: vec![Sums { cells: scope.cells.clone(), values, per: self.per, study }],
             finish: Box::new(move |summed| {
                 Ok(summed.into_iter().flatten().map(outcomes).collect())
             }),

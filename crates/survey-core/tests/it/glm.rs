@@ -26,7 +26,7 @@ fn ours(model: &str, table: &Table, design: &Design) -> Estimates {
         "domain" => design.glm(Glm::new(&x, &score)).within(&won),
         _ => design.glm(Glm::new(&x, &score)),
     };
-    query.estimate().unwrap()
+    query.intervals(Intervals::Plain).estimate().unwrap()
 }
 
 #[test]

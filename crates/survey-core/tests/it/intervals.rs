@@ -1,9 +1,11 @@
-//! The defaults that were chosen for their coverage: Hájek's variance, Welch's degrees of freedom,
-//! and the adjusted intervals.
+//! The defaults that were chosen for their coverage: Hájek's variance and the adjusted intervals.
 
 use survey_core::{
-    Contrast, Design, Error, Estimate, Glm, Groups, Intervals, Predictors, Query, Replicates,
+    Calibration, Contrast, Design, Error, Estimate, Glm, Groups, Intervals, Level, Predictors,
+    QuantileInterval, Query, Replicates,
 };
+
+use crate::designs::Table;
 
 #[test]
 fn unequal_probabilities_give_hajeks_variance() {
@@ -39,10 +41,9 @@ fn a_difference_between_strata_has_welchs_degrees_of_freedom() {
     let difference =
         design.mean(&y).between(&sides, 0, 1, Contrast::Difference).estimate().unwrap();
     assert!((difference.std_error().unwrap().powi(2) - (100.0 / 3.0 + 0.5)).abs() < 1e-10);
-    assert_eq!(difference.df(), Some(2.0));
-    let plain =
-        design.mean(&y).between(&sides, 0, 1, Contrast::Difference).intervals(Intervals::Plain);
-    assert_eq!(only(plain).df(), Some(6.0));
+    let difference = difference.estimate().unwrap();
+    let welch = (100.0_f64 / 3.0 + 0.5).powi(2) / (1e4 / 18.0 + 0.25 / 4.0);
+    assert_near([difference.df().unwrap(), difference.adjustment().unwrap().df], [6.0, welch]);
 }
 
 fn only(query: Query) -> Estimate {
@@ -67,13 +68,11 @@ fn with_an_outlier() -> [f64; 40] {
 
 #[test]
 fn a_top_value_stretches_the_interval_towards_it() {
-    // The skewness is 1, and qt(0.975, c(5, 39)) is 2.570582 and 2.022691.
-    let (y, t) = (with_an_outlier(), 2.570582);
-    let expected = [2.0 - t, 2.0 + t + (2.0 * t * t + 1.0) / 6.0];
+    // In R, qt(0.975, 39) and Hall's series at a skewness of 1.
+    let (y, expected) = (with_an_outlier(), [2.0 - 2.022690920, 2.0 + 5.47795288]);
     let design = Design::unweighted(40).build().unwrap();
     let mean = only(design.mean(&y));
     assert_near(limits(mean), expected);
-    assert_eq!((mean.df(), mean.adjustment().unwrap().df), (Some(39.0), 5.0));
     assert_near(limits(only(design.total(&y))), expected.map(|limit| 40.0 * limit));
     assert_near(limits(only(design.ratio(&y, &[-1.0; 40]))), [-expected[1], -expected[0]]);
 
@@ -94,13 +93,13 @@ fn a_top_value_shows_in_strata_of_any_size_and_in_a_domain_total() {
     for size in [2, 4, 5, 20] {
         let strata = Groups::from_keys((0..40).map(|row| row / size)).0;
         let design = Design::unweighted(40).strata(&strata).build().unwrap();
-        let skewness = only(design.mean(&y)).adjustment().unwrap().skewness.unwrap();
+        let skewness = only(design.mean(&y)).adjustment().unwrap().skewness;
         // A pair is measured from the overall mean, which the top value has raised by 1.
         assert_near([skewness, 1.0], [if size == 2 { 0.95 } else { 1.0 }, 1.0]);
     }
     // The one row outside the domain counts as a zero, below the 39 others.
     let (design, domain) = (Design::unweighted(40).build().unwrap(), y.map(|y| y == 1.0));
-    let skewness = only(design.total(&y).within(&domain)).adjustment().unwrap().skewness.unwrap();
+    let skewness = only(design.total(&y).within(&domain)).adjustment().unwrap().skewness;
     assert_near([skewness, 1.0], [-1.0, 1.0]);
 }
 
@@ -116,45 +115,130 @@ fn a_comparison_is_stretched_and_tested_as_its_skewed_side() {
     assert_near(limits(only(between(0, 1, Contrast::Difference))), [low + 2.0, high + 2.0]);
     assert_near(limits(only(between(1, 0, Contrast::Difference))), [-2.0 - high, -2.0 - low]);
     assert_near(limits(only(between(0, 1, Contrast::Ratio))), [high / -2.0, low / -2.0]);
-    // Zero lies 4 standard errors away on the short side: 2 * pt(-4, 5).
+    // Zero lies 4 standard errors away on the short side: 2 * pt(-4, 39).
     let p_value = between(0, 1, Contrast::Difference).estimate().unwrap().rows()[0].p_value();
-    assert_near([p_value.unwrap(), 1.0], [0.01032342, 1.0]);
+    assert_near([p_value.unwrap(), 1.0], [0.0002738573795, 1.0]);
 }
 
 #[test]
 fn a_heavy_stratum_of_few_units_lowers_the_degrees_of_freedom() {
     // The strata's Σw² are 400 on 3 df and 100 on 99: 500²/(400²/3 + 100²/99) = 4.68.
+    // Their Σw give 30.9 likewise, and halfway in 1/√df lies 9.70.
     let weights: Vec<f64> = (0..104).map(|row| if row < 4 { 10.0 } else { 1.0 }).collect();
     let (strata, y) =
         (Groups::of(&Vec::from_iter(weights.iter().map(|&w| w == 1.0))), [3.0, 5.0].repeat(52));
     let design = Design::builder(&weights).strata(&strata).build().unwrap();
-    let mean = only(design.mean(&y));
-    assert_eq!((mean.df(), mean.adjustment().map(|found| found.df)), (Some(102.0), Some(5.0)));
-    let margin = 2.570582 * mean.std_error().unwrap();
-    assert_near(limits(mean), [4.0 - margin, 4.0 + margin]);
-
-    let halves = [2, 1].map(|run| Groups::from_keys((0..104).map(|row| row / run % 2)).0);
-    let test = design.table(&halves[0], &halves[1]).estimate().unwrap().independence(0).unwrap();
-    assert_near([test.ndf, test.ddf], [1.0, 5.0]);
+    let total = only(design.total(&y));
+    assert_eq!(total.df(), Some(102.0));
+    let margin = 2.237571163129 * total.std_error().unwrap();
+    assert_near(limits(total), [560.0 - margin, 560.0 + margin]);
 }
 
 #[test]
-fn a_share_whose_cases_are_all_light_counts_a_heavy_one() {
-    // Of Σw = 1,000, a member typically has a weight of Σw²/Σw = 8.2.
-    let weights: Vec<f64> = (0..200).map(|row| if row < 100 { 1.0 } else { 9.0 }).collect();
-    let design = Design::builder(&weights).build().unwrap();
-    let marked = |rows: std::ops::Range<usize>| {
-        Vec::from_iter((0..200).map(|row| f64::from(rows.contains(&row))))
-    };
-    for y in [marked(0..5), marked(5..200)] {
-        let levels = Groups::from_keys(y.iter().map(|&y| y == 0.0)).0;
-        for share in [only(design.mean(&y)), only(design.shares(&levels))] {
-            let [own, adjusted] =
-                [share.std_error(), share.adjustment().unwrap().std_error].map(Option::unwrap);
-            assert_near([adjusted * adjusted - own * own, 1.0], [(8.2 * 8.2 - 1.0) / 1e6, 1.0]);
+fn a_clustered_mean_has_bell_and_mccaffreys_error_and_degrees_of_freedom() {
+    let schools = Table::fixture("apiclus1");
+    let design = Design::unweighted(183).clusters(&schools.groups("dnum")).build().unwrap();
+    let adjustment = |y: &[f64]| only(design.mean(y)).adjustment().unwrap();
+    // R's `sandwich::vcovCL(type = "HC2")`, and `svyglm(std.errors = "Bell-McCaffrey", degf = TRUE)`
+    // for a variable that is not alike within districts.
+    let (score, unrelated) =
+        (schools.numbers("api00"), Vec::from_iter((0..183).map(|row| f64::from(row % 3))));
+    assert_near(
+        [adjustment(&score).std_error, adjustment(&unrelated).df],
+        [25.116849614, 7.504411338],
+    );
+    // Scores are alike, for which R's "Bell-McCaffrey-2" gives 4.1.
+    assert!((3.5..4.7).contains(&adjustment(&score).df), "{:?}", adjustment(&score));
+}
+
+#[test]
+fn shares_match_svyciprop_and_count_their_cases() {
+    let schools = Table::fixture("apisrs");
+    let design = Design::unweighted(200).fpc(&schools.numbers("fpc")).build().unwrap();
+    let is_high = Vec::from_iter(schools.texts("stype").iter().map(|kind| f64::from(kind == "H")));
+    let kinds = schools.groups("stype");
+    for (intervals, expected) in [
+        (Intervals::Adjusted, [0.08308650211, 0.17811609268]),
+        (Intervals::Plain, [0.08613947318, 0.17797757763]),
+        (Intervals::Normal, [0.07979844717, 0.17020155283]),
+    ] {
+        for (query, term) in [(design.mean(&is_high), 0), (design.shares(&kinds), 1)] {
+            let estimates = query.intervals(intervals).estimate().unwrap();
+            let row = &estimates.rows()[term];
+            assert_near(limits(row.estimate().unwrap()), expected);
+            assert_eq!((row.n(), row.cases()), (200, Some(25)));
         }
     }
-    assert_eq!(only(design.mean(&marked(98..103))).adjustment(), None);
+}
+
+#[test]
+fn a_share_has_one_interval_as_a_mean_and_as_a_level() {
+    let schools = Table::fixture("apiclus2");
+    let (weights, districts) = (schools.numbers("pw"), schools.groups("dnum"));
+    let design = Design::builder(&weights).clusters(&districts).build().unwrap();
+    let none = Vec::from_iter(schools.texts("awards").iter().map(|won| f64::from(won == "No")));
+    assert_near(
+        limits(only(design.mean(&none))),
+        limits(only(design.shares(&schools.groups("awards")))),
+    );
+}
+
+#[test]
+fn skewness_is_that_of_the_residuals_after_calibration() {
+    let schools = Table::fixture("apiclus1");
+    let (districts, kinds, y) =
+        (schools.groups("dnum"), schools.groups("stype"), schools.numbers("api00"));
+    let margins = Calibration::new().margin("stype", &kinds, &[4421.0, 755.0, 1018.0]);
+    let calibrated =
+        Design::unweighted(183).clusters(&districts).calibrate(margins).build().unwrap();
+    let fixed = Design::builder(calibrated.weights()).clusters(&districts).build().unwrap();
+    let means = fixed.mean(&y).by(&kinds).estimate().unwrap();
+    let residual = |(y, &kind): (&f64, &u32)| y - means.rows()[kind as usize].value().unwrap();
+    let residuals: Vec<f64> = y.iter().zip(kinds.codes()).map(residual).collect();
+    let [found, expected, before] =
+        [calibrated.total(&y), fixed.total(&residuals), fixed.total(&y)]
+            .map(|query| only(query).adjustment().unwrap());
+    assert_near([found.skewness, found.std_error], [expected.skewness, expected.std_error]);
+    assert!((before.skewness - found.skewness).abs() > 0.3);
+}
+
+#[test]
+fn limits_move_little_when_a_value_does() {
+    let design = Design::unweighted(30).build().unwrap();
+    let mut y: Vec<f64> = (0..30).map(|row| f64::from(row % 7)).collect();
+    let mut last = limits(only(design.mean(&y)));
+    for step in 1..2_000 {
+        y[0] = f64::from(step) / 200.0;
+        let next = limits(only(design.mean(&y)));
+        assert!((next[0] - last[0]).abs().max((next[1] - last[1]).abs()) < 0.002, "at {}", y[0]);
+        last = next;
+    }
+}
+
+#[test]
+fn a_quantile_contrast_has_one_p_value_at_every_level() {
+    let schools = Table::fixture("apisrs");
+    let (design, y, won) = (
+        Design::unweighted(200).build().unwrap(),
+        schools.numbers("api00"),
+        schools.groups("awards"),
+    );
+    let p_value = |level: f64| {
+        let medians = design.quantiles(&y, &[0.5], QuantileInterval::default());
+        let query =
+            medians.between(&won, 1, 0, Contrast::Difference).level(Level::new(level).unwrap());
+        query.estimate().unwrap().rows()[0].p_value().unwrap()
+    };
+    assert_eq!(p_value(0.8), p_value(0.99));
+}
+
+#[test]
+fn degrees_of_freedom_may_be_counted_before_missing_values_as_in_r() {
+    let (design, y) = (Design::unweighted(5).build().unwrap(), [1.0, f64::NAN, 4.0, 9.0, f64::NAN]);
+    assert_eq!(only(design.mean(&y)).df(), Some(2.0));
+    // confint(svymean(~y, design, na.rm = TRUE), df = degf(design))
+    let mean = only(design.mean(&y).intervals(Intervals::Plain).df_before_missing());
+    assert_near(limits(mean), [-1.247250720, 10.580584054]);
 }
 
 #[test]
@@ -167,17 +251,21 @@ fn a_heavy_stratum_of_few_units_does_not_hide_its_missing_cases() {
     assert!(limits(only(design.mean(&y)))[1] > 0.1);
     // With no case at all, the rows are worth 1,100²/50,100 equal ones, times (t₁₁₉/t₁₁₈)².
     let size = 1_100.0 * 1_100.0 / 50_100.0 * (1.980_099_9_f64 / 1.980_272_2).powi(2);
-    assert_near(limits(only(design.mean(&[0.0; 120]))), [0.0, 1.0 - 0.025_f64.powf(1.0 / size)]);
+    let none = only(design.mean(&[0.0; 120]).intervals(Intervals::Plain));
+    assert_near(limits(none), [0.0, 1.0 - 0.025_f64.powf(1.0 / size)]);
 }
 
 #[test]
 fn a_small_stratum_that_holds_the_variance_lowers_the_degrees_of_freedom() {
-    // The strata's variances are 4·400/3 and 100·100/99, so (Σv)²/Σ(v²/(m + 1)) − 2 is 5.06.
+    // The units' parts of the variance are four of 400/3 and a hundred of 100/99.
+    let [few, many] = [400.0_f64 / 3.0, 100.0 / 99.0];
+    let kurtosis = (4.0 * few * few + 100.0 * many * many) / (4.0 * few + 100.0 * many).powi(2);
     let y: Vec<f64> =
         (0..104).map(|row| if row < 4 { 10.0 } else { 1.0 } * [1.0, -1.0][row % 2]).collect();
     let strata = Groups::from_keys((0..104).map(|row| row < 4)).0;
     let design = Design::unweighted(104).strata(&strata).build().unwrap();
-    assert_eq!(only(design.total(&y)).adjustment().map(|found| found.df), Some(5.0));
+    let df = only(design.total(&y)).adjustment().unwrap().df;
+    assert_near([df, 1.0], [2.0 / (kurtosis - 1.0 / 104.0), 1.0]);
 }
 
 #[test]
@@ -190,11 +278,12 @@ fn a_coefficient_of_few_treated_units_allows_for_their_leverage() {
         let x = Predictors::new(100).numbers("treated", treated);
         design.glm(Glm::new(&x, &y)).estimate().unwrap()
     };
-    // A treated row has a leverage of 97/300, and another one of 3/9,700: 3.19 effective units.
-    let parts = 32.0 / 9.0 / (203.0_f64 / 300.0).powi(2)
-        + 49.0 * 48.0 / 97_f64.powi(3) / (9_697.0_f64 / 9_700.0).powi(2);
+    // A treated row has a leverage of 97/300, and another one of 3/9,700. Welch's test has a
+    // standard error of 2.310 on 2.0 degrees of freedom.
+    let parts = 32.0 / 9.0 / (203.0 / 300.0) + 49.0 * 48.0 / 97_f64.powi(3) / (9_697.0 / 9_700.0);
     let adjustment = fit(3).rows()[1].estimate().unwrap().adjustment().unwrap();
-    assert_near([adjustment.std_error.unwrap(), adjustment.df], [(0.99 * parts).sqrt(), 2.0]);
+    assert_near([adjustment.std_error, 1.0], [parts.sqrt(), 1.0]);
+    assert!((2.0..2.3).contains(&adjustment.df), "{adjustment:?}");
 
     // One treated row has no residual, and so shows nothing.
     let one = fit(1);

@@ -1,6 +1,6 @@
 //! Against R 4.5.3 with survey 4.5; `reference/estimates.R` wrote the values.
 
-use survey_core::{Contrast, Design, Groups, Level, LonelyPsu, QuantileInterval};
+use survey_core::{Contrast, Design, Groups, Intervals, Level, LonelyPsu, QuantileInterval};
 
 use crate::designs::{NAMES, Table, assert_close, named};
 
@@ -68,11 +68,12 @@ fn design_effects_and_intervals_agree_with_r() {
     assert_close(total.rows()[0].deff(), 0.3620181223634, 1e-7, "svytotal(deff = TRUE)");
 
     let (table, design) = named("clustered");
-    let mean =
-        design.mean(&table.numbers("api00")).level(Level::new(0.9).unwrap()).estimate().unwrap();
+    let (score, level) = (table.numbers("api00"), Level::new(0.9).unwrap());
+    let mean = design.mean(&score).level(level).intervals(Intervals::Plain).estimate().unwrap();
     assert_eq!(mean.df(), Some(14.0));
     assert_close(mean.interval().map(|i| i.lower()), 602.7042117543, 1e-9, "confint(df = 14)");
-    let shares = design.shares(&table.groups("stype")).estimate().unwrap();
+    let shares =
+        design.shares(&table.groups("stype")).intervals(Intervals::Plain).estimate().unwrap();
     let high = shares.rows()[1].interval();
     // svyciprop iterates to its logit, and stops at about this precision.
     assert_close(high.map(|i| i.lower()), 0.03540883462063, 1e-6, "svyciprop");

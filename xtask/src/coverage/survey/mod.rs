@@ -54,6 +54,7 @@ fn schools(table: &mut Table) -> Result<()> {
     )?;
     add(case("post-stratified, n = 400"), draw(400), PostStratified)?;
     let with_giant = case("120 districts by size, some certain, then 5")
+        .sentinel()
         .excuse("severity", "no method tried covers: five schools stand for 552");
     compare(table, with_giant, &schools, districts.selection(Pareto).take(5))
 }
@@ -117,7 +118,7 @@ fn weak_spots(table: &mut Table) -> Result<()> {
     let case = |label| Case::new(format!("Very skewed incomes: {label}"), SAMPLES);
     let draw = |n| Sampler::builder(unequal.psus.len(), n);
     compare(table, case("master sample"), &unequal, master_sample(&unequal, 90))?;
-    compare(table, case("simple random, n = 500"), &unequal, draw(500))?;
+    compare(table, case("simple random, n = 500").sentinel(), &unequal, draw(500))?;
     compare(table, case("simple random, n = 100").excuse("", "small sample"), &unequal, draw(100))?;
     let extreme = Population::households(1.6);
     let case = Case::new("Extremely skewed incomes: master sample", SAMPLES)
