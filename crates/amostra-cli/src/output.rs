@@ -87,7 +87,10 @@ impl Output {
     /// Saves and prints the report.
     pub fn deliver(&self, report: &Report) -> anyhow::Result<()> {
         // All is laid out first, so that no file changes if some of it cannot be.
-        let (document, rows) = (report.document_as(&self.style)?, report.rows_as(&self.style)?);
+        let rows = report.rows_as(&self.style)?;
+        let is_table = matches!(self.format, Format::Table);
+        let document =
+            if is_table { report.document_as(&self.style)? } else { Document::default() };
         let mut picture = None;
         if let Some(path) = &self.plot {
             let figure = report.figure(Progress::NONE)?.into_owned();

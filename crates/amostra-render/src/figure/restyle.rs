@@ -12,16 +12,22 @@ impl Figure {
         say(&mut self.legend);
         let sentences = self.caption.split_inclusive(". ").map(|s| locale.translate(s.trim_end()));
         self.caption = sentences.collect::<Vec<_>>().join(" ");
-        self.series.iter_mut().for_each(say);
+        // Among the data's own values, a word such as `mean` or `equal` is not ours.
+        let name = |text: &mut String| {
+            if text.contains(' ') || ["true", "false", "(missing)"].contains(&text.as_str()) {
+                say(text);
+            }
+        };
+        self.series.iter_mut().for_each(name);
         for axis in self.axes_mut() {
             say(&mut axis.label);
             if let Scale::Categories(names) = &mut axis.scale {
-                names.iter_mut().for_each(say);
+                names.iter_mut().for_each(name);
             }
         }
         for panel in &mut self.panels {
             say(&mut panel.title);
-            panel.layers.iter_mut().filter_map(|layer| layer.series.as_mut()).for_each(say);
+            panel.layers.iter_mut().filter_map(|layer| layer.series.as_mut()).for_each(name);
         }
     }
 

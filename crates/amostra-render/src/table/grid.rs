@@ -14,7 +14,7 @@ const OCCASIONAL: [&str; 3] = ["cases", "skipped_replicates", "note"];
 /// What an adjusted interval rests on. Files of data keep it, and a note tells a reader the gist.
 const ADJUSTMENT: [&str; 3] = ["adjusted_se", "adjusted_df", "skewness"];
 /// The workings of an interval, which a published table of estimates leaves out.
-pub const WORKINGS: [&str; 4] = ["df", "adjusted_se", "adjusted_df", "skewness"];
+const WORKINGS: [&str; 4] = ["df", "adjusted_se", "adjusted_df", "skewness"];
 /// More notes on single cells than this would bury a wide table.
 const MOST_CELL_NOTES: usize = 10;
 
@@ -68,7 +68,8 @@ impl Grid {
         let marked = || grid.columns.iter().flat_map(|c| &c.cells).filter(|cell| cell.is_marked());
         if marked().next().is_some() {
             let is_unseen = |cell: &Cell| matches!(cell, Cell::Estimate(_, None));
-            let or = if marked().any(is_unseen) { ", or the sample has no case" } else { "" };
+            let or =
+                if marked().any(is_unseen) { ", or the sample shows no variation" } else { "" };
             let percent = 100.0 * IMPRECISE_CV;
             grid.footnotes.insert(0, say(format!("* imprecise: the CV is over {percent}%{or}")));
         }
@@ -170,17 +171,16 @@ impl<'a> Maker<'a> {
         let estimates = self.values(&self.columns[self.keys]).cells;
         let errors = self.column("std_error").map(|errors| self.values(errors).cells);
         let cvs = self.numbers("cv");
-        // Its error of zero would pass for certainty, with no interval here to say otherwise.
-        let (values, highs) = (self.numbers("estimate"), self.numbers("conf_high"));
-        let is_unseen = |row: usize| {
-            let is_zero = values.as_ref().is_some_and(|values| values[row] == 0.0);
-            is_zero && cvs.is_some() && highs.as_ref().is_some_and(|highs| highs[row] > 0.0)
-        };
+        let limits = self.numbers("conf_low").zip(self.numbers("conf_high"));
         let cell = |row: &Option<usize>| {
             let Some(row) = *row else { return Cell::Missing };
             let Cell::Number(estimate) = estimates[row] else { return Cell::Missing };
-            if is_unseen(row) {
-                return Cell::Estimate(Number { is_marked: true, ..estimate }, None);
+            // An error of zero would pass for certainty, with no interval here to say otherwise.
+            let width = limits.as_ref().map_or(0.0, |(lows, highs)| highs[row] - lows[row]);
+            let is_zero = |error: &Cell| matches!(error, Cell::Number(e) if e.value < 1e-9 * width);
+            if errors.as_ref().is_some_and(|errors| is_zero(&errors[row])) {
+                let is_marked = width > IMPRECISE_CV * estimate.value.abs();
+                return Cell::Estimate(Number { is_marked, ..estimate }, None);
             }
             let is_marked = cvs.as_ref().is_some_and(|cvs| cvs[row] > IMPRECISE_CV);
             let error = match errors.as_ref().map(|errors| &errors[row]) {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::cell::Number;
-use super::grid::{Grid, WORKINGS, heading};
+use super::grid::{Grid, heading};
 use super::{printable, rounding};
 use crate::{Document, Error, Locale, Table};
 
@@ -39,8 +39,6 @@ impl Page {
             Grid::of(table, document, medium, limit.min(most_rows))
         };
         let say = |line: &String| printable(&locale.translate(line)).into_owned();
-        let is_on_workings =
-            |note: &&String| WORKINGS.iter().any(|name| note.contains(&format!("`{name}`")));
         let figure = |(name, value): (&String, &Value)| figure(name, value, document, medium);
         Ok(Self {
             locale,
@@ -49,7 +47,7 @@ impl Page {
             footer: document.footer.iter().map(say).collect(),
             annexes: document.annexes.iter().map(grid).collect::<Result<_, _>>()?,
             summary: document.summary.iter().filter_map(figure).collect(),
-            notes: document.notes.iter().filter(|note| !is_on_workings(note)).map(say).collect(),
+            notes: document.notes.iter().map(say).collect(),
         })
     }
 

@@ -72,6 +72,24 @@ fn each_variable_keeps_its_decimals_and_only_shares_become_percentages() {
 }
 
 #[test]
+fn a_wide_table_does_not_pass_a_share_of_none_or_all_for_certain() {
+    let numbers = [
+        ("estimate", [0.0, 1.0, 1.0]),
+        ("std_error", [0.0; 3]),
+        ("conf_low", [0.0, 0.4, 0.99]),
+        ("conf_high", [0.5, 1.0, 1.0]),
+    ];
+    let numbers = numbers.map(|(name, values)| Column::of_numbers(name, values.to_vec()));
+    let rows = Column::into_batch([texts("g", &["a", "b", "c"])].into_iter().chain(numbers));
+    let wide = Table::new(rows.unwrap()).wide(&["g".to_owned()]).unwrap();
+    let text = document(wide, Layout::default()).to_string();
+    assert_eq!(
+        text.lines().nth(1).unwrap().split_whitespace().collect::<Vec<_>>(),
+        ["0*", "1*", "1"]
+    );
+}
+
+#[test]
 fn text_from_the_data_stays_text() {
     let rows = estimates(vec![texts(MARKUP, &[MARKUP])], &[1.0], &[0.1]);
     let mut document = document(Table::new(rows), Layout::default());

@@ -122,7 +122,7 @@ impl Report {
 
     /// A view that only chose among the columns is made again. Any other would hide the totals.
     fn show_rows_like_view(&mut self) -> Result<()> {
-        let Some(view) = self.view.take() else { return Ok(()) };
+        let Some(mut view) = self.view.take() else { return Ok(()) };
         let like = |shown: &Column| {
             let is_test = matches!(shown.name(), "t_value" | "z_value");
             let column = self.column(if is_test { "statistic" } else { shown.name() }).ok()?;
@@ -130,8 +130,8 @@ impl Report {
         };
         let columns: Option<Vec<Column>> = Column::all_of(&view.rows)?.iter().map(like).collect();
         if let Some(columns) = columns {
-            let rows = Column::into_batch(columns)?;
-            self.view = Some(amostra_render::Table::abridged(rows, view.most_rows));
+            view.rows = Column::into_batch(columns)?;
+            self.view = Some(view);
         }
         Ok(())
     }
