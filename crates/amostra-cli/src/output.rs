@@ -30,6 +30,10 @@ pub struct Output {
     #[arg(long, global = true, value_name = "FILE", help_heading = "Output")]
     plot: Option<PathBuf>,
 
+    /// Save the covariance of the rows' estimates, as a table
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Output")]
+    vcov: Option<PathBuf>,
+
     /// Threads to use, which changes no result [default: every core]
     #[arg(long, global = true, value_name = "N", help_heading = "Run")]
     threads: Option<NonZeroU16>,
@@ -70,6 +74,9 @@ impl Output {
         if let Some(path) = &self.out {
             Report::check_path(path)?;
         }
+        if let Some(path) = &self.vcov {
+            amostra::io::OutputFormat::of(path)?;
+        }
         match &self.plot {
             Some(path) => {
                 _ = plot::Format::of(path).map_err(|error| Error::usage(error.to_string()))?
@@ -80,7 +87,7 @@ impl Output {
             None => {}
         }
         call.options.figure = self.plot.is_some();
-        call.writes.extend(self.out.iter().chain(&self.plot).cloned());
+        call.writes.extend(self.out.iter().chain(&self.plot).chain(&self.vcov).cloned());
         Ok(())
     }
 
@@ -92,11 +99,15 @@ impl Output {
         let document =
             if is_table { report.document_as(&self.style)? } else { Document::default() };
         let mut picture = None;
+        let covariance = self.vcov.as_ref().map(|_| report.covariance_table()).transpose()?;
         if let Some(path) = &self.plot {
             let figure = report.figure(Progress::NONE)?.into_owned();
             self.style.check_figure(&figure)?;
             let figure = self.style.apply(figure);
             picture = Some((path, plot::render(&figure, plot::Format::of(path)?)?));
+        }
+        if let Some((path, table)) = self.vcov.as_ref().zip(covariance) {
+            amostra::io::write_file(path, &table).map_err(Error::from)?;
         }
         if let Some(path) = &self.out {
             report.save_as(path, &self.style)?;

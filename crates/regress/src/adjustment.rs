@@ -72,7 +72,7 @@ fn hc2_factor(leverage: f64) -> f64 {
     if leverage < FULL_LEVERAGE { (1.0 - leverage).sqrt().recip() } else { 0.0 }
 }
 
-fn working_weights(solution: &Solution) -> Vec<f64> {
+pub(crate) fn working_weights(solution: &Solution) -> Vec<f64> {
     let (problem, linear) = (solution.problem, solution.linear_predictor());
     per_row(
         linear.len(),

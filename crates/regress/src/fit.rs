@@ -266,7 +266,11 @@ impl<'a> Fit<'a> {
     }
 
     /// The adjustments of the linear predictors at `x`, which have these conventional variances.
-    fn adjustments_at(&self, x: &Predictors, variances: &[f64]) -> Result<Vec<Adjustment>, Error> {
+    pub(crate) fn adjustments_at(
+        &self,
+        x: &Predictors,
+        variances: &[f64],
+    ) -> Result<Vec<Adjustment>, Error> {
         let Some(adjuster) = self.adjuster else { return Ok(Vec::new()) };
         if x.rows() > MOST_ADJUSTED_PREDICTIONS {
             let (mut factor, mut df) = (0.0, f64::INFINITY);

@@ -8,7 +8,7 @@ use stat_math::vector::exp;
 
 use crate::Error;
 use crate::error::parse_name;
-use crate::lanes::{Lanes, lanes};
+use crate::lanes::{LANES, Lanes, lanes, load};
 
 /// The shape of the weight that a point gives its neighbours; those of R's `density`.
 ///
@@ -54,6 +54,17 @@ impl Kernel {
             Self::Triangular => "triangular",
             Self::Biweight => "biweight",
             Self::Cosine => "cosine",
+        }
+    }
+
+    /// Turns distances from a point into their weights at a bandwidth, up to a common factor.
+    pub fn weigh(self, bandwidth: f64, distances: &mut [f64]) {
+        let nearest =
+            distances.iter().fold(f64::INFINITY, |least, distance| distance.abs().min(least));
+        let shape = self.scaled(bandwidth);
+        for chunk in distances.chunks_mut(LANES) {
+            let heights = shape.heights(load(chunk, 0), [nearest; LANES]);
+            chunk.copy_from_slice(&heights[..chunk.len()]);
         }
     }
 

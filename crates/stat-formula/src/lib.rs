@@ -7,7 +7,9 @@ mod formula;
 
 pub use column::{Column, Factor, Kind, Labels, Numbers};
 pub use error::Error;
-pub use expr::{Derivation, Expr, MAX_DEPTH, MAX_TOKENS, Scope};
+pub use expr::{
+    Aggregate, Derivation, Expr, MAX_AGGREGATES, MAX_DEPTH, MAX_TOKENS, Measure, Scope, Statistic,
+};
 pub use formula::{
     Block, Encoding, FittedFormula, Formula, FormulaError, Level, MAX_LEVELS, MAX_TERMS,
     MISSING_CODE, ModelMatrix, TermColumns, Terms, Values, Variable,

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 pub mod adjusted;
+pub mod arithmetic;
 pub mod blocks;
 pub mod distribution;
 pub mod inference;

@@ -55,6 +55,43 @@ pub enum Error {
         /// Its value.
         value: f64,
     },
+    /// A poverty line that is not positive.
+    #[error("the poverty line at row {} is {value}; it must be positive", row + 1)]
+    Line {
+        /// The row, from 0.
+        row: usize,
+        /// Its line.
+        value: f64,
+    },
+    /// Incomes whose logarithm or root an index of inequality would need.
+    #[error(
+        "{index} cannot take incomes {} zero, and {count} of the rows have one, first at row {}",
+        if *admits_zero { "below" } else { "at or below" }, row + 1
+    )]
+    Incomes {
+        /// The index.
+        index: String,
+        /// The number of such rows.
+        count: usize,
+        /// The first, from 0.
+        row: usize,
+        /// Whether only negative incomes are at fault.
+        admits_zero: bool,
+    },
+    /// A name that is no [`Index`](crate::Index).
+    #[error(
+        "there is no index `{0}`; choose gini, theil, mld, s80s20, palma, or atkinson with its aversion, as in atkinson:0.5"
+    )]
+    UnknownIndex(String),
+    /// Results that cannot be pooled, since they do not estimate the same things.
+    #[error(
+        "imputation {} has other terms than the first, as when it lacks a level; merge the rare levels",
+        imputation + 1
+    )]
+    DifferentTerms {
+        /// The first that differs, from 0.
+        imputation: usize,
+    },
     /// A stratum with one sampling unit, under [`LonelyPsu::Fail`](crate::LonelyPsu::Fail).
     #[error(
         "{place} has only one {}, so its variance cannot be estimated{}",
@@ -152,6 +189,33 @@ pub enum Error {
         /// Its total.
         total: f64,
     },
+    /// A number that is missing or infinite in a row that calibration needs it in.
+    #[error(
+        "{name} is {} at row {}; calibration needs it in every row that has a weight",
+        shown(*value), row + 1
+    )]
+    CalibrationValue {
+        /// The number's name.
+        name: String,
+        /// The row, from 0.
+        row: usize,
+        /// Its value.
+        value: f64,
+    },
+    /// No weights were found that meet the known total of a number with the other totals.
+    #[error(
+        "calibration did not converge: {name} reaches {} of its total of {}; \
+         check that total's units, or widen the bounds",
+        shown(*reached), shown(*total)
+    )]
+    TotalMissed {
+        /// The number's name.
+        name: String,
+        /// Its weighted sum at the end.
+        reached: f64,
+        /// Its total.
+        total: f64,
+    },
     /// Linear calibration met the totals only with negative weights.
     #[error(
         "linear calibration gives row {} the weight {}; use raking, or a lower bound",
@@ -232,6 +296,9 @@ impl Error {
         match self {
             Self::Weight { row, .. }
             | Self::Value { row, .. }
+            | Self::Line { row, .. }
+            | Self::CalibrationValue { row, .. }
+            | Self::Incomes { row, .. }
             | Self::Probability { row, .. }
             | Self::Population { row, .. }
             | Self::PopulationVaries { row, .. }

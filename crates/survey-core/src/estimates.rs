@@ -5,6 +5,7 @@ use stat_types::{Estimate, Groups, Interval, Progress, Significant, write_table}
 
 use crate::engine::{Metric, Quantity};
 use crate::error::check_limit;
+use crate::rows::Reporting;
 use crate::statistics::Statistic;
 use crate::{Error, Note};
 
@@ -14,10 +15,13 @@ const MAX_COVARIANCE_ROWS: usize = 10_000;
 /// The result of a [`Query`](crate::Query): a [`Row`] for each term in each domain.
 #[derive(Debug, Clone)]
 pub struct Estimates {
-    rows: Vec<Row>,
+    pub(crate) rows: Vec<Row>,
     terms: Vec<String>,
     domains: Option<Groups>,
-    metric: Metric,
+    pub(crate) metric: Metric,
+    pub(crate) reporting: Reporting,
+    /// The results that were pooled into this one, each with the same rows.
+    pub(crate) imputations: Vec<Self>,
     /// The number of columns, if the terms are the cells of a two-way table.
     pub(crate) table_columns: Option<usize>,
 }
@@ -28,11 +32,14 @@ impl Estimates {
         statistic: &dyn Statistic,
         domains: Option<Groups>,
         metric: Metric,
+        reporting: Reporting,
     ) -> Self {
-        Self { rows, terms: statistic.terms(), domains, metric, table_columns: None }
+        let table_columns = statistic.table_columns().filter(|_| reporting.contrast.is_none());
+        let terms = statistic.terms();
+        Self { rows, terms, domains, metric, reporting, imputations: Vec::new(), table_columns }
     }
 
-    /// The rows, by domain and then by term.
+    /// The rows, by domain, then by [compared](Row::compared) group, and then by term.
     pub fn rows(&self) -> &[Row] {
         &self.rows
     }
@@ -75,6 +82,10 @@ impl Estimates {
     /// The covariance of the estimates in two rows, found on demand; `None` unless both have a
     /// standard error.
     pub fn covariance(&self, a: usize, b: usize) -> Option<f64> {
+        if self.imputations().is_some() {
+            let matrix = Self::joint_covariance([(self, a), (self, b)], Progress::NONE).ok()?;
+            return Some(matrix[(0, 1)]).filter(|covariance| !covariance.is_nan());
+        }
         let quantity = |row: usize| self.rows.get(row)?.quantity.as_ref();
         Some(if a == b {
             self.metric.variance(quantity(a)?)
@@ -116,8 +127,14 @@ impl Estimates {
         let rows: Vec<(&Self, usize)> = rows.into_iter().collect();
         check_limit("estimates in a covariance matrix", rows.len(), MAX_COVARIANCE_ROWS)?;
         let Some((first, _)) = rows.first() else { return Ok(Matrix::zeros(0, 0)) };
-        if !rows.iter().all(|(estimates, _)| estimates.metric.is_same(&first.metric)) {
+        let is_alike = |(other, _): &(&Self, usize)| {
+            other.metric.is_same(&first.metric) && other.imputations() == first.imputations()
+        };
+        if !rows.iter().all(is_alike) {
             return Err(Error::DifferentDesigns);
+        }
+        if let Some(count) = first.imputations() {
+            return Self::pooled_covariance(&rows, count, progress);
         }
         let quantities: Vec<Option<&Quantity>> = rows
             .iter()
@@ -131,11 +148,15 @@ impl fmt::Display for Estimates {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shown =
             |value: Option<f64>| value.map_or("-".into(), |v| Significant(v, 6).to_string());
+        let has_contrasts = self.rows.iter().any(|row| row.compared != self.rows[0].compared);
         let line = |row: &Row| {
             let domain = self.domains.as_ref().map(|domains| domains.label(row.domain));
             let limits = [Interval::lower, Interval::upper].map(|limit| row.interval().map(limit));
             let numbers = [row.value(), row.std_error(), limits[0], limits[1], row.df()].map(shown);
-            let names = domain.into_iter().chain([self.terms[row.term].clone()]);
+            let group =
+                row.compared.filter(|_| has_contrasts).map(|code| format!(", group {code}"));
+            let term = self.terms[row.term].clone() + &group.unwrap_or_default();
+            let names = domain.into_iter().chain([term]);
             names.chain(numbers).chain([row.n.to_string()]).collect()
         };
         let header = ["domain", "term", "estimate", "SE", "lower", "upper", "df", "n"];
@@ -147,13 +168,16 @@ impl fmt::Display for Estimates {
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Row {
-    domain: usize,
-    term: usize,
+    pub(crate) domain: usize,
+    pub(crate) compared: Option<usize>,
+    pub(crate) term: usize,
     pub(crate) n: usize,
     pub(crate) cases: Option<usize>,
     pub(crate) estimate: Option<Estimate>,
     /// The degrees of freedom before the estimator has taken any.
     pub(crate) domain_df: Option<f64>,
+    /// Set for a share, whose interval needs it.
+    pub(crate) kish_size: Option<f64>,
     pub(crate) deff: Option<f64>,
     pub(crate) p_value: Option<f64>,
     pub(crate) skipped: usize,
@@ -166,17 +190,34 @@ impl Row {
     pub(crate) fn empty(domain: usize, term: usize, n: usize) -> Self {
         Self {
             domain,
+            compared: None,
             term,
             n,
             cases: None,
             estimate: None,
             domain_df: None,
+            kish_size: None,
             deff: None,
             p_value: None,
             skipped: 0,
             note: None,
             quantity: None,
         }
+    }
+
+    /// What orders the rows of a result.
+    pub(crate) fn place(&self) -> (usize, Option<usize>, usize) {
+        (self.domain, self.compared, self.term)
+    }
+
+    /// The row at a place where the sample has nothing.
+    pub(crate) fn absent((domain, compared, term): (usize, Option<usize>, usize)) -> Self {
+        Self { compared, note: Some(Note::NoRows), ..Self::empty(domain, term, 0) }
+    }
+
+    /// For a contrast, the code of the group that is compared with the reference.
+    pub fn compared(&self) -> Option<usize> {
+        self.compared
     }
 
     /// The domain's code; 0 without domains.

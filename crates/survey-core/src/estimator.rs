@@ -16,6 +16,14 @@ pub trait Estimator: Sync {
         Ok(())
     }
 
+    /// Checks the rows that a query is about to use, in all of its domains together.
+    ///
+    /// # Errors
+    /// If the statistic cannot take some of them.
+    fn check_used(&self, _rows: &[u32]) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// The name of each term.
     fn terms(&self) -> Vec<String>;
 
@@ -66,7 +74,8 @@ pub trait Fit: Send + Sync {
         None
     }
 
-    /// Why the variance that the design found for a term means nothing, if it does not.
+    /// Why the variance that the design found for a term means nothing, if it does not; or why
+    /// the term has no value.
     fn objection(&self, _term: usize, _variance: f64) -> Option<Note> {
         None
     }

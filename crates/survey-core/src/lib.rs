@@ -7,6 +7,7 @@ mod error;
 mod estimates;
 mod estimator;
 mod glm;
+mod imputed;
 mod plan;
 mod query;
 mod replicates;
@@ -25,7 +26,7 @@ pub use glm::Glm;
 pub use plan::{Allocation, Allocator, PlanError, SampleSize, stratum_sds};
 pub use query::{Contrast, Query};
 pub use rand;
-pub use regress::{Error as RegressionError, Family, Predictors, WaldTest};
+pub use regress::{Error as RegressionError, Family, Margins, Predictors, Scenario, WaldTest};
 pub use replicates::{
     Band, Centre, ReplicateKind, ReplicateSource, ReplicateWeights, Replicates, SourceError,
 };
@@ -36,5 +37,7 @@ pub use stat_types::{
     Adjustment, Cancelled, Error as InputError, Estimate, Groups, Interval, Intervals,
     LengthMismatch, Level, Members, Observer, Progress, Seed, Task,
 };
-pub use statistics::{QuantileInterval, RaoScott};
+pub use statistics::{
+    Aggregate, Function, Index, KernelWeights, PovertyLine, QuantileInterval, RaoScott,
+};
 pub use weighting::{Calibration, Distance};

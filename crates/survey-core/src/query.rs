@@ -5,7 +5,7 @@ use stat_types::{Groups, Level, Progress, check_length};
 
 use crate::engine::{Cells, Support};
 use crate::error::{check_limit, check_setting};
-use crate::rows::RowMaker;
+use crate::rows::{Reporting, RowMaker};
 use crate::statistics::{Finish, Scope, Statistic};
 use crate::{Design, Error, Estimates, Intervals};
 
@@ -43,17 +43,18 @@ pub enum Contrast {
     Ratio,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Between<'a> {
     groups: &'a Groups,
-    sides: [usize; 2],
+    /// The compared groups in ascending order, and then the reference.
+    sides: Vec<usize>,
     contrast: Contrast,
 }
 
-/// A query whose rows are sorted into cells: one per domain, or two under a contrast.
+/// A query whose rows are sorted into cells: one per domain, or one for each side of a contrast.
 struct Sorted {
     scope: Scope,
-    /// Whether each domain has any row, with or without a value.
+    /// Whether each cell has any row, with or without a value.
     present: Vec<bool>,
 }
 
@@ -97,7 +98,23 @@ impl<'a> Query<'a> {
         second: usize,
         contrast: Contrast,
     ) -> Self {
-        Self { between: Some(Between { groups, sides: [first, second], contrast }), ..self }
+        self.against(groups, &[first], second, contrast)
+    }
+
+    /// [`between`](Self::between) for each of some `others` and one `reference`, in one pass. Of
+    /// several, one that has no row in a domain is left out there.
+    pub fn against(
+        self,
+        groups: &'a Groups,
+        others: &[usize],
+        reference: usize,
+        contrast: Contrast,
+    ) -> Self {
+        let mut sides = others.to_vec();
+        sides.sort_unstable();
+        sides.dedup();
+        sides.push(reference);
+        Self { between: Some(Between { groups, sides, contrast }), ..self }
     }
 
     /// The confidence level of the intervals.
@@ -134,15 +151,17 @@ impl<'a> Query<'a> {
     fn check(&self) -> Result<(), Error> {
         let rows = self.design.rows();
         self.statistic.check(rows)?;
-        for groups in self.by.into_iter().chain(self.between.map(|between| between.groups)) {
+        for groups in self.by.into_iter().chain(self.between.as_ref().map(|between| between.groups))
+        {
             check_length("domain codes", rows, groups.len())?;
         }
         for marks in self.within.iter().chain(&self.known) {
             check_length("marks", rows, marks.len())?;
         }
-        if let Some(Between { groups, sides, .. }) = self.between {
-            for side in sides {
-                let valid = side < groups.count() && sides[0] != sides[1];
+        if let Some(Between { groups, sides, .. }) = &self.between {
+            for (at, &side) in sides.iter().enumerate() {
+                let is_distinct = at + 1 == sides.len() || sides.last() != Some(&side);
+                let valid = side < groups.count() && is_distinct;
                 check_setting("a compared code", side as f64, valid, "that of a distinct group")?;
             }
         }
@@ -151,7 +170,7 @@ impl<'a> Query<'a> {
     }
 
     fn sides(&self) -> usize {
-        if self.between.is_some() { 2 } else { 1 }
+        self.between.as_ref().map_or(1, |between| between.sides.len())
     }
 
     fn cell_count(&self) -> usize {
@@ -164,10 +183,12 @@ impl<'a> Query<'a> {
         let count = self.cell_count();
         let none = count as u32;
         let mut codes = self.by.map_or_else(|| vec![0; design.rows()], |by| by.codes().to_vec());
-        if let Some(Between { groups, sides, .. }) = self.between {
+        if let Some(Between { groups, sides, .. }) = &self.between {
+            let mut side_of = vec![None; groups.count()];
+            sides.iter().zip(0..).for_each(|(&group, side)| side_of[group] = Some(side));
             for (code, &group) in codes.iter_mut().zip(groups.codes()) {
-                let side = sides.iter().position(|&side| side == group as usize);
-                *code = side.map_or(none, |side| 2 * *code + side as u32);
+                *code = side_of[group as usize]
+                    .map_or(none, |side: u32| sides.len() as u32 * *code + side);
             }
         }
         let keep = |codes: &mut [u32], marks: &[bool]| {
@@ -177,9 +198,9 @@ impl<'a> Query<'a> {
         if let Some(marks) = self.within {
             keep(&mut codes, marks);
         }
-        let mut occupied = vec![self.by.is_none(); count + 1];
-        codes.iter().for_each(|&code| occupied[code as usize] = true);
-        let present = occupied[..count].chunks(self.sides()).map(|s| s.contains(&true)).collect();
+        let mut present = vec![self.by.is_none() && self.sides() <= 2; count + 1];
+        codes.iter().for_each(|&code| present[code as usize] = true);
+        present.truncate(count);
 
         let whole = self.df_before_missing.then(|| Cells::new(design, &codes, count));
         if let Some(marks) = self.known {
@@ -233,13 +254,16 @@ impl Design {
         let mut results = Vec::new();
         for ((query, sorted), (count, finish)) in queries.iter().zip(&sorted).zip(finishes) {
             let outcomes = finish(summed.by_ref().take(count).collect())?;
-            let contrast = query.between.map(|between| between.contrast);
+            let contrast = query.between.as_ref().map(|between| between.contrast);
             let statistic = &*query.statistic;
-            let maker = RowMaker::new(self, statistic, &sorted.scope, contrast);
-            let rows = maker.rows(outcomes, &sorted.present)?;
-            let mut estimates = Estimates::new(rows, statistic, query.by.cloned(), self.metric());
-            estimates.table_columns = statistic.table_columns().filter(|_| contrast.is_none());
-            results.push(estimates);
+            let bounds = statistic.bounds().filter(|_| contrast.is_none());
+            let reporting =
+                Reporting { level: query.level, intervals: query.intervals, contrast, bounds };
+            let maker = RowMaker::new(self, statistic, &sorted.scope, reporting);
+            let sides = query.between.as_ref().map_or(&[][..], |between| &between.sides);
+            let rows = maker.rows(outcomes, &sorted.present, sides)?;
+            let domains = query.by.cloned();
+            results.push(Estimates::new(rows, statistic, domains, self.metric(), reporting));
         }
         Ok(results)
     }

@@ -3,7 +3,7 @@
 use stat_math::adjusted::{ShareSample, of_sum, with_interval};
 use stat_math::inference::p_value;
 use stat_math::parallel::Job;
-use stat_types::{Adjustment, Cancelled, Estimate, Interval};
+use stat_types::{Adjustment, Cancelled, Estimate, Interval, Intervals, Level};
 
 use crate::engine::{Metric, Quantity, Support};
 use crate::statistics::{Limits, Outcome, Outcomes, Scope, Statistic};
@@ -14,6 +14,31 @@ const STORED_PRECISION: f64 = 1e-6;
 /// Calibration meets its totals to about this share, so a smaller gap or error is its rounding.
 const CALIBRATED_PRECISION: f64 = 1e-9;
 
+/// What a query asks of its intervals and tests.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Reporting {
+    pub level: Level,
+    pub intervals: Intervals,
+    pub contrast: Option<Contrast>,
+    /// The range that an interval keeps to, if its estimate does.
+    pub bounds: Option<(f64, f64)>,
+}
+
+impl Reporting {
+    /// The value that a contrast is tested against.
+    pub fn null(&self) -> Option<f64> {
+        Some(f64::from(self.contrast? == Contrast::Ratio))
+    }
+
+    pub fn bounded(&self, estimate: Estimate) -> Estimate {
+        match self.bounds.zip(estimate.interval()) {
+            Some(((low, high), limits)) if (low..=high).contains(&estimate.value()) => estimate
+                .with_interval(Interval::new(limits.lower().max(low), limits.upper().min(high))),
+            _ => estimate,
+        }
+    }
+}
+
 pub(crate) struct RowMaker<'a> {
     design: &'a Design,
     metric: Metric,
@@ -21,10 +46,8 @@ pub(crate) struct RowMaker<'a> {
     width: usize,
     /// Whether the statistic varies even if all of its rows lie in one PSU.
     is_total: bool,
-    /// The range that an interval keeps to, if its estimate does.
-    bounds: Option<(f64, f64)>,
     are_weights_relative: bool,
-    contrast: Option<Contrast>,
+    reporting: Reporting,
 }
 
 impl<'a> RowMaker<'a> {
@@ -32,7 +55,7 @@ impl<'a> RowMaker<'a> {
         design: &'a Design,
         statistic: &dyn Statistic,
         scope: &'a Scope,
-        contrast: Option<Contrast>,
+        reporting: Reporting,
     ) -> Self {
         let (width, is_total) = (statistic.width(), statistic.is_total());
         let are_weights_relative = are_relative(&design.weights);
@@ -42,22 +65,35 @@ impl<'a> RowMaker<'a> {
             scope,
             width,
             is_total,
-            bounds: statistic.bounds().filter(|_| contrast.is_none()),
             are_weights_relative,
-            contrast,
+            reporting,
         }
     }
 
-    /// The rows of the domains that are `present`, from the outcomes of every cell.
-    pub fn rows(&self, outcomes: Vec<Outcomes>, present: &[bool]) -> Result<Vec<Row>, Cancelled> {
+    /// The rows of the cells that are `present`. Under a contrast, a domain has a cell for each of
+    /// the `sides`, the last of which is the reference.
+    pub fn rows(
+        &self,
+        outcomes: Vec<Outcomes>,
+        present: &[bool],
+        sides: &[usize],
+    ) -> Result<Vec<Row>, Cancelled> {
         // The quantiles behind an interval take as long as some hundreds of rows.
         let work = self.scope.cells.rows().len().max(256 * outcomes.len() * self.width);
-        let of_domain = |domain: usize| match self.contrast {
-            _ if !present[domain] => Vec::new(),
-            None => self.domain(domain, &outcomes[domain]),
-            Some(contrast) => self.compared(domain, &outcomes[2 * domain..][..2], contrast),
+        let of_cell = |cell: usize| match self.reporting.contrast {
+            None if present[cell] => self.domain(cell, &outcomes[cell]),
+            None => Vec::new(),
+            Some(contrast) => {
+                let (domain, side) = (cell / sides.len(), cell % sides.len());
+                let reference = (domain + 1) * sides.len() - 1;
+                if cell == reference || !(present[cell] || sides.len() == 2 && present[reference]) {
+                    return Vec::new();
+                }
+                let rows = self.compared(domain, [cell, reference], &outcomes, contrast);
+                rows.into_iter().map(|row| Row { compared: Some(sides[side]), ..row }).collect()
+            }
         };
-        let rows = Job::new(&self.scope.progress, work).map(present.len(), of_domain)?;
+        let rows = Job::new(&self.scope.progress, work).map(present.len(), of_cell)?;
         Ok(rows.into_iter().flatten().collect())
     }
 
@@ -78,14 +114,20 @@ impl<'a> RowMaker<'a> {
         (0..self.width).map(row).collect()
     }
 
-    fn compared(&self, domain: usize, sides: &[Outcomes], contrast: Contrast) -> Vec<Row> {
-        let supports = &self.scope.supports[2 * domain..][..2];
+    fn compared(
+        &self,
+        domain: usize,
+        cells: [usize; 2],
+        outcomes: &[Outcomes],
+        contrast: Contrast,
+    ) -> Vec<Row> {
+        let supports = cells.map(|cell| &self.scope.supports[cell]);
         let dfs = [0, 1].map(|side| supports[side].df(self.design));
         let df = supports[0]
-            .joint_df(&supports[1], self.design)
+            .joint_df(supports[1], self.design)
             .filter(|_| self.is_total || !dfs.contains(&None));
         let compare = |term: usize| {
-            let [a, b] = [0, 1].map(|side| term_of(&sides[side], term, &supports[side]));
+            let [a, b] = [0, 1].map(|side| term_of(&outcomes[cells[side]], term, supports[side]));
             let (a, b) = (a?, b?);
             let quantity = match contrast {
                 Contrast::Difference => a.quantity.plus(-1.0, &b.quantity, &self.metric),
@@ -115,7 +157,7 @@ impl<'a> RowMaker<'a> {
                     row.note = Some(Note::NoVariation)
                 }
                 Some(estimate) => {
-                    row.p_value = p_value(&estimate, f64::from(contrast == Contrast::Ratio))
+                    row.p_value = self.reporting.null().and_then(|null| p_value(&estimate, null))
                 }
                 None => {}
             }
@@ -210,7 +252,12 @@ impl<'a> RowMaker<'a> {
             match df.map(|df| df - df_used) {
                 Some(left) if left > 0.0 => {
                     row.domain_df = df;
-                    estimate = self.with_interval(estimate.with_df(left), limits, domain);
+                    if let Limits::Share { .. } = limits {
+                        // A contrast is no share, so the domain is the cell.
+                        let Support { weight, squares, .. } = self.scope.supports[domain];
+                        row.kish_size = Some(weight / squares * weight);
+                    }
+                    estimate = self.with_interval(estimate.with_df(left), limits, &row);
                 }
                 Some(_) => row.note = Some(Note::NoDegreesOfFreedom),
                 None => row.note = Some(Note::OnePsu),
@@ -220,14 +267,13 @@ impl<'a> RowMaker<'a> {
         row
     }
 
-    fn with_interval(&self, estimate: Estimate, limits: &Limits, domain: usize) -> Estimate {
-        let Scope { intervals, level, ref supports, .. } = *self.scope;
+    fn with_interval(&self, estimate: Estimate, limits: &Limits, row: &Row) -> Estimate {
+        let Reporting { intervals, level, .. } = self.reporting;
         let estimate = match *limits {
             Limits::Wald(adjustment) => with_interval(estimate, adjustment, intervals, level),
             Limits::Share { df } => {
-                // A contrast is no share, so the domain is the cell.
-                let Support { n: rows, weight, squares, .. } = supports[domain];
-                let sample = ShareSample { rows, kish_size: weight / squares * weight, df };
+                let sample =
+                    ShareSample { rows: row.n, kish_size: row.kish_size.unwrap_or(1.0), df };
                 sample.with_interval(estimate, intervals, level)
             }
             Limits::Given(interval) => {
@@ -236,11 +282,7 @@ impl<'a> RowMaker<'a> {
             }
             Limits::Unknown(_) => estimate,
         };
-        match self.bounds.zip(estimate.interval()) {
-            Some(((low, high), limits)) if (low..=high).contains(&estimate.value()) => estimate
-                .with_interval(Interval::new(limits.lower().max(low), limits.upper().min(high))),
-            _ => estimate,
-        }
+        self.reporting.bounded(estimate)
     }
 }
 
@@ -264,7 +306,10 @@ fn term_of<'a>(
     match outcomes {
         _ if support.n == 0 => Err(Note::NoRows),
         Err(note) => Err(note.clone()),
-        Ok(terms) if terms[term].quantity.value.is_nan() => Err(Note::Aliased),
+        Ok(terms) if terms[term].quantity.value.is_nan() => match &terms[term].limits {
+            Limits::Unknown(note) => Err(note.clone()),
+            _ => Err(Note::Aliased),
+        },
         Ok(terms) => Ok(&terms[term]),
     }
 }

@@ -15,6 +15,7 @@ use table::{Case, Table};
 #[derive(Debug, Clone, Copy, ValueEnum)]
 pub enum Topic {
     Survey,
+    Estimands,
     Resampling,
     Regression,
 }
@@ -23,6 +24,7 @@ impl Topic {
     fn study(self, mut table: Table) -> Result<Table> {
         match self {
             Self::Survey => survey::study(&mut table)?,
+            Self::Estimands => survey::estimands::study(&mut table)?,
             Self::Resampling => resampling::study(&mut table)?,
             Self::Regression => regression::study(&mut table)?,
         }

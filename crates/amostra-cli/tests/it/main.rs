@@ -3,6 +3,7 @@
 mod common;
 mod docs;
 mod em;
+mod estimands;
 mod files;
 mod formulas;
 mod ibge_files;

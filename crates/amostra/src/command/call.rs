@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use super::{Reading, Selection, Takes, check_outputs};
 use crate::settings::{self, Arguments, Kind, Settings};
-use crate::survey::{DesignSpec, SurveyDesign};
+use crate::survey::{DesignSpec, Plausible, PlausibleColumns, SurveyDesign};
 use crate::{Data, Error, Options, Result, Subject};
 
 /// What a [`Command`](super::Command) is given to work on.
@@ -73,7 +73,7 @@ impl Call {
 
     pub(super) fn table(&mut self) -> Result<Data> {
         let reading: Reading = self.take(None)?;
-        let is_pnadc = self.arguments.clone().take::<IsPnadc>(None)?.pnadc;
+        let OfTable { pnadc: is_pnadc, plausible } = self.arguments.clone().take(None)?;
         let data = match &self.input {
             Input::Nothing => return Err(Error::usage("no table was given")),
             Input::Files(files) => {
@@ -86,6 +86,7 @@ impl Call {
                 design.data().clone()
             }
         };
+        let data = PlausibleColumns::find(&data, &plausible)?.table(&data, 0);
         self.take::<Selection>(None)?.apply(data)
     }
 
@@ -117,10 +118,12 @@ impl Call {
     }
 }
 
-/// The one setting of a design that also says how files are opened.
+/// The settings of a design that say how files are opened, or add columns to derive from.
 #[derive(Settings)]
-struct IsPnadc {
+struct OfTable {
     pnadc: bool,
+    #[setting(repeated)]
+    plausible: Vec<Plausible>,
 }
 
 /// A subject that a call can give.

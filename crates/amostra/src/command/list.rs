@@ -9,8 +9,11 @@ pub static COMMANDS: &[Command] = &[
     estimate::<Statistic::Ratio>(),
     estimate::<Statistic::Quantile>(),
     estimate::<Statistic::Gini>(),
+    estimate::<Statistic::Inequality>(),
+    estimate::<Statistic::Lorenz>(),
     estimate::<Statistic::Poverty>(),
     estimate::<Statistic::Table>(),
+    estimate::<Statistic::Function>(),
     Command::of::<SurveyGlm>("survey glm").without("seed"),
     Command::of::<Weights>("survey weights").without("by level seed"),
     Command::of::<sampling::Size>("survey size").without("by seed"),
@@ -21,8 +24,8 @@ pub static COMMANDS: &[Command] = &[
     Command::of::<smoothing::Histogram>("histogram").without("level seed"),
     Command::of::<smoothing::Bandwidths>("bandwidth").without("level seed"),
     Command::of::<smoothing::Density>("density").without("level seed"),
-    Command::of::<smoothing::Smooth>("smooth").without("seed"),
-    Command::of::<smoothing::Cef>("cef").without("seed"),
+    Command::either::<smoothing::Smooth>("smooth").without("seed"),
+    Command::either::<smoothing::Cef>("cef").without("seed"),
     Command::of::<regression::Regression>("lm")
         .about("Linear or ridge regression, with robust standard errors")
         .without("family seed"),

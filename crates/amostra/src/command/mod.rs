@@ -25,8 +25,9 @@ pub use reading::{Format, Reading, Selection, Separator};
 
 use crate::message::setting;
 use crate::settings::{Described, describe};
-use crate::survey::DesignSpec;
-use crate::{Analysis, Error, Options, Report, Result};
+use crate::smoothing::UnderDesign;
+use crate::survey::{DesignSpec, SurveyDesign};
+use crate::{Analysis, Data, Error, Options, Report, Result};
 use call::Opened;
 
 /// An analysis, with its settings described and filled by name.
@@ -54,7 +55,7 @@ pub enum Takes {
     Nothing,
     /// A table.
     Table,
-    /// A table with a survey's design.
+    /// A table with a survey's design. One that is given no design takes the rows as independent.
     Design,
 }
 
@@ -69,6 +70,15 @@ impl Command {
             describe: describe::<A>,
             run: run::<A>,
         }
+    }
+
+    /// One that follows a survey's design if it is given any, and otherwise takes a plain table.
+    const fn either<A>(name: &'static str) -> Self
+    where
+        A: Analysis<Subject = Data>,
+        UnderDesign<A>: Analysis<Subject = SurveyDesign>,
+    {
+        Self { takes: Takes::Design, run: run_either::<A>, ..Self::of::<A>(name) }
     }
 
     const fn about(self, about: &'static str) -> Self {
@@ -110,7 +120,7 @@ impl Command {
         match self.takes {
             Takes::Nothing => Vec::new(),
             Takes::Table => table(),
-            Takes::Design => [describe::<DesignSpec>(), table()].concat(),
+            Takes::Design => [design_settings((self.describe)()), table()].concat(),
         }
     }
 
@@ -136,12 +146,34 @@ impl Command {
 fn run<A: Analysis<Subject: Opened>>(mut call: Call) -> Result<Report> {
     let data = (A::Subject::TAKES != Takes::Nothing).then(|| call.table()).transpose()?;
     let options = call.take_options(data.as_ref())?;
+    let subject = A::Subject::open(&mut call, data.clone(), &options)?;
     let analysis: A = call.take(data.as_ref())?;
-    let subject = A::Subject::open(&mut call, data, &options)?;
     let inputs = call.finish()?;
     let mut report = crate::answer(&analysis, &subject, &options)?;
     report.inputs = inputs;
     Ok(report)
+}
+
+fn run_either<A>(call: Call) -> Result<Report>
+where
+    A: Analysis<Subject = Data>,
+    UnderDesign<A>: Analysis<Subject = SurveyDesign>,
+{
+    let is_given = |each: &Described| call.arguments.has(each.setting.name);
+    if matches!(call.input, Input::Design(_))
+        || design_settings(describe::<A>()).iter().any(is_given)
+    {
+        run::<UnderDesign<A>>(call)
+    } else {
+        run::<A>(call)
+    }
+}
+
+/// The settings of a design, less those that an analysis has as its `own`.
+fn design_settings(own: Vec<Described>) -> Vec<Described> {
+    let mut all = describe::<DesignSpec>();
+    all.retain(|each| own.iter().all(|own| own.setting.name != each.setting.name));
+    all
 }
 
 impl fmt::Debug for Command {

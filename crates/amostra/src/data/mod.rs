@@ -1,5 +1,6 @@
 //! From files to the columns that an analysis names.
 
+mod alias;
 mod cache;
 mod described;
 mod frame;

@@ -1,15 +1,16 @@
 //! The rows, summary and notes of an unpenalised fit.
 
-use regress::{Collinear, Covariance, Family, Fit, Intervals};
+use regress::{Collinear, Covariance, Family, Fit, Intervals, Matrix};
 use stat_formula::Block;
 
 use super::figure::Sketch;
+use super::margins::Moves;
 use super::table::{self, Effects};
 use super::{Fitted, Group, Regression};
-use crate::Result;
 use crate::message::set_to;
 use crate::report::Part;
 use crate::settings::Value;
+use crate::{Error, Result};
 
 /// Under this many clusters, HC0 and HC1 intervals are markedly too short.
 const FEW_CLUSTERS: usize = 30;
@@ -40,15 +41,17 @@ pub(super) fn fit(
     }
     let fit = model.fit().map_err(|error| group.fault(error))?;
 
-    write_rows(
-        &fit,
-        &Effects::new(frame.data(), inputs, settings.family),
-        settings.intervals(),
-        part,
-    );
+    let covariance = match group.moves {
+        Some(moves) => write_margins(&fit, group, moves, settings.intervals(), part)?,
+        None => {
+            let effects = Effects::new(frame.data(), inputs, settings.family);
+            write_rows(&fit, &effects, settings.intervals(), part);
+            fit.coefficients().covariance_matrix().clone()
+        }
+    };
     // A cluster may have rows in several groups, whose estimates then covary.
     if clusters.is_none() || options.by.is_empty() {
-        part.covariance(fit.coefficients().covariance_matrix().clone());
+        part.covariance(covariance);
     }
     summarise(&fit, part);
     if !tested.is_empty() {
@@ -61,8 +64,36 @@ pub(super) fn fit(
         }
     }
     caveats(&fit, group).into_iter().for_each(|note| part.note(note));
-    let sketch = options.figure.then(|| Sketch::of_fit(&fit, group));
+    let sketch = (options.figure && group.moves.is_none()).then(|| Sketch::of_fit(&fit, group));
     Ok(Fitted { equation: fit.solution().equation().clone(), sketch })
+}
+
+/// Writes the margins, and gives their covariance.
+fn write_margins(
+    fit: &Fit,
+    group: &Group,
+    moves: &Moves,
+    intervals: Intervals,
+    part: &mut Part,
+) -> Result<Matrix> {
+    let scenarios = moves.scenarios(group.frame, &group.inputs.formula)?;
+    let (margins, progress) = (scenarios.margins(), group.options.progress.silent());
+    let (estimates, covariance) =
+        fit.margins(&margins, &progress).map_err(|error| Error::method("the margins", error))?;
+    for (name, estimate) in margins.names().iter().zip(&estimates) {
+        let mut row = part.row();
+        row.set("term", name).estimate(estimate.as_ref()).set("n", fit.n());
+        moves.fill(&mut row, estimate.as_ref());
+        row.adjustment(estimate.as_ref(), intervals).note(match estimate {
+            None => {
+                Some("these rows do not determine it: a level is absent, or terms are collinear")
+            }
+            Some(own) => {
+                own.std_error().is_none().then_some("a coefficient behind it has no standard error")
+            }
+        });
+    }
+    Ok(covariance)
 }
 
 fn write_rows(fit: &Fit, effects: &Effects, intervals: Intervals, part: &mut Part) {

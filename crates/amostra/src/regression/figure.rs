@@ -166,6 +166,9 @@ pub(crate) fn coefficient_figure(
     level: Level,
 ) -> Result<Figure> {
     let columns = Column::all_of(&report.rows)?;
+    let is_several = |column: &&Column| column.name() == "contrast" && column.groups().count() > 1;
+    let keys: Vec<&Column> =
+        columns[..keys].iter().chain(columns[keys..].iter().find(is_several)).collect();
     let term = report.column("term")?;
     let numbers =
         [report.numbers("estimate")?, report.numbers("conf_low")?, report.numbers("conf_high")?];
@@ -186,7 +189,7 @@ pub(crate) fn coefficient_figure(
             continue;
         }
         names.extend((place == names.len()).then(|| name.into_owned()));
-        let label = columns[..keys].iter().map(|key| key.text(row).unwrap_or("(missing)".into()));
+        let label = keys.iter().map(|key| key.text(row).unwrap_or("(missing)".into()));
         let label = label.collect::<Vec<_>>().join(", ");
         match series.last_mut() {
             Some((known, points)) if *known == label => points.push((place as f64, row)),
@@ -223,7 +226,7 @@ pub(crate) fn coefficient_figure(
     if left_out {
         caption += &format!(" Only the first {MOST_COEFFICIENTS} terms are shown.");
     }
-    let legend = columns[..keys].iter().map(Column::name).collect::<Vec<_>>().join(", ");
+    let legend = keys.iter().map(|key| key.name()).collect::<Vec<_>>().join(", ");
     Ok(Figure::default()
         .panels(scales.iter().map(panel))
         .title(report.title().unwrap_or_default())

@@ -14,6 +14,7 @@ mod coefficients;
 mod equation;
 mod figure;
 pub(crate) mod inputs;
+pub(crate) mod margins;
 mod ridge;
 pub(crate) mod table;
 
@@ -23,6 +24,7 @@ use stat_formula::Terms;
 
 pub use equation::FittedRegression;
 pub(crate) use figure::coefficient_figure;
+pub use margins::{Marginal, Predicted};
 pub use regress::{Covariance, Family};
 
 use crate::model::{self, Model};
@@ -31,6 +33,7 @@ use crate::settings::{Given, Kind, Settings, Value, choices};
 use crate::{Analysis, Data, Error, Frame, Intervals, Options, Report, Result};
 use figure::Sketch;
 use inputs::{Inputs, Outcome};
+use margins::Moves;
 
 /// Linear, ridge, logistic or Poisson regression; R's `lm` and `glm`.
 ///
@@ -59,11 +62,14 @@ pub struct Regression {
     pub cluster: Option<String>,
     /// Ridge penalty on the standardised predictors, or `cv` for the best by leave-one-out. Its
     /// coefficients have no standard errors.
-    #[setting(value = "LAMBDA|cv", excludes = "se interval cluster test family")]
+    #[setting(value = "LAMBDA|cv", excludes = "se interval cluster test family predicted effects")]
     pub ridge: Option<Penalty>,
     /// Test that all coefficients of a term are zero; several terms are tested together.
-    #[setting(repeated, value = "TERM")]
+    #[setting(repeated, value = "TERM", excludes = "predicted effects")]
     pub test: Vec<String>,
+    /// Margins or effects in place of the coefficients.
+    #[setting(flatten)]
+    pub marginal: Marginal,
     /// Save the model for `predict`.
     #[setting(kind = Output, value = "MODEL")]
     pub save: Option<PathBuf>,
@@ -110,6 +116,7 @@ struct Group<'a> {
     frame: &'a Frame,
     inputs: &'a Inputs,
     weights: Option<&'a [f64]>,
+    moves: Option<&'a Moves>,
     options: &'a Options,
 }
 
@@ -145,10 +152,16 @@ impl Analysis for Regression {
             self.weights.iter().chain(&self.cluster).chain(&options.by).cloned().collect();
         let terms = inputs::terms(data, &self.formula, &named)?;
         let tested = table::find_terms(&terms, &self.test)?;
-        let read = data.read(&[terms.columns(), named].concat())?;
+        let mut moves = self.marginal.moves(data, &terms)?;
+        let moved = moves.iter().flat_map(Moves::columns).collect();
+        let read = data.read(&[terms.columns(), named, moved].concat())?;
         let complete = inputs::complete(&read, &terms)?;
         let frame = self.weighted_rows(&complete)?;
         let outcome = Outcome::of(&frame, &terms, self.family)?;
+        if let Some(moves) = &mut moves {
+            moves.settle(&frame, &terms)?;
+        }
+        let moves = moves.as_ref();
 
         let (mut report, mut fits) = by_group(&frame, &options.by, |frame, part| {
             let inputs = Inputs::with_outcome(frame, &terms, outcome.as_ref()).map_err(
@@ -159,7 +172,8 @@ impl Analysis for Regression {
                 },
             )?;
             let weights = self.weights.as_ref().map(|name| frame.weights(name)).transpose()?;
-            let group = Group { frame, inputs: &inputs, weights: weights.as_deref(), options };
+            let group =
+                Group { frame, inputs: &inputs, weights: weights.as_deref(), moves, options };
             let fitted = match self.ridge {
                 Some(penalty) => ridge::fit(&group, penalty, part)?,
                 None => coefficients::fit(self, &group, &tested, part)?,
@@ -173,15 +187,17 @@ impl Analysis for Regression {
         report.record.variance =
             report.summary.get("se").and_then(|se| se.as_str().map(Into::into));
         report.summarise("dropped", read.len() - complete.len());
-        report.heading.push(self.title(&terms));
+        report.heading.push(Moves::title(moves, self.title(&terms)));
         report.heading.extend(outcome.as_ref().map(|outcome| outcome.describe(&terms)));
-        table::describe_references(
-            &mut report,
-            fits.iter().map(|(label, (formula, _))| (&**label, formula)),
-        );
+        if moves.is_none_or(Moves::are_effects) {
+            let formulas = fits.iter().map(|(label, (formula, _))| (&**label, formula));
+            table::describe_references(&mut report, formulas);
+        }
         table::describe_test(&mut report, &terms, &tested);
         table::condense(&mut report)?;
-        if options.figure {
+        if let Some(moves) = moves.filter(|_| options.figure) {
+            report.figure = Some(moves.figure(&report, None, options.level)?);
+        } else if options.figure {
             let sketches = fits
                 .iter_mut()
                 .filter_map(|(label, (_, fitted))| Some((&**label, fitted.sketch.take()?)))

@@ -1,6 +1,7 @@
 //! What an analysis returns.
 
 mod cell;
+mod covariance;
 mod glossary;
 mod grouped;
 mod intervals;

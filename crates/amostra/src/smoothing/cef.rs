@@ -60,12 +60,12 @@ impl Cef {
         crate::answer(self, data, options)
     }
 
-    fn bins(&self) -> Option<Bins> {
+    pub(super) fn bins(&self) -> Option<Bins> {
         self.width.map(Bins::Width).or(self.bins.map(Bins::Quantiles))
     }
 
     /// The column to cut into bins, if any.
-    fn binned(&self, frame: &Frame) -> Result<Option<&str>> {
+    pub(super) fn binned(&self, frame: &Frame) -> Result<Option<&str>> {
         let mut numeric = Vec::new();
         for name in &self.x {
             if !frame.is_categorical(name)? {
@@ -83,7 +83,7 @@ impl Cef {
         }
     }
 
-    fn title(&self) -> String {
+    pub(super) fn title(&self) -> String {
         format!(
             "Mean of {} by {}{}",
             self.y,
@@ -188,13 +188,17 @@ impl Analysis for Cef {
         }));
         report.note_intervals(false);
         if weights.is_some() {
-            report.note("the standard errors take rows as independent; `survey mean` also knows strata and clusters");
+            report.note(format!(
+                "the standard errors take rows as independent; for a survey, add {} and {}",
+                setting("strata"),
+                setting("cluster")
+            ));
         }
         Ok(report)
     }
 }
 
-fn default_bins(x: &[f64], groups: usize) -> Bins {
+pub(super) fn default_bins(x: &[f64], groups: usize) -> Bins {
     let is_near_whole = |value: &f64| value.fract() == 0.0 && (value - x[0]).abs() <= FEW_VALUES;
     let range =
         || x.iter().copied().fold(f64::MIN, f64::max) - x.iter().copied().fold(f64::MAX, f64::min);
@@ -226,7 +230,7 @@ fn add_mean(row: &mut Row<'_>, cell: &smooth::Cell, intervals: Intervals) {
 }
 
 /// The report with the errors and lines of all rows, and of each group, in its summary.
-fn summarised(mut report: Report, means: &Means, keys: &Keys) -> Report {
+pub(super) fn summarised(mut report: Report, means: &Means, keys: &Keys) -> Report {
     let figures = |mse: f64, line: Option<Line>| {
         let line = line.map(|line| {
             [("intercept", line.intercept), ("slope", line.slope), ("line_mse", line.mse)]

@@ -16,6 +16,7 @@ mod cef_figure;
 mod density;
 mod histogram;
 mod regression;
+mod under_design;
 
 pub use bandwidths::Bandwidths;
 pub use cef::Cef;
@@ -28,6 +29,7 @@ use smooth::Sample;
 pub use smooth::{Bandwidth, Bins, Degree, Kernel, Rule};
 use stat_formula::Numbers;
 use stat_types::Significant;
+pub use under_design::UnderDesign;
 
 use crate::report::Row;
 use crate::settings::{Settings, choices, parsed};

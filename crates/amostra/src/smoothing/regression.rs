@@ -95,11 +95,11 @@ impl Smooth {
         crate::answer(self, data, options)
     }
 
-    fn degree(&self) -> Degree {
+    pub(super) fn degree(&self) -> Degree {
         self.degree.unwrap_or(if self.r_compatible { Degree::Constant } else { Degree::Linear })
     }
 
-    fn intervals(&self) -> Intervals {
+    pub(super) fn intervals(&self) -> Intervals {
         let usual = if self.r_compatible { Intervals::Plain } else { Intervals::Adjusted };
         self.interval.unwrap_or(usual)
     }
@@ -108,7 +108,7 @@ impl Smooth {
         Comparison { bandwidths: &self.bandwidths, kernels: &self.curves.kernels }
     }
 
-    fn fit(
+    pub(super) fn fit(
         &self,
         x: &[f64],
         y: &[f64],

@@ -11,7 +11,7 @@ use crate::{Data, Error, Frame, Result};
 /// What every estimate under a design may add: a comparison, and the kind of its intervals.
 #[derive(Debug, Clone, PartialEq, Settings)]
 pub struct Inference {
-    /// Compare two levels of a column: L1 less L2, with a p-value.
+    /// Compare two levels of a column: L1 less L2, with a p-value. An L1 of * is each other level.
     #[setting(value = "G=L1,L2")]
     pub between: Option<Between>,
     /// How `between` compares them.
@@ -38,13 +38,40 @@ impl Inference {
 pub struct Between {
     /// The column.
     pub column: String,
-    /// The two levels, each by its code or label.
+    /// The two levels, each by its code or label. In a survey the first may be `*`, for every other.
     pub levels: [String; 2],
 }
 
 impl Between {
+    /// The column's levels, those that are compared, and the reference. A first level of `*`
+    /// stands for every other one but the missing.
+    pub(crate) fn find_all(
+        &self,
+        frame: &Frame,
+        by: &[String],
+    ) -> Result<(Factor, Vec<usize>, usize)> {
+        let factor = self.factor(frame, by)?;
+        if self.levels[0].trim() != "*" || factor.level_names().iter().any(|name| name == "*") {
+            let [first, second] = self.pair(&factor)?;
+            return Ok((factor, vec![first], second));
+        }
+        let reference = factor.find(self.levels[1].trim())?;
+        let is_other = |&level: &usize| level != reference && Some(level) != factor.missing_level();
+        let others: Vec<usize> = (0..factor.groups().count()).filter(is_other).collect();
+        if others.is_empty() {
+            return Err(Error::data(format!("`{}` has no other level to compare", self.column)));
+        }
+        Ok((factor, others, reference))
+    }
+
     /// The column's levels, and which two of them are compared.
     pub(crate) fn find(&self, frame: &Frame, by: &[String]) -> Result<(Factor, [usize; 2])> {
+        let factor = self.factor(frame, by)?;
+        let sides = self.pair(&factor)?;
+        Ok((factor, sides))
+    }
+
+    fn factor(&self, frame: &Frame, by: &[String]) -> Result<Factor> {
         let column = frame.column(&self.column)?;
         if by.iter().any(|key| frame.data().resolve(key).is_ok_and(|key| key == column.name())) {
             return Err(Error::usage(format!(
@@ -54,7 +81,10 @@ impl Between {
                 setting("between")
             )));
         }
-        let factor = column.factor();
+        frame.factor(&self.column)
+    }
+
+    fn pair(&self, factor: &Factor) -> Result<[usize; 2]> {
         let find = |first: &str, second: &str| {
             Ok::<_, Error>([factor.find(first.trim())?, factor.find(second.trim())?])
         };
@@ -73,7 +103,7 @@ impl Between {
                 names[sides[0]]
             )));
         }
-        Ok((factor, sides))
+        Ok(sides)
     }
 }
 

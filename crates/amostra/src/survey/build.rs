@@ -24,8 +24,16 @@ pub(super) struct Built {
 impl Built {
     pub fn new(spec: DesignSpec, frame: &Frame, seed: Seed, progress: &Progress) -> Result<Self> {
         let replicate_columns = spec.replicate_columns(frame.data())?;
+        if spec.scale.len() > 1 && spec.scale.len() != replicate_columns.len() {
+            return Err(Error::usage(format!(
+                "{} has {} values for {} replicates; give one, or one for each",
+                setting("scale"),
+                spec.scale.len(),
+                replicate_columns.len()
+            )));
+        }
         let replicates = match (spec.replicate_kind()?, spec.make_replicates) {
-            (Some(kind), _) => Some(replicates::open(frame.data(), &replicate_columns, kind)?),
+            (Some(kind), _) => Some(replicates::open(&spec, frame, &replicate_columns, kind)?),
             (_, Some(MakeReplicates::Bootstrap)) => Some(Replicates::bootstrap(spec.reps, seed)),
             (_, Some(MakeReplicates::Jackknife)) => Some(Replicates::jackknife()),
             (None, None) => None,
@@ -71,7 +79,7 @@ impl DesignSpec {
     /// row's weight, so it allows no such row.
     fn read_weights(&self, frame: &Frame, name: &str) -> Result<(Numbers, Vec<usize>)> {
         let column = frame.column(name)?;
-        let is_adjusted = !self.margins.is_empty() || self.responded.is_some();
+        let is_adjusted = self.is_calibrated() || self.responded.is_some();
         let Some(present) = column.present().filter(|_| !is_adjusted) else {
             return Ok((frame.weights(name)?, Vec::new()));
         };
@@ -125,10 +133,7 @@ impl DesignSpec {
             if let Some(df) = self.df {
                 replicates = replicates.df(df);
             }
-            if let Some(scale) = self.scale {
-                replicates = replicates.scale(scale);
-            }
-            builder = builder.replicates(replicates.centre(self.centre));
+            builder = builder.replicates(replicates.scales(&self.scale).centre(self.centre));
         }
         let has_weight = |row: usize| {
             weights.is_none_or(|weights| weights[row] > 0.0)
@@ -179,6 +184,13 @@ impl DesignSpec {
             Core::Population { row, stage, .. } | Core::PopulationVaries { row, stage, .. } => {
                 frame.bad_value(&self.fpc[*stage], *row, &error.to_string())
             }
+            Core::Incomes { index, count, row, admits_zero } => Error::data(format!(
+                "{index} cannot take incomes {} zero, and {count} of the rows have one, first at {}; \
+                 leave them out with {}, or choose another index",
+                if *admits_zero { "below" } else { "at or below" },
+                frame.locate(*row),
+                setting("where")
+            )),
             Core::Setting { .. } => Error::usage(error.to_string()),
             _ if error.row().is_some() => frame.fault("", error.row(), error),
             _ => Error::data(error.to_string()),

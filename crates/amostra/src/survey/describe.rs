@@ -32,9 +32,16 @@ impl Built {
             None => "from the population counts".to_owned(),
         }];
         steps.extend(spec.responded.as_ref().map(|_| "adjusted for non-response".to_owned()));
-        let margins: Vec<String> = spec.margins.iter().map(|m| m.columns.join(" × ")).collect();
+        let mut margins: Vec<String> = spec.margins.iter().map(|m| m.columns.join(" × ")).collect();
+        margins
+            .extend(spec.known_totals.iter().map(|known| format!("the total of {}", known.column)));
         let method = match spec.calibration {
-            _ if margins.len() == 1 && spec.equal_within.is_empty() => "post-stratified by",
+            _ if margins.len() == 1
+                && spec.known_totals.is_empty()
+                && spec.equal_within.is_empty() =>
+            {
+                "post-stratified by"
+            }
             Distance::Raking => "raked to",
             _ => "calibrated linearly to",
         };
@@ -52,8 +59,9 @@ impl Built {
         let Self { spec, design, .. } = self;
         let count = design.replicates().unwrap_or_default();
         if let Ok(Some(kind)) = spec.replicate_kind() {
-            return match (spec.scale, kind) {
-                (Some(scale), _) => format!("{count} replicates, scale {}", Significant(scale, 6)),
+            return match (&spec.scale[..], kind) {
+                (&[scale], _) => format!("{count} replicates, scale {}", Significant(scale, 6)),
+                ([_, ..], _) => format!("{count} replicates, each with its own scale"),
                 (_, ReplicateKind::Bootstrap) => format!("{count} bootstrap replicates"),
                 (_, ReplicateKind::Fay(rho)) => format!("{count} Fay replicates, ρ = {rho}"),
                 (_, kind) => format!("{count} {} replicates", format!("{kind:?}").to_uppercase()),

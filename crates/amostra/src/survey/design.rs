@@ -8,11 +8,12 @@ use stat_types::{Groups, Progress, Seed};
 
 use super::ahead::Ahead;
 use super::build::Built;
-use super::{DesignSpec, Question};
-use crate::message::Message;
+use super::imputations::Imputation;
+use super::{DesignSpec, PlausibleColumns, Question};
+use crate::message::{Message, setting};
 use crate::pnadc::{self, Pooling};
 use crate::report::Record;
-use crate::{Analysis, Data, Frame, Options, Report, Result, Subject, settings};
+use crate::{Analysis, Data, Error, Frame, Options, Report, Result, Subject, settings};
 
 /// A table with its survey design, calibration and seed; R's `svydesign`.
 ///
@@ -22,6 +23,8 @@ use crate::{Analysis, Data, Frame, Options, Report, Result, Subject, settings};
 pub struct SurveyDesign {
     /// The table, with the columns and the filter of this question.
     data: Data,
+    /// Set once a question has come down to one completed table.
+    imputation: Option<Imputation>,
     shared: Arc<Shared>,
     /// The totals that will follow this question.
     pub(super) ahead: Option<Arc<Ahead>>,
@@ -36,8 +39,11 @@ struct Shared {
     /// The period of each row, if PNAD Contínua's design meets more than one.
     periods: OnceLock<Option<Groups>>,
     /// Stacked periods have a design for each way in which questions pool them. Others have one.
-    built: Mutex<HashMap<Pooling, Arc<Built>>>,
+    built: Mutex<Designs>,
 }
+
+/// By pooling, and by imputed copy of the rows.
+type Designs = HashMap<(Pooling, Option<usize>), Arc<Built>>;
 
 impl SurveyDesign {
     /// Reads the design's columns, checks it and calibrates it. Made replicates take their seed
@@ -47,16 +53,25 @@ impl SurveyDesign {
     /// Settings that contradict each other, or a fault in the data or the design.
     pub fn new(data: &Data, spec: &DesignSpec, options: &Options) -> Result<Self> {
         let design = Self::unbuilt(data, spec, options)?;
-        let asked = design.for_question(&options.progress);
-        let frame = asked.read(&Question::default())?;
-        let built = asked.built(&asked.pooling(&frame, &Question::default())?, &options.progress);
+        let build = |asked: &Self| {
+            let frame = asked.read(&Question::default())?;
+            asked.built(&asked.pooling(&frame, &Question::default())?, &options.progress).map(drop)
+        };
+        // The others are built by the first question, which can tell which of them are complete.
+        let imputations = design.for_question(&options.progress).imputations(Vec::new());
+        let built = imputations.and_then(|all| all.last().map_or(Ok(()), build));
         options.progress.check()?;
-        built.map(|_| design)
+        built.map(|()| design)
     }
 
     /// A design that its first question builds, so that one pass over the files serves both.
     pub(crate) fn unbuilt(data: &Data, spec: &DesignSpec, options: &Options) -> Result<Self> {
         spec.check()?;
+        let plausible = PlausibleColumns::find(data, &spec.plausible)?;
+        let data = &plausible.table(data, 0);
+        if plausible.behind(data, &spec.columns())?.count() > 0 {
+            return Err(Error::usage("the design itself cannot depend on plausible values"));
+        }
         let (table, data) = pnadc::tables(data, spec)?;
         let shared = Shared {
             table: table.for_question(&Progress::default()),
@@ -65,7 +80,7 @@ impl SurveyDesign {
             periods: OnceLock::new(),
             built: Mutex::default(),
         };
-        Ok(Self { data, shared: Arc::new(shared), ahead: None })
+        Ok(Self { data, imputation: None, shared: Arc::new(shared), ahead: None })
     }
 
     /// Answers a question: a [`Statistic`](super::Statistic), an [`Estimate`](super::Estimate) of
@@ -114,11 +129,46 @@ impl SurveyDesign {
 
     /// The same design on a table that was derived or filtered from its own.
     pub(crate) fn on(&self, data: Data) -> Self {
-        Self { data, shared: Arc::clone(&self.shared), ahead: self.ahead.clone() }
+        Self { data, ..self.clone() }
     }
 
-    /// Every row of a question's columns. The first question reads the design's in the same pass.
+    /// The same design on one completed table.
+    pub(super) fn imputed(&self, data: Data, imputation: Imputation) -> Self {
+        Self { imputation: Some(imputation), ..self.on(data) }
+    }
+
+    /// The imputations in words, if a question has several.
+    pub(super) fn imputations_described(&self) -> Option<Arc<str>> {
+        self.imputation.as_ref()?.description.clone()
+    }
+
+    fn copy(&self) -> Option<&(usize, Arc<[u32]>)> {
+        self.imputation.as_ref()?.copy.as_ref()
+    }
+
+    /// The rows of this imputation, among all of the table's.
+    fn own_rows(&self, frame: Frame) -> Result<Frame> {
+        let DesignSpec { plausible, imputations, .. } = self.spec();
+        if self.imputation.is_none() && (imputations.is_some() || !plausible.is_empty()) {
+            let given = setting(if imputations.is_some() { "imputations" } else { "plausible" });
+            return Err(Error::usage(format!(
+                "this analysis combines no estimates; leave out {given}"
+            )));
+        }
+        Ok(match self.copy() {
+            Some((_, rows)) => frame.take(rows),
+            None => frame,
+        })
+    }
+
+    /// Every row of a question's columns.
     pub(super) fn read(&self, question: &Question) -> Result<Frame> {
+        self.preload(question)?;
+        self.own_rows(self.data.read_all(&question.columns())?)
+    }
+
+    /// Lets the first question read its columns and the design's in one pass.
+    pub(crate) fn preload(&self, question: &Question) -> Result<()> {
         let (spec, names) = (self.spec(), question.columns());
         if self.cache().is_empty() {
             names.iter().try_for_each(|name| self.data.resolve(name).map(drop))?;
@@ -128,7 +178,7 @@ impl SurveyDesign {
             };
             self.data.load(&[&names[..], &design_columns].concat())?;
         }
-        self.data.read_all(&names)
+        Ok(())
     }
 
     pub(super) fn pooling(&self, frame: &Frame, question: &Question) -> Result<Pooling> {
@@ -149,7 +199,8 @@ impl SurveyDesign {
 
     /// No lock is held while it is built, since the thread may meanwhile take up another question.
     pub(super) fn built(&self, pooling: &Pooling, progress: &Progress) -> Result<Arc<Built>> {
-        if let Some(built) = self.cache().get(pooling) {
+        let key = (pooling.clone(), self.copy().map(|(number, _)| *number));
+        if let Some(built) = self.cache().get(&key) {
             return Ok(Arc::clone(built));
         }
         let table = self.shared.table.for_question(progress);
@@ -159,7 +210,7 @@ impl SurveyDesign {
             false => self.spec().clone(),
         };
         let read = |spec: &DesignSpec| {
-            let frame = table.read_all(&spec.columns())?;
+            let frame = self.own_rows(table.read_all(&spec.columns())?)?;
             match periods {
                 Some(periods) => pooling.averaged(frame, periods, spec),
                 None => Ok(frame),
@@ -175,10 +226,10 @@ impl SurveyDesign {
             }
         }
         let built = Arc::new(built);
-        Ok(Arc::clone(self.cache().entry(pooling.clone()).or_insert(built)))
+        Ok(Arc::clone(self.cache().entry(key).or_insert(built)))
     }
 
-    fn cache(&self) -> MutexGuard<'_, HashMap<Pooling, Arc<Built>>> {
+    fn cache(&self) -> MutexGuard<'_, Designs> {
         self.shared.built.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

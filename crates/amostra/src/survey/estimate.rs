@@ -6,10 +6,10 @@ use survey_core::Estimates;
 
 use super::figure::figure;
 use super::statistic::{Estimated, Term};
-use super::{Estimand, Inference, Sample, SurveyDesign};
+use super::{Answer, Estimand, Inference, Sample, SurveyDesign};
 use crate::message::setting;
 use crate::report::Rows;
-use crate::settings::{self, Settings};
+use crate::settings::Settings;
 use crate::{Analysis, Error, Options, Report, Result};
 
 /// A [`Statistic`](super::Statistic) with a comparison, a kind of interval or design effects.
@@ -91,10 +91,15 @@ impl<S: Estimand> Analysis for Estimate<S> {
     }
 
     fn analyse(&self, design: &SurveyDesign, options: &Options) -> Result<Report> {
-        let variables = settings::columns(&self.statistic);
-        let sample = Sample::load(design, &variables, S::IS_TOTAL, &self.inference, options)?;
-        let Estimated { title, terms, estimates, notes } = self.statistic.estimate(&sample)?;
-        let all: Arc<[Estimates]> = estimates.into();
+        self.statistic.suits(design)?;
+        let (variables, is_total) = (self.statistic.columns(), self.statistic.is_total());
+        let estimate = |sample: &Sample| {
+            let mut estimated = self.statistic.estimate(sample)?;
+            Ok((std::mem::take(&mut estimated.estimates), estimated))
+        };
+        let Answer { sample, estimates: all, others } =
+            design.answer(&variables, is_total, &self.inference, options, estimate)?;
+        let Estimated { title, terms, notes, figures, .. } = &others[0];
 
         let places =
             |(query, each): (usize, &Estimates)| (0..each.rows().len()).map(move |at| (query, at));
@@ -104,8 +109,8 @@ impl<S: Estimand> Analysis for Estimate<S> {
         if origins.is_empty() {
             return Err(Error::data("no selected row lies in either of the compared groups"));
         }
-        let rows = self.rows(&sample, &terms, &all, &origins);
-        let mut report = sample.report(&title, rows, Arc::clone(&all), origins)?;
+        let rows = self.rows(&sample, terms, &all, &origins);
+        let mut report = sample.report(title, rows, Arc::clone(&all), origins)?;
         report.summarise("dropped", sample.dropped(&variables)?);
         if variables.len() > 1 {
             let own = |name: &String| {
@@ -116,10 +121,14 @@ impl<S: Estimand> Analysis for Estimate<S> {
                 .summary
                 .insert("dropped_by_variable".to_owned(), serde_json::Value::Object(each));
         }
-        report.note_all(notes);
+        for (at, (name, _)) in figures.iter().enumerate() {
+            let sum: f64 = others.iter().map(|each| each.figures[at].1).sum();
+            report.summarise(name, sum / others.len() as f64);
+        }
+        report.note_all(notes.iter().cloned());
         self.statistic.conclude(&mut report, &sample, &all);
         let (null, level) = (sample.null_value(), options.level);
-        report.draw_rows = Some(Arc::new(move |report| figure(report, null, level)));
+        report.draw_rows = Some(Arc::new(move |report| figure(report, null, S::guide, level)));
         Ok(report)
     }
 }

@@ -103,19 +103,27 @@ fn measure_name(report: &Report, only_term: Option<&str>) -> String {
 
 /// Each row as a point with its interval, named by the columns that stand before `estimate`. Along
 /// a key of numbers or periods, lines join them. `null` is what comparisons are tested against.
-pub(super) fn figure(report: &Report, null: Option<f64>, level: Level) -> Result<Figure> {
+/// Without any, `guide` may give a line to draw behind them along that key.
+pub(super) fn figure(
+    report: &Report,
+    null: Option<f64>,
+    guide: fn(&str) -> Option<Layer>,
+    level: Level,
+) -> Result<Figure> {
     let columns = drawn(report)?;
     let count = columns[0].len();
     let named = |name: &str| columns.iter().find(|column| column.name() == name);
     let leading = columns.iter().take_while(|column| column.name() != "estimate");
     let keys = leading.filter(|column| match column.name() {
-        "term" => false,
+        "term" | "index" => false,
         "contrast" => column.groups().count() > 1,
         _ => true,
     });
     let Roles { axis, is_ordered, colour, mut panels } = Roles::of(keys.collect(), count);
-    let terms = named("term").filter(|term| term.groups().count() > 1);
-    panels.splice(0..0, terms);
+    // These differ in their units, so each gets a panel with its own scale.
+    let mut terms: Vec<&Column> = ["term", "index"].into_iter().filter_map(named).collect();
+    terms.retain(|term| term.groups().count() > 1);
+    panels.splice(0..0, terms.clone());
 
     let places = combinations(&axis, count);
     let name = axis.iter().map(|key| key.name()).collect::<Vec<_>>().join(", ");
@@ -130,11 +138,11 @@ pub(super) fn figure(report: &Report, null: Option<f64>, level: Level) -> Result
         }
     };
     let first = |name: &str| named(name).filter(|_| count > 0)?.text(0);
-    let mut measure = measure_name(report, first("term").filter(|_| terms.is_none()).as_deref());
+    let mut measure = measure_name(report, first("term").filter(|_| terms.is_empty()).as_deref());
     if let Some(contrast) = named("contrast").filter(|all| all.groups().count() == 1) {
         measure += &format!(": {}", contrast.text(0).unwrap_or_default());
     }
-    let measure = Axis { free: terms.is_some(), ..Axis::new(measure) };
+    let measure = Axis { free: !terms.is_empty(), ..Axis::new(measure) };
     let mut figure =
         if is_ordered { Figure::new(key_axis, measure) } else { Figure::new(measure, key_axis) };
 
@@ -144,7 +152,8 @@ pub(super) fn figure(report: &Report, null: Option<f64>, level: Level) -> Result
     let has_bands = is_ordered && places.count() > MOST_WHISKERS;
     let (panels, colours) = (combinations(&panels, count), combinations(colour.as_slice(), count));
     for (index, rows) in panels.members().iter().enumerate() {
-        let mut layers = Vec::from_iter(null.map(Layer::horizontal_rule));
+        let guide = || guide(axis.first().filter(|_| is_ordered)?.name());
+        let mut layers = Vec::from_iter(null.map(Layer::horizontal_rule).or_else(guide));
         for colour in 0..colours.count() {
             let mut rows = rows.to_vec();
             rows.retain(|&row| colours.codes()[row as usize] as usize == colour);

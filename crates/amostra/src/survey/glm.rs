@@ -1,14 +1,18 @@
 //! Regression under a design.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use regress::Equation;
 use stat_formula::Terms;
 use survey_core::{Estimates, Family, Glm};
 
-use super::{Inference, Sample, SurveyDesign};
-use crate::regression::coefficient_figure;
+use super::{Answer, Inference, PlausibleColumns, Sample, SurveyDesign};
+use crate::model::{self, Model};
 use crate::regression::inputs::{self, Inputs, Outcome};
+use crate::regression::margins::Moves;
 use crate::regression::table::{self, Effects};
+use crate::regression::{FittedRegression, Marginal, coefficient_figure};
 use crate::report::{Cell, Rows};
 use crate::settings::{Settings, Value};
 use crate::{Analysis, Error, Options, Report, Result};
@@ -26,8 +30,14 @@ pub struct SurveyGlm {
     #[setting(default = Family::Gaussian)]
     pub family: Family,
     /// Test that all coefficients of a term are zero; several terms are tested together.
-    #[setting(repeated, value = "TERM")]
+    #[setting(repeated, value = "TERM", excludes = "predicted effects")]
     pub test: Vec<String>,
+    /// Margins or effects in place of the coefficients.
+    #[setting(flatten)]
+    pub marginal: Marginal,
+    /// Save the model for `predict`.
+    #[setting(kind = Output, value = "MODEL", excludes = "between")]
+    pub save: Option<PathBuf>,
     /// Two groups whose coefficients are compared, and the kind of interval.
     #[setting(flatten)]
     pub inference: Inference,
@@ -44,23 +54,14 @@ impl Analysis for SurveyGlm {
         let data = design.data();
         let terms = inputs::terms(data, &self.formula, &self.named_columns(design, options)?)?;
         let tested = table::find_terms(&terms, &self.test)?;
-        let sample = Sample::load(design, &terms.columns(), false, &self.inference, options)?;
-
-        // The columns are built on the rows that count, so that no other can fail or add a level.
-        let (rows, dropped) = model_rows(&sample, &terms)?;
-        let frame = if rows.len() == sample.frame.len() {
-            sample.frame.clone()
-        } else {
-            sample.frame.only(&terms.columns())?.take(&rows)
-        };
-        let outcome = Outcome::of(&frame, &terms, self.family)?;
-        let inputs = Inputs::with_outcome(&frame, &terms, outcome.as_ref())?;
-        let x = inputs.predictors();
-        let mut model = Glm::new(&x, &inputs.response).family(self.family).rows(&rows);
-        if let Some(offset) = inputs.matrix.offset() {
-            model = model.offset(offset);
-        }
-        let all: Arc<[Estimates]> = sample.estimate([sample.design().glm(model)])?.into();
+        let keeps_model =
+            model::is_wanted(self.save.as_deref(), options)? && self.inference.between.is_none();
+        let mut moves = self.marginal.moves(data, &terms)?;
+        let columns = [terms.columns(), moves.iter().flat_map(Moves::columns).collect()].concat();
+        let fit = |sample: &Sample| self.fit(sample, &terms, &columns, moves.as_mut(), keeps_model);
+        let Answer { sample, estimates: all, mut others } =
+            design.answer(&columns, false, &self.inference, options, fit)?;
+        let Modelled { inputs, outcome, dropped } = others.swap_remove(0);
         let estimates = &all[0];
         if estimates.rows().iter().all(|row| row.value().is_none()) {
             let reason =
@@ -68,25 +69,47 @@ impl Analysis for SurveyGlm {
             return Err(Error::data(format!("`{}`: {}", terms.text(), reason.unwrap_or_default())));
         }
 
-        let rows = coefficient_rows(&sample, estimates, &Effects::new(data, &inputs, self.family));
+        let effects = Effects::new(data, &inputs, self.family);
+        let rows = term_rows(&sample, estimates, &effects, moves.as_ref());
         let title = format!("{} regression: {}", table::kind(self.family), terms.text());
+        let title = Moves::title(moves.as_ref(), title);
         let origins = (0..estimates.rows().len()).map(|row| (0, row)).collect();
         let mut report = sample.report(&title, rows, Arc::clone(&all), origins)?;
-        report.heading.extend(outcome.map(|outcome| outcome.describe(&terms)));
+        report.heading.extend(outcome.as_ref().map(|outcome| outcome.describe(&terms)));
         report.note_all(table::one_level_notes(&inputs));
         let tested_columns = (!tested.is_empty()).then(|| table::columns_of(&inputs, &tested));
         summarise(&mut report, &sample, estimates, tested_columns.as_deref());
         report.summarise("dropped", dropped);
-        table::describe_references(&mut report, [("", &inputs.formula)]);
+        if moves.as_ref().is_none_or(Moves::are_effects) {
+            table::describe_references(&mut report, [("", &inputs.formula)]);
+        }
         table::describe_test(&mut report, &terms, &tested);
         table::condense(&mut report)?;
         if options.figure {
-            let null = sample.null_value().unwrap_or(0.0);
-            report.figure =
-                Some(coefficient_figure(&report, options.by.len(), null, options.level)?);
+            let (null, level) = (sample.null_value(), options.level);
+            report.figure = Some(match &moves {
+                Some(moves) => moves.figure(&report, null, level)?,
+                None => coefficient_figure(&report, options.by.len(), null.unwrap_or(0.0), level)?,
+            });
+        }
+        if keeps_model {
+            let coefficients = all[all.len() - 1].rows().iter().map(|row| row.value()).collect();
+            let fitted = FittedRegression {
+                formula: inputs.formula,
+                equation: Equation::new(self.family, coefficients),
+                classes: outcome.map(|outcome| [outcome.other, outcome.name]),
+            };
+            Model::of_regression(data, fitted)?.deliver(self.save.as_deref(), &mut report)?;
         }
         Ok(report)
     }
+}
+
+/// What a fit was made from.
+struct Modelled {
+    inputs: Inputs,
+    outcome: Option<Outcome>,
+    dropped: usize,
 }
 
 impl SurveyGlm {
@@ -95,12 +118,53 @@ impl SurveyGlm {
         Self { formula: formula.to_owned(), ..Self::default() }
     }
 
+    /// The margins if any are asked for, and then the coefficients if they are shown or kept.
+    fn fit(
+        &self,
+        sample: &Sample,
+        terms: &Terms,
+        columns: &[String],
+        moves: Option<&mut Moves>,
+        keeps_model: bool,
+    ) -> Result<(Vec<Estimates>, Modelled)> {
+        // The columns are built on the rows that count, so that no other can fail or add a level.
+        let (rows, dropped) = model_rows(sample, terms)?;
+        let frame = if rows.len() == sample.frame.len() {
+            sample.frame.clone()
+        } else {
+            sample.frame.only(columns)?.take(&rows)
+        };
+        let outcome = Outcome::of(&frame, terms, self.family)?;
+        let inputs = Inputs::with_outcome(&frame, terms, outcome.as_ref())?;
+        let x = inputs.predictors();
+        let mut model = Glm::new(&x, &inputs.response).family(self.family).rows(&rows);
+        if let Some(offset) = inputs.matrix.offset() {
+            model = model.offset(offset);
+        }
+        let scenarios = |moves: &mut Moves| {
+            moves.settle(&frame, terms)?;
+            moves.scenarios(&frame, &inputs.formula)
+        };
+        let scenarios = moves.map(scenarios).transpose()?;
+        let margins = scenarios.as_ref().map(|scenarios| scenarios.margins());
+
+        let design = sample.design();
+        let mut queries =
+            Vec::from_iter(margins.as_ref().map(|margins| design.margins(model, margins)));
+        if queries.is_empty() || keeps_model {
+            queries.push(design.glm(model));
+        }
+        let estimates = sample.estimate(queries)?;
+        Ok((estimates, Modelled { inputs, outcome, dropped }))
+    }
+
     /// The columns that the settings name, which `.` leaves out.
     fn named_columns(&self, design: &SurveyDesign, options: &Options) -> Result<Vec<String>> {
         let spec = design.spec();
         let mut names =
             [spec.columns(), spec.replicate_columns(design.data())?, options.by.clone()].concat();
         names.extend(self.inference.between.iter().map(|between| between.column.clone()));
+        names.extend(PlausibleColumns::find(design.data(), &spec.plausible)?.columns());
         Ok(names)
     }
 }
@@ -126,17 +190,23 @@ fn model_rows(sample: &Sample, terms: &Terms) -> Result<(Vec<u32>, usize)> {
     })
 }
 
-fn coefficient_rows(sample: &Sample, estimates: &Estimates, effects: &Effects) -> Rows {
+fn term_rows(
+    sample: &Sample,
+    estimates: &Estimates,
+    effects: &Effects,
+    moves: Option<&Moves>,
+) -> Rows {
     let mut rows = Rows::default();
     for row in estimates.rows() {
         let mut cells = rows.push(row.domain());
         cells.set("term", &estimates.terms()[row.term()]);
         sample.fill(&mut cells, row);
-        match sample.null_value() {
-            Some(null) => {
+        match (sample.null_value(), moves) {
+            (Some(null), _) => {
                 _ = cells.set("statistic", table::statistic(row.estimate().as_ref(), null))
             }
-            None => effects.fill(&mut cells, row.term(), row.estimate().as_ref()),
+            (None, Some(moves)) => moves.fill(&mut cells, row.estimate().as_ref()),
+            (None, None) => effects.fill(&mut cells, row.term(), row.estimate().as_ref()),
         }
     }
     rows

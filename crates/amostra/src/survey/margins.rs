@@ -6,7 +6,7 @@ use stat_formula::{Column, Factor};
 use stat_types::Groups;
 use survey_core::Calibration;
 
-use super::{DesignSpec, Totals};
+use super::{DesignSpec, KnownTotal, Totals};
 use crate::{Data, Error, Frame, Keys, Result};
 
 /// `has_weight` is false for rows, such as non-respondents, whose levels may be unknown.
@@ -39,6 +39,9 @@ pub(super) fn calibration(
         };
         calibration =
             calibration.margin(format!("`{}`", margin.columns.join(",")), &levels, &totals);
+    }
+    for KnownTotal { column, total } in &spec.known_totals {
+        calibration = calibration.total(format!("`{column}`"), &frame.numbers(column)?, *total);
     }
     if let Some((lower, upper)) = spec.bounds {
         calibration = calibration.bounds(lower, upper);

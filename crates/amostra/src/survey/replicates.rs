@@ -7,7 +7,7 @@ use stat_io::Source;
 use survey_core::{Band, ReplicateKind, ReplicateSource, Replicates, SourceError};
 
 use super::DesignSpec;
-use crate::{Data, Error, Progress, Result};
+use crate::{Data, Error, Frame, Progress, Result};
 
 impl DesignSpec {
     /// The columns that the pattern of supplied replicates matches, less the main weight.
@@ -15,13 +15,9 @@ impl DesignSpec {
         let (Some(pattern), Some(weights)) = (&self.replicates, &self.weights) else {
             return Ok(Vec::new());
         };
-        let whole = Regex::new(pattern).and_then(|_| Regex::new(&format!("^(?:{pattern})$")));
-        let whole = whole.map_err(|error| {
-            Error::usage(format!("the pattern `{pattern}` is not valid: {error}"))
-        })?;
         let weights = data.resolve(weights)?;
-        let mut names = data.names();
-        names.retain(|name| name != weights && whole.is_match(name));
+        let mut names = matching_columns(data, pattern)?;
+        names.retain(|name| name != weights);
         let found = match &names[..] {
             [] => "no column besides the main weight".to_owned(),
             [only] => format!("only `{only}`"),
@@ -33,12 +29,30 @@ impl DesignSpec {
     }
 }
 
-pub(super) fn open(data: &Data, columns: &[String], kind: ReplicateKind) -> Result<Replicates> {
-    if columns.iter().all(|name| data.is_stored(name)) {
+/// The columns whose whole names a regular expression matches.
+pub(super) fn matching_columns(data: &Data, pattern: &str) -> Result<Vec<String>> {
+    let whole = Regex::new(pattern).and_then(|_| Regex::new(&format!("^(?:{pattern})$")));
+    let whole = whole
+        .map_err(|error| Error::usage(format!("the pattern `{pattern}` is not valid: {error}")))?;
+    Ok(data.names().into_iter().filter(|name| whole.is_match(name)).collect())
+}
+
+/// The replicates of the design's rows, which are only some of the table's under imputation.
+pub(super) fn open(
+    spec: &DesignSpec,
+    rows: &Frame,
+    columns: &[String],
+    kind: ReplicateKind,
+) -> Result<Replicates> {
+    let data = rows.data();
+    if spec.imputations.is_none() && columns.iter().all(|name| data.is_stored(name)) {
         let source = data.source().clone();
         return Ok(Replicates::supplied(Stored { source, columns: columns.to_vec() }, kind));
     }
-    let frame = data.read_all(columns)?;
+    let mut frame = data.read_all(columns)?;
+    if rows.len() < frame.len() {
+        frame = frame.take(&(0..rows.len()).map(|row| rows.origin(row) as u32).collect::<Vec<_>>());
+    }
     let column = |name: &String| Ok(frame.numbers(name)?.to_vec());
     Ok(Replicates::supplied(columns.iter().map(column).collect::<Result<Vec<_>>>()?, kind))
 }

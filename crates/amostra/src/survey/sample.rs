@@ -41,6 +41,8 @@ pub struct Sample {
     comparison: Option<Comparison>,
     /// The totals that share its pass over the replicates, and its own keys.
     ahead: Option<(Arc<Ahead>, Vec<String>)>,
+    /// The imputations that it is one of, in words.
+    imputations: Option<Arc<str>>,
     is_total: bool,
     seed: Seed,
     level: Level,
@@ -50,10 +52,11 @@ pub struct Sample {
 /// A [`Between`] with its levels found.
 struct Comparison {
     groups: Groups,
-    sides: [usize; 2],
+    others: Vec<usize>,
+    reference: usize,
     contrast: Contrast,
-    /// Such as `E - H`.
-    name: String,
+    /// For each level that takes part, a name such as `E - H`.
+    names: Vec<Option<String>>,
 }
 
 impl Sample {
@@ -84,6 +87,7 @@ impl Sample {
             inference: inference.clone(),
             comparison,
             ahead: design.ahead.clone().map(|ahead| (ahead, options.by.clone())),
+            imputations: design.imputations_described(),
             is_total,
             seed: design.seed(),
             level: options.level,
@@ -116,16 +120,21 @@ impl Sample {
         if !self.keys.columns().is_empty() {
             query = query.by(self.keys.groups());
         }
+        if let Some(Comparison { groups, others, reference, contrast, .. }) = &self.comparison {
+            query = query.against(groups, others, *reference, *contrast);
+        }
+        self.filtered(query).level(self.level)
+    }
+
+    /// Gives a query the filter and the kind of interval.
+    fn filtered<'q>(&'q self, mut query: Query<'q>) -> Query<'q> {
         if let Some(selected) = self.frame.selected() {
             query = query.within(selected);
-        }
-        if let Some(Comparison { groups, sides, contrast, .. }) = &self.comparison {
-            query = query.between(groups, sides[0], sides[1], *contrast);
         }
         if self.inference.r_compatible {
             query = query.df_before_missing();
         }
-        query.level(self.level).intervals(self.intervals()).progress(self.progress.clone())
+        query.intervals(self.intervals()).progress(self.progress.clone())
     }
 
     fn intervals(&self) -> Intervals {
@@ -148,6 +157,23 @@ impl Sample {
         }
     }
 
+    /// [`estimate`](Self::estimate) for the whole filtered population, at the default level.
+    pub(crate) fn estimate_overall<'q>(
+        &'q self,
+        queries: impl IntoIterator<Item = Query<'q>>,
+    ) -> Result<Vec<Estimates>> {
+        let queries = queries.into_iter().map(|query| self.filtered(query)).collect();
+        self.design().estimate_all(queries).map_err(|error| self.built.explain(&self.frame, error))
+    }
+
+    /// The name of each domain, and of each compared level. Codes mean the same in two samples
+    /// that have the same names.
+    pub(super) fn group_names(&self) -> Vec<String> {
+        let domains = (0..self.keys.groups().count()).map(|domain| self.keys.label(domain));
+        let compared = self.comparison.iter().flat_map(|comparison| &comparison.names);
+        domains.chain(compared.map(|name| name.clone().unwrap_or_default())).collect()
+    }
+
     /// The value that a comparison is tested against, if there is one.
     pub(crate) fn null_value(&self) -> Option<f64> {
         Some(f64::from(self.comparison.as_ref()?.contrast == Contrast::Ratio))
@@ -157,7 +183,7 @@ impl Sample {
     /// replicates add, and why anything is null.
     pub(crate) fn fill(&self, cells: &mut Row, row: &survey_core::Row) {
         if let Some(comparison) = &self.comparison {
-            cells.set("contrast", &comparison.name);
+            cells.set("contrast", row.compared().and_then(|level| comparison.names[level].clone()));
         }
         let estimate = row.estimate();
         cells.estimate(estimate.as_ref()).set("n", row.n());
@@ -181,6 +207,9 @@ impl Sample {
     ) -> Result<Report> {
         let mut report = Report::on(self.frame.data(), rows.finish(Some(&self.keys))?);
         self.describe(title, &mut report);
+        if let Some(count) = all.first().and_then(Estimates::imputations) {
+            report.summarise("imputations", count);
+        }
         report.note_intervals(self.is_total);
         report.note_other_conclusions(self.null_value().unwrap_or(0.0), self.level);
         report.note_all(skipped_note(&all));
@@ -196,6 +225,9 @@ impl Sample {
     pub(crate) fn describe(&self, title: &str, report: &mut Report) {
         report.heading.push(title.to_owned());
         report.heading.extend(self.built.describe());
+        report.heading.extend(
+            self.imputations.iter().map(|all| format!("Imputation: {all}, by Rubin's rules")),
+        );
         report.record.variance = Some(self.built.describe_variance());
         let Built { spec, design, .. } = &*self.built;
         let psus = (!spec.clusters.is_empty()).then(|| design.psus());
@@ -216,7 +248,7 @@ impl Sample {
 
     /// Whether a row passes the filter, and lies in one of the compared groups if there are any.
     pub(crate) fn is_in_scope(&self, row: usize) -> bool {
-        let is_compared = |c: &Comparison| c.sides.contains(&(c.groups.codes()[row] as usize));
+        let is_compared = |c: &Comparison| c.names[c.groups.codes()[row] as usize].is_some();
         self.frame.selected().is_none_or(|selected| selected[row])
             && self.comparison.as_ref().is_none_or(is_compared)
     }
@@ -237,10 +269,13 @@ fn skipped_note(all: &[Estimates]) -> Option<String> {
 
 impl Comparison {
     fn new(between: &Between, contrast: Contrast, frame: &Frame, by: &[String]) -> Result<Self> {
-        let (factor, sides) = between.find(frame, by)?;
-        let names = factor.level_names();
+        let (factor, others, reference) = between.find_all(frame, by)?;
+        let levels = factor.level_names();
         let sign = if contrast == Contrast::Ratio { '/' } else { '-' };
-        let name = format!("{} {sign} {}", names[sides[0]], names[sides[1]]);
-        Ok(Self { groups: factor.groups().clone(), sides, contrast, name })
+        let mut names = vec![None; levels.len()];
+        for &level in others.iter().chain([&reference]) {
+            names[level] = Some(format!("{} {sign} {}", levels[level], levels[reference]));
+        }
+        Ok(Self { groups: factor.groups().clone(), others, reference, contrast, names })
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use survey_core::{Centre, Distance, LonelyPsu, ReplicateKind};
 
+use super::Plausible;
 use crate::message::{set_to, setting};
 use crate::settings::{self, Given, Kind, Settings, Value, choices};
 use crate::{Data, Error, Result};
@@ -38,14 +39,15 @@ pub struct DesignSpec {
     /// Known population counts by COL, in a column or a table of level and count; several rake.
     #[setting(section = "Weighting", name = "margin", repeated, value = "COL=TOTALS")]
     pub margins: Vec<MarginSpec>,
-    /// How several margins are met.
-    #[setting(needs = "margin")]
+    /// The known total of a number in the population, which the weights must give.
+    #[setting(name = "known_total", repeated, value = "COL=VALUE", excludes = "calibrate_within")]
+    pub known_totals: Vec<KnownTotal>,
+    /// How several margins and totals are met.
     pub calibration: Distance,
     /// Least and greatest factor that calibration may apply to a weight.
-    #[setting(needs = "margin")]
     pub bounds: Option<(f64, f64)>,
     /// Give one weight to the rows that share these columns, such as a household's.
-    #[setting(kind = Column, needs = "margin")]
+    #[setting(kind = Column)]
     pub equal_within: Vec<String>,
     /// Calibrate each combination of these columns, such as a period, to its own totals.
     #[setting(kind = Column, needs = "margin")]
@@ -71,9 +73,10 @@ pub struct DesignSpec {
     /// Fay's coefficient.
     #[setting(value = "RHO", needs = "replicates")]
     pub fay: Option<f64>,
-    /// What their sum of squares is multiplied by; by default, that of their type.
+    /// What their sum of squares is multiplied by; by default, that of their type. A list gives
+    /// each its own.
     #[setting(needs = "replicates")]
-    pub scale: Option<f64>,
+    pub scale: Vec<f64>,
     /// Make replicates from the design, each calibrated again.
     pub make_replicates: Option<MakeReplicates>,
     /// Number of bootstrap replicates to make.
@@ -86,6 +89,13 @@ pub struct DesignSpec {
     pub centre: Centre,
     /// Degrees of freedom of the replicates; by default, their number less one.
     pub df: Option<f64>,
+
+    /// A variable whose plausible values are the columns that REGEX matches.
+    #[setting(section = "Imputation", repeated, value = "NAME=REGEX")]
+    pub plausible: Vec<Plausible>,
+    /// Column that numbers the imputed copies of the rows.
+    #[setting(kind = Column, excludes = "plausible")]
+    pub imputations: Option<String>,
 }
 
 choices!(LonelyPsu { "fail" => Fail, "adjust" => Adjust, "average" => Average, "certainty" => Certainty });
@@ -184,6 +194,31 @@ impl Value for MarginSpec {
     }
 }
 
+/// The total of a column in the population.
+#[derive(Debug, Clone, PartialEq)]
+pub struct KnownTotal {
+    /// The column of numbers.
+    pub column: String,
+    /// Its total.
+    pub total: f64,
+}
+
+impl Value for KnownTotal {
+    const KIND: Kind = Kind::Named;
+
+    fn read(given: &Given, _: Option<&Data>) -> Result<Self, String> {
+        let text = given.text()?;
+        let known = text.rsplit_once('=').and_then(|(column, total)| {
+            Some(Self { column: column.trim().to_owned(), total: total.trim().parse().ok()? })
+        });
+        known.ok_or_else(|| "write it as COL=VALUE, where VALUE is a number".to_owned())
+    }
+
+    fn show(&self) -> serde_json::Value {
+        format!("{}={}", self.column, self.total).into()
+    }
+}
+
 impl DesignSpec {
     /// IBGE's own design for files of PNAD Contínua. It is chosen from the columns, the weights
     /// and the periods that a question spans, and named in a note. Open the files with
@@ -198,6 +233,7 @@ impl DesignSpec {
         names.extend([&self.strata, &self.clusters, &self.fpc].into_iter().flatten());
         names.extend(self.equal_within.iter().chain(&self.calibrate_within));
         names.extend(self.response_classes.iter().chain(&self.responded));
+        names.extend(self.known_totals.iter().map(|known| &known.column).chain(&self.imputations));
         for MarginSpec { columns, totals } in &self.margins {
             names.extend(columns);
             if let Totals::Column(name) = totals {
@@ -207,16 +243,22 @@ impl DesignSpec {
         names.into_iter().cloned().collect()
     }
 
+    pub(super) fn is_calibrated(&self) -> bool {
+        !self.margins.is_empty() || !self.known_totals.is_empty()
+    }
+
     /// Refuses settings that contradict each other, or that would do nothing.
     pub(crate) fn check(&self) -> Result<()> {
         settings::check(self)?;
         self.replicate_kind()?;
         let changed: Vec<&str> = settings::changed(self).iter().map(|own| own.name).collect();
         let is_made_by_ibge = |name: &&&str| {
-            !["pnadc", "selected", "lonely", "make_replicates", "reps", "center", "df"]
+            !["pnadc", "selected", "lonely", "make_replicates", "reps", "center", "df", "plausible"]
                 .contains(name)
         };
         let of_replicates = changed.iter().find(|name| ["center", "df"].contains(name));
+        let of_calibration =
+            changed.iter().find(|name| ["calibration", "bounds", "equal_within"].contains(name));
         let is_replicated =
             self.pnadc || self.replicates.is_some() || self.make_replicates.is_some();
         let [fpc, cluster] = ["fpc", "cluster"].map(setting);
@@ -228,6 +270,8 @@ impl DesignSpec {
                 setting("pnadc"),
                 setting(name)
             )
+        } else if let Some(name) = of_calibration.filter(|_| !self.is_calibrated()) {
+            format!("{} needs {} or {}", setting(name), setting("margin"), setting("known_total"))
         } else if let Some(name) = of_replicates.filter(|_| !is_replicated) {
             let [supplied, made] = ["replicates", "make_replicates"].map(setting);
             format!("{} applies only to {supplied} or {made}", setting(name))
@@ -267,7 +311,7 @@ impl DesignSpec {
             (Some(Brr), None) => Ok(ReplicateKind::Brr),
             (Some(Jk1), None) => Ok(ReplicateKind::Jk1),
             (Some(Sdr), None) => Ok(ReplicateKind::Sdr),
-            (_, None) if self.scale.is_some() => Ok(ReplicateKind::Bootstrap),
+            (_, None) if !self.scale.is_empty() => Ok(ReplicateKind::Bootstrap),
             (Some(Fay), None) => {
                 Err(format!("Fay's replicates need their coefficient; give {fay}"))
             }

@@ -17,8 +17,11 @@ const CALLS: &str = "
     survey ratio: y=api00; x=api99
     survey quantile: y=api00; probs=0.2,0.8
     survey gini: y=enroll; make_replicates=bootstrap; reps=20
+    survey inequality: y=enroll; index=theil,atkinson:1
+    survey lorenz: y=enroll
     survey poverty: y=api00; line=600
     survey table: rows=stype; cols=sch_wide
+    survey estimate: stat=cv = sd(api00) / mean(api00)
     survey glm: formula=api00 ~ meals; test=meals
     survey weights: margin=stype=fpc
     survey size: proportion=0.5; n=100

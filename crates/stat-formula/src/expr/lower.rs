@@ -4,6 +4,7 @@ use sqlparser::ast::{self, BinaryOperator, FunctionArg, FunctionArgExpr, UnaryOp
 
 use super::function::Function;
 use super::parse::syntax;
+use super::statistic::is_aggregate;
 use super::tree::{Aggregate, Node, Operator, Order, Window};
 use super::{Expr, MAX_DEPTH};
 use crate::column::MAX_EXACT;
@@ -209,6 +210,14 @@ impl Lowering {
         let ast::FunctionArguments::List(list) = &call.args else {
             return self.refuse(&format!("{name} needs its arguments in brackets"));
         };
+        if call.over.is_none() && is_aggregate(&name) {
+            return self.refuse(&format!(
+                "{name} cannot stand inside another aggregate, and for a row's value it needs a \
+                 window: `avg(x) over (partition by a, b)`, or `over ()` for all rows"
+            ));
+        } else if call.filter.is_some() {
+            return self.refuse("only an aggregate of a statistic takes a filter; use `case when`");
+        }
         let mut arguments = Vec::new();
         for argument in &list.args {
             arguments.push(match argument {

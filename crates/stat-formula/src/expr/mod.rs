@@ -1,4 +1,4 @@
-//! SQL expressions that give one value per row.
+//! SQL expressions that give one value per row, and statistics that sum them up.
 
 mod choice;
 mod compare;
@@ -7,6 +7,7 @@ mod exact;
 mod function;
 mod lower;
 mod parse;
+mod statistic;
 mod tree;
 mod value;
 mod window;
@@ -20,6 +21,7 @@ use stat_types::Progress;
 use crate::{Column, Error};
 use evaluate::Evaluator;
 use parse::RowSql;
+pub use statistic::{Aggregate, MAX_AGGREGATES, Measure, Statistic};
 use tree::Node;
 
 /// How deep brackets, functions and `case` may nest.

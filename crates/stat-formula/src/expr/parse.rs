@@ -32,6 +32,10 @@ impl Dialect for RowSql {
         true
     }
 
+    fn supports_filter_during_aggregation(&self) -> bool {
+        true
+    }
+
     fn get_next_precedence(&self, parser: &Parser) -> Option<Result<u8, ParserError>> {
         match parser.peek_token_ref().token {
             Token::Caret => Some(Ok(self.prec_value(Precedence::MulDivModOp) + 1)),
@@ -102,6 +106,8 @@ fn free_names(tokens: &mut [TokenWithSpan]) {
                 _ => false,
             },
             CAST => *after == Token::LParen,
+            FILTER => *before == Token::RParen && *after == Token::LParen,
+            WHERE => keyword(near(index.wrapping_sub(2))) == FILTER,
             PARTITION | ORDER => keyword(after) == BY,
             BY => matches!(keyword(before), PARTITION | ORDER),
             PRECISION => keyword(before) == DOUBLE,

@@ -57,9 +57,8 @@ impl Design {
         scope: &Scope,
     ) -> Result<Vec<Fitted<'a>>, Error> {
         let Scope { cells, progress, .. } = scope;
+        estimator.check_used(cells.rows())?;
         let width = estimator.terms().len();
-        let work = cells.rows().len() * width;
-        let job = Job::new(progress, work);
         let fit = |cell: usize| {
             let weights = gather(&self.weights, cells.of(cell));
             if weights.iter().all(|&weight| weight == 0.0) {
@@ -67,8 +66,19 @@ impl Design {
             }
             estimator.fit_with_progress(cells.of(cell), weights, progress)
         };
-        let fits = job.map(cells.count(), fit)?;
+        let fits = Job::new(progress, cells.rows().len() * width).map(cells.count(), fit)?;
+        self.measure_fits(fits, width, scope)
+    }
 
+    /// Finds the error of each cell's fit, which has so many terms.
+    pub(crate) fn measure_fits<'a>(
+        &self,
+        fits: Vec<Result<Box<dyn Fit + 'a>, Note>>,
+        width: usize,
+        scope: &Scope,
+    ) -> Result<Vec<Fitted<'a>>, Error> {
+        let Scope { cells, progress, .. } = scope;
+        let job = Job::new(progress, cells.rows().len() * width);
         let quantities = match self.replication() {
             None => job.try_map(cells.count(), |cell| {
                 let rows = cells.of(cell);

@@ -108,6 +108,11 @@ impl Quantity {
         }
     }
 
+    /// The same value, whose error also holds `slope` times that of `other`.
+    pub fn moving_with(&self, slope: f64, other: &Self) -> Self {
+        Self { value: self.value, error: self.error.plus(slope, &other.error) }
+    }
+
     /// `self / other`.
     pub fn over(&self, other: &Self) -> Self {
         let value = self.value / other.value;

@@ -19,7 +19,7 @@ const ROWS_PER_PATTERN: usize = 3;
 
 pub(super) struct GlmEstimator<'a> {
     design: &'a Design,
-    model: Glm<'a>,
+    pub model: Glm<'a>,
     /// Each design row's place in the model's columns.
     places: Result<Vec<u32>, Error>,
     patterns: Option<Patterns>,
@@ -115,7 +115,7 @@ impl<'a> GlmEstimator<'a> {
         Self { design, model, places, patterns, overall: OnceLock::new() }
     }
 
-    fn places_of<'r>(&'r self, rows: &'r [u32]) -> impl Iterator<Item = u32> + 'r {
+    pub fn places_of<'r>(&'r self, rows: &'r [u32]) -> impl Iterator<Item = u32> + 'r {
         let all = self.places.as_deref().unwrap_or_default();
         rows.iter().map(|&row| all[row as usize])
     }
@@ -138,6 +138,20 @@ impl<'a> GlmEstimator<'a> {
             patterns: self.places_of(rows).map(|place| codes[place as usize]).collect(),
             y: self.places_of(rows).map(|place| self.model.y[place as usize]).collect(),
         })
+    }
+
+    pub fn fit_rows(
+        &self,
+        rows: &[u32],
+        weights: &[f64],
+        progress: &Progress,
+    ) -> Result<GlmFit<'_>, Note> {
+        // A failure is left to the rows themselves, so that its message counts rows.
+        let merged =
+            self.merged(rows).and_then(|part| self.fit_part(part, rows, weights, progress).ok());
+        let fit =
+            merged.map_or_else(|| self.fit_part(self.unmerged(rows), rows, weights, progress), Ok);
+        fit.map_err(|error| Note::Other(error.to_string()))
     }
 
     fn fit_part<'s>(
@@ -218,12 +232,7 @@ impl Estimator for GlmEstimator<'_> {
         weights: Vec<f64>,
         progress: &Progress,
     ) -> Result<Box<dyn Fit + '_>, Note> {
-        // A failure is left to the rows themselves, so that its message counts rows.
-        let merged =
-            self.merged(rows).and_then(|part| self.fit_part(part, rows, &weights, progress).ok());
-        let fit =
-            merged.map_or_else(|| self.fit_part(self.unmerged(rows), rows, &weights, progress), Ok);
-        Ok(Box::new(fit.map_err(|error| Note::Other(error.to_string()))?))
+        Ok(Box::new(self.fit_rows(rows, &weights, progress)?))
     }
 
     fn df(&self, domain_df: f64, fit: &dyn Fit) -> f64 {
@@ -232,16 +241,16 @@ impl Estimator for GlmEstimator<'_> {
     }
 }
 
-struct GlmFit<'a> {
+pub(super) struct GlmFit<'a> {
     estimator: &'a GlmEstimator<'a>,
     progress: Progress,
     rows: Vec<u32>,
     part: Part<'a>,
     values: Vec<f64>,
     /// All that were fitted, those that `values` withholds included.
-    coefficients: Vec<Option<f64>>,
+    pub coefficients: Vec<Option<f64>>,
     /// (XᵀWX)⁻¹.
-    bread: Matrix,
+    pub bread: Matrix,
     /// The fitted mean of each row of the part's predictors.
     means: Vec<f64>,
     /// Times the bread, roughly the variances under independent rows.
@@ -249,21 +258,33 @@ struct GlmFit<'a> {
 }
 
 impl GlmFit<'_> {
-    /// A term's entry of (XᵀWX)⁻¹·x, for each row of the part's predictors.
-    fn products(&self, term: usize) -> Option<Vec<f64>> {
-        let row = self.bread.row(term).iter().copied().map(Some).collect();
+    /// The predictors that were fitted: a row for each of the domain's, or for each pattern.
+    pub fn x(&self) -> &Predictors<'_> {
+        self.part.x()
+    }
+
+    /// W, for each row of [`x`](Self::x).
+    pub fn working_weights(&self, weights: &[f64]) -> Vec<f64> {
+        let mut working = weights.to_vec();
+        if let Part::Merged { patterns, .. } = &self.part {
+            working = vec![0.0; self.means.len()];
+            patterns.iter().zip(weights).for_each(|(&at, weight)| working[at as usize] += weight);
+        }
+        let family = self.estimator.model.family;
+        working.iter_mut().zip(&self.means).for_each(|(w, &mean)| *w *= family.variance(mean));
+        working
+    }
+
+    /// d·x for each row of [`x`](Self::x). Here and below, the direction d is (XᵀWX)⁻¹ℓ for a
+    /// combination ℓ of the coefficients, and `unscaled` is ℓ·d.
+    fn products(&self, direction: &[f64]) -> Option<Vec<f64>> {
+        let row = direction.iter().copied().map(Some).collect();
         Equation::new(Family::Gaussian, row).linear_predictor(self.part.x()).ok()
     }
-}
 
-impl Fit for GlmFit<'_> {
-    fn values(&self) -> &[f64] {
-        &self.values
-    }
-
-    /// (XᵀWX)⁻¹·x·(y − μ).
-    fn influence(&self, term: usize, out: &mut [f64]) {
-        let Some(products) = self.products(term) else { return out.fill(f64::NAN) };
+    /// d·x·(y − μ).
+    pub fn influence_along(&self, direction: &[f64], out: &mut [f64]) {
+        let Some(products) = self.products(direction) else { return out.fill(f64::NAN) };
         let influence = |at: usize, y: f64| products[at] * (y - self.means[at]);
         match &self.part {
             Part::Rows { y, .. } => {
@@ -281,9 +302,14 @@ impl Fit for GlmFit<'_> {
         }
     }
 
-    fn information(&self, term: usize, out: &mut [f64]) -> Option<f64> {
+    pub fn information_along(
+        &self,
+        direction: &[f64],
+        unscaled: f64,
+        out: &mut [f64],
+    ) -> Option<f64> {
         let variance = |mean: f64| self.estimator.model.family.variance(mean);
-        let mut parts = self.products(term)?;
+        let mut parts = self.products(direction)?;
         parts
             .iter_mut()
             .zip(&self.means)
@@ -295,18 +321,18 @@ impl Fit for GlmFit<'_> {
             }
         }
         let typical = variance(stat_math::vector::mean(&self.means));
-        Some(self.dispersion / typical * self.bread[(term, term)])
+        Some(self.dispersion / typical * unscaled)
     }
 
     /// The fit forces the influence of, say, one PSU's own intercept to cancel within that PSU.
     /// Such a zero is ignorance, unlike that of a census.
-    fn objection(&self, term: usize, variance: f64) -> Option<Note> {
-        let independent = self.dispersion * self.bread[(term, term)];
+    pub fn objection_along(&self, direction: &[f64], unscaled: f64, variance: f64) -> Option<Note> {
+        let independent = self.dispersion * unscaled;
         // Calibration can leave a little variance, so any small one is looked into.
         (variance < independent / 2.0).then_some(())?;
         let design = self.estimator.design;
         let mut influence = vec![0.0; self.rows.len()];
-        self.influence(term, &mut influence);
+        self.influence_along(direction, &mut influence);
         let (units, mut parts) = (design.stages.last().units.codes(), influence.into_iter());
         let square = |rows: &[u32]| {
             let weighted =
@@ -319,7 +345,7 @@ impl Fit for GlmFit<'_> {
             .then(|| Note::Other("no standard error: it rests on single sampling units".into()))
     }
 
-    fn refit(&self, weights: &[f64]) -> Option<Vec<f64>> {
+    pub fn coefficients_under(&self, weights: &[f64]) -> Option<Vec<Option<f64>>> {
         let family = self.estimator.model.family;
         let solve = |part: &Part| {
             part.with_regression(family, weights, |regression| {
@@ -334,7 +360,30 @@ impl Fit for GlmFit<'_> {
             ) => solve(&self.estimator.unmerged(&self.rows)),
             (values, _) => values,
         };
-        Some(with_nan(&values.ok()?))
+        values.ok()
+    }
+}
+
+impl Fit for GlmFit<'_> {
+    fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    fn influence(&self, term: usize, out: &mut [f64]) {
+        self.influence_along(self.bread.row(term), out);
+    }
+
+    fn information(&self, term: usize, out: &mut [f64]) -> Option<f64> {
+        self.information_along(self.bread.row(term), self.bread[(term, term)], out)
+    }
+
+    fn objection(&self, term: usize, variance: f64) -> Option<Note> {
+        (!self.values[term].is_nan()).then_some(())?;
+        self.objection_along(self.bread.row(term), self.bread[(term, term)], variance)
+    }
+
+    fn refit(&self, weights: &[f64]) -> Option<Vec<f64>> {
+        Some(with_nan(&self.coefficients_under(weights)?))
     }
 }
 

@@ -1,10 +1,12 @@
 //! Regression under a design, and joint tests.
 
 mod estimator;
+mod margins;
+
+use std::collections::HashSet;
 
 use regress::{Coefficients, Family, Predictors, WaldTest};
-use stat_math::linalg::Matrix;
-use stat_types::{Level, check_length};
+use stat_types::{Level, Progress, check_length};
 
 use crate::error::check_setting;
 use crate::statistics::Custom;
@@ -111,7 +113,8 @@ impl Design {
 impl Estimates {
     /// Tests that some terms of a domain all equal `null`, as [`Coefficients::wald_test`] does;
     /// under plain intervals, R's `regTermTest`. Terms without an estimate are passed over. `None`
-    /// if no term is left, or if their covariance is unknown or singular.
+    /// if no term is left, or if their covariance is unknown or singular. Under a contrast, it tests
+    /// them in every compared group.
     pub fn wald_test(
         &self,
         domain: usize,
@@ -120,25 +123,21 @@ impl Estimates {
     ) -> Option<WaldTest> {
         let all = self.rows();
         let first = all.partition_point(|row| row.domain() < domain);
-        let is_estimated = |&at: &usize| {
-            all.get(at).is_some_and(|row| row.domain() == domain && row.value().is_some())
-        };
-        let rows: Vec<usize> =
-            terms.into_iter().map(|term| first + term).filter(is_estimated).collect();
-        let lead = &all[*rows.first()?];
-        let estimate = lead.estimate().filter(|estimate| estimate.interval().is_some())?;
-        // An adjusted test charges for its own terms, so it starts from the domain's df.
-        let df = if estimate.adjustment().is_some() { lead.domain_df } else { estimate.df() };
-        let df = df.unwrap_or(f64::INFINITY);
-
-        let size = rows.len();
-        let mut covariance = Matrix::zeros(size, size);
-        for i in 0..size {
-            for j in 0..=i {
-                covariance[(i, j)] = self.covariance(rows[i], rows[j])?;
-                covariance[(j, i)] = covariance[(i, j)];
-            }
+        let end = all.partition_point(|row| row.domain() <= domain);
+        let terms: HashSet<usize> = terms.into_iter().collect();
+        let is_tested = |&at: &usize| terms.contains(&all[at].term()) && all[at].value().is_some();
+        let rows: Vec<usize> = (first..end).filter(is_tested).collect();
+        let mut df = f64::INFINITY;
+        for row in rows.iter().map(|&at| &all[at]) {
+            let estimate = row.estimate().filter(|estimate| estimate.interval().is_some())?;
+            // An adjusted test charges for its own terms, so it starts from the domain's df.
+            let own = if estimate.adjustment().is_some() { row.domain_df } else { estimate.df() };
+            df = df.min(own.unwrap_or(f64::INFINITY));
         }
+
+        let size = Some(rows.len()).filter(|&size| size > 0)?;
+        let covariance =
+            Self::joint_covariance(rows.iter().map(|&at| (self, at)), Progress::NONE).ok()?;
         let values: Vec<Option<f64>> =
             rows.iter().map(|&at| Some(all[at].value()? - null)).collect();
         let mut table =

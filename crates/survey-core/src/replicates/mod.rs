@@ -9,7 +9,7 @@ mod supplied;
 use std::fmt;
 use std::sync::Arc;
 
-use stat_types::{Progress, Seed};
+use stat_types::{Progress, Seed, check_length};
 
 use made::Made;
 use scheme::Scheme;
@@ -43,7 +43,8 @@ const MAX_WEIGHTS_IN_MEMORY: usize = 500_000_000;
 #[must_use]
 pub struct Replicates {
     origin: Origin,
-    scale: Option<f64>,
+    /// None, one for all replicates, or one for each.
+    scales: Vec<f64>,
     centre: Centre,
     df: Option<f64>,
 }
@@ -131,12 +132,18 @@ impl Replicates {
     }
 
     fn of(origin: Origin) -> Self {
-        Self { origin, scale: None, centre: Centre::default(), df: None }
+        Self { origin, scales: Vec::new(), centre: Centre::default(), df: None }
     }
 
     /// Replaces the scale that their kind gives supplied replicates.
     pub fn scale(self, scale: f64) -> Self {
-        Self { scale: Some(scale), ..self }
+        self.scales(&[scale])
+    }
+
+    /// Gives each supplied replicate a scale of its own, as a stratified jackknife needs:
+    /// (m − 1)/m for one that drops a PSU of m. R's `rscales`.
+    pub fn scales(self, scales: &[f64]) -> Self {
+        Self { scales: scales.to_vec(), ..self }
     }
 
     /// What the replicates' estimates are compared with.
@@ -169,11 +176,20 @@ impl Replicates {
             Origin::Supplied(source, kind) => {
                 let count = source.count();
                 check_count(count)?;
-                let scale = self.scale.map_or_else(|| kind.scale(count as f64), Ok)?;
-                let valid = scale > 0.0 && scale.is_finite();
-                check_setting("the scale of the replicates", scale, valid, "positive")?;
+                let scales = match self.scales[..] {
+                    [] => vec![kind.scale(count as f64)?; count],
+                    [scale] => vec![scale; count],
+                    _ => self.scales,
+                };
+                check_length("scales of replicates", count, scales.len())?;
+                // A stratum that was taken whole gives its replicates a scale of zero.
+                let any_counts = scales.iter().any(|&scale| scale > 0.0);
+                for &scale in &scales {
+                    let valid = scale >= 0.0 && scale.is_finite() && any_counts;
+                    check_setting("the scale of the replicates", scale, valid, "positive")?;
+                }
                 let supplied = Supplied::new(source, kind, base, weighting);
-                (Source::Supplied(supplied), vec![scale; count])
+                (Source::Supplied(supplied), scales)
             }
             Origin::Made(scheme) => {
                 if let Scheme::Bootstrap { count, .. } = scheme {

@@ -1,10 +1,8 @@
 //! Any [`Estimator`] as a statistic.
 
-use stat_types::Adjustment;
-
 use super::{Limits, Outcome, Outcomes, Plan, Scope, Statistic};
-use crate::engine::Fitted;
-use crate::{Design, Error, Estimator, Query};
+use crate::engine::{Fitted, Metric};
+use crate::{Design, Error, Estimator, Fit, Query};
 
 impl Design {
     /// Estimates a statistic of the caller's own, with the variance that suits this design.
@@ -44,25 +42,37 @@ impl<E: Estimator> Statistic for Custom<E> {
     }
 
     fn plan<'a>(&'a self, design: &'a Design, scope: &'a Scope) -> Plan<'a> {
-        let outcomes = move |(cell, fitted): (usize, Fitted)| -> Outcomes {
-            let (fit, quantities) = fitted?;
+        let metric = design.metric();
+        let of_cell = move |(cell, fitted): (usize, Fitted)| {
             let df = scope.supports[cell].df(design);
-            let df_used = df.map_or(0.0, |df| df - self.estimator.df(df, &*fit));
-            let metric = design.metric();
-            let outcome = |(term, (quantity, mut adjustment)): (_, (_, Option<Adjustment>))| {
-                if let Some(adjustment) = adjustment.as_mut().filter(|_| self.is_symmetric) {
-                    adjustment.skewness = 0.0;
-                }
-                let objection = fit.objection(term, metric.variance(&quantity));
-                let limits = objection.map_or(Limits::Wald(adjustment), Limits::Unknown);
-                Outcome { df_used, ..Outcome::new(quantity, limits) }
-            };
-            Ok(quantities.into_iter().enumerate().map(outcome).collect())
+            let df_used = |fit: &dyn Fit| df.map_or(0.0, |df| df - self.estimator.df(df, fit));
+            outcomes(fitted, &metric, df_used, self.is_symmetric)
         };
         let finish = move |_| {
             let fitted = design.fit_cells(&self.estimator, scope)?;
-            Ok(fitted.into_iter().enumerate().map(outcomes).collect())
+            Ok(fitted.into_iter().enumerate().map(of_cell).collect())
         };
         Plan { sums: Vec::new(), finish: Box::new(finish) }
     }
+}
+
+/// The outcomes of one cell's fit, which takes `df_used` from its domain.
+pub(super) fn outcomes(
+    fitted: Fitted,
+    metric: &Metric,
+    df_used: impl FnOnce(&dyn Fit) -> f64,
+    is_symmetric: bool,
+) -> Outcomes {
+    let (fit, quantities) = fitted?;
+    let df_used = df_used(&*fit);
+    let mut outcomes = Vec::new();
+    for (term, (quantity, mut adjustment)) in quantities.into_iter().enumerate() {
+        if let Some(adjustment) = adjustment.as_mut().filter(|_| is_symmetric) {
+            adjustment.skewness = 0.0;
+        }
+        let objection = fit.objection(term, metric.variance(&quantity));
+        let limits = objection.map_or(Limits::Wald(adjustment), Limits::Unknown);
+        outcomes.push(Outcome { df_used, ..Outcome::new(quantity, limits) });
+    }
+    Ok(outcomes)
 }

@@ -1,7 +1,9 @@
-use stat_math::order::ascending_rows;
+use std::sync::Arc;
+
 use stat_types::gather;
 
 use super::Custom;
+use super::sorted::Sorted;
 use crate::error::check_values;
 use crate::{Design, Error, Estimator, Fit, Note, Query};
 
@@ -28,19 +30,8 @@ impl Estimator for Gini<'_> {
     }
 
     fn fit(&self, rows: &[u32], weights: Vec<f64>) -> Result<Box<dyn Fit + '_>, Note> {
-        let values = gather(self.0, rows);
-        let order = ascending_rows(&values);
-        let sorted = Sorted { values: gather(&values, &order), order };
-        let sums = sorted.sums(&weights);
-        let index = sums.index().ok_or_else(|| Note::Other("the total is not positive".into()))?;
-        Ok(Box::new(GiniFit { index: [index], sums, sorted, weights }))
+        Ok(Box::new(GiniFit::new(Sorted::new(&gather(self.0, rows)).into(), weights)?))
     }
-}
-
-/// A domain's values in ascending order, and the place of each among its rows.
-struct Sorted {
-    values: Vec<f64>,
-    order: Vec<u32>,
 }
 
 /// Sums over the rows up to some value.
@@ -56,6 +47,12 @@ struct Running {
 }
 
 impl Running {
+    fn of(sorted: &Sorted, weights: &[f64]) -> Self {
+        let mut sums = Self::default();
+        sorted.iter().for_each(|(at, value)| sums.add(weights[at], value));
+        sums
+    }
+
     #[inline(always)]
     fn add(&mut self, weight: f64, value: f64) {
         self.shortfall += self.weight * (value - self.latest);
@@ -70,23 +67,24 @@ impl Running {
     }
 }
 
-impl Sorted {
-    fn iter(&self) -> impl DoubleEndedIterator<Item = (usize, f64)> {
-        self.order.iter().zip(&self.values).map(|(&at, &value)| (at as usize, value))
-    }
-
-    fn sums(&self, weights: &[f64]) -> Running {
-        let mut sums = Running::default();
-        self.iter().for_each(|(at, value)| sums.add(weights[at], value));
-        sums
-    }
-}
-
-struct GiniFit {
+pub(super) struct GiniFit {
     index: [f64; 1],
     sums: Running,
-    sorted: Sorted,
+    sorted: Arc<Sorted>,
     weights: Vec<f64>,
+}
+
+impl GiniFit {
+    pub fn new(sorted: Arc<Sorted>, weights: Vec<f64>) -> Result<Self, Note> {
+        let sums = Running::of(&sorted, &weights);
+        let index = sums.index().ok_or_else(|| Note::Other("the total is not positive".into()))?;
+        Ok(Self { index: [index], sums, sorted, weights })
+    }
+
+    /// The index under other weights.
+    pub fn under(&self, weights: &[f64]) -> Option<f64> {
+        Running::of(&self.sorted, weights).index()
+    }
 }
 
 impl Fit for GiniFit {
@@ -110,6 +108,6 @@ impl Fit for GiniFit {
     }
 
     fn refit(&self, weights: &[f64]) -> Option<Vec<f64>> {
-        Some(vec![self.sorted.sums(weights).index()?])
+        Some(vec![self.under(weights)?])
     }
 }

@@ -1,9 +1,17 @@
 //! The statistics that a [`Query`](crate::Query) can estimate, each in terms of the engine.
 
+mod aggregate;
+mod curve;
 mod custom;
+mod function;
 mod gini;
+mod index;
+mod inequality;
+mod moments;
+mod poverty;
 mod quantile;
 mod shares;
+mod sorted;
 mod table;
 mod totals;
 
@@ -11,7 +19,12 @@ use std::sync::Arc;
 
 use stat_types::{Adjustment, Interval, Level, Progress};
 
+pub use aggregate::Aggregate;
+pub use curve::KernelWeights;
 pub(crate) use custom::Custom;
+pub use function::Function;
+pub use index::Index;
+pub use poverty::PovertyLine;
 pub use quantile::QuantileInterval;
 pub use table::RaoScott;
 

@@ -11,7 +11,7 @@ use crate::error::{check_setting, check_values};
 use crate::{Design, Error, Note, Query};
 
 /// A running weight this close to its target has reached it, so that rounding picks no quantile.
-const TIE: f64 = 1e-12;
+pub(super) const TIE: f64 = 1e-12;
 
 /// Where Woodruff's interval of a quantile is anchored. Below, Q is the quantile function, F the
 /// distribution function, q the estimate and s the standard error of F(q).
@@ -52,13 +52,13 @@ struct Quantiles<'a> {
 }
 
 /// A cell's distinct values in ascending order, and the weight up to and including each.
-struct Distribution {
+pub(super) struct Distribution {
     values: Vec<f64>,
     running: Vec<f64>,
 }
 
 impl Distribution {
-    fn new(y: &[f64], weights: &[f64], rows: &[u32]) -> Self {
+    pub fn new(y: &[f64], weights: &[f64], rows: &[u32]) -> Self {
         let pair = |&row: &u32| (key(y[row as usize]), weights[row as usize]);
         let mut pairs: Vec<(u64, f64)> = rows.iter().map(pair).filter(|p| p.1 > 0.0).collect();
         pairs.sort_unstable_by_key(|pair| pair.0);
@@ -81,14 +81,36 @@ impl Distribution {
         self.running.partition_point(|&weight| weight < target).min(self.values.len() - 1)
     }
 
-    fn quantile(&self, p: f64) -> f64 {
+    pub fn quantile(&self, p: f64) -> f64 {
         self.values[self.place(p)]
     }
 
     /// The value at which F is judged for quantile `p`: the quantile, or the value before it if it
     /// is the largest, where F is 1 in every sample.
-    fn cut(&self, p: f64) -> f64 {
+    pub fn cut(&self, p: f64) -> f64 {
         self.values[self.place(p).min(self.values.len().saturating_sub(2))]
+    }
+
+    /// Woodruff's interval of quantile `p`, from the margin of error of F at its cut; `None` if it
+    /// reaches past the data. With it comes the slope of the quantile in F, which gives it the
+    /// covariances that contrasts and functions need.
+    pub fn woodruff(&self, p: f64, margin: f64, rule: QuantileInterval) -> Option<(Interval, f64)> {
+        let reached = self.running[self.place(p)] / self.weight();
+        let anchor = if rule == QuantileInterval::RCompatible { reached } else { p };
+        (anchor - margin >= 0.0 && anchor + margin <= 1.0).then_some(())?;
+        let interval =
+            Interval::new(self.quantile(anchor - margin), self.quantile(reached + margin));
+        Some((interval, if margin > 0.0 { -interval.width() / (2.0 * margin) } else { 0.0 }))
+    }
+}
+
+impl Scope {
+    /// The critical value behind Woodruff's interval in a cell. Unless that interval `is_reported`
+    /// it gives only a standard error, which like a p-value must not move with the level.
+    pub(super) fn woodruff_t(&self, design: &Design, cell: usize, is_reported: bool) -> f64 {
+        let level = if is_reported { self.level } else { Level::default() };
+        let df = self.supports[cell].df(design);
+        df.map_or(f64::NAN, |df| critical_value(level, self.intervals.df(df)))
     }
 }
 
@@ -111,16 +133,12 @@ impl Quantiles<'_> {
         metric: &Metric,
     ) -> Outcome {
         let (value, error) = (of.quantile(p), metric.variance(&share).sqrt());
-        let (reached, margin) = (of.running[of.place(p)] / of.weight(), t * error);
-        let anchor = if self.interval == QuantileInterval::RCompatible { reached } else { p };
-        if !(anchor - margin >= 0.0 && anchor + margin <= 1.0) {
-            return Outcome::new(share.rescaled(value, 0.0), Limits::Unknown(Note::Unbounded));
+        match of.woodruff(p, t * error, self.interval) {
+            Some((interval, slope)) => {
+                Outcome::new(share.rescaled(value, slope), Limits::Given(interval))
+            }
+            None => Outcome::new(share.rescaled(value, 0.0), Limits::Unknown(Note::Unbounded)),
         }
-        let interval = Interval::new(of.quantile(anchor - margin), of.quantile(reached + margin));
-        // A quantile falls as F rises, at the rate that the interval implies. This gives it the
-        // covariances that contrasts need.
-        let slope = if margin > 0.0 { interval.width() / (2.0 * margin) } else { 0.0 };
-        Outcome::new(share.rescaled(value, -slope), Limits::Given(interval))
     }
 }
 
@@ -163,10 +181,7 @@ impl Statistic for Quantiles<'_> {
                     let sum = running.last().map(|sum| sum.plus(1.0, quantity, &metric));
                     running.push(sum.unwrap_or_else(|| quantity.clone()));
                 }
-                let df = scope.supports[cell].df(design);
-                // A contrast's standard error, and so its p-value, must not move with the level.
-                let level = if scope.is_contrast { Level::default() } else { scope.level };
-                let t = df.map_or(f64::NAN, |df| critical_value(level, scope.intervals.df(df)));
+                let t = scope.woodruff_t(design, cell, !scope.is_contrast);
                 let outcome = |&p: &f64| {
                     let part = cuts.partition_point(|&cut| cut < distribution.cut(p));
                     let share = running[part].over(&running[parts - 1]);

@@ -50,7 +50,9 @@ impl Estimates {
         let last = self.rows().partition_point(|row| row.domain() <= domain);
         let all = &self.rows()[first..last];
         let lead = all.first().ok_or(Note::NoRows)?;
-        let df = lead.domain_df.ok_or_else(|| lead.note().cloned().unwrap_or(Note::NoRows))?;
+        // Only pooled rows differ in their degrees of freedom.
+        let df = all.iter().filter_map(|row| row.domain_df).reduce(f64::min);
+        let df = df.ok_or_else(|| lead.note().cloned().unwrap_or(Note::NoRows))?;
 
         let share = |cell: usize| all[cell].value().unwrap_or(0.0);
         let (mut by_row, mut by_column) = (vec![0.0; all.len() / width], vec![0.0; width]);

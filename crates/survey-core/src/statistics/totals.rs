@@ -1,42 +1,34 @@
-//! Totals, means, ratios and poverty measures.
+//! Totals, means and ratios.
 
 use std::borrow::Cow;
 
 use stat_types::first_invalid;
 
 use super::{Limits, Outcome, Plan, Scope, Statistic, not_missing};
-use crate::engine::{Per, Study, Summed, Sums};
-use crate::error::{check_setting, check_values};
+use crate::engine::{Metric, Per, Study, Summed, Sums};
+use crate::error::check_values;
 use crate::{Design, Error, Note, Query};
 
 impl Design {
     /// The size of the population: the sum of the weights.
     pub fn population(&self) -> Query<'_> {
-        Query::new(self, Total { name: "population", y: None, per: Per::Nothing, poverty: None })
+        Query::new(self, Total { name: "population", y: None, per: Per::Nothing })
     }
 
     /// The total Σ wy. Here and in every estimator, NaN marks a missing value. R's `svytotal`.
     pub fn total<'a>(&'a self, y: &'a [f64]) -> Query<'a> {
-        Query::new(self, Total { name: "total", y: Some(y), per: Per::Nothing, poverty: None })
+        Query::new(self, Total { name: "total", y: Some(y), per: Per::Nothing })
     }
 
     /// The mean Σ wy / Σ w. If `y` holds only 0 and 1, it gets the interval of a
     /// [share](Self::shares). R's `svymean`.
     pub fn mean<'a>(&'a self, y: &'a [f64]) -> Query<'a> {
-        Query::new(self, Total { name: "mean", y: Some(y), per: Per::Unit, poverty: None })
+        Query::new(self, Total { name: "mean", y: Some(y), per: Per::Unit })
     }
 
     /// The ratio Σ wy / Σ wx over the rows that have both values. R's `svyratio`.
     pub fn ratio<'a>(&'a self, y: &'a [f64], x: &'a [f64]) -> Query<'a> {
-        Query::new(self, Total { name: "ratio", y: Some(y), per: Per::Total(x), poverty: None })
-    }
-
-    /// Foster, Greer and Thorbecke's measure of poverty: the mean of ((line − y)/line)^α, taken as
-    /// 0 from the line up. An `alpha` of 0 gives the share of the poor, 1 the poverty gap and 2 its
-    /// severity.
-    pub fn poverty<'a>(&'a self, y: &'a [f64], line: f64, alpha: f64) -> Query<'a> {
-        let poverty = Some(Poverty { line, alpha });
-        Query::new(self, Total { name: "poverty", y: Some(y), per: Per::Unit, poverty })
+        Query::new(self, Total { name: "ratio", y: Some(y), per: Per::Total(x) })
     }
 }
 
@@ -44,27 +36,13 @@ struct Total<'a> {
     name: &'static str,
     y: Option<&'a [f64]>,
     per: Per<'a>,
-    poverty: Option<Poverty>,
-}
-
-#[derive(Clone, Copy)]
-struct Poverty {
-    line: f64,
-    alpha: f64,
-}
-
-impl Poverty {
-    fn of(self, y: f64) -> f64 {
-        if y < self.line { (1.0 - y / self.line).powf(self.alpha) } else { 0.0 }
-    }
 }
 
 impl Total<'_> {
     fn is_share(&self) -> bool {
         let is_binary = |y: f64| (y == 0.0) | (y == 1.0) | y.is_nan();
-        match (self.poverty, self.y, self.per) {
-            (Some(poverty), ..) => poverty.alpha == 0.0,
-            (None, Some(y), Per::Unit) => first_invalid(y, is_binary).is_none(),
+        match (self.y, self.per) {
+            (Some(y), Per::Unit) => first_invalid(y, is_binary).is_none(),
             _ => false,
         }
     }
@@ -72,10 +50,6 @@ impl Total<'_> {
 
 impl Statistic for Total<'_> {
     fn check(&self, rows: usize) -> Result<(), Error> {
-        if let Some(Poverty { line, alpha }) = self.poverty {
-            check_setting("the poverty line", line, line > 0.0 && line.is_finite(), "positive")?;
-            check_setting("alpha", alpha, alpha >= 0.0 && alpha.is_finite(), "0 or more")?;
-        }
         if let Per::Total(x) = self.per {
             check_values(x, rows)?;
         }
@@ -103,23 +77,11 @@ impl Statistic for Total<'_> {
     }
 
     fn plan<'a>(&'a self, design: &'a Design, scope: &'a Scope) -> Plan<'a> {
-        let values = self.y.map(|y| match self.poverty {
-            Some(poverty) => y.iter().map(|&y| poverty.of(y)).collect(),
-            None => Cow::Borrowed(y),
-        });
+        let values = self.y.map(Cow::Borrowed);
         let (is_share, metric) = (self.is_share(), design.metric());
         let study = scope.study(if self.is_total() { Study::Total } else { Study::Quotient });
         let outcomes = move |summed: Summed| match self.per {
-            _ if summed.quantity.value.is_finite() => {
-                let Summed { quantity, figures } = &summed;
-                let limits = if is_share {
-                    Limits::of_share(metric.variance(quantity), figures.row_variance, figures)
-                } else {
-                    Limits::Wald(summed.adjustment(&metric))
-                };
-                let (spread, cases) = (Some(figures.spread), is_share.then_some(figures.cases));
-                Ok(vec![Outcome { spread, cases, ..Outcome::new(summed.quantity, limits) }])
-            }
+            _ if summed.quantity.value.is_finite() => Ok(vec![outcome(summed, is_share, &metric)]),
             Per::Total(_) => Err(Note::ZeroDenominator),
             _ => Err(Note::Overflow),
         };
@@ -130,4 +92,16 @@ impl Statistic for Total<'_> {
             }),
         }
     }
+}
+
+/// The outcome of a sum that has a value.
+pub(super) fn outcome(summed: Summed, is_share: bool, metric: &Metric) -> Outcome {
+    let Summed { quantity, figures } = &summed;
+    let limits = if is_share {
+        Limits::of_share(metric.variance(quantity), figures.row_variance, figures)
+    } else {
+        Limits::Wald(summed.adjustment(metric))
+    };
+    let (spread, cases) = (Some(figures.spread), is_share.then_some(figures.cases));
+    Outcome { spread, cases, ..Outcome::new(summed.quantity, limits) }
 }

@@ -1,10 +1,10 @@
 use stat_types::Groups;
 
-/// Known population counts that the weights must reproduce, and how to get there.
+/// Known population counts and totals that the weights must reproduce, and how to get there.
 /// R's `postStratify`, `rake` and `calibrate`.
 ///
 /// The weight of row i is multiplied by g(xᵢ·λ), cut off at the bounds, where xᵢ marks its level
-/// in each margin. One margin post-stratifies, whatever the distance.
+/// in each margin and holds its value of each number. One margin alone post-stratifies, whatever the distance.
 ///
 /// ```
 /// use survey_core::{Calibration, Design, Groups};
@@ -20,6 +20,7 @@ use stat_types::Groups;
 #[must_use]
 pub struct Calibration {
     pub(super) margins: Vec<Margin>,
+    pub(super) numbers: Vec<KnownTotal>,
     pub(super) distance: Distance,
     pub(super) bounds: Option<Bounds>,
     pub(super) households: Option<Groups>,
@@ -31,6 +32,15 @@ pub(super) struct Margin {
     pub name: String,
     pub levels: Groups,
     pub totals: Vec<f64>,
+}
+
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct KnownTotal {
+    pub name: String,
+    #[cfg_attr(feature = "serde", serde(with = "stat_types::wire::floats"))]
+    pub values: Vec<f64>,
+    pub total: f64,
 }
 
 /// The least and the greatest factor. Either may be infinite.
@@ -70,6 +80,17 @@ impl Calibration {
             totals: totals.to_vec(),
         });
         self
+    }
+
+    /// Adds a number whose total in the population is known, such as payroll from a register. It
+    /// may be NaN in the rows that have no weight.
+    pub fn total(mut self, name: impl Into<String>, values: &[f64], total: f64) -> Self {
+        self.numbers.push(KnownTotal { name: name.into(), values: values.to_vec(), total });
+        self
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.margins.is_empty() && self.numbers.is_empty()
     }
 
     /// The form of the factors.

@@ -75,7 +75,7 @@ impl Weighting {
         calibration: Option<&Calibration>,
         progress: &Progress,
     ) -> Result<Option<Adjusted>, Error> {
-        let calibration = calibration.filter(|calibration| !calibration.margins.is_empty());
+        let calibration = calibration.filter(|calibration| !calibration.is_empty());
         if response.is_none() && calibration.is_none() {
             return Ok(None);
         }

@@ -77,6 +77,8 @@ pub(super) struct Problem<'a> {
     pub weights: &'a [f64],
     pub first_column: usize,
     pub totals: &'a [f64],
+    /// For each number among the columns, what its miss is a share of. A count's is its total.
+    pub sizes: &'a [Option<f64>],
     pub link: Link,
     pub progress: &'a Progress,
 }
@@ -103,13 +105,18 @@ impl Problem<'_> {
         self.x.row(cell as usize).map(|(column, x)| (column - self.first_column, x))
     }
 
+    /// The columns that are levels of a margin.
+    fn counts(&self) -> impl Iterator<Item = usize> {
+        (0..self.totals.len()).filter(|&column| self.sizes[column].is_none())
+    }
+
     /// The solution and the number of steps to it, or else the total that cannot be met.
     pub fn solve(&self, start: Option<&[f64]>) -> Result<Result<(Point, usize), Miss>, Cancelled> {
-        if let [total] = *self.totals {
-            return Ok(self.post_stratify(total).map(|point| (point, 0)));
+        if let ([total], [None]) = (self.totals, self.sizes) {
+            return Ok(self.post_stratify(*total).map(|point| (point, 0)));
         }
         let mut point = self.point(start.map_or_else(|| self.common_factor(), <[f64]>::to_vec));
-        let empty = point.reached.iter().position(|&reached| reached == 0.0);
+        let empty = self.counts().find(|&column| point.reached[column] == 0.0);
         if let Some(column) = empty {
             return Ok(Err(Miss { column, reached: 0.0, share: 1.0 }));
         }
@@ -152,11 +159,12 @@ impl Problem<'_> {
     fn common_factor(&self) -> Vec<f64> {
         let (mut weight, mut margins) = (0.0, 1.0);
         for &cell in self.cells {
-            margins = self.row(cell).map(|(_, x)| x).sum();
+            margins =
+                self.row(cell).filter(|&(j, _)| self.sizes[j].is_none()).map(|(_, x)| x).sum();
             weight += margins * self.weights[cell as usize];
         }
-        let u = self.link.inverse(self.totals.iter().sum::<f64>() / weight);
-        vec![u / margins; self.totals.len()]
+        let u = self.link.inverse(self.counts().map(|j| self.totals[j]).sum::<f64>() / weight);
+        self.sizes.iter().map(|size| if size.is_none() { u / margins } else { 0.0 }).collect()
     }
 
     fn point(&self, multipliers: Vec<f64>) -> Point {
@@ -177,8 +185,9 @@ impl Problem<'_> {
     fn worst_miss(&self, point: &Point) -> Miss {
         let mut worst = Miss { column: 0, reached: point.reached[0], share: 0.0 };
         for (column, (&reached, total)) in point.reached.iter().zip(self.totals).enumerate() {
+            let size = self.sizes[column].unwrap_or(*total);
             let share =
-                if reached.is_nan() { f64::INFINITY } else { (reached / total - 1.0).abs() };
+                if reached.is_nan() { f64::INFINITY } else { (reached - total).abs() / size };
             if share > worst.share {
                 worst = Miss { column, reached, share };
             }
@@ -190,7 +199,8 @@ impl Problem<'_> {
         let gaps: Vec<f64> = self.totals.iter().zip(&from.reached).map(|(t, r)| t - r).collect();
         let direction = self.factor(|at| self.link.slope(from.factors[at]))?.solve(&gaps);
         // Near the solution the objective changes by less than its rounding, and the totals judge.
-        let rounding = 1e-12 * (from.objective.abs() + self.totals.iter().sum::<f64>());
+        let rounding =
+            1e-12 * (from.objective.abs() + self.counts().map(|j| self.totals[j]).sum::<f64>());
         let improves = |to: &Point| {
             let gain = from.objective - to.objective;
             gain > rounding || gain >= -rounding && self.worst_miss(to).share < miss

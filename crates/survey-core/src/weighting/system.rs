@@ -1,4 +1,5 @@
-//! The calibration equations: a column per level, a row per cell, cut into independent blocks.
+//! The calibration equations: a column per level and per number, a row per cell, cut into
+//! independent blocks.
 //!
 //! Levels that share no cell, directly or through others, are solved apart. Each post-stratum is
 //! then a block of one column, and each of several stacked quarters a block of its own.
@@ -11,7 +12,7 @@ use stat_math::parallel::Job;
 use stat_types::{Cancelled, Groups, Progress, check_length};
 
 use super::Calibration;
-use super::calibration::{Bounds, Margin};
+use super::calibration::{Bounds, KnownTotal, Margin};
 use super::newton::{Link, Problem};
 use crate::Error;
 use crate::error::{check_limit, check_setting};
@@ -27,10 +28,13 @@ pub(super) struct System {
     /// The share of each cell in each level. The columns of a block are consecutive.
     pub x: SparseRows,
     blocks: Vec<Block>,
-    /// The margin and the level behind each column.
+    /// The margin and the level behind each column. Each number follows as a margin of one level.
     levels: Vec<(usize, usize)>,
     totals: Vec<f64>,
+    /// For the column of a number, Σ w|x| or more; a miss is judged against that.
+    sizes: Vec<Option<f64>>,
     margins: Vec<Margin>,
+    number_names: Vec<String>,
     link: Link,
 }
 
@@ -53,6 +57,10 @@ pub(super) fn patterns(calibration: &Calibration, rows: usize) -> Result<Groups,
         check_length("levels of a margin", rows, levels.len())?;
         check_length("totals of a margin", levels.count(), totals.len())?;
     }
+    for KnownTotal { values, total, .. } in &calibration.numbers {
+        check_length("values of a calibrated number", rows, values.len())?;
+        check_setting("a known total", *total, total.is_finite(), "finite")?;
+    }
     if let Some(Bounds { lower, upper }) = calibration.bounds {
         check_setting("the lower bound", lower, lower < upper, "below the upper bound")?;
         check_setting("the upper bound", upper, upper > 0.0, "positive")?;
@@ -63,7 +71,12 @@ pub(super) fn patterns(calibration: &Calibration, rows: usize) -> Result<Groups,
     }
     let mut levels = calibration.margins.iter().map(|margin| &margin.levels);
     let first = levels.next().cloned().unwrap_or_else(|| Groups::single(rows));
-    levels.try_fold(first, |patterns, levels| Ok(patterns.cross(levels)?.0))
+    let mut patterns =
+        levels.try_fold(first, |all, levels| all.cross(levels).map(|both| both.0))?;
+    for KnownTotal { values, .. } in &calibration.numbers {
+        patterns = patterns.cross(&Groups::from_keys(values.iter().map(|&x| key(x))).0)?.0;
+    }
+    Ok(patterns)
 }
 
 impl System {
@@ -74,18 +87,25 @@ impl System {
         cells: &Groups,
         weights: &[f64],
     ) -> Result<Self, Error> {
-        let margins = calibration.margins.clone();
+        let (margins, numbers) = (calibration.margins.clone(), &calibration.numbers);
+        let sizes = numbers.iter().map(|number| size_of_number(number, weights));
+        let sizes: Vec<f64> = sizes.collect::<Result<_, _>>()?;
         let levels: Vec<(usize, usize)> = (margins.iter().enumerate())
             .flat_map(|(index, margin)| (0..margin.totals.len()).map(move |level| (index, level)))
+            .chain((0..numbers.len()).map(|number| (margins.len() + number, 0)))
             .collect();
-        let shares = level_shares(&margins, patterns, weights);
+        let shares = level_shares(calibration, patterns, weights);
 
         let roots = linked_levels(&shares, levels.len());
         let mut order: Vec<usize> = (0..levels.len()).collect();
         // The last level of each further margin follows from the others, and so inherits their
         // rounding errors. Only a large one can bear them.
-        let total = |level: usize| key(margins[levels[level].0].totals[levels[level].1]);
-        order.sort_by_key(|&level| (roots[level], total(level)));
+        let number_of = |&(margin, _): &(usize, usize)| margin.checked_sub(margins.len());
+        let total = |level: &(usize, usize)| match number_of(level) {
+            Some(number) => numbers[number].total,
+            None => margins[level.0].totals[level.1],
+        };
+        order.sort_by_key(|&at| (roots[at], number_of(&levels[at]), key(total(&levels[at]))));
         let mut column_of = vec![0; levels.len()];
         order.iter().enumerate().for_each(|(column, &level)| column_of[level] = column);
         let mut blocks: Vec<Block> = Vec::new();
@@ -100,9 +120,20 @@ impl System {
             pattern_of[cell as usize] = pattern as usize;
         }
         let levels: Vec<(usize, usize)> = order.iter().map(|&level| levels[level]).collect();
-        let totals = levels.iter().map(|&(margin, level)| margins[margin].totals[level]).collect();
+        let totals = levels.iter().map(total).collect();
+        let sizes = levels.iter().map(|level| Some(sizes[number_of(level)?])).collect();
+        let number_names = numbers.iter().map(|number| number.name.clone()).collect();
         let link = Link::new(calibration.distance, calibration.bounds);
-        let mut system = Self { x: SparseRows::new(), blocks, levels, totals, margins, link };
+        let mut system = Self {
+            x: SparseRows::new(),
+            blocks,
+            levels,
+            totals,
+            sizes,
+            margins,
+            number_names,
+            link,
+        };
         let occupied = cells.sizes();
         for (cell, &pattern) in pattern_of.iter().enumerate() {
             let row = shares.row(pattern).filter(|_| occupied[cell] > 0);
@@ -136,7 +167,8 @@ impl System {
 
     /// Checks every total, and scales margins that agree to the sum of the first.
     fn check_totals(&mut self) -> Result<(), Error> {
-        for column in 0..self.columns() {
+        let is_count = |column: &usize| self.sizes[*column].is_none();
+        for column in (0..self.columns()).filter(is_count) {
             let sampled = !self.blocks[self.block_of(column).0].cells.is_empty();
             let total = self.totals[column];
             if !(total.is_finite() && (total > 0.0 || total == 0.0 && !sampled)) {
@@ -150,13 +182,17 @@ impl System {
         }
         for block in self.blocks.iter().filter(|block| !block.cells.is_empty()) {
             let mut sums = vec![0.0; self.margins.len()];
-            block.columns.clone().for_each(|j| sums[self.levels[j].0] += self.totals[j]);
+            let counts = block.columns.clone().filter(is_count);
+            counts.clone().for_each(|j| sums[self.levels[j].0] += self.totals[j]);
+            if counts.clone().next().is_none() {
+                continue;
+            }
             if let Some(other) = sums.iter().position(|sum| (sum / sums[0] - 1.0).abs() > AGREEMENT)
             {
                 let margins = [0, other].map(|margin| self.margins[margin].name.clone());
                 return Err(Error::MarginsDisagree { margins, sums: [sums[0], sums[other]] });
             }
-            block.columns.clone().for_each(|j| self.totals[j] *= sums[0] / sums[self.levels[j].0]);
+            counts.for_each(|j| self.totals[j] *= sums[0] / sums[self.levels[j].0]);
         }
         Ok(())
     }
@@ -174,6 +210,7 @@ impl System {
             weights,
             first_column,
             totals,
+            sizes: &self.sizes[block.columns.clone()],
             link: self.link,
             progress,
         }
@@ -207,7 +244,12 @@ impl System {
         let solved = Job::new(progress, weights.len()).try_map(self.blocks.len(), solve)?;
         for (block, solved) in self.blocks.iter().zip(solved) {
             let (point, iterations) = solved.map_err(|miss| {
-                let (margin, level, total) = self.describe(block.columns.start + miss.column);
+                let column = block.columns.start + miss.column;
+                if let Some(number) = self.levels[column].0.checked_sub(self.margins.len()) {
+                    let (name, total) = (self.number_names[number].clone(), self.totals[column]);
+                    return Error::TotalMissed { name, reached: miss.reached, total };
+                }
+                let (margin, level, total) = self.describe(column);
                 match miss.reached {
                     0.0 => Error::EmptyCell { margin, level, total },
                     reached => Error::NoConvergence { margin, level, reached, total },
@@ -223,9 +265,25 @@ impl System {
     }
 }
 
-/// The share of each pattern's weight that lies in each level, with margins laid end to end.
-fn level_shares(margins: &[Margin], patterns: &Groups, weights: &[f64]) -> SparseRows {
-    let mut sums = Accumulator::new(margins.iter().map(|margin| margin.totals.len()).sum());
+/// Checks a number where it has weight, and gives the larger of Σ w|x| and the size of its total.
+fn size_of_number(number: &KnownTotal, weights: &[f64]) -> Result<f64, Error> {
+    let mut size = 0.0;
+    for (row, (&value, &weight)) in number.values.iter().zip(weights).enumerate() {
+        if weight > 0.0 && !value.is_finite() {
+            return Err(Error::CalibrationValue { name: number.name.clone(), row, value });
+        } else if weight > 0.0 {
+            size += weight * value.abs();
+        }
+    }
+    Ok(number.total.abs().max(size).max(f64::MIN_POSITIVE))
+}
+
+/// The share of each pattern's weight that lies in each level, with margins laid end to end, and
+/// then its mean of each number.
+fn level_shares(calibration: &Calibration, patterns: &Groups, weights: &[f64]) -> SparseRows {
+    let Calibration { margins, numbers, .. } = calibration;
+    let levels: usize = margins.iter().map(|margin| margin.totals.len()).sum();
+    let mut sums = Accumulator::new(levels + numbers.len());
     let mut shares = SparseRows::new();
     for rows in patterns.members().iter() {
         let rows = rows.iter().map(|&row| row as usize);
@@ -234,6 +292,10 @@ fn level_shares(margins: &[Margin], patterns: &Groups, weights: &[f64]) -> Spars
             let level = |row: usize| first + levels.codes()[row] as usize;
             rows.clone().for_each(|row| sums.add(level(row), weights[row]));
             first += totals.len();
+        }
+        for (KnownTotal { values, .. }, column) in numbers.iter().zip(levels..) {
+            let weighted = rows.clone().filter(|&row| weights[row] > 0.0);
+            weighted.for_each(|row| sums.add(column, weights[row] * values[row]));
         }
         let weight: f64 = rows.map(|row| weights[row]).sum();
         shares.push(sums.drain().map(|(level, sum)| (level, sum / weight)));

@@ -8,6 +8,7 @@ mod designs;
 mod draw;
 mod edges;
 mod faults;
+mod functions;
 mod glm;
 mod intervals;
 mod invariance;

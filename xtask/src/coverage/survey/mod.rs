@@ -1,6 +1,7 @@
 //! Every survey estimator under every kind of design.
 
 mod analysis;
+pub mod estimands;
 mod estimators;
 mod population;
 

@@ -20,15 +20,8 @@ impl Estimand for Gini {
         let incomes = Measures::read(&sample.frame, &self.y)?;
         let title = format!("Gini index of {}", incomes.listed());
         let mut estimated = incomes.estimate(sample, title, |y| sample.design().gini(y))?;
-        // Negative incomes are more often codes for no answer than losses.
-        for (name, y) in incomes.names.iter().zip(&incomes.values) {
-            let count = (0..y.len()).filter(|&row| y[row] < 0.0 && sample.is_in_scope(row)).count();
-            if count > 0 {
-                estimated.notes.push(format!(
-                    "`{name}` is negative in {count} of the rows, which raises the index and can take it past 1"
-                ));
-            }
-        }
+        estimated.notes =
+            incomes.negative_notes(sample, "which raises the index and can take it past 1");
         Ok(estimated)
     }
 }

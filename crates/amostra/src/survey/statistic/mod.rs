@@ -1,7 +1,10 @@
 //! The statistics of a survey. Each is one file, whose struct holds its settings and implements
 //! [`Estimand`]. Listing it in `command/list.rs` gives it to the command, Python and R.
 
+mod function;
 mod gini;
+mod inequality;
+mod lorenz;
 mod mean;
 mod poverty;
 mod quantile;
@@ -12,14 +15,20 @@ mod variables;
 
 use survey_core::Estimates;
 
-use super::Sample;
-use crate::settings::Settings;
+pub use poverty::Line;
+
+use super::{Sample, SurveyDesign};
+use crate::figure::Layer;
+use crate::settings::{self, Settings};
 use crate::{Column, Report, Result};
 
 /// What a survey estimates. Missing values are left out variable by variable.
 #[allow(non_snake_case, reason = "`Statistic::Mean { y }` reads as the choice that it is")]
 pub mod Statistic {
+    pub use super::function::Function;
     pub use super::gini::Gini;
+    pub use super::inequality::Inequality;
+    pub use super::lorenz::Lorenz;
     pub use super::mean::Mean;
     pub use super::poverty::Poverty;
     pub use super::quantile::Quantile;
@@ -28,14 +37,28 @@ pub mod Statistic {
     pub use super::total::Total;
 }
 
-/// One of the [`Statistic`]s. Its variables are its settings of the kind `Column`.
+/// One of the [`Statistic`]s.
 pub trait Estimand: Settings + Clone + Send + Sync + 'static {
     /// Its name as a command.
     const COMMAND: &'static str;
     /// Whether it has a design effect.
     const HAS_DEFF: bool;
+
+    /// The columns that it reads; by default, its settings of the kind `Column`.
+    fn columns(&self) -> Vec<String> {
+        settings::columns(self)
+    }
+
     /// Whether it grows with the population, so that over stacked periods it is their average.
-    const IS_TOTAL: bool = false;
+    fn is_total(&self) -> bool {
+        false
+    }
+
+    /// Refuses settings that cannot be asked of this design.
+    #[doc(hidden)]
+    fn suits(&self, _: &SurveyDesign) -> Result<()> {
+        Ok(())
+    }
 
     #[doc(hidden)]
     fn estimate(&self, sample: &Sample) -> Result<Estimated>;
@@ -43,6 +66,12 @@ pub trait Estimand: Settings + Clone + Send + Sync + 'static {
     /// Adds what stands under the rows, such as a test.
     #[doc(hidden)]
     fn conclude(&self, _: &mut Report, _: &Sample, _: &[Estimates]) {}
+
+    /// A line for its plot to draw behind estimates that lie along this key.
+    #[doc(hidden)]
+    fn guide(_key: &str) -> Option<Layer> {
+        None
+    }
 }
 
 /// What a statistic has found.
@@ -52,6 +81,8 @@ pub struct Estimated {
     pub terms: Vec<Term>,
     pub estimates: Vec<Estimates>,
     pub notes: Vec<String>,
+    /// Numbers for the summary, which imputations average.
+    pub figures: Vec<(String, f64)>,
 }
 
 /// The cells that name the rows of one query.
@@ -62,7 +93,7 @@ pub struct Term {
 
 impl Estimated {
     fn new(title: String, terms: Vec<Term>, estimates: Vec<Estimates>) -> Self {
-        Self { title, terms, estimates, notes: Vec::new() }
+        Self { title, terms, estimates, notes: Vec::new(), figures: Vec::new() }
     }
 }
 

@@ -15,7 +15,10 @@ pub struct Total {
 impl Estimand for Total {
     const COMMAND: &'static str = "survey total";
     const HAS_DEFF: bool = true;
-    const IS_TOTAL: bool = true;
+
+    fn is_total(&self) -> bool {
+        true
+    }
 
     fn estimate(&self, sample: &Sample) -> Result<Estimated> {
         let design = sample.design();

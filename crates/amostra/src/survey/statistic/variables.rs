@@ -25,6 +25,16 @@ impl Measures {
         self.names.join(", ")
     }
 
+    /// A note for each that has negative values, which in incomes are more often codes for no
+    /// answer than losses.
+    pub fn negative_notes(&self, sample: &Sample, effect: &str) -> Vec<String> {
+        let note = |(name, y): (&String, &Numbers)| {
+            let count = (0..y.len()).filter(|&row| y[row] < 0.0 && sample.is_in_scope(row)).count();
+            (count > 0).then(|| format!("`{name}` is negative in {count} of the rows, {effect}"))
+        };
+        self.names.iter().zip(&self.values).filter_map(note).collect()
+    }
+
     /// Estimates each with `query`.
     pub fn estimate<'a>(
         &'a self,
@@ -112,8 +122,11 @@ impl Category {
         let codes = groups.codes();
         let known = codes.iter().map(|&code| (code as usize) < count).collect();
         let codes = codes.iter().map(|&code| code.min(count as u32 - 1)).collect();
-        let groups =
-            Groups::from_codes(codes, count).map_err(|error| Error::method(name, error))?;
+        // The names show whether two imputations have the same levels.
+        let names = (0..count).map(|level| levels.text(level).unwrap_or_default().into()).collect();
+        let groups = Groups::from_codes(codes, count)
+            .and_then(|groups| groups.with_labels(names))
+            .map_err(|error| Error::method(name, error))?;
         Ok(Self { groups, levels, codes: level_codes, known })
     }
 
