@@ -228,7 +228,7 @@ impl<'a> RowMaker<'a> {
         df: Option<f64>,
     ) -> Row {
         let mut row = Row::empty(domain, term, n);
-        let Outcome { quantity, limits, df_used, cases, .. } = match outcome {
+        let Outcome { quantity, limits, df_used, cases, jumps, .. } = match outcome {
             Ok(outcome) if outcome.quantity.value.is_finite() => outcome,
             other => {
                 row.note = other.err().or(Some(Note::Overflow));
@@ -258,6 +258,9 @@ impl<'a> RowMaker<'a> {
                         row.kish_size = Some(weight / squares * weight);
                     }
                     estimate = self.with_interval(estimate.with_df(left), limits, &row);
+                    if let Some(jumps) = jumps {
+                        estimate = jumps.widened(estimate);
+                    }
                 }
                 Some(_) => row.note = Some(Note::NoDegreesOfFreedom),
                 None => row.note = Some(Note::OnePsu),

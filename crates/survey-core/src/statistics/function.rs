@@ -3,6 +3,7 @@
 use stat_math::arithmetic::{Arithmetic, Undefined};
 use stat_math::parallel;
 use stat_math::vector::{sum, sum_of};
+use stat_types::{Estimate, Interval};
 
 use super::aggregate::{Aggregate, Part};
 use super::custom::outcomes;
@@ -85,9 +86,16 @@ impl Statistic for Named<'_> {
                     fit.set_slope(at, p, t * metric.variance(&share.quantity).sqrt());
                 }
             }
+            let jumps: Vec<Option<Jumps>> =
+                fits.iter().map(|fit| fit.as_ref().ok()?.jumps()).collect();
             let boxed = |fit: Result<FunctionFit<'a>, Note>| Ok(Box::new(fit?) as Box<dyn Fit>);
             let fitted = design.measure_fits(fits.into_iter().map(boxed).collect(), 1, scope)?;
-            Ok(fitted.into_iter().map(|fitted| outcomes(fitted, &metric, |_| 0.0, false)).collect())
+            let of_cell = |(fitted, jumps)| {
+                let mut outcomes = outcomes(fitted, &metric, |_| 0.0, false)?;
+                outcomes[0].jumps = jumps;
+                Ok(outcomes)
+            };
+            Ok(fitted.into_iter().zip(jumps).map(of_cell).collect())
         };
         Plan { sums, finish: Box::new(finish) }
     }
@@ -118,6 +126,27 @@ struct FunctionFit<'a> {
     gradient: Vec<f64>,
     /// Why its variance cannot be known, if it cannot.
     objection: Option<Note>,
+    /// The quantiles that are among heaped values, each with Woodruff's interval.
+    heaped: Vec<(usize, Interval)>,
+}
+
+/// How far a function moves when its quantiles jump to the next heaps. Such a quantile often lies at
+/// one end of its own interval, so a symmetric one would stop halfway to the other.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Jumps {
+    /// The function with all of them at the limits that lower it, and at those that raise it.
+    corners: [f64; 2],
+    /// What the standard error leaves out on either side.
+    excess: [f64; 2],
+}
+
+impl Jumps {
+    pub fn widened(&self, estimate: Estimate) -> Estimate {
+        let Some(own) = estimate.interval() else { return estimate };
+        let lower = (own.lower() - self.excess[0]).min(self.corners[0]);
+        let upper = (own.upper() + self.excess[1]).max(self.corners[1]);
+        estimate.with_interval(Interval::new(lower, upper))
+    }
 }
 
 impl<'a> FunctionFit<'a> {
@@ -135,17 +164,40 @@ impl<'a> FunctionFit<'a> {
             let is_smooth = gradient.iter().all(|slope| slope.is_finite());
             (!is_smooth).then(|| Note::Other("the function has no slope at this value".into()))
         };
-        Ok(Self { function, value: [function.value(&values)?], parts, gradient, objection })
+        let value = [function.value(&values)?];
+        Ok(Self { function, value, parts, gradient, objection, heaped: Vec::new() })
     }
 
     /// Sets how a quantile moves, from the margin of error of the share below it.
     fn set_slope(&mut self, aggregate: usize, p: f64, margin: f64) {
         let part = &mut self.parts[aggregate];
-        let rule = QuantileInterval::default();
-        match part.distribution.as_ref().and_then(|of| of.woodruff(p, margin, rule)) {
-            Some((_, slope)) => part.slope = slope,
-            None => _ = self.objection.get_or_insert(Note::Unbounded),
+        let Some(of) = &part.distribution else { return };
+        let Some((interval, slope)) = of.woodruff(p, margin, QuantileInterval::default()) else {
+            self.objection.get_or_insert(Note::Unbounded);
+            return;
+        };
+        part.slope = slope;
+        if of.largest_heap(interval) > margin / 2.0 {
+            self.heaped.push((aggregate, interval));
         }
+    }
+
+    fn jumps(&self) -> Option<Jumps> {
+        self.heaped.first()?;
+        let mut jumps = Jumps { corners: [self.value[0]; 2], excess: [0.0; 2] };
+        for side in 0..2 {
+            let mut values: Vec<f64> = self.parts.iter().map(|part| part.value).collect();
+            for &(at, interval) in &self.heaped {
+                let slope = self.gradient[at];
+                let limit =
+                    if (slope > 0.0) == (side == 1) { interval.upper() } else { interval.lower() };
+                let beyond = (limit - values[at]).abs() - interval.width() / 2.0;
+                jumps.excess[side] += slope.abs() * beyond.max(0.0);
+                values[at] = limit;
+            }
+            jumps.corners[side] = self.function.value(&values).unwrap_or(self.value[0]);
+        }
+        Some(jumps)
     }
 
     /// Each part, with how the function moves with its fit.

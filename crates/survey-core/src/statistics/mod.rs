@@ -23,6 +23,7 @@ pub use aggregate::Aggregate;
 pub use curve::KernelWeights;
 pub(crate) use custom::Custom;
 pub use function::Function;
+pub(crate) use function::Jumps;
 pub use index::Index;
 pub use poverty::PovertyLine;
 pub use quantile::QuantileInterval;
@@ -107,11 +108,12 @@ pub(crate) struct Outcome {
     pub cases: Option<usize>,
     /// The degrees of freedom that the estimator takes from its domain.
     pub df_used: f64,
+    pub jumps: Option<Jumps>,
 }
 
 impl Outcome {
     pub fn new(quantity: Quantity, limits: Limits) -> Self {
-        Self { quantity, limits, spread: None, cases: None, df_used: 0.0 }
+        Self { quantity, limits, spread: None, cases: None, df_used: 0.0, jumps: None }
     }
 }
 

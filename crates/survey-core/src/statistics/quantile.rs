@@ -91,6 +91,14 @@ impl Distribution {
         self.values[self.place(p).min(self.values.len().saturating_sub(2))]
     }
 
+    /// The largest share of the weight that is tied at one value of an interval.
+    pub fn largest_heap(&self, interval: Interval) -> f64 {
+        let first = self.values.partition_point(|&value| value < interval.lower());
+        let end = self.values.partition_point(|&value| value <= interval.upper());
+        let below = |at: usize| if at == 0 { 0.0 } else { self.running[at - 1] };
+        (first..end).map(|at| self.running[at] - below(at)).fold(0.0, f64::max) / self.weight()
+    }
+
     /// Woodruff's interval of quantile `p`, from the margin of error of F at its cut; `None` if it
     /// reaches past the data. With it comes the slope of the quantile in F, which gives it the
     /// covariances that contrasts and functions need.

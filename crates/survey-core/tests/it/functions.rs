@@ -319,3 +319,15 @@ fn a_scale_for_each_replicate_gives_the_stratified_jackknife() {
     );
     assert!(with(&[0.5, 0.5]).is_err() && with(&[0.5, 0.5, 0.5, 0.5, -0.5]).is_err());
 }
+
+#[test]
+fn a_function_of_heaped_quantiles_reaches_the_next_heaps() {
+    // Either decile is one row away from the next heap.
+    let heaps = [(100.0, 99), (200.0, 801), (400.0, 100)];
+    let y: Vec<f64> = heaps.iter().flat_map(|&(value, count)| vec![value; count]).collect();
+    let quantile = |p| Function::of(Aggregate::quantile(&y, p));
+    let design = Design::unweighted(y.len()).build().unwrap();
+    let ratio = design.function("ratio", quantile(0.9) / quantile(0.1)).estimate().unwrap();
+    assert_eq!(ratio.value(), Some(1.0));
+    assert_eq!(ratio.interval().unwrap().upper(), 4.0);
+}

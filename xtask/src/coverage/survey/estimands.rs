@@ -91,7 +91,7 @@ fn estimate(
     variables: &Variables,
     places: Places,
 ) -> Result<Vec<(&'static str, Estimates)>> {
-    let Variables { y, x, common, domain, .. } = variables;
+    let Variables { y, x, common, domain, unrelated, .. } = variables;
     let part: Vec<bool> = domain.codes().iter().map(|&code| code == 1).collect();
     let rest: Vec<bool> = part.iter().map(|inside| !inside).collect();
     let of = Function::of;
@@ -102,8 +102,9 @@ fn estimate(
 
     let columns = |shift: f64, inside: Option<f64>| {
         let x: Vec<f64> = x.iter().map(|x| x + shift).collect();
-        let inside: Vec<f64> = part.iter().map(|&own| inside.unwrap_or(f64::from(own))).collect();
-        Predictors::new(x.len()).numbers("x", x).numbers("domain", inside)
+        let own = |&code: &u32| inside.unwrap_or(f64::from(code == 0));
+        let inside: Vec<f64> = unrelated.codes().iter().map(own).collect();
+        Predictors::new(x.len()).numbers("x", x).numbers("group", inside)
     };
     let observed = columns(0.0, None);
     let model = Glm::new(&observed, common).family(Family::Binomial);
