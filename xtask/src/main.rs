@@ -4,6 +4,7 @@ mod coverage;
 mod dist;
 mod fixture;
 mod generate;
+mod python;
 mod replicate;
 
 use std::path::{Path, PathBuf};
@@ -24,6 +25,14 @@ enum Task {
     Fixture,
     /// Write again what is made from the settings, such as docs/reference.md
     Generate,
+    /// Build the Python package in an environment of its own, and run Ruff, mypy and pytest
+    Python {
+        /// Build it with optimisation
+        #[arg(long)]
+        release: bool,
+        /// More files for pytest
+        tests: Vec<PathBuf>,
+    },
     /// Build an archive of the binary with its completions, manual and licences
     Dist,
     /// Run every check that a change must pass
@@ -43,6 +52,7 @@ fn main() -> anyhow::Result<()> {
         Task::Replicate { data } => replicate::run(data),
         Task::Fixture => fixture::run(),
         Task::Generate => generate::run(),
+        Task::Python { release, tests } => python::run(release, &tests),
         Task::Dist => dist::run(),
         Task::Ci => {
             let status = Command::new("bash").arg(root().join(".ci/run")).status()?;

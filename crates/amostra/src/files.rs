@@ -245,7 +245,7 @@ impl Analysis for Convert {
             report.summarise("rows", rows).summarise("columns", columns);
             return Ok(report);
         };
-        let mut writer = TableWriter::create(out)?;
+        let mut writer = TableWriter::create(out)?.progress(options.progress.clone());
         let (mut rows, mut columns) = (0, 0);
         data.read_pieces(&names, |piece| {
             let batch = Column::into_batch(piece)?;

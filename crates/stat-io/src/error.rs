@@ -16,6 +16,8 @@ pub enum Error {
     Cancelled(#[from] Cancelled),
     #[error("the stream of batches failed: {0}")]
     Stream(#[source] ArrowError),
+    #[error("cannot take column {} of the table: {cause}", Shown(column))]
+    Withheld { column: String, cause: String },
     #[error("no file to read was given")]
     NoFiles,
     #[error("cannot open {file}: {cause}")]

@@ -3,6 +3,7 @@
 mod agreement;
 mod codebook;
 mod column;
+mod deferred;
 mod delimited;
 mod dictionary;
 mod error;

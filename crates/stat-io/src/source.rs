@@ -186,7 +186,18 @@ impl Source {
         Ok(Self::in_memory(Memory::new(&schema, batches)))
     }
 
-    fn in_memory(table: Memory) -> Self {
+    /// A table of so many `rows` whose columns are converted only if they are read, as those of a
+    /// data frame must be. `headings` has the name and [metadata](stat_types::metadata) of each, and
+    /// `fetch` gives the one at a position as a stream of one column.
+    pub fn from_columns(
+        headings: Vec<(String, arrow_schema::Metadata)>,
+        rows: usize,
+        fetch: impl Fn(usize) -> Result<Box<dyn RecordBatchReader>, ArrowError> + Send + Sync + 'static,
+    ) -> Self {
+        Self::in_memory(crate::deferred::Deferred::new(headings, rows, Box::new(fetch)))
+    }
+
+    fn in_memory(table: impl Table + 'static) -> Self {
         let table: Arc<dyn Table> = Arc::new(table);
         let same = table.clone();
         Self::stack(vec![(table, Arc::new(move |_| Ok(same.clone())))], &ReadOptions::default())

@@ -1,12 +1,18 @@
 //! The files that are made from the library's settings.
 
+mod python;
 mod reference;
 
 use anyhow::Result;
 
 /// Each file's path in the workspace, and what it should hold.
 fn files() -> Vec<(String, String)> {
-    vec![("docs/reference.md".to_owned(), reference::page())]
+    let package = "crates/amostra-python/python/amostra";
+    vec![
+        ("docs/reference.md".to_owned(), reference::page()),
+        (format!("{package}/_commands.py"), python::commands()),
+        (format!("{package}/_options.py"), python::options()),
+    ]
 }
 
 pub fn run() -> Result<()> {

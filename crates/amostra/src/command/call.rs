@@ -48,12 +48,13 @@ impl Call {
     }
 
     /// The table alone, for many later calls. The arguments are those of [`Reading`] and
-    /// [`Selection`].
+    /// [`Selection`], and `pnadc`.
     ///
     /// # Errors
     /// A faulty argument, or a file that cannot be opened.
     pub fn into_table(mut self) -> Result<Data> {
         let data = self.table()?;
+        self.take::<OfTable>(None)?;
         self.finish()?;
         Ok(data)
     }

@@ -154,15 +154,15 @@ fn run<A: Analysis<Subject: Opened>>(mut call: Call) -> Result<Report> {
     Ok(report)
 }
 
-fn run_either<A>(call: Call) -> Result<Report>
+fn run_either<A>(mut call: Call) -> Result<Report>
 where
     A: Analysis<Subject = Data>,
     UnderDesign<A>: Analysis<Subject = SurveyDesign>,
 {
+    let of_design = design_settings(describe::<A>());
+    call.arguments.drop_defaults(&of_design);
     let is_given = |each: &Described| call.arguments.has(each.setting.name);
-    if matches!(call.input, Input::Design(_))
-        || design_settings(describe::<A>()).iter().any(is_given)
-    {
+    if matches!(call.input, Input::Design(_)) || of_design.iter().any(is_given) {
         run::<UnderDesign<A>>(call)
     } else {
         run::<A>(call)

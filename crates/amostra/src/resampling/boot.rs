@@ -4,7 +4,7 @@ use resample::{Bootstrap, Resampled};
 use stat_formula::Terms;
 
 use super::comparison::Comparison;
-use super::{Blocks, Method, RegressionScheme, Statistic, Subject};
+use super::{Blocks, Method, RegressionScheme, Stat, Statistic, Subject, row_numbers};
 use super::{fault, figures, named_identifiers, rows, save_by_group};
 use crate::message::setting;
 use crate::regression::inputs::{self, Inputs};
@@ -23,8 +23,8 @@ pub struct Boot {
     #[setting(kind = Column, value = "A[,B]")]
     pub y: Vec<String>,
     /// mean, median, var, sd, geomean, quantile:P, trimmed:P, cor, spearman or ratio.
-    #[setting(default = Statistic::Mean)]
-    pub stat: Statistic,
+    #[setting(default = Statistic::Mean.into())]
+    pub stat: Stat,
     /// Bootstrap the least-squares coefficients of this model instead.
     #[setting(kind = Formula, excludes = "y stat between")]
     pub formula: Option<String>,
@@ -67,8 +67,12 @@ pub(super) type ByTerm = Vec<(String, Resampled)>;
 
 impl Boot {
     /// The bootstrap of a statistic of these columns, by independent rows.
-    pub fn of(stat: Statistic, columns: &[&str]) -> Self {
-        Self { stat, y: columns.iter().map(ToString::to_string).collect(), ..Self::default() }
+    pub fn of(stat: impl Into<Stat>, columns: &[&str]) -> Self {
+        Self {
+            stat: stat.into(),
+            y: columns.iter().map(ToString::to_string).collect(),
+            ..Self::default()
+        }
     }
 
     /// Runs the bootstrap.
@@ -97,8 +101,12 @@ impl Boot {
                 if let Some(comparison) = &compared {
                     bootstrap = bootstrap.between(&comparison.sides(group)?);
                 }
-                let boot = subject
-                    .apply(group, |columns| bootstrap.run_columns(columns, subject.statistic))?;
+                let boot = subject.apply(group, |columns| match subject.statistic {
+                    Stat::Named(statistic) => bootstrap.run_columns(columns, *statistic),
+                    Stat::Function(own) => {
+                        bootstrap.run_with(&row_numbers(columns), |rows| own.of_rows(columns, rows))
+                    }
+                })?;
                 rows::add(part, &term, &boot, group.len(), options.level);
                 part.covariance(rows::covariance([Some(&boot)]));
                 Ok(vec![(term.clone(), boot)])
@@ -217,7 +225,7 @@ impl Analysis for Boot {
             .cloned()
             .collect();
         let Some(formula) = &self.formula else {
-            let subject = Subject::new(self.stat, &self.y)?;
+            let subject = Subject::new(&self.stat, &self.y)?;
             let all = data.read(&[&self.y[..], &keys].concat())?;
             let frame = all.complete(&self.y.iter().chain(between).collect::<Vec<_>>())?;
             return self.run_statistic(&subject, &frame, options);

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use resample::Jackknifed;
 
-use super::{Statistic, Subject, figures, named_identifiers, save_by_group};
+use super::{Stat, Statistic, Subject, figures, named_identifiers, row_numbers, save_by_group};
 use crate::report::by_group;
 use crate::settings::Settings;
 use crate::{Analysis, Column, Data, Frame, Intervals, Matrix, Options, Report, Result};
@@ -16,8 +16,8 @@ pub struct Jackknife {
     #[setting(required, kind = Column, value = "A[,B]")]
     pub y: Vec<String>,
     /// mean, var, sd, geomean, trimmed:P, cor, spearman or ratio.
-    #[setting(default = Statistic::Mean)]
-    pub stat: Statistic,
+    #[setting(default = Statistic::Mean.into())]
+    pub stat: Stat,
     /// Leave out the levels of this column whole.
     #[setting(kind = Column)]
     pub cluster: Option<String>,
@@ -33,8 +33,12 @@ type Detail = (Jackknifed, Vec<String>);
 
 impl Jackknife {
     /// The jackknife by row of a statistic of these columns.
-    pub fn new(stat: Statistic, y: &[&str]) -> Self {
-        Self { stat, y: y.iter().map(ToString::to_string).collect(), ..Self::default() }
+    pub fn new(stat: impl Into<Stat>, y: &[&str]) -> Self {
+        Self {
+            stat: stat.into(),
+            y: y.iter().map(ToString::to_string).collect(),
+            ..Self::default()
+        }
     }
 
     /// Runs the jackknife.
@@ -54,7 +58,12 @@ impl Jackknife {
         if let Some(clusters) = &clusters {
             jackknife = jackknife.clusters(clusters);
         }
-        let result = subject.apply(frame, |columns| jackknife.run_columns(columns, self.stat))?;
+        let result = subject.apply(frame, |columns| match &self.stat {
+            Stat::Named(statistic) => jackknife.run_columns(columns, *statistic),
+            Stat::Function(own) => {
+                jackknife.run_with(&row_numbers(columns), |rows| own.of_rows(columns, rows))
+            }
+        })?;
         let units = match &clusters {
             _ if self.save_influence.is_none() => Vec::new(),
             Some(clusters) => (0..clusters.count()).map(|code| clusters.label(code)).collect(),
@@ -72,7 +81,7 @@ impl Analysis for Jackknife {
     }
 
     fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
-        let subject = Subject::new(self.stat, &self.y)?;
+        let subject = Subject::new(&self.stat, &self.y)?;
         let names: Vec<&String> = self.y.iter().chain(&self.cluster).chain(&options.by).collect();
         let frame = data.read(&names)?.complete(&self.y)?;
         let (mut report, details) = by_group(&frame, &options.by, |group, part| {

@@ -15,12 +15,14 @@ mod comparison;
 mod figures;
 mod jackknife;
 mod rows;
+mod stat;
 
 use std::path::Path;
 
 pub use boot::Boot;
 pub use jackknife::Jackknife;
 pub use resample::{Blocks, Method, RegressionScheme, Statistic};
+pub use stat::{Function, Stat};
 use stat_formula::Numbers;
 use stat_types::Groups;
 
@@ -29,22 +31,23 @@ use crate::report::keyed_batch;
 use crate::settings::{choices, parsed};
 use crate::{Column, Error, Frame, Result};
 
-parsed!(Statistic, Method);
+parsed!(Method);
 choices!(RegressionScheme { "pairs" => Pairs, "residual" => Residual, "wild" => Wild });
 choices!(Blocks { "moving" => Moving, "circular" => Circular, "stationary" => Stationary });
 
 /// A statistic of named columns.
 struct Subject<'a> {
-    statistic: Statistic,
+    statistic: &'a Stat,
     columns: &'a [String],
 }
 
 impl<'a> Subject<'a> {
-    fn new(statistic: Statistic, columns: &'a [String]) -> Result<Self> {
-        if columns.len() == statistic.columns() {
-            return Ok(Self { statistic, columns });
-        }
-        let wanted = if statistic.columns() == 1 {
+    fn new(statistic: &'a Stat, columns: &'a [String]) -> Result<Self> {
+        let needed = match statistic {
+            Stat::Named(named) if named.columns() != columns.len() => named.columns(),
+            _ => return Ok(Self { statistic, columns }),
+        };
+        let wanted = if needed == 1 {
             format!("one column, as in {}", set_to("y", "A"))
         } else {
             format!("two columns, as in {}", set_to("y", "A,B"))
@@ -77,6 +80,11 @@ impl<'a> Subject<'a> {
             _ => fault(frame, &subject, error),
         })
     }
+}
+
+/// The number of each row of these columns, which is what a function's resamples draw.
+fn row_numbers(columns: &[&[f64]]) -> Vec<u32> {
+    (0..columns[0].len() as u32).collect()
 }
 
 fn fault(frame: &Frame, subject: &str, error: resample::Error) -> Error {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Kind, Setting, Settings, kind_of};
+use super::{Described, Kind, Setting, Settings, kind_of};
 use crate::message::setting;
 use crate::model::Model;
+use crate::resampling::Function;
 use crate::{Data, Error, Result};
 
 /// A value from the command line, Python or R.
@@ -22,13 +23,15 @@ pub enum Given {
     Table(Data),
     /// A fitted model, in place of its file.
     Model(Arc<Model>),
+    /// A statistic of the caller's own.
+    Function(Function),
 }
 
 impl Given {
     /// The value as it would be typed.
     ///
     /// # Errors
-    /// For a table or a model.
+    /// For a table, a model or a function.
     pub fn text(&self) -> Result<String, String> {
         match self {
             Self::Text(text) => Ok(text.clone()),
@@ -36,7 +39,9 @@ impl Given {
                 Ok(items.iter().map(Self::text).collect::<Result<Vec<_>, _>>()?.join(","))
             }
             Self::Named(name, value) => Ok(format!("{name}={}", value.text()?)),
-            Self::Table(_) | Self::Model(_) => Err("give a name or a number".to_owned()),
+            Self::Table(_) | Self::Model(_) | Self::Function(_) => {
+                Err("give a name or a number".to_owned())
+            }
         }
     }
 }
@@ -86,6 +91,15 @@ impl Arguments {
     /// Whether a setting is among them.
     pub fn has(&self, name: &str) -> bool {
         self.0.iter().any(|(own, _)| own == name)
+    }
+
+    /// Leaves out those that only repeat the default of one of these settings, as the keywords of a
+    /// function do.
+    pub(crate) fn drop_defaults(&mut self, settings: &[Described]) {
+        self.0.retain(|(name, value)| {
+            let own = settings.iter().find(|each| each.setting.name == name);
+            own.and_then(Described::default_text).is_none_or(|default| value.text() != Ok(default))
+        });
     }
 
     /// Ends the taking.

@@ -108,6 +108,7 @@ impl Described {
             Kind::Pair => "LOW,HIGH",
             Kind::Expression => "EXPR",
             Kind::Formula => "FORMULA",
+            Kind::Statistic => "STAT",
             Kind::Model | Kind::Input | Kind::Output | Kind::TableOutput => "FILE",
             Kind::Flag | Kind::Text | Kind::Named => "TEXT",
         };

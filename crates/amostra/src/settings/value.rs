@@ -31,6 +31,8 @@ pub enum Kind {
     Expression,
     /// A model formula.
     Formula,
+    /// The name of a statistic, or a function.
+    Statistic,
     /// A fitted model, or its file.
     Model,
     /// A file or folder to read.
@@ -262,6 +264,13 @@ impl Value for RangeInclusive<usize> {
     const KIND: Kind = Kind::Text;
 
     fn read(given: &Given, _: Option<&Data>) -> Result<Self, String> {
+        if let Given::List(_) = given {
+            let all = Vec::<usize>::read(given, None)?;
+            let range = all.first().zip(all.last()).map(|(&low, &high)| low..=high);
+            return range
+                .filter(|range| range.clone().eq(all))
+                .ok_or("give successive numbers".into());
+        }
         let text = given.text()?;
         let (low, high) = text.split_once('-').unwrap_or((&text, &text));
         let number =

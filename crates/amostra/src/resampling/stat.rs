@@ -1,0 +1,96 @@
+use std::fmt;
+use std::sync::Arc;
+
+use resample::Statistic;
+
+use crate::Data;
+use crate::settings::{Given, Kind, Value};
+
+/// What is resampled.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Stat {
+    /// One of the usual statistics, which have fast paths.
+    Named(Statistic),
+    /// The caller's own.
+    Function(Function),
+}
+
+type Compute = dyn Fn(&[&[f64]]) -> f64 + Send + Sync;
+
+/// A statistic of the caller's own.
+///
+/// ```
+/// use amostra::resampling::{Function, Jackknife};
+/// use amostra::{Data, Options};
+///
+/// let mean = Function::new("mine", |y| y[0].iter().sum::<f64>() / y[0].len() as f64);
+/// let report = Jackknife::new(mean, &["LSAT"]).run(&Data::open("../../fixtures/law.csv")?, &Options::default())?;
+/// assert!((report.numbers("std_error")?[0] - 10.79130).abs() < 1e-5);
+/// # Ok::<(), amostra::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Function {
+    name: String,
+    compute: Arc<Compute>,
+}
+
+impl Function {
+    /// `compute` takes a sample, as a slice for each column. Where it has no value it returns NaN.
+    pub fn new(name: &str, compute: impl Fn(&[&[f64]]) -> f64 + Send + Sync + 'static) -> Self {
+        Self { name: name.to_owned(), compute: Arc::new(compute) }
+    }
+
+    /// Its value on these rows of the columns.
+    pub(super) fn of_rows(&self, columns: &[&[f64]], rows: &[u32]) -> f64 {
+        let sample: Vec<Vec<f64>> =
+            columns.iter().map(|column| stat_types::gather(column, rows)).collect();
+        (self.compute)(&sample.iter().map(Vec::as_slice).collect::<Vec<_>>())
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Function").field(&self.name).finish()
+    }
+}
+
+impl From<Statistic> for Stat {
+    fn from(statistic: Statistic) -> Self {
+        Self::Named(statistic)
+    }
+}
+
+impl From<Function> for Stat {
+    fn from(function: Function) -> Self {
+        Self::Function(function)
+    }
+}
+
+impl fmt::Display for Stat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Named(statistic) => statistic.fmt(f),
+            Self::Function(function) => f.write_str(&function.name),
+        }
+    }
+}
+
+impl Value for Stat {
+    const KIND: Kind = Kind::Statistic;
+
+    fn read(given: &Given, _: Option<&Data>) -> Result<Self, String> {
+        match given {
+            Given::Function(function) => Ok(function.clone().into()),
+            _ => given
+                .text()?
+                .parse::<Statistic>()
+                .map(Self::Named)
+                .map_err(|error| error.to_string()),
+        }
+    }
+
+    fn show(&self) -> serde_json::Value {
+        self.to_string().into()
+    }
+}
