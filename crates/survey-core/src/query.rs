@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use stat_math::parallel::Job;
@@ -177,41 +178,49 @@ impl<'a> Query<'a> {
         self.by.map_or(1, Groups::count) * self.sides()
     }
 
-    fn sort(&self) -> Result<Sorted, Error> {
-        self.check()?;
-        let design = self.design;
-        let count = self.cell_count();
-        let none = count as u32;
-        let mut codes = self.by.map_or_else(|| vec![0; design.rows()], |by| by.codes().to_vec());
+    /// The cell of each row, or the number of cells for one that lies in none.
+    fn codes(&self) -> Cow<'_, [u32]> {
+        let none = self.cell_count() as u32;
+        let whole = || vec![0; self.design.rows()].into();
+        let mut codes = self.by.map_or_else(whole, |by| Cow::Borrowed(by.codes()));
         if let Some(Between { groups, sides, .. }) = &self.between {
             let mut side_of = vec![None; groups.count()];
             sides.iter().zip(0..).for_each(|(&group, side)| side_of[group] = Some(side));
-            for (code, &group) in codes.iter_mut().zip(groups.codes()) {
+            for (code, &group) in codes.to_mut().iter_mut().zip(groups.codes()) {
                 *code = side_of[group as usize]
                     .map_or(none, |side: u32| sides.len() as u32 * *code + side);
             }
         }
-        let keep = |codes: &mut [u32], marks: &[bool]| {
-            let pairs = codes.iter_mut().zip(marks);
-            pairs.for_each(|(code, &kept)| *code = if kept { *code } else { none });
-        };
         if let Some(marks) = self.within {
-            keep(&mut codes, marks);
+            let pairs = codes.to_mut().iter_mut().zip(marks);
+            pairs.for_each(|(code, &kept)| *code = if kept { *code } else { none });
         }
-        let mut present = vec![self.by.is_none() && self.sides() <= 2; count + 1];
-        codes.iter().for_each(|&code| present[code as usize] = true);
-        present.truncate(count);
+        codes
+    }
 
-        let whole = self.df_before_missing.then(|| Cells::new(design, &codes, count));
+    fn sort(&self) -> Result<Sorted, Error> {
+        let (design, count) = (self.design, self.cell_count());
+        self.check()?;
+        let (codes, mut usable) = (self.codes(), self.statistic.usable(design.rows()));
         if let Some(marks) = self.known {
-            keep(&mut codes, marks);
+            usable.iter_mut().zip(marks).for_each(|(usable, known)| *usable &= known);
         }
-        keep(&mut codes, &self.statistic.usable(design.rows()));
-        let cells = Arc::new(Cells::new(design, &codes, count));
+        let cells = Arc::new(Cells::new(design, &codes, &usable, count));
+        let is_always_shown = self.by.is_none() && self.sides() <= 2;
+        let mut present: Vec<bool> =
+            (0..count).map(|cell| is_always_shown || !cells.of(cell).is_empty()).collect();
+        if present.contains(&false) {
+            present.push(true);
+            codes.iter().for_each(|&code| present[code as usize] = true);
+            present.pop();
+        }
+
+        let with_missing = || Cells::new(design, &codes, &vec![true; codes.len()], count);
+        let whole = self.df_before_missing.then(with_missing);
         let support = |cell: usize| {
-            let support = Support::new(design, cells.of(cell));
+            let support = Support::new(cells.weighed(design, cell));
             match &whole {
-                Some(whole) => support.with_psus_of(Support::new(design, whole.of(cell))),
+                Some(whole) => support.with_psus_of(Support::new(whole.weighed(design, cell))),
                 None => support,
             }
         };
@@ -239,6 +248,10 @@ impl Design {
     /// If a query was started on another design.
     pub fn estimate_all(&self, queries: Vec<Query<'_>>) -> Result<Vec<Estimates>, Error> {
         assert!(queries.iter().all(|query| std::ptr::eq(query.design, self)), "another design");
+        if queries.len() > 1 && self.replication().is_none() {
+            // With no pass to share, one query at a time needs the memory of one.
+            return queries.into_iter().map(Query::estimate).collect();
+        }
         let sorted: Vec<Sorted> = queries.iter().map(Query::sort).collect::<Result<_, _>>()?;
         let mut sums = Vec::new();
         let mut finishes: Vec<(usize, Finish)> = Vec::new();

@@ -8,7 +8,8 @@ const STRATIFIED: &str = "survey glm fixtures/apistrat.csv --weights pw --strata
 #[test]
 fn coefficients_and_the_joint_test_agree_with_r() {
     let folder = Folder::new();
-    let linear = folder.json(&format!("{STRATIFIED} 'api00 ~ meals + stype' --test stype"));
+    let linear =
+        folder.json(&format!("{STRATIFIED} 'api00 ~ meals + stype' --test stype --interval t"));
     assert_close(&term(&linear, "meals")["std_error"], 0.1517849561, 1e-8);
     assert_close(&linear["summary"]["statistic"], 76.6601081, 1e-8);
     assert_eq!(
@@ -42,8 +43,9 @@ fn a_filter_is_a_domain_and_other_rows_cannot_fail() {
 #[test]
 fn a_difference_between_groups_is_an_interaction() {
     let folder = Folder::new();
-    let gap = folder.json(&format!("{STRATIFIED} 'api00 ~ meals' --between awards=Yes,No"));
-    let joint = folder.json(&format!("{STRATIFIED} 'api00 ~ meals * awards'"));
+    let gap =
+        folder.json(&format!("{STRATIFIED} 'api00 ~ meals' --between awards=Yes,No --interval t"));
+    let joint = folder.json(&format!("{STRATIFIED} 'api00 ~ meals * awards' --interval t"));
     for field in ["estimate", "std_error", "statistic"] {
         assert_close(
             &term(&gap, "meals")[field],

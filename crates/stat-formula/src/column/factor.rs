@@ -94,6 +94,15 @@ impl Column {
 
     /// The groups of [`factor`](Self::factor), where the levels themselves are not needed.
     pub fn groups(&self) -> Groups {
+        // Not `get_or_init`: a thread that waits within it may take up a job that asks again.
+        if let Some(known) = self.groups.get() {
+            return known.clone();
+        }
+        let found = self.find_groups();
+        self.groups.get_or_init(|| found).clone()
+    }
+
+    fn find_groups(&self) -> Groups {
         match &*self.values {
             Values::Boolean(array) => self.bounded_groups(2, |row| array.value(row).into()),
             Values::Whole(array) => self.whole_groups(array),

@@ -7,7 +7,7 @@ mod numbers;
 mod order;
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use arrow_array::builder::StringDictionaryBuilder;
 use arrow_array::cast::AsArray;
@@ -18,7 +18,8 @@ use arrow_array::{
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::{DataType, Field, Metadata, Schema};
-use stat_types::metadata::{SINGLE, STRAY_ROW};
+use stat_types::Groups;
+use stat_types::metadata::{CATEGORIES, SINGLE, STRAY_ROW};
 
 pub use factor::Factor;
 pub use labels::Labels;
@@ -60,6 +61,8 @@ pub struct Column {
     name: String,
     values: Arc<Values>,
     metadata: Metadata,
+    /// Kept once found, since many questions of one table have the same keys.
+    groups: Arc<OnceLock<Groups>>,
 }
 
 impl Column {
@@ -91,6 +94,7 @@ impl Column {
             name: field.name().clone(),
             values: values.into(),
             metadata: field.metadata().clone(),
+            groups: Arc::default(),
         })
     }
 
@@ -162,7 +166,8 @@ impl Column {
     }
 
     fn bare(name: &str, values: Values) -> Self {
-        Self { name: name.to_owned(), values: values.into(), metadata: Metadata::default() }
+        let (metadata, groups) = Default::default();
+        Self { name: name.to_owned(), values: values.into(), metadata, groups }
     }
 
     /// The same values under another name.
@@ -175,7 +180,7 @@ impl Column {
     #[must_use]
     pub fn with_metadata(mut self, key: &str, value: &str) -> Self {
         self.metadata.insert(key, value);
-        self
+        self.after_change_of(key)
     }
 
     /// Removes the metadata under a key, if there is any.
@@ -184,7 +189,12 @@ impl Column {
         if self.metadata.contains_key(key) {
             self.metadata.remove(key);
         }
-        self
+        self.after_change_of(key)
+    }
+
+    /// Groups follow the order of the categories, and no other metadata.
+    fn after_change_of(self, key: &str) -> Self {
+        if key == CATEGORIES { Self { groups: Arc::default(), ..self } } else { self }
     }
 
     /// The name.
@@ -323,7 +333,7 @@ impl Column {
             // The marked row is gone, but the column must still not pass for categories.
             metadata.insert(STRAY_ROW, "");
         }
-        Self { name: self.name.clone(), values: values.into(), metadata }
+        Self { metadata, ..Self::bare(&self.name, values) }
     }
 }
 

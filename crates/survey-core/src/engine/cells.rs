@@ -1,31 +1,71 @@
 use std::ops::Range;
+use std::sync::OnceLock;
+
+use stat_math::parallel;
+use stat_math::vector::sum_of;
+use stat_types::gather;
 
 use crate::Design;
+use crate::stages::Runs;
+
+/// So many rows are sorted within a core's cache.
+const BLOCK: usize = 1 << 15;
 
 /// The rows of each domain, or of each part of one, in the order of their sampling units.
 /// A row lies in one cell at most, so work by cell takes time in rows and not in rows × cells.
-#[derive(Debug)]
 pub(crate) struct Cells {
     starts: Vec<usize>,
     rows: Vec<u32>,
+    weighed: Vec<OnceLock<Box<Weighed>>>,
+}
+
+/// What the design says of a cell's rows, whatever is estimated from them.
+pub(crate) struct Weighed {
+    pub weights: Vec<f64>,
+    pub runs: Runs,
+    /// See [`Runs::sizes`].
+    pub sizes: Vec<Vec<[f64; 2]>>,
+}
+
+impl Weighed {
+    fn new(design: &Design, rows: &[u32]) -> Self {
+        let (weights, runs) = (gather(&design.weights, rows), design.stages.runs(rows));
+        Self { sizes: runs.sizes(&weights), weights, runs }
+    }
 }
 
 impl Cells {
-    /// Sorts rows by their code. A row whose code is `count` lies in no cell.
-    pub fn new(design: &Design, codes: &[u32], count: usize) -> Self {
-        // Leaving rows out without a branch is faster, since missing values fall at random.
-        let mut kept = vec![0; codes.len() + 1];
-        let mut len = 0;
-        for row in design.stages.ordered_rows() {
-            kept[len] = row as u32;
-            len += usize::from(codes[row] as usize != count);
+    /// Sorts the `marked` rows by their code. A row whose code is `count` lies in no cell.
+    pub fn new(design: &Design, codes: &[u32], marked: &[bool], count: usize) -> Self {
+        let block = BLOCK.max(64 * count);
+        let sort = |index: usize| {
+            let places = index * block..codes.len().min((index + 1) * block);
+            let (mut kept, mut len) = (vec![0; places.len()], 0);
+            // Leaving rows out without a branch is faster, since missing values fall at random.
+            let keep = |row: u32| {
+                kept[len] = row;
+                len += usize::from(marked[row as usize] & (codes[row as usize] as usize != count));
+            };
+            match &design.stages.order {
+                Some(order) => order[places].iter().copied().for_each(keep),
+                None => places.map(|row| row as u32).for_each(keep),
+            }
+            kept.truncate(len);
+            let codes = gather(codes, &kept);
+            sort_by_code(kept, &codes, count)
+        };
+        let blocks = parallel::map(codes.len().div_ceil(block), codes.len(), sort);
+        let mut rows = Vec::with_capacity(blocks.iter().map(|(_, own)| own.len()).sum());
+        let mut starts = vec![0];
+        for cell in 0..count {
+            blocks.iter().for_each(|(at, own)| rows.extend(&own[at[cell]..at[cell + 1]]));
+            starts.push(rows.len());
         }
-        kept.truncate(len);
-        if count == 1 {
-            return Self { starts: vec![0, len], rows: kept };
-        }
-        let codes: Vec<u32> = kept.iter().map(|&row| codes[row as usize]).collect();
-        Self::sorted(&kept, &codes, count)
+        Self::of_sorted((starts, rows))
+    }
+
+    fn of_sorted((starts, rows): (Vec<usize>, Vec<u32>)) -> Self {
+        Self { weighed: starts[1..].iter().map(|_| OnceLock::new()).collect(), starts, rows }
     }
 
     /// Splits every cell into `parts`; `part(cell, row)` says where a row goes.
@@ -35,20 +75,7 @@ impl Cells {
             let code = |&row: &u32| (cell * parts + part(cell, row as usize)) as u32;
             codes.extend(self.of(cell).iter().map(code));
         }
-        Self::sorted(&self.rows, &codes, self.count() * parts)
-    }
-
-    fn sorted(unsorted: &[u32], codes: &[u32], count: usize) -> Self {
-        let mut starts = vec![0; count + 1];
-        codes.iter().for_each(|&code| starts[code as usize + 1] += 1);
-        (0..count).for_each(|cell| starts[cell + 1] += starts[cell]);
-        let mut next = starts.clone();
-        let mut rows = vec![0; unsorted.len()];
-        for (&row, &code) in unsorted.iter().zip(codes) {
-            rows[next[code as usize]] = row;
-            next[code as usize] += 1;
-        }
-        Self { starts, rows }
+        Self::of_sorted(sort_by_code(self.rows.clone(), &codes, self.count() * parts))
     }
 
     pub fn count(&self) -> usize {
@@ -68,6 +95,28 @@ impl Cells {
     pub fn rows(&self) -> &[u32] {
         &self.rows
     }
+
+    pub fn weighed(&self, design: &Design, cell: usize) -> &Weighed {
+        self.weighed[cell].get_or_init(|| Weighed::new(design, self.of(cell)).into())
+    }
+}
+
+/// Where each code starts, and the rows in the order of their codes.
+fn sort_by_code(unsorted: Vec<u32>, codes: &[u32], count: usize) -> (Vec<usize>, Vec<u32>) {
+    if codes.is_sorted() {
+        let start = |code: usize| codes.partition_point(|&other| (other as usize) < code);
+        return ((0..=count).map(start).collect(), unsorted);
+    }
+    let mut starts = vec![0; count + 1];
+    codes.iter().for_each(|&code| starts[code as usize + 1] += 1);
+    (0..count).for_each(|cell| starts[cell + 1] += starts[cell]);
+    let mut next = starts.clone();
+    let mut rows = vec![0; unsorted.len()];
+    for (&row, &code) in unsorted.iter().zip(codes) {
+        rows[next[code as usize]] = row;
+        next[code as usize] += 1;
+    }
+    (starts, rows)
 }
 
 /// How much of the sample stands behind a cell, counting only rows with a positive weight.
@@ -81,21 +130,11 @@ pub(crate) struct Support {
 }
 
 impl Support {
-    pub fn new(design: &Design, rows: &[u32]) -> Self {
-        let codes = design.stages.first().units.codes();
-        let mut support = Self { n: 0, weight: 0.0, squares: 0.0, psus: Vec::new() };
-        for &row in rows {
-            let (weight, psu) = (design.weights[row as usize], codes[row as usize]);
-            if weight > 0.0 {
-                support.n += 1;
-                support.weight += weight;
-                support.squares += weight * weight;
-                if support.psus.last() != Some(&psu) {
-                    support.psus.push(psu);
-                }
-            }
-        }
-        support
+    pub fn new(Weighed { weights, runs, sizes }: &Weighed) -> Self {
+        let psus = runs.psus().iter().zip(&sizes[0]).filter(|(_, [weight, _])| *weight > 0.0);
+        let [weight, squares] = [0, 1].map(|k| sizes[0].iter().map(|size| size[k]).sum());
+        let n = sum_of(weights, weights, |weight, _| f64::from(weight > 0.0)) as usize;
+        Self { n, weight, squares, psus: psus.map(|(&psu, _)| psu).collect() }
     }
 
     /// Counts the PSUs of the `whole` domain, missing values and all, unless the values lie in one.

@@ -12,8 +12,9 @@ mod sums;
 
 use stat_math::adjusted::with_floor;
 use stat_math::parallel::Job;
-use stat_types::{Adjustment, Cancelled, Intervals, gather};
+use stat_types::{Adjustment, Cancelled, Intervals};
 
+use cells::Weighed;
 pub(crate) use cells::{Cells, Support};
 use evidence::{Evidence, row_variance};
 use quantity::Scores;
@@ -60,7 +61,7 @@ impl Design {
         estimator.check_used(cells.rows())?;
         let width = estimator.terms().len();
         let fit = |cell: usize| {
-            let weights = gather(&self.weights, cells.of(cell));
+            let weights = cells.weighed(self, cell).weights.clone();
             if weights.iter().all(|&weight| weight == 0.0) {
                 return Err(Note::NoRows);
             }
@@ -82,7 +83,7 @@ impl Design {
         let quantities = match self.replication() {
             None => job.try_map(cells.count(), |cell| {
                 let rows = cells.of(cell);
-                self.terms_of(&fits[cell], rows, scope, |_, value, influence, contributions| {
+                self.terms_of(&fits[cell], cell, scope, |_, value, influence, contributions| {
                     self.linearise(value, rows, influence, contributions)
                 })
             })?,
@@ -104,7 +105,7 @@ impl Design {
                     Quantity::replicated(value, refits.iter().map(deviation).collect())
                 };
                 job.try_map(cells.count(), |cell| {
-                    self.terms_of(&fits[cell], cells.of(cell), scope, |term, value, _, _| {
+                    self.terms_of(&fits[cell], cell, scope, |term, value, _, _| {
                         replicated(cell, term, value)
                     })
                 })?
@@ -119,25 +120,26 @@ impl Design {
     fn terms_of(
         &self,
         fit: &Result<Box<dyn Fit + '_>, Note>,
-        rows: &[u32],
+        cell: usize,
         scope: &Scope,
         quantity: impl Fn(usize, f64, &[f64], &[Sparse]) -> Quantity + Sync,
     ) -> Result<Vec<Term>, Cancelled> {
         let Ok(fit) = fit else { return Ok(Vec::new()) };
-        let (weights, values, metric) = (gather(&self.weights, rows), fit.values(), self.metric());
-        let runs = self.stages.runs(rows);
-        let sizes = (scope.intervals == Intervals::Adjusted).then(|| runs.sizes(&weights));
+        let (rows, values, metric) = (scope.cells.of(cell), fit.values(), self.metric());
+        let Weighed { weights, runs, sizes } = scope.cells.weighed(self, cell);
         Job::new(&scope.progress, values.len() * rows.len()).map(values.len(), |term| {
             let mut influence = vec![0.0; rows.len()];
             if !values[term].is_nan() {
                 fit.influence(term, &mut influence);
             }
-            let contributions = runs.weighted_totals(&weights, &influence);
+            let contributions = runs.weighted_totals(weights, &influence);
             let quantity = quantity(term, values[term], &influence, &contributions);
-            let Some(sizes) = &sizes else { return (quantity, None) };
-            let row_variance = row_variance(&weights, &influence);
+            if scope.intervals != Intervals::Adjusted {
+                return (quantity, None);
+            }
+            let row_variance = row_variance(weights, &influence);
             let classical = fit.information(term, &mut influence);
-            let information = classical.map(|_| runs.weighted_totals(&weights, &influence));
+            let information = classical.map(|_| runs.weighted_totals(weights, &influence));
             let leverage = information.as_deref().map_or(Leverage::Weight, Leverage::Of);
             let totals = UnitTotals { contributions: &contributions, sizes, leverage };
             let evidence = self.evidence(&totals, 1.0, Some(&quantity));

@@ -75,7 +75,7 @@ impl Residuals {
         }
         let slots = |column: usize| {
             let Sparse { indices, values } = &columns[column];
-            stages.slots(&stages.runs(indices).totals(values.iter().copied()))
+            stages.slots(&stages.runs(indices).totals(|at| values[at]))
         };
         let columns = Job::new(progress, units.len()).map(count, slots)?;
 

@@ -2,13 +2,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use stat_math::parallel::{self, Job};
-use stat_math::vector::{dot, sum, sum_of};
+use stat_math::vector::{add_scaled, dot, sum, sum_of};
 use stat_types::{Adjustment, Progress, gather};
 
-use super::{Cells, Evidence, Metric, Quantity, row_variance};
+use super::{Cells, Evidence, Metric, Quantity, Weighed, row_variance};
 use crate::replicates::Terms;
 use crate::sparse::Sparse;
-use crate::stages::{Leverage, Runs, UnitTotals};
+use crate::stages::{Leverage, UnitTotals};
 use crate::{Design, Error};
 
 /// The weighted total of a variable in each cell, or its ratio to another total.
@@ -65,11 +65,12 @@ impl Summed {
 }
 
 /// One cell's rows, ready for either kind of variance.
-struct Prepared {
+struct Prepared<'a> {
     value: f64,
-    weights: Vec<f64>,
+    weighed: &'a Weighed,
     /// y for a total, and y − ratio · x for a ratio, which keeps its digits under any offset.
     residuals: Vec<f64>,
+    /// x, for [`Per::Total`].
     divisors: Vec<f64>,
     denominator: f64,
     cases: usize,
@@ -81,71 +82,73 @@ impl Sums<'_> {
         Self { cells, values: None, per: Per::Nothing, study: None }
     }
 
-    fn prepare(&self, design: &Design, cell: usize) -> Prepared {
-        let rows = self.cells.of(cell);
-        let column = |values: Option<&[f64]>| {
-            values.map_or_else(|| vec![1.0; rows.len()], |values| gather(values, rows))
-        };
-        let weights = gather(&design.weights, rows);
-        let mut residuals = column(self.values.as_deref());
-        let cases = sum_of(&weights, &residuals, |w, y| f64::from((w > 0.0) & (y != 0.0))) as usize;
-        let divisors = match self.per {
+    fn prepare(&self, design: &Design, cell: usize) -> Prepared<'_> {
+        let (rows, weighed) = (self.cells.of(cell), self.cells.weighed(design, cell));
+        let weights = &weighed.weights;
+        let values = self.values.as_deref();
+        let mut residuals = values.map_or_else(|| vec![1.0; rows.len()], |y| gather(y, rows));
+        let cases = sum_of(weights, &residuals, |w, y| f64::from((w > 0.0) & (y != 0.0))) as usize;
+        let (divisors, denominator) = match self.per {
             Per::Nothing => {
-                let value = dot(&weights, &residuals);
-                return Prepared {
-                    value,
-                    weights,
-                    residuals,
-                    divisors: vec![],
-                    denominator: 1.0,
-                    cases,
-                };
+                let (value, divisors) = (dot(weights, &residuals), Vec::new());
+                return Prepared { value, weighed, residuals, divisors, denominator: 1.0, cases };
             }
-            Per::Unit => column(None),
-            Per::Total(values) => column(Some(values)),
+            Per::Unit => (Vec::new(), sum(weights)),
+            Per::Total(values) => {
+                let divisors = gather(values, rows);
+                let denominator = dot(weights, &divisors);
+                (divisors, denominator)
+            }
         };
-        let denominator = dot(&weights, &divisors);
         let mut value = 0.0;
         // The second round removes the rounding error of the first: a constant has no variance.
         for _ in 0..2 {
-            let step = dot(&weights, &residuals) / denominator;
-            residuals.iter_mut().zip(&divisors).for_each(|(residual, x)| *residual -= step * x);
+            let step = dot(weights, &residuals) / denominator;
+            match self.per {
+                Per::Total(_) => add_scaled(-step, &divisors, &mut residuals),
+                _ => residuals.iter_mut().for_each(|residual| *residual -= step),
+            }
             value += step;
         }
-        Prepared { value, weights, residuals, divisors, denominator, cases }
+        Prepared { value, weighed, residuals, divisors, denominator, cases }
     }
 
     fn evidence(
         &self,
         design: &Design,
         prepared: &Prepared,
-        (runs, contributions): (&Runs, &[Sparse]),
+        contributions: &[Sparse],
         quantity: Option<&Quantity>,
     ) -> Option<Evidence> {
-        let (study, Prepared { weights, divisors, denominator, .. }) = (self.study?, prepared);
+        let Weighed { weights, runs, sizes } = prepared.weighed;
         let parts;
-        let leverage = match (study, self.per) {
+        let leverage = match (self.study?, self.per) {
             (Study::Total, _) => Leverage::None,
             (_, Per::Total(_)) => {
-                parts = runs.totals(weights.iter().zip(divisors).map(|(w, x)| (w * x).abs()));
+                parts = runs.totals(|at| (weights[at] * prepared.divisors[at]).abs());
                 Leverage::Of(&parts)
             }
             _ => Leverage::Weight,
         };
-        let totals = UnitTotals { contributions, sizes: &runs.sizes(weights), leverage };
-        Some(design.evidence(&totals, *denominator, quantity))
+        let totals = UnitTotals { contributions, sizes, leverage };
+        Some(design.evidence(&totals, prepared.denominator, quantity))
     }
 }
 
-impl Prepared {
+impl Prepared<'_> {
+    fn contributions(&self) -> Vec<Sparse> {
+        self.weighed.runs.weighted_totals(&self.weighed.weights, &self.residuals)
+    }
+
     fn figures(&self, evidence: Option<Evidence>) -> Figures {
-        let weight = sum(&self.weights);
-        let mean = dot(&self.weights, &self.residuals) / weight;
-        let squares = sum_of(&self.weights, &self.residuals, |w, e| w * (e - mean) * (e - mean));
+        let weights = &self.weighed.weights;
+        let weight = sum(weights);
+        let mean = dot(weights, &self.residuals) / weight;
+        let squares = sum_of(weights, &self.residuals, |w, e| w * (e - mean) * (e - mean));
         let scale = self.denominator * self.denominator;
         Figures {
             spread: squares * weight / scale,
-            row_variance: row_variance(&self.weights, &self.residuals) / scale,
+            row_variance: row_variance(weights, &self.residuals) / scale,
             cases: self.cases,
             evidence,
         }
@@ -169,12 +172,8 @@ impl Design {
             let cells = &*sums.cells;
             let prepare = |cell: usize| {
                 let prepared = sums.prepare(self, cell);
-                let evidence = sums.study.and_then(|_| {
-                    let runs = self.stages.runs(cells.of(cell));
-                    let contributions =
-                        runs.weighted_totals(&prepared.weights, &prepared.residuals);
-                    sums.evidence(self, &prepared, (&runs, &contributions), None)
-                });
+                let evidence = (sums.study)
+                    .and_then(|_| sums.evidence(self, &prepared, &prepared.contributions(), None));
                 (prepared.figures(evidence), prepared)
             };
             let mut pairs = Vec::with_capacity(cells.rows().len());
@@ -182,7 +181,8 @@ impl Design {
             for (figures, prepared) in
                 Job::new(progress, cells.rows().len()).map(cells.count(), prepare)?
             {
-                let divisors = prepared.divisors.iter().chain(std::iter::repeat(&0.0));
+                let each = f64::from(matches!(sums.per, Per::Unit));
+                let divisors = prepared.divisors.iter().chain(std::iter::repeat(&each));
                 pairs.extend(prepared.residuals.iter().zip(divisors).map(|(&e, &x)| [e, x]));
                 estimated.push((prepared.value, figures));
             }
@@ -212,12 +212,10 @@ impl Design {
     fn linearise_sums(&self, sums: &Sums, progress: &Progress) -> Result<Vec<Summed>, Error> {
         Ok(Job::new(progress, sums.cells.rows().len()).map(sums.cells.count(), |cell| {
             let prepared = sums.prepare(self, cell);
-            let Prepared { value, weights, residuals, denominator, .. } = &prepared;
-            let rows = sums.cells.of(cell);
-            let runs = self.stages.runs(rows);
-            let contributions = runs.weighted_totals(weights, residuals);
-            let quantity = self.linearise(*value, rows, residuals, &contributions);
-            let evidence = sums.evidence(self, &prepared, (&runs, &contributions), Some(&quantity));
+            let Prepared { value, residuals, denominator, .. } = &prepared;
+            let contributions = prepared.contributions();
+            let quantity = self.linearise(*value, sums.cells.of(cell), residuals, &contributions);
+            let evidence = sums.evidence(self, &prepared, &contributions, Some(&quantity));
             let quantity = quantity.rescaled(*value, 1.0 / denominator);
             Summed { quantity, figures: prepared.figures(evidence) }
         })?)

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use crate::sparse::Sparse;
 
 /// Some rows as runs of one sampling unit each, at every stage. Found once, they serve any number
@@ -28,35 +30,39 @@ impl Runs {
         Self(stages.map(of_stage).collect())
     }
 
-    /// At each stage, the units' totals of a term for each of the rows.
-    pub fn totals(&self, terms: impl Iterator<Item = f64> + Clone) -> Vec<Sparse> {
-        let of_stage = |StageRuns { units, ends }: &StageRuns| {
-            let (mut terms, mut start) = (terms.clone(), 0);
-            let total = |&end: &u32| {
-                let rows = end - std::mem::replace(&mut start, end);
-                terms.by_ref().take(rows as usize).sum::<f64>()
-            };
-            Sparse { indices: units.clone(), values: ends.iter().map(total).collect() }
+    /// The units of the first stage.
+    pub fn psus(&self) -> &[u32] {
+        &self.0[0].units
+    }
+
+    /// At each stage, the units' totals of a term for each of the rows, given its place.
+    pub fn totals(&self, term: impl Fn(usize) -> f64) -> Vec<Sparse> {
+        let of_stage = |stage: &StageRuns| Sparse {
+            indices: stage.units.clone(),
+            values: stage.spans().map(|span| span.map(&term).sum()).collect(),
         };
         self.0.iter().map(of_stage).collect()
     }
 
     /// At each stage, the units' sums of the positive weights and of their squares.
     pub fn sizes(&self, weights: &[f64]) -> Vec<Vec<[f64; 2]>> {
-        let of_stage = |StageRuns { ends, .. }: &StageRuns| {
-            let mut start = 0;
-            let size = |&end: &u32| {
-                let own = &weights[std::mem::replace(&mut start, end as usize)..end as usize];
-                let positive = own.iter().map(|weight| weight.max(0.0));
-                positive.fold([0.0; 2], |[sum, squares], w| [sum + w, squares + w * w])
-            };
-            ends.iter().map(size).collect()
+        let size = |span: Range<usize>| {
+            let positive = weights[span].iter().map(|&w| if w > 0.0 { w } else { 0.0 });
+            positive.fold([0.0; 2], |[sum, squares], w| [sum + w, squares + w * w])
         };
-        self.0.iter().map(of_stage).collect()
+        self.0.iter().map(|stage| stage.spans().map(size).collect()).collect()
     }
 
     /// The [totals](Self::totals) of weight × value.
     pub fn weighted_totals(&self, weights: &[f64], values: &[f64]) -> Vec<Sparse> {
-        self.totals(weights.iter().zip(values).map(|(weight, value)| weight * value))
+        self.totals(|at| weights[at] * values[at])
+    }
+}
+
+impl StageRuns {
+    /// The places of each unit's rows.
+    fn spans(&self) -> impl Iterator<Item = Range<usize>> {
+        let mut start = 0;
+        self.ends.iter().map(move |&end| std::mem::replace(&mut start, end as usize)..end as usize)
     }
 }

@@ -42,7 +42,8 @@ impl Total<'_> {
     fn is_share(&self) -> bool {
         let is_binary = |y: f64| (y == 0.0) | (y == 1.0) | y.is_nan();
         match (self.y, self.per) {
-            (Some(y), Per::Unit) => first_invalid(y, is_binary).is_none(),
+            // Most variables show within a few rows that they are none.
+            (Some(y), Per::Unit) => y.chunks(256).all(|y| first_invalid(y, is_binary).is_none()),
             _ => false,
         }
     }
