@@ -6,6 +6,8 @@ use stat_math::distribution::{normal_cdf, normal_quantile};
 use crate::data::{assert_close, normal};
 
 const SAMPLES: u64 = 1000;
+/// Some 30 lognormal values cover 93% (docs/coverage), less two Monte Carlo errors.
+const NEAR: std::ops::Range<f64> = 0.914..0.98;
 
 /// The share of seeds whose estimate's interval holds the truth.
 fn coverage(truth: f64, estimate: impl Fn(u64) -> Estimate) -> f64 {
@@ -83,7 +85,7 @@ fn adjusted_means_cover_skewed_values_better_than_plain_ones() {
         })
     };
     let [adjusted, plain] = [Intervals::Adjusted, Intervals::Plain].map(covered);
-    assert!((0.93..0.98).contains(&adjusted) && plain < 0.91, "{adjusted} and {plain}");
+    assert!(NEAR.contains(&adjusted) && plain < adjusted - 0.02, "{adjusted} and {plain}");
 }
 
 #[test]
@@ -100,9 +102,6 @@ fn adjusted_bands_cover_skewed_noise_better_than_plain_ones() {
             })
         };
         let [adjusted, plain] = [Intervals::Adjusted, Intervals::Plain].map(covered);
-        assert!(
-            (0.93..0.98).contains(&adjusted) && plain < adjusted - 0.015,
-            "{adjusted} and {plain}"
-        );
+        assert!(NEAR.contains(&adjusted) && plain < adjusted - 0.015, "{adjusted} and {plain}");
     }
 }
