@@ -1,4 +1,4 @@
-//! The release archive: the binary, shell completions and licences.
+//! The release archive, with the binary, shell completions and licences; and R's source package.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -8,6 +8,8 @@ use anyhow::{Context, Result, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+use crate::r;
+
 const COMPLETIONS: [(&str, &str); 4] = [
     ("bash", "amostra.bash"),
     ("zsh", "_amostra"),
@@ -15,11 +17,14 @@ const COMPLETIONS: [(&str, &str); 4] = [
     ("powershell", "amostra.ps1"),
 ];
 
-/// Builds `target/dist/amostra-VERSION-ARCH-OS.tar.gz`.
+/// Builds `target/dist/amostra-VERSION-ARCH-OS.tar.gz` and, where R is installed,
+/// `target/dist/amostra_VERSION.tar.gz`.
 pub fn run() -> Result<()> {
     use std::env::consts::{ARCH, EXE_SUFFIX, OS};
     let root = crate::root();
-    let binary = build(&root)?;
+    let mut built = built_files(&["--release", "--workspace"])?.into_iter();
+    let binary = built.find(|file| file.ends_with(format!("amostra{EXE_SUFFIX}")));
+    let binary = binary.context("Cargo built no binary")?;
     let name = format!("amostra-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     let staged = tempfile::tempdir()?;
     let folder = staged.path().join(&name);
@@ -45,20 +50,28 @@ pub fn run() -> Result<()> {
     }
     archive.into_inner()?.finish()?;
     println!("{}", path.display());
+    if r::is_installed() {
+        let source = r::source_package(&r::static_library(true)?, &root.join("target/dist"))?;
+        println!("{}", source.display());
+    } else {
+        eprintln!("R is not on the PATH, so its source package was not built");
+    }
     Ok(())
 }
 
-/// Builds the binary, and returns where Cargo says that it put it.
-fn build(root: &Path) -> Result<PathBuf> {
-    let arguments =
-        "build --release --locked --package amostra-cli --message-format json-render-diagnostics";
-    let messages =
-        output_of(Command::new(env!("CARGO")).current_dir(root).args(arguments.split(' ')))?;
-    let mut messages =
-        serde_json::Deserializer::from_slice(&messages).into_iter::<serde_json::Value>();
-    let binary =
-        messages.find_map(|message| message.ok()?["executable"].as_str().map(PathBuf::from));
-    binary.context("Cargo built no binary")
+/// Runs `cargo build`, and returns where Cargo says that it put each file.
+pub fn built_files(arguments: &[&str]) -> Result<Vec<PathBuf>> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--locked", "--message-format", "json-render-diagnostics"]);
+    let messages = output_of(cargo.args(arguments).current_dir(crate::root()))?;
+    let mut files = Vec::new();
+    for message in serde_json::Deserializer::from_slice(&messages).into_iter::<serde_json::Value>()
+    {
+        let message = message?;
+        let names = message["filenames"].as_array().into_iter().flatten();
+        files.extend(names.filter_map(|name| name.as_str().map(PathBuf::from)));
+    }
+    Ok(files)
 }
 
 fn output_of(command: &mut Command) -> Result<Vec<u8>> {

@@ -5,6 +5,7 @@ mod dist;
 mod fixture;
 mod generate;
 mod python;
+mod r;
 mod replicate;
 
 use std::path::{Path, PathBuf};
@@ -33,7 +34,18 @@ enum Task {
         /// More files for pytest
         tests: Vec<PathBuf>,
     },
-    /// Build an archive of the binary with its completions, manual and licences
+    /// Build the R package, and run R CMD check, testthat and lintr
+    R {
+        /// Build it with optimisation
+        #[arg(long)]
+        release: bool,
+        /// More R scripts to run, each with the folder of data as its argument
+        tests: Vec<PathBuf>,
+        /// That folder [default: ../data, from each script's own]
+        #[arg(long, value_name = "DIR")]
+        data: Option<PathBuf>,
+    },
+    /// Build an archive of the binary with its completions, manual and licences, and R's source package
     Dist,
     /// Run every check that a change must pass
     Ci,
@@ -53,6 +65,7 @@ fn main() -> anyhow::Result<()> {
         Task::Fixture => fixture::run(),
         Task::Generate => generate::run(),
         Task::Python { release, tests } => python::run(release, &tests),
+        Task::R { release, tests, data } => r::run(release, &tests, data.as_deref()),
         Task::Dist => dist::run(),
         Task::Ci => {
             let status = Command::new("bash").arg(root().join(".ci/run")).status()?;

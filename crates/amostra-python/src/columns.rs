@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ffi::CStr;
 use std::sync::Arc;
 
+use amostra::report::categories;
 use amostra::{Column, Kind};
 use arrow_array::cast::AsArray;
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
@@ -18,7 +19,6 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyCapsule, PyFloat, PyInt, PyList, PyString};
-use stat_types::metadata::CATEGORIES;
 
 const STREAM: &CStr = c"arrow_array_stream";
 
@@ -128,16 +128,6 @@ pub fn export_values<'py>(py: Python<'py>, column: &Column) -> PyResult<Vec<Boun
         }
         _ => (0..column.len()).map(|row| column.text(row).into_bound_py_any(py)).collect(),
     }
-}
-
-/// A column's categories in their order, if it has any, and then the values that they lack.
-pub fn categories(column: &Column) -> Option<Vec<String>> {
-    let mut all: Vec<String> = serde_json::from_str(column.metadata(CATEGORIES)?).ok()?;
-    let levels = column.factor();
-    let known: std::collections::HashSet<String> = all.iter().cloned().collect();
-    let present = (0..levels.levels().len()).filter_map(|level| levels.levels().text(level));
-    all.extend(present.filter(|text| !known.contains(&**text)).map(Into::into));
-    Some(all)
 }
 
 /// A capsule with a stream of these columns: categories as ordered dictionaries, other text plain.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use amostra::Column;
 use amostra::render::plot::{self, Format};
-use amostra::report::Style;
+use amostra::report::{Style, categories};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict, PyString};
 use serde_json::json;
@@ -30,10 +30,8 @@ impl Report {
 }
 
 fn style(settings: &Bound<PyDict>) -> PyResult<Style> {
-    let mut arguments = arguments::of(settings, &Watch::new())?;
-    let taken = arguments.take(None);
-    let checked = |style: Style| arguments.finish().and(style.check()).map(|()| style);
-    taken.and_then(checked).map_err(|error| errors::raised(settings.py(), &error))
+    let arguments = arguments::of(settings, &Watch::new())?;
+    Style::of(arguments).map_err(|error| errors::raised(settings.py(), &error))
 }
 
 #[pymethods]
@@ -79,7 +77,7 @@ impl Report {
     }
 
     fn categories(&self, py: Python) -> PyResult<HashMap<String, Vec<String>>> {
-        let of = |column: &Column| Some((column.name().to_owned(), columns::categories(column)?));
+        let of = |column: &Column| Some((column.name().to_owned(), categories(column)?));
         Ok(self.all_columns(py)?.iter().filter_map(of).collect())
     }
 

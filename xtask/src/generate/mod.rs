@@ -1,6 +1,7 @@
 //! The files that are made from the library's settings.
 
 mod python;
+mod r;
 mod reference;
 
 use anyhow::Result;
@@ -8,11 +9,14 @@ use anyhow::Result;
 /// Each file's path in the workspace, and what it should hold.
 fn files() -> Vec<(String, String)> {
     let package = "crates/amostra-python/python/amostra";
-    vec![
+    let mut files = vec![
         ("docs/reference.md".to_owned(), reference::page()),
         (format!("{package}/_commands.py"), python::commands()),
         (format!("{package}/_options.py"), python::options()),
-    ]
+    ];
+    let of_r = r::files().into_iter();
+    files.extend(of_r.map(|(path, text)| (format!("crates/amostra-r/{path}"), text)));
+    files
 }
 
 pub fn run() -> Result<()> {

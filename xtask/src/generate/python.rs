@@ -106,9 +106,7 @@ fn function(name: &str, command: &Command) -> String {
         );
     }
     // A bare array stands for the first column, which then need not be named.
-    let first =
-        settings.first().filter(|each| each.kind == Kind::Column && each.setting.name.len() == 1);
-    let first = first.map_or(String::new(), |each| format!(", \"{}\"", each.setting.name));
+    let first = command.variable().map_or(String::new(), |name| format!(", \"{name}\""));
     let reading = describe::<Reading>();
     let is_reading =
         |each: &Described| reading.iter().any(|own| own.setting.name == each.setting.name);

@@ -19,6 +19,32 @@ pub enum Input {
     Design(SurveyDesign),
 }
 
+impl Input {
+    /// The same table or design, after `change` has added columns or filters to its table.
+    ///
+    /// # Errors
+    /// Those of `change`, and an input that is not open yet.
+    pub fn with_table(&self, change: impl FnOnce(Data) -> Result<Data>) -> Result<Self> {
+        let data = change(self.table()?.clone())?;
+        Ok(match self {
+            Self::Design(design) => Self::Design(design.on(data)),
+            _ => Self::Table(data),
+        })
+    }
+
+    /// The table, or that of the design.
+    ///
+    /// # Errors
+    /// An input that is not open yet.
+    pub fn table(&self) -> Result<&Data> {
+        match self {
+            Self::Table(data) => Ok(data),
+            Self::Design(design) => Ok(design.data()),
+            Self::Nothing | Self::Files(_) => Err(Error::usage("no table is open")),
+        }
+    }
+}
+
 /// One use of a [`Command`](super::Command).
 #[derive(Debug, Clone)]
 #[non_exhaustive]

@@ -15,6 +15,7 @@ mod call;
 mod list;
 mod overwrite;
 mod reading;
+pub mod watch;
 
 use std::fmt;
 
@@ -24,7 +25,7 @@ pub(crate) use overwrite::check_outputs;
 pub use reading::{Format, Reading, Selection, Separator};
 
 use crate::message::setting;
-use crate::settings::{Described, describe};
+use crate::settings::{Described, Kind, describe};
 use crate::smoothing::UnderDesign;
 use crate::survey::{DesignSpec, SurveyDesign};
 use crate::{Analysis, Data, Error, Options, Report, Result};
@@ -112,6 +113,12 @@ impl Command {
             }
         }
         all
+    }
+
+    /// The setting, such as `y`, whose column a bare vector stands for.
+    pub fn variable(&self) -> Option<&'static str> {
+        let first = self.settings().into_iter().next()?;
+        (first.kind == Kind::Column && first.setting.name.len() == 1).then_some(first.setting.name)
     }
 
     /// The settings of what it works on: [`Selection`], [`Reading`] and any [`DesignSpec`].

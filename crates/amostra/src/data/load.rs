@@ -122,7 +122,7 @@ impl Data {
             let made = filter.selected.get_or_make(self.progress(), || self.noting(select))?;
             self.note_all(&made.notes);
             if !made.value.contains(&true) {
-                let condition = self.condition().unwrap_or(&filter.condition);
+                let condition = self.condition_text().unwrap_or_default();
                 let notes: String = made.notes.iter().map(|note| format!("; {note}")).collect();
                 return Err(Error::data(format!(
                     "no row meets the condition `{condition}`{notes}"

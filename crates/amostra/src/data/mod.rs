@@ -3,6 +3,7 @@
 mod alias;
 mod cache;
 mod described;
+mod foreign;
 mod frame;
 mod keys;
 mod lineage;
@@ -28,6 +29,7 @@ pub(crate) use reading_order::{Levels, codes_beside};
 
 use crate::Result;
 use cache::{Cached, Turns, lock};
+use foreign::Role;
 
 /// A table to analyse: its files, derived columns and filter.
 ///
@@ -72,6 +74,7 @@ struct Added {
     name: String,
     recipe: Arc<Recipe>,
     column: Arc<Cached<Column>>,
+    role: Role,
 }
 
 type Compute = dyn Fn(&Frame) -> Result<Column> + Send + Sync;
@@ -226,7 +229,8 @@ impl Data {
     }
 
     fn with_added(mut self, name: String, recipe: Recipe) -> Self {
-        self.plan_mut().added.push(Added { name, recipe: recipe.into(), column: Arc::default() });
+        let added = Added { name, recipe: recipe.into(), column: Arc::default(), role: Role::Own };
+        self.plan_mut().added.push(added);
         self
     }
 

@@ -2,7 +2,7 @@
 
 use stat_formula::Expr;
 
-use super::{Added, Data, Slot};
+use super::{Added, Data, Role, Slot};
 use crate::{Error, Result};
 
 impl Data {
@@ -13,8 +13,8 @@ impl Data {
 
     fn names_before(&self, position: usize) -> Vec<String> {
         let mut names = self.source.names().to_vec();
-        for (index, Added { name, .. }) in self.plan.added[..position].iter().enumerate() {
-            if self.exact_slot(name, index).is_none() {
+        for (index, Added { name, role, .. }) in self.plan.added[..position].iter().enumerate() {
+            if *role != Role::ForeignCondition && self.exact_slot(name, index).is_none() {
                 names.push(name.clone());
             }
         }

@@ -96,6 +96,7 @@ fn wanted_periods(frame: &Frame, periods: &Groups) -> Result<Vec<bool>> {
 fn filters_on_time(data: &Data, periods: &Groups) -> Result<bool> {
     let Some(condition) = data.condition() else { return Ok(false) };
     let mut names = condition.columns().to_vec();
+    names.extend(data.foreign_inputs(&names)?);
     for definition in data.derivations_of(&names)? {
         names.extend(definition.parse::<Derivation>()?.expr.columns().iter().cloned());
     }

@@ -1,11 +1,24 @@
 //! Keys in front of results, in rows and in summaries.
 
+use std::collections::HashSet;
+
 use arrow_array::RecordBatch;
 use serde_json::{Map, Value};
 use stat_formula::Column;
+use stat_types::metadata::CATEGORIES;
 
 use super::{Cell, Report};
 use crate::{Keys, Result};
+
+/// A column's categories in their order, if it has any, and then the values that they lack.
+pub fn categories(column: &Column) -> Option<Vec<String>> {
+    let mut all: Vec<String> = serde_json::from_str(column.metadata(CATEGORIES)?).ok()?;
+    let levels = column.factor();
+    let known: HashSet<String> = all.iter().cloned().collect();
+    let present = (0..levels.levels().len()).filter_map(|level| levels.levels().text(level));
+    all.extend(present.filter(|text| !known.contains(&**text)).map(Into::into));
+    Some(all)
+}
 
 /// A key that has the name of a result, such as `level`, becomes `by_level`.
 pub(crate) fn key_name(key: &Column, is_taken: impl Fn(&str) -> bool) -> String {

@@ -25,6 +25,7 @@ use stat_formula::{Column, Numbers, Scope};
 pub use cell::Cell;
 use glossary::Glossary;
 pub use grouped::{Part, by_group};
+pub use keyed::categories;
 pub(crate) use keyed::{key_name, keyed_batch};
 pub use record::Record;
 pub use rows::{Row, Rows};
@@ -101,7 +102,7 @@ impl Report {
 
     /// A report on `data`, with the table's filter and notes. Make it after reading.
     pub fn on(data: &Data, rows: RecordBatch) -> Self {
-        let condition = data.condition().map(ToString::to_string);
+        let condition = data.condition_text();
         let notes = data.notes().into_iter().map(Message::from).collect();
         Self { condition, notes, glossary: Glossary::of(data), ..Self::new(rows) }
     }

@@ -82,6 +82,16 @@ pub struct Style {
 }
 
 impl Style {
+    /// The style of these arguments, checked.
+    ///
+    /// # Errors
+    /// An argument that is unknown or faulty, and those of [`check`](Self::check).
+    pub fn of(mut arguments: crate::settings::Arguments) -> Result<Self> {
+        let style: Self = arguments.take(None)?;
+        arguments.finish()?;
+        style.check().map(|()| style)
+    }
+
     /// Refuses settings that no result could follow.
     ///
     /// # Errors

@@ -222,3 +222,13 @@ fn a_stopped_question_leaves_the_table_whole() -> Result<()> {
     assert_eq!(numbers(&data, "y"), [2.0, 4.0]);
     Ok(())
 }
+
+#[test]
+fn a_foreign_filter_is_no_column_and_hides_none() -> Result<()> {
+    let (_folder, data) = open(HOMES);
+    let odd = |rows| Ok(Column::of_booleans("", (0..rows).map(|row| row % 2 == 1)));
+    let data = data.with_foreign_filter("home", &["home"], odd)?;
+    assert_eq!(data.names(), ["home", "sex", "income"]);
+    assert_eq!(*data.read(&["home"])?.numbers("home")?, [1.0, 2.0]);
+    Ok(())
+}

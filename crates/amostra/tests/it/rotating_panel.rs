@@ -86,3 +86,16 @@ fn the_standard_error_of_a_change_matches_its_spread() {
         assert!(independent > 1.5);
     }
 }
+
+#[test]
+fn a_foreign_filter_on_the_quarter_averages_over_that_quarter_alone() -> amostra::Result<()> {
+    let data = panel(0, false);
+    let quarters = data.read(&["Trimestre"])?.numbers("Trimestre")?.to_vec();
+    let second = move |_| Ok(Column::of_booleans("", quarters.iter().map(|&each| each == 2.0)));
+    let survey = Survey::new(DesignSpec::pnadc(), Statistic::Total::default());
+    let total =
+        |data: Data| survey.run(&data, &Options::default())?.numbers("estimate").map(|x| x[0]);
+    let foreign = data.clone().with_foreign_filter("second", &["Trimestre"], second)?;
+    assert_eq!(total(foreign)?, total(data.filter("Trimestre = 2")?)?);
+    Ok(())
+}

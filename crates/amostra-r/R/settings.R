@@ -1,0 +1,185 @@
+# R's arguments as the library's settings.
+
+# The arguments that a function of commands.R was given, with `where` as its code. The library
+# knows the defaults of the others.
+supplied <- function(frame) {
+  names <- ls(frame, sorted = FALSE)
+  is_missing <- function(name) do.call(missing, list(as.name(name)), envir = frame)
+  names <- names[!vapply(names, is_missing, NA)]
+  given <- mget(setdiff(names, "where"), envir = frame)
+  if ("where" %in% names) given$where <- substitute(where, frame)
+  if (exists("...", frame, inherits = FALSE)) {
+    more <- eval(quote(list(...)), frame)
+    if (sum(nzchar(names(more))) < length(more)) fail("name the further arguments, as in `by = ~x`")
+    given <- c(given, more)
+  }
+  # Missing values are always left out, and counted.
+  if (isTRUE(given[["na.rm"]])) given[["na.rm"]] <- NULL
+  given[!vapply(given, is.null, NA)]
+}
+
+# Opens the data and runs the R code among the arguments. It gives the `table` with the columns
+# that this code made, the remaining `settings`, and the code that a model needs to `recompute`.
+prepare <- function(data, given, command, env, is_kept = FALSE) {
+  about <- described(command)
+  where <- given[["where"]]
+  recompute <- Filter(is_formula, as_list(given[["derive"]]))
+  if (sum(nzchar(names(recompute))) < length(recompute)) {
+    fail("name each formula of `derive =`, as in `list(adult = ~ age >= 18)`")
+  }
+  sql <- Filter(Negate(is_formula), as_list(given[["derive"]]))
+  given[c("where", "derive")] <- NULL
+  given$derive <- if (length(sql) > 0) as.list(definitions(sql))
+
+  is_opening <- names(given) %in% about$opening
+  opening <- plain_settings(given[is_opening], about$kinds)
+  table <- NULL
+  if (about$takes != "Nothing") {
+    early <- plain_settings(given[names(given) %in% c("pnadc", "plausible")], about$kinds)
+    table <- as_table(data, c(opening, early), is_kept)
+  }
+  for (model in Filter(is_result, given[names(given) %in% names(which(about$kinds == "Model"))])) {
+    recompute <- c(attr(model, "state")$recompute, recompute)
+  }
+  for (at in seq_along(recompute)) {
+    code <- recompute[[at]]
+    table <- with_column(table, names(recompute)[[at]], right_side(code, "derive"),
+                         environment(code))
+  }
+  if (!is.null(where)) table <- with_condition(table, where, env)
+
+  given <- given[!is_opening]
+  scope <- list2env(list(table = table, recompute = recompute), parent = emptyenv())
+  for (name in intersect(names(given), names(which(about$kinds == "Formula")))) {
+    given[[name]] <- lapply(as_list(given[[name]]), model_text, scope)
+  }
+  check_margins(given, scope$recompute)
+  for (name in intersect(names(given), names(which(about$kinds == "Column")))) {
+    if (is_formula(given[[name]])) given[[name]] <- column_names(given[[name]], name, scope)
+  }
+  settings <- plain_settings(given, about$kinds)
+  list(table = scope$table, settings = settings, recompute = scope$recompute)
+}
+
+definitions <- function(sql) {
+  texts <- vapply(sql, function(text) paste(text, collapse = ""), "")
+  names <- names(sql) %||% character(length(sql))
+  unname(ifelse(nzchar(names), paste0("`", names, "` = ", texts), texts))
+}
+
+# The library finds an effect by moving a column, which R's finished columns cannot follow.
+check_margins <- function(given, recompute) {
+  asked <- given[names(given) %in% c("effects", "predicted")]
+  moved <- unlist(lapply(asked, function(value) {
+    if (is_formula(value)) all.vars(value) else c(names(value), sub("=.*", "", unlist(value)))
+  }))
+  for (name in names(recompute)) {
+    if (any(all.vars(recompute[[name]]) %in% trimws(unlist(strsplit(paste(moved), ","))))) {
+      fail("effects and predictions cannot follow R's `", name, "`; derive it with SQL text")
+    }
+  }
+}
+
+plain_settings <- function(given, kinds) {
+  plain <- Map(function(value, name) plain_value(value, name, kinds[[name]] %||% ""),
+               given, names(given))
+  Filter(function(value) is.environment(value) || length(value) > 0, plain)
+}
+
+# A value as vectors and lists, among which may be tables, models and functions.
+plain_value <- function(value, name, kind) {
+  if (name == "family") value <- family_name(value)
+  if (kind == "Model" && is_result(value)) return(model_of(value))
+  is_named_list <- is.list(value) && !is.object(value) && !is.null(names(value))
+  if (kind == "Named" || kind == "Text" && is_named_list) return(named_values(value, name))
+  if (inherits(value, "am_data") || kind == "Statistic" && is.function(value)) return(value)
+  if (is.data.frame(value)) return(as_table(value, is_kept = TRUE))
+  if (is_formula(value)) return(lapply(summands(right_side(value, name)), text_of))
+  if (is.list(value) && !is.object(value)) {
+    items <- lapply(value, plain_value, name, kind)
+    if (kind == "Expression") return(lapply(items, paste, collapse = " + "))
+    return(do.call(c, c(list(list()), lapply(unname(items), as_list))))
+  }
+  plain_vector(value, name, kind)
+}
+
+plain_vector <- function(value, name, kind) {
+  if (!is.atomic(value) || is.complex(value) || is.raw(value)) {
+    fail("`", name, " =` cannot take this ", class(value)[[1]])
+  }
+  if (anyNA(value)) fail("`", name, " =` cannot take NA")
+  if (inherits(value, c("factor", "Date", "POSIXt", "integer64"))) value <- as.character(value)
+  is_file <- kind %in% c("Input", "Output", "TableOutput", "Model") && is.character(value)
+  if (is_file) return(path.expand(value))
+  if (kind == "Expression") as.list(value) else as.vector(unclass(value))
+}
+
+# Counts by level may be a named vector or a table, and a data frame of them names its own keys.
+named_values <- function(value, name) {
+  if (is.character(value) && is.null(names(value))) return(as.list(value))
+  items <- if (is.data.frame(value) || is.table(value)) list(value) else as.list(value)
+  keys <- names(items) %||% character(length(items))
+  for (at in seq_along(items)) {
+    item <- items[[at]]
+    if (is.table(item)) item <- as.data.frame(item)
+    if (name == "margin" && is.numeric(item) && !is.null(names(item))) {
+      item <- data.frame(level = names(item), count = unname(item))
+    }
+    if (is.data.frame(item) && !nzchar(keys[[at]])) {
+      keys[[at]] <- paste(names(item)[-ncol(item)], collapse = ",")
+    }
+    items[at] <- list(plain_value(item, name, ""))
+  }
+  stats::setNames(items, keys)
+}
+
+family_name <- function(family) {
+  if (is.function(family)) family <- family()
+  if (!inherits(family, "family")) return(family)
+  usual <- c(gaussian = "identity", binomial = "logit", poisson = "log")
+  if (!isTRUE(family$link == usual[sub("^quasi", "", family$family)])) {
+    fail("`family =` cannot take ", family$family, " with the link ", family$link)
+  }
+  family$family
+}
+
+# Plain settings as Rust takes them: their `values`, and the `hooks` behind their handles.
+with_handles <- function(settings) {
+  hooks <- list()
+  handle <- function(value) {
+    if (inherits(value, "am_data")) {
+      state <- live(value)
+      hooks <<- c(hooks, state$hooks)
+      state$handle
+    } else if (is.function(value)) {
+      hook <- new_hook(statistic_hook(value))
+      hooks <<- c(hooks, hook)
+      ask("statistic", hook = names(hook), name = attr(value, "name", exact = TRUE) %||% "statistic")
+    } else if (is.list(value)) {
+      lapply(value, handle)
+    } else {
+      value
+    }
+  }
+  list(values = lapply(settings, handle), hooks = hooks)
+}
+
+statistic_hook <- function(statistic) {
+  force(statistic)
+  structure(class = "statistic", function(...) {
+    value <- statistic(...)
+    if (length(value) != 1 || !is.numeric(value) && !is.logical(value)) {
+      fail("the function of `stat =` must give one number")
+    }
+    as.double(value)
+  })
+}
+
+is_formula <- function(value) {
+  inherits(value, "formula")
+}
+
+as_list <- function(value) {
+  is_plain <- is.null(value) || is.atomic(value) || is.list(value) && !is.object(value)
+  if (is_plain) as.list(value) else list(value)
+}

@@ -1,0 +1,49 @@
+% `cargo xtask generate` writes this file from the library's settings.
+\name{am_cv}
+\alias{am_cv}
+\title{Measure a model's error on held-out rows, or tune its settings}
+\description{Measure a model's error on held-out rows, or tune its settings.}
+\usage{
+am_cv(
+  data, formula, model, ..., folds = 10, fold_column = NULL, holdout = NULL,
+  repeats = 1, tune = NULL, measure = NULL, interval = "adjusted", strata = NULL,
+  cluster = NULL, weights = NULL, min_split = NULL, min_leaf = NULL, max_depth = NULL,
+  min_gain = NULL, prune = NULL, trees = 500, mtry = NULL, features = "simple",
+  score = "gain", threshold = NULL, by = NULL, totals = FALSE, level = 0.95,
+  seed = NULL, derive = NULL, where = NULL
+)
+}
+\arguments{
+\item{data}{A data frame, a vector, paths of files to stack, or a table from \code{\link{am_read}}.}
+\item{formula}{The response and the predictors, in R's notation.}
+\item{model}{The model. Unless \verb{lambda} is tuned, ridge tries a range of penalties. Choose from \verb{"lm"}, \verb{"ridge"}, \verb{"tree"}, \verb{"forest"}.}
+\item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
+\item{folds}{Number of random folds, or \verb{loo} to leave out one row or cluster at a time.}
+\item{fold_column}{Take each row's fold from this column. A formula such as \verb{~x}, or text.}
+\item{holdout}{Test once, on this share of the rows or clusters.}
+\item{repeats}{Deal the random folds so many times.}
+\item{tune}{Compare values of lambda, mtry, trees, leaves, min_gain, min_split, min_leaf or max_depth, in every combination. A named list, or text of the form \verb{NAME=A,B}.}
+\item{measure}{What to measure; by default error for classes, and mse for numbers. Choose from \verb{"mse"}, \verb{"mae"}, \verb{"error"}.}
+\item{interval}{Kind of interval of the error: adjusted, or the textbook's. Choose from \verb{"adjusted"}, \verb{"t"}, \verb{"normal"}.}
+\item{strata}{Draw folds and bags within the groups of this column. A formula such as \verb{~x}, or text.}
+\item{cluster}{Keep the rows of each group of this column together in folds and bags. A formula such as \verb{~x}, or text.}
+\item{weights}{Sampling weights, for the fit and for its error. A formula such as \verb{~x}, or text.}
+\item{min_split}{Fewest rows in a node that is split; by default 10 in a tree, and in a forest 2 for classes and 6 for numbers.}
+\item{min_leaf}{Fewest rows in a leaf; by default 5 in a tree and 1 in a forest.}
+\item{max_depth}{Most splits from the root to a leaf; by default there is no limit.}
+\item{min_gain}{Share of the root's deviance that a single tree's split must gain; by default 0.01, or less where pruning or tuning needs a larger tree.}
+\item{prune}{Cut a single tree back: by ten-fold cross-validation, or to so many leaves.}
+\item{trees}{Number of trees.}
+\item{mtry}{Predictors that each split chooses from; \verb{all} is bagging. By default √p for classes, and p/3 for numbers.}
+\item{features}{How they are drawn: at random, or from strong and weak predictors. Choose from \verb{"simple"}, \verb{"stratified"}.}
+\item{score}{With stratified features, what makes a predictor strong. Choose from \verb{"gain"}, \verb{"chi-squared"}.}
+\item{threshold}{With stratified features, the share of the total score that a strong one exceeds; by default 1/p.}
+\item{by}{One result for each combination of these columns. A formula such as \verb{~x}, or text.}
+\item{totals}{Add the rows over all values of each of those columns, under the key \verb{Total}.}
+\item{level}{Level of the confidence intervals.}
+\item{seed}{Seed of the random draws; without it, R's generator draws one.}
+\item{derive}{Add a column, such as 'adult = age >= 18'. A named list of formulas is R code: \verb{list(adult = ~ age >= 18)}.}
+\item{where}{Analyse only the rows that meet a condition: R code, or SQL as text. In a survey they are a domain, and the design stays whole.}
+}
+\value{A data frame of class \code{\link{am_result}}.}
+\seealso{\link{amostra}, on how to write columns, models and conditions.}

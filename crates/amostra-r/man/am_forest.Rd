@@ -1,0 +1,42 @@
+% `cargo xtask generate` writes this file from the library's settings.
+\name{am_forest}
+\alias{am_forest}
+\title{Grow a random forest, with its out-of-bag error and the importance of its predictors}
+\description{Grow a random forest, with its out-of-bag error and the importance of its predictors.}
+\usage{
+am_forest(
+  data, formula, ..., importance = "impurity", save = NULL, predictions = NULL,
+  interval = "adjusted", strata = NULL, cluster = NULL, weights = NULL,
+  min_split = NULL, min_leaf = NULL, max_depth = NULL, trees = 500, mtry = NULL,
+  features = "simple", score = "gain", threshold = NULL, by = NULL, totals = FALSE,
+  level = 0.95, seed = NULL, derive = NULL, where = NULL
+)
+}
+\arguments{
+\item{data}{A data frame, a vector, paths of files to stack, or a table from \code{\link{am_read}}.}
+\item{formula}{\verb{response ~ predictors}. A response of text, conditions or \verb{factor(…)} is classes.}
+\item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
+\item{importance}{How to measure importance: the fall in impurity, or the rise in error when shuffled. Choose from \verb{"impurity"}, \verb{"permutation"}.}
+\item{save}{Save the model for \verb{predict}.}
+\item{predictions}{Save each row's out-of-bag prediction, beside its \verb{row} from 1 and what was \verb{observed}.}
+\item{interval}{Kind of interval of the error: adjusted, or the textbook's. Choose from \verb{"adjusted"}, \verb{"t"}, \verb{"normal"}.}
+\item{strata}{Draw folds and bags within the groups of this column. A formula such as \verb{~x}, or text.}
+\item{cluster}{Keep the rows of each group of this column together in folds and bags. A formula such as \verb{~x}, or text.}
+\item{weights}{Sampling weights, for the fit and for its error. A formula such as \verb{~x}, or text.}
+\item{min_split}{Fewest rows in a node that is split; by default 10 in a tree, and in a forest 2 for classes and 6 for numbers.}
+\item{min_leaf}{Fewest rows in a leaf; by default 5 in a tree and 1 in a forest.}
+\item{max_depth}{Most splits from the root to a leaf; by default there is no limit.}
+\item{trees}{Number of trees.}
+\item{mtry}{Predictors that each split chooses from; \verb{all} is bagging. By default √p for classes, and p/3 for numbers.}
+\item{features}{How they are drawn: at random, or from strong and weak predictors. Choose from \verb{"simple"}, \verb{"stratified"}.}
+\item{score}{With stratified features, what makes a predictor strong. Choose from \verb{"gain"}, \verb{"chi-squared"}.}
+\item{threshold}{With stratified features, the share of the total score that a strong one exceeds; by default 1/p.}
+\item{by}{One result for each combination of these columns. A formula such as \verb{~x}, or text.}
+\item{totals}{Add the rows over all values of each of those columns, under the key \verb{Total}.}
+\item{level}{Level of the confidence intervals.}
+\item{seed}{Seed of the random draws; without it, R's generator draws one.}
+\item{derive}{Add a column, such as 'adult = age >= 18'. A named list of formulas is R code: \verb{list(adult = ~ age >= 18)}.}
+\item{where}{Analyse only the rows that meet a condition: R code, or SQL as text. In a survey they are a domain, and the design stays whole.}
+}
+\value{A data frame of class \code{\link{am_result}}.}
+\seealso{\link{amostra}, on how to write columns, models and conditions.}

@@ -1,0 +1,26 @@
+% `cargo xtask generate` writes this file from the library's settings.
+\name{am_histogram}
+\alias{am_histogram}
+\title{Count the values of a column in bins}
+\description{Count the values of a column in bins.}
+\usage{
+am_histogram(
+  data, x, ..., bins = "sturges", width = NULL, weights = NULL, density = FALSE,
+  by = NULL, totals = FALSE, derive = NULL, where = NULL
+)
+}
+\arguments{
+\item{data}{A data frame, a vector, paths of files to stack, or a table from \code{\link{am_read}}.}
+\item{x}{The numeric column. A formula such as \verb{~x}, or text.}
+\item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
+\item{bins}{sturges, scott, fd (Freedman–Diaconis), or a number of equal bins.}
+\item{width}{Bins of this width, with edges on its multiples.}
+\item{weights}{Column of weights, which the counts then sum. A formula such as \verb{~x}, or text.}
+\item{density}{Plot densities, whose areas add up to one, in place of counts. Groups always get them.}
+\item{by}{One result for each combination of these columns. A formula such as \verb{~x}, or text.}
+\item{totals}{Add the rows over all values of each of those columns, under the key \verb{Total}.}
+\item{derive}{Add a column, such as 'adult = age >= 18'. A named list of formulas is R code: \verb{list(adult = ~ age >= 18)}.}
+\item{where}{Analyse only the rows that meet a condition: R code, or SQL as text. In a survey they are a domain, and the design stays whole.}
+}
+\value{A data frame of class \code{\link{am_result}}.}
+\seealso{\link{amostra}, on how to write columns, models and conditions.}

@@ -1,0 +1,28 @@
+% `cargo xtask generate` writes this file from the library's settings.
+\name{am_jackknife}
+\alias{am_jackknife}
+\title{Jackknife a statistic: standard error, bias and influence values}
+\description{Jackknife a statistic: standard error, bias and influence values.}
+\usage{
+am_jackknife(
+  data, y, ..., stat = "mean", cluster = NULL, interval = "adjusted",
+  save_influence = NULL, by = NULL, totals = FALSE, level = 0.95, derive = NULL,
+  where = NULL
+)
+}
+\arguments{
+\item{data}{A data frame, a vector, paths of files to stack, or a table from \code{\link{am_read}}.}
+\item{y}{The column, or two for cor, spearman and ratio. A formula such as \verb{~x}, or text.}
+\item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
+\item{stat}{mean, var, sd, geomean, trimmed:P, cor, spearman or ratio. Or a function that takes a vector for each column.}
+\item{cluster}{Leave out the levels of this column whole. A formula such as \verb{~x}, or text.}
+\item{interval}{Kind of interval: adjusted for leverage and skewness, or the textbook's. Choose from \verb{"adjusted"}, \verb{"t"}, \verb{"normal"}.}
+\item{save_influence}{Save the influence of each row or cluster, and the statistic without it.}
+\item{by}{One result for each combination of these columns. A formula such as \verb{~x}, or text.}
+\item{totals}{Add the rows over all values of each of those columns, under the key \verb{Total}.}
+\item{level}{Level of the confidence intervals.}
+\item{derive}{Add a column, such as 'adult = age >= 18'. A named list of formulas is R code: \verb{list(adult = ~ age >= 18)}.}
+\item{where}{Analyse only the rows that meet a condition: R code, or SQL as text. In a survey they are a domain, and the design stays whole.}
+}
+\value{A data frame of class \code{\link{am_result}}.}
+\seealso{\link{amostra}, on how to write columns, models and conditions.}

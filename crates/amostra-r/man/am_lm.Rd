@@ -1,0 +1,33 @@
+% `cargo xtask generate` writes this file from the library's settings.
+\name{am_lm}
+\alias{am_lm}
+\title{Linear or ridge regression, with robust standard errors}
+\description{Linear or ridge regression, with robust standard errors.}
+\usage{
+am_lm(
+  data, formula, ..., weights = NULL, se = NULL, interval = NULL, cluster = NULL,
+  ridge = NULL, test = NULL, predicted = NULL, effects = NULL, save = NULL, by = NULL,
+  totals = FALSE, level = 0.95, derive = NULL, where = NULL
+)
+}
+\arguments{
+\item{data}{A data frame, a vector, paths of files to stack, or a table from \code{\link{am_read}}.}
+\item{formula}{The model, in R's notation.}
+\item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
+\item{weights}{Column of weights. Rows of weight zero do not count. A formula such as \verb{~x}, or text.}
+\item{se}{Standard errors, which then get the textbook's intervals. By default they are hc1 (Stata's \verb{robust}), but classical for a glm without weights or clusters. Choose from \verb{"hc0"}, \verb{"hc1"}, \verb{"hc2"}, \verb{"hc3"}, \verb{"classical"}.}
+\item{interval}{Kind of interval: adjusted for leverage and skewness, as by default, or the textbook's. Choose from \verb{"adjusted"}, \verb{"t"}, \verb{"normal"}.}
+\item{cluster}{Column within whose groups errors may be correlated. A formula such as \verb{~x}, or text.}
+\item{ridge}{Ridge penalty on the standardised predictors, or \verb{cv} for the best by leave-one-out. Its coefficients have no standard errors.}
+\item{test}{Test that all coefficients of a term are zero; several terms are tested together.}
+\item{predicted}{In place of the coefficients, the mean prediction if every row had each level of a column, or each of these values.}
+\item{effects}{In place of the coefficients, the average marginal effects of these columns. A formula such as \verb{~x}, or text.}
+\item{save}{Save the model for \verb{predict}.}
+\item{by}{One result for each combination of these columns. A formula such as \verb{~x}, or text.}
+\item{totals}{Add the rows over all values of each of those columns, under the key \verb{Total}.}
+\item{level}{Level of the confidence intervals.}
+\item{derive}{Add a column, such as 'adult = age >= 18'. A named list of formulas is R code: \verb{list(adult = ~ age >= 18)}.}
+\item{where}{Analyse only the rows that meet a condition: R code, or SQL as text. In a survey they are a domain, and the design stays whole.}
+}
+\value{A data frame of class \code{\link{am_result}}.}
+\seealso{\link{amostra}, on how to write columns, models and conditions.}

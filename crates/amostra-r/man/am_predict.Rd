@@ -1,0 +1,20 @@
+% `cargo xtask generate` writes this file from the library's settings.
+\name{am_predict}
+\alias{am_predict}
+\title{Apply a model of lm, glm, tree or forest to a table}
+\description{Apply a model of lm, glm, tree or forest to a table.}
+\usage{
+am_predict(
+  model, data, ..., keep = NULL, derive = NULL, where = NULL
+)
+}
+\arguments{
+\item{model}{The model, or the file that it was saved to. A result that has a model will do.}
+\item{data}{A data frame, a vector, paths of files to stack, or a table from \code{\link{am_read}}.}
+\item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
+\item{keep}{Columns to put before the predictions, such as an identifier. A formula such as \verb{~x}, or text.}
+\item{derive}{Add a column, such as 'adult = age >= 18'. A named list of formulas is R code: \verb{list(adult = ~ age >= 18)}.}
+\item{where}{Analyse only the rows that meet a condition: R code, or SQL as text. In a survey they are a domain, and the design stays whole.}
+}
+\value{A data frame of class \code{\link{am_result}}.}
+\seealso{\link{amostra}, on how to write columns, models and conditions.}

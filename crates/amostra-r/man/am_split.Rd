@@ -1,0 +1,23 @@
+% `cargo xtask generate` writes this file from the library's settings.
+\name{am_split}
+\alias{am_split}
+\title{Divide the rows at random into a training set and a test set}
+\description{Divide the rows at random into a training set and a test set.}
+\usage{
+am_split(
+  data, ..., test = 0.2, strata = NULL, cluster = NULL, seed = NULL, derive = NULL,
+  where = NULL
+)
+}
+\arguments{
+\item{data}{A data frame, a vector, paths of files to stack, or a table from \code{\link{am_read}}.}
+\item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
+\item{test}{Share of the rows, or of the clusters, in the test set.}
+\item{strata}{Divide each group of this column in that proportion. A formula such as \verb{~x}, or text.}
+\item{cluster}{Keep the rows of each group of this column together. A formula such as \verb{~x}, or text.}
+\item{seed}{Seed of the random draws; without it, R's generator draws one.}
+\item{derive}{Add a column, such as 'adult = age >= 18'. A named list of formulas is R code: \verb{list(adult = ~ age >= 18)}.}
+\item{where}{Analyse only the rows that meet a condition: R code, or SQL as text. In a survey they are a domain, and the design stays whole.}
+}
+\value{A data frame of class \code{\link{am_result}}.}
+\seealso{\link{amostra}, on how to write columns, models and conditions.}

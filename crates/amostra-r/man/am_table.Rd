@@ -1,0 +1,31 @@
+% `cargo xtask generate` writes this file from the library's settings.
+\name{am_table}
+\alias{am_table}
+\title{Shares of a two-way table, with the Rao-Scott test of independence}
+\description{Shares of a two-way table, with the Rao-Scott test of independence.}
+\usage{
+am_table(
+  data, rows, cols, ..., shares = "joint", deff = FALSE, between = NULL,
+  contrast = "diff", interval = NULL, r_compatible = FALSE, by = NULL, totals = FALSE,
+  level = 0.95, derive = NULL, where = NULL
+)
+}
+\arguments{
+\item{data}{A design from \code{\link{am_survey}}, or anything that it takes.}
+\item{rows}{Column that gives the table's rows. A formula such as \verb{~x}, or text.}
+\item{cols}{Column that gives its columns. A formula such as \verb{~x}, or text.}
+\item{...}{Arguments of \code{\link{am_survey}}, if \code{data} is not a design yet.}
+\item{shares}{What adds up to one: the whole table, each row or each column. Choose from \verb{"joint"}, \verb{"row"}, \verb{"column"}.}
+\item{deff}{Add the design effect: the variance over that of a simple random sample.}
+\item{between}{Compare two levels of a column: L1 less L2, with a p-value. An L1 of * is each other level. A named list, or text of the form \verb{G=L1,L2}.}
+\item{contrast}{How \verb{between} compares them. Choose from \verb{"diff"}, \verb{"ratio"}.}
+\item{interval}{Kind of interval: adjusted for leverage and skewness, as by default, or the textbook's. Choose from \verb{"adjusted"}, \verb{"t"}, \verb{"normal"}.}
+\item{r_compatible}{Give the intervals of R's survey, which are often too short.}
+\item{by}{One result for each combination of these columns. A formula such as \verb{~x}, or text.}
+\item{totals}{Add the rows over all values of each of those columns, under the key \verb{Total}.}
+\item{level}{Level of the confidence intervals.}
+\item{derive}{Add a column, such as 'adult = age >= 18'. A named list of formulas is R code: \verb{list(adult = ~ age >= 18)}.}
+\item{where}{Analyse only the rows that meet a condition: R code, or SQL as text. In a survey they are a domain, and the design stays whole.}
+}
+\value{A data frame of class \code{\link{am_result}}.}
+\seealso{\link{amostra}, on how to write columns, models and conditions.}

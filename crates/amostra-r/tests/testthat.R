@@ -1,0 +1,4 @@
+library(testthat)
+library(amostra)
+
+test_check("amostra")

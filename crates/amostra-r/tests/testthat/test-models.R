@@ -1,0 +1,76 @@
+cars <- transform(mtcars, gear = factor(gear, c(5, 4, 3)), make = rep(c("a'", "b"), 16))
+cars$day <- as.Date("2024-01-01") + 1:32
+
+test_that("a formula means what it does to lm, on new data too", {
+  limit <- 3.2
+  formulas <- list(
+    log(mpg) ~ wt * gear - 1, mpg ~ (wt + hp + qsec)^2, mpg ~ I(-wt^2) + I(1 / (hp - wt)),
+    mpg ~ I(make == "a'" & wt > limit), mpg ~ relevel(gear, "3") + as.factor(cyl),
+    mpg ~ scale(wt) + cut(hp, c(0, 100, 200, 400)), log1p(mpg) ~ I(cyl %in% c(4, 8)),
+    mpg ~ wt + offset(log2(hp)), mpg ~ log(hp, 2), mpg ~ day + I(day > "2024-01-09")
+  )
+  for (formula in formulas) {
+    ours <- am_lm(cars, formula, se = "classical")
+    theirs <- lm(formula, cars)
+    expect_equal(unname(coef(ours)), unname(coef(theirs)))
+    expect_equal(unname(vcov(ours)), unname(vcov(theirs)))
+    new <- cars[c(1, 8, 30), -1]
+    expect_equal(predict(saved_and_read(ours), new)$prediction, unname(predict(theirs, new)))
+  }
+})
+
+test_that("a column's name is never read as SQL", {
+  expected <- unname(coef(lm(mpg ~ wt + I(wt^2), mtcars)))
+  for (name in c("true", "case", "x.1", "net weight", "Sepal.Length")) {
+    x <- as.name(name)
+    data <- stats::setNames(mtcars[c("mpg", "wt", "hp")], c("y", name, name))
+    expect_equal(am_lm(data, eval(bquote(y ~ .(x) + I(.(x)^2))))$estimate, expected)
+  }
+})
+
+test_that("a saved model has what its terms need, and not the data beside them", {
+  fit <- local({
+    data <- cbind(mtcars, secret = "confidential")
+    limit <- 3
+    am_lm(data, mpg ~ pmin(wt, limit))
+  })
+  expect_length(grepRaw("confidential", serialize(fit, NULL)), 0)
+  expected <- unname(fitted(lm(mpg ~ pmin(wt, 3), mtcars)))
+  expect_equal(predict(saved_and_read(fit), mtcars)$prediction, expected)
+})
+
+test_that("a dot leaves out the response and the filter", {
+  ours <- am_lm(mtcars[1:4], log1p(mpg) ~ ., where = hp > 70)
+  expect_equal(unname(coef(ours)), unname(coef(lm(log1p(mpg) ~ ., mtcars[1:4], hp > 70))))
+  few <- survey::svydesign(~1, weights = ~pw, data = clus1[c("api00", "meals", "pw")])
+  expect_named(coef(am_glm(few, api00 ~ . - pw)), c("(Intercept)", "meals"))
+})
+
+test_that("an effect is refused where R's column cannot move with it", {
+  expect_error(am_lm(cars, mpg ~ wt + log1p(wt), effects = ~wt), "cannot follow")
+  expect_equal(am_lm(cars, mpg ~ wt + log1p(hp), effects = ~wt)$estimate,
+               coef(lm(mpg ~ wt + log1p(hp), cars))[["wt"]])
+  expect_equal(am_lm(cars, mpg ~ wt, predicted = list(wt = 2:3))$estimate,
+               unname(predict(lm(mpg ~ wt, cars), data.frame(wt = 2:3))))
+})
+
+test_that("a family is a name or R's own, and a design is followed", {
+  expect_equal(unname(coef(am_glm(cars, am ~ wt, binomial))),
+               unname(coef(glm(am ~ wt, binomial, cars))), tolerance = 1e-7)
+  expect_error(am_glm(cars, am ~ wt, binomial("probit")), "probit")
+  expect_agrees(
+    am_glm(clusters, awards ~ meals, family = quasibinomial()),
+    survey::svyglm(awards ~ meals, clusters, family = quasibinomial(), epsilon = 1e-14)
+  )
+})
+
+test_that("a forest survives saveRDS twice, and a file", {
+  path <- tempfile()
+  forest <- am_forest(iris, Species ~ ., trees = 20, save = path)
+  expected <- as.data.frame(predict(forest, iris))
+  again <- saved_and_read(forest)
+  expect_identical(as.data.frame(predict(again, iris)), expected)
+  expect_identical(as.data.frame(predict(saved_and_read(again), iris)), expected)
+  expect_identical(as.data.frame(am_predict(path, iris)), expected)
+  expect_identical(nrow(predict(forest, iris, where = Species == "setosa", keep = ~Species)), 50L)
+})
