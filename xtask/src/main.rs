@@ -4,6 +4,7 @@ mod coverage;
 mod dist;
 mod fixture;
 mod generate;
+mod links;
 mod python;
 mod r;
 mod replicate;
@@ -45,6 +46,12 @@ enum Task {
         #[arg(long, value_name = "DIR")]
         data: Option<PathBuf>,
     },
+    /// Spoil real keys of PNAD Contínua, link them, and count the links that are found and false
+    Links {
+        /// A folder of Parquet files with the keys, under IBGE's names
+        #[arg(value_name = "DIR")]
+        keys: PathBuf,
+    },
     /// Build an archive of the binary with its completions, manual and licences, and R's source package
     Dist,
     /// Run every check that a change must pass
@@ -66,6 +73,7 @@ fn main() -> anyhow::Result<()> {
         Task::Generate => generate::run(),
         Task::Python { release, tests } => python::run(release, &tests),
         Task::R { release, tests, data } => r::run(release, &tests, data.as_deref()),
+        Task::Links { keys } => links::run(&keys),
         Task::Dist => dist::run(),
         Task::Ci => {
             let status = Command::new("bash").arg(root().join(".ci/run")).status()?;

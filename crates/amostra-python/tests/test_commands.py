@@ -98,9 +98,17 @@ def test_a_function_agrees_with_the_command(name):
     assert_same(result, command(name, FUNCTIONS[name], takes_file))
 
 
+def test_the_panel_agrees_with_the_command(monkeypatch):
+    monkeypatch.setitem(globals(), "FILE", "fixtures/pnadc/panel.parquet")
+    assert_same(am.link(FILE, columns="id"), command("link", {"columns": "id"}))
+    flows = am.Survey(FILE, pnadc=True).transitions(by="V2007")
+    assert_same(flows, command("survey_transitions", {"by": "V2007", "pnadc": True}))
+
+
 def test_no_function_is_left_out():
-    assert {name for name in am.__all__ if inspect.isfunction(getattr(am, name))} == {*FUNCTIONS, "read"}
-    assert {name for name in vars(am.Survey) if not name.startswith("_")} == set(METHODS)
+    functions = {name for name in am.__all__ if inspect.isfunction(getattr(am, name))}
+    assert functions == {*FUNCTIONS, "read", "link"}
+    assert {name for name in vars(am.Survey) if not name.startswith("_")} == {*METHODS, "transitions"}
 
 
 @pytest.mark.parametrize("page", ["docs/python.md", "README.md"])

@@ -109,6 +109,15 @@ am_estimate <- function(
   run_command("survey estimate", environment(), parent.frame())
 }
 
+am_transitions <- function(
+  data, y = NULL, ..., person = NULL, periods = NULL, attrition_classes = NULL,
+  shares = "row", between = NULL, contrast = "diff", interval = NULL,
+  r_compatible = FALSE, by = NULL, totals = FALSE, level = 0.95, derive = NULL,
+  where = NULL
+) {
+  run_command("survey transitions", environment(), parent.frame())
+}
+
 am_survey_glm <- function(
   data, formula, ..., family = "gaussian", test = NULL, predicted = NULL,
   effects = NULL, save = NULL, between = NULL, contrast = "diff", interval = NULL,
@@ -292,6 +301,12 @@ am_convert <- function(
   data, ..., columns = NULL, out = NULL, derive = NULL, where = NULL
 ) {
   run_command("convert", environment(), parent.frame())
+}
+
+am_link <- function(
+  data, ..., columns = NULL, out = NULL, derive = NULL, where = NULL
+) {
+  run_command("link", environment(), parent.frame())
 }
 
 am_plot <- function(

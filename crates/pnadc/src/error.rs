@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::Quarter;
+use crate::{Quarter, Record};
 
 /// What can be wrong with PNAD Contínua's files.
 #[derive(Debug, thiserror::Error)]
@@ -99,9 +99,29 @@ pub enum Error {
     )]
     MixedReleases { periods: [String; 2], people: [f64; 2] },
 
+    /// The rows count from 0.
+    #[error("a dwelling has two rows with the order number {order} (V2003) in {quarter}")]
+    ListedTwice { rows: [usize; 2], quarter: Quarter, order: u8 },
+
+    #[error(transparent)]
+    Cancelled(#[from] stat_types::Cancelled),
+
     #[error("cannot read {}: {cause}", path.display())]
     Read { path: PathBuf, cause: std::io::Error },
 
     #[error(transparent)]
     File(#[from] stat_io::Error),
+}
+
+/// A value that IBGE never gives to a part of a [`Record`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("{} must be a whole number from {least} to {most}", Record::COLUMNS[*column])]
+#[non_exhaustive]
+pub struct BadKey {
+    /// Its place among [`Record::COLUMNS`].
+    pub column: usize,
+    /// The least value that it may have.
+    pub least: u32,
+    /// The greatest.
+    pub most: u32,
 }

@@ -12,8 +12,8 @@ use crate::Error;
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Quarter {
-    year: u16,
-    number: u8,
+    pub(crate) year: u16,
+    pub(crate) number: u8,
 }
 
 impl Quarter {
@@ -36,6 +36,11 @@ impl Quarter {
     /// Its place in the year, from 1 to 4.
     pub fn number(self) -> u8 {
         self.number
+    }
+
+    /// The quarters since the start of year 0, so that a difference counts quarters.
+    pub fn index(self) -> i32 {
+        4 * i32::from(self.year) + i32::from(self.number) - 1
     }
 }
 

@@ -40,4 +40,4 @@ pub use stat_types::{
 pub use statistics::{
     Aggregate, Function, Index, KernelWeights, PovertyLine, QuantileInterval, RaoScott,
 };
-pub use weighting::{Calibration, Distance};
+pub use weighting::{Calibration, Distance, response_classes};

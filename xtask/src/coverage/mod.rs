@@ -5,6 +5,7 @@ mod regression;
 mod resampling;
 mod survey;
 mod table;
+mod transitions;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
@@ -18,6 +19,7 @@ pub enum Topic {
     Estimands,
     Resampling,
     Regression,
+    Transitions,
 }
 
 impl Topic {
@@ -27,6 +29,7 @@ impl Topic {
             Self::Estimands => survey::estimands::study(&mut table)?,
             Self::Resampling => resampling::study(&mut table)?,
             Self::Regression => regression::study(&mut table)?,
+            Self::Transitions => transitions::study(&mut table)?,
         }
         Ok(table)
     }

@@ -9,6 +9,7 @@ mod formulas;
 mod ibge_files;
 mod invariance;
 mod learning;
+mod panel;
 mod pnadc;
 mod predict;
 mod publishing;

@@ -24,6 +24,7 @@ __all__ = [
     "glm",
     "histogram",
     "jackknife",
+    "link",
     "lm",
     "plot",
     "predict",
@@ -656,6 +657,64 @@ class Survey(Design):
             "where": where,
         }
         return self._ask("survey estimate", settings)
+
+    def transitions(
+        self,
+        y: str | None = None,
+        *,
+        person: str | Sequence[str] | None = None,
+        periods: str | Sequence[str] | Mapping[str, Any] | None = None,
+        attrition_classes: str | Sequence[str] | None = None,
+        shares: Literal["joint", "row", "column"] = "row",
+        between: str | Sequence[str] | Mapping[str, Any] | None = None,
+        contrast: Literal["diff", "ratio"] = "diff",
+        interval: Literal["adjusted", "t", "normal"] | None = None,
+        r_compatible: bool = False,
+        by: str | Sequence[str] | None = None,
+        totals: bool = False,
+        level: float = 0.95,
+        derive: str | Sequence[str] | Mapping[str, str] | None = None,
+        where: str | Sequence[str] | None = None,
+    ) -> Result:
+        """Flows between states from one period to another, in a table with a row per person and period.
+
+        Args:
+            y: Column of states; in PNAD Contínua, by default employed, unemployed or inactive.
+            person: Columns that identify a person in both periods; PNAD Contínua is linked without
+                them.
+            periods: The column of periods, and the two to go from and to.
+            attrition_classes: Classes within which those found again stand for those lost; PNAD
+                Contínua has its own.
+            shares: What adds up to one: each row (`from`), each column (`to`) or the whole table.
+            between: Compare two levels of a column: L1 less L2, with a p-value. An L1 of * is each
+                other level.
+            contrast: How `between` compares them.
+            interval: Kind of interval: adjusted for leverage and skewness, as by default, or the
+                textbook's.
+            r_compatible: Give the intervals of R's survey, which are often too short.
+            by: One result for each combination of these columns.
+            totals: Add the rows over all values of each of those columns, under the key `Total`.
+            level: Level of the confidence intervals.
+            derive: Add a column, such as 'adult = age >= 18'.
+            where: Analyse only the rows that meet this SQL condition.
+        """
+        settings: dict[str, Any] = {
+            "y": y,
+            "person": person,
+            "periods": periods,
+            "attrition_classes": attrition_classes,
+            "shares": shares,
+            "between": between,
+            "contrast": contrast,
+            "interval": interval,
+            "r_compatible": r_compatible,
+            "by": by,
+            "totals": totals,
+            "level": level,
+            "derive": derive,
+            "where": where,
+        }
+        return self._ask("survey transitions", settings)
 
     def glm(
         self,
@@ -2209,6 +2268,35 @@ def convert(
         **reading,
     }
     return run("convert", data, settings)
+
+
+def link(
+    data: Source,
+    *,
+    columns: str | Sequence[str] | None = None,
+    out: Path | None = None,
+    derive: str | Sequence[str] | Mapping[str, str] | None = None,
+    where: str | Sequence[str] | None = None,
+    **reading: Unpack[Reading],
+) -> Result:
+    """Follow PNAD Contínua's households and people from visit to visit.
+
+    It also takes the keywords that say how files are read, such as `na`, `sheet` and `docs`.
+
+    Args:
+        columns: The columns to keep beside the new ones; by default, all.
+        out: The file to write, a piece at a time; without one, the rows are those of the result.
+        derive: Add a column, such as 'adult = age >= 18'.
+        where: Analyse only the rows that meet this SQL condition.
+    """
+    settings: dict[str, Any] = {
+        "columns": columns,
+        "out": out,
+        "derive": derive,
+        "where": where,
+        **reading,
+    }
+    return run("link", data, settings)
 
 
 def plot(

@@ -1,5 +1,5 @@
 use super::Command;
-use crate::survey::{Estimand, Estimate, Statistic, SurveyGlm, Weights};
+use crate::survey::{Estimand, Estimate, Statistic, SurveyGlm, Transitions, Weights};
 use crate::{em, files, learning, model, raw_plot, regression, resampling, sampling, smoothing};
 
 /// Every command, in the order in which help lists them.
@@ -14,6 +14,7 @@ pub static COMMANDS: &[Command] = &[
     estimate::<Statistic::Poverty>(),
     estimate::<Statistic::Table>(),
     estimate::<Statistic::Function>(),
+    Command::of::<Transitions>("survey transitions").without("seed"),
     Command::of::<SurveyGlm>("survey glm").without("seed"),
     Command::of::<Weights>("survey weights").without("by level seed"),
     Command::of::<sampling::Size>("survey size").without("by seed"),
@@ -43,6 +44,7 @@ pub static COMMANDS: &[Command] = &[
     Command::of::<em::Study>("em study").without("by"),
     Command::of::<files::Columns>("columns").without("by level seed"),
     Command::of::<files::Convert>("convert").without("by level seed"),
+    Command::of::<crate::pnadc::Link>("link").without("by level seed"),
     Command::of::<raw_plot::RawPlot>("plot").without("totals level seed"),
 ];
 

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::{Data, Frame, Recipe};
-use crate::Result;
+use crate::{Column, Result};
 
 impl Data {
     /// The table in which `name` stands for `column`. If it stood for another, the derived columns
@@ -18,5 +18,12 @@ impl Data {
         let mut data = self.clone();
         data.plan_afresh().added[position].recipe = Arc::new(recipe);
         data
+    }
+
+    /// The table with one more column, which has a value for each of its rows.
+    pub(crate) fn with_column(self, column: Column) -> Self {
+        let name = column.name().to_owned();
+        let compute = Box::new(move |_: &Frame| Ok(column.clone()));
+        self.with_added(name, Recipe::Code { inputs: Vec::new(), compute })
     }
 }

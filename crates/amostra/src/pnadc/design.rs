@@ -3,7 +3,7 @@
 use pnadc::{Coverage, Design, Edition, HOUSEHOLD, PSU, RAKING_BOUNDS, STRATUM, Variables};
 
 use super::PERIOD;
-use super::checks::check_releases;
+use super::checks::{check_releases, from_official_weight};
 use super::columns::{QUARTER, YEAR, present};
 use super::stack::Pooling;
 use crate::message::setting;
@@ -100,6 +100,34 @@ pub(crate) fn choose(
     Ok(spec)
 }
 
+/// The design of one period's people who are due back in another: the official weight, calibrated
+/// again to each projection that all of the period's rows, `first`, add up to.
+pub(super) fn of_panel(data: &Data, asked: &DesignSpec, first: &[u32]) -> Result<DesignSpec> {
+    let edition = edition(data, asked)?;
+    let columns = columns_of_every_file(data);
+    let weight = edition.variables().weight;
+    let coverage = |[key, total]: [&str; 2]| -> Result<Coverage> {
+        let frame = data.read_all(&[key, total, weight])?.take(first);
+        let weights = frame.weights(weight)?;
+        let weighted: Vec<u32> =
+            (0..).zip(&weights).filter(|(_, w)| **w > 0.0).map(|(row, _)| row).collect();
+        let frame = frame.take(&weighted);
+        let levels = frame.keys(&[key])?;
+        Ok(Coverage::of(levels.groups(), &frame.weights(weight)?, &frame.numbers(total)?))
+    };
+    let spec = spec_of(Design::linearised(edition, &columns, coverage)?, edition, &columns, asked);
+    let spec = from_official_weight(&spec).unwrap_or(spec);
+    spec.check()?;
+    Ok(spec)
+}
+
+/// Every column that [`of_panel`] may read.
+pub(super) fn panel_columns(data: &Data, asked: &DesignSpec) -> Result<Vec<&'static str>> {
+    let Variables { weight, areas, sex_and_age, .. } = edition(data, asked)?.variables();
+    let wanted = [&[weight, STRATUM, PSU][..], &areas, &sex_and_age].concat();
+    Ok(present(&columns_of_every_file(data), &wanted))
+}
+
 fn edition(data: &Data, asked: &DesignSpec) -> Result<Edition> {
     let names = data.names();
     Ok(if asked.selected { Edition::of_selected(&names)? } else { Edition::of(&names)? })
@@ -117,7 +145,7 @@ pub(crate) fn tables(data: &Data, asked: &DesignSpec) -> Result<(Data, Data)> {
 }
 
 /// A column that only some of the files have cannot be part of the design.
-fn columns_of_every_file(data: &Data) -> Vec<String> {
+pub(super) fn columns_of_every_file(data: &Data) -> Vec<String> {
     let files = data.source().file_columns();
     let has = |file: &Vec<&str>, name: &str| file.iter().any(|own| own.eq_ignore_ascii_case(name));
     let mut names = data.names();

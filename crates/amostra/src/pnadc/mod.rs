@@ -17,13 +17,18 @@ mod checks;
 mod columns;
 mod design;
 mod files;
+mod link;
+mod panel;
 mod prices;
+mod roster;
 mod stack;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use checks::{design_note, from_official_weight, is_reproduced};
 pub(crate) use design::{choose, likely_columns, tables};
+pub use link::Link;
+pub(crate) use panel::{Panel, with_labour_status};
 pub use pnadc::Quarter;
 use pnadc::{Deflators, Documentation};
 pub(crate) use prices::usable_names;
@@ -128,6 +133,7 @@ impl From<pnadc::Error> for Error {
         match error {
             pnadc::Error::File(error) => Self::File(error),
             pnadc::Error::AmbiguousDocumentation { .. } => Self::usage(error.to_string()),
+            pnadc::Error::Cancelled(_) => Self::Cancelled,
             _ => Self::data(error.to_string()),
         }
     }

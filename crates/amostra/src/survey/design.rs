@@ -36,6 +36,8 @@ struct Shared {
     table: Data,
     spec: DesignSpec,
     seed: Seed,
+    /// The table's rows that make the sample, in order, if not all do.
+    rows: Option<Vec<u32>>,
     /// The period of each row, if PNAD Contínua's design meets more than one.
     periods: OnceLock<Option<Groups>>,
     /// Stacked periods have a design for each way in which questions pool them. Others have one.
@@ -77,6 +79,7 @@ impl SurveyDesign {
             table: table.for_question(&Progress::default()),
             spec: spec.clone(),
             seed: options.draw_seed(),
+            rows: None,
             periods: OnceLock::new(),
             built: Mutex::default(),
         };
@@ -132,6 +135,18 @@ impl SurveyDesign {
         Self { data, ..self.clone() }
     }
 
+    /// The table that the design's own columns are read from.
+    pub(super) fn table(&self) -> &Data {
+        &self.shared.table
+    }
+
+    /// Another design for the same question, whose sample is only some `rows` of its `table`.
+    pub(super) fn of_rows(&self, table: Data, spec: DesignSpec, rows: Vec<u32>) -> Self {
+        let (periods, built) = Default::default();
+        let shared = Shared { table, spec, seed: self.seed(), rows: Some(rows), periods, built };
+        Self { data: self.data.clone(), imputation: None, shared: Arc::new(shared), ahead: None }
+    }
+
     /// The same design on one completed table.
     pub(super) fn imputed(&self, data: Data, imputation: Imputation) -> Self {
         Self { imputation: Some(imputation), ..self.on(data) }
@@ -155,9 +170,14 @@ impl SurveyDesign {
                 "this analysis combines no estimates; leave out {given}"
             )));
         }
-        Ok(match self.copy() {
-            Some((_, rows)) => frame.take(rows),
-            None => frame,
+        Ok(match (self.copy(), &self.shared.rows) {
+            (Some((_, copy)), Some(rows)) => {
+                let is_sampled = |row: &u32| rows.binary_search(row).is_ok();
+                frame.take(&copy.iter().copied().filter(is_sampled).collect::<Vec<_>>())
+            }
+            (Some((_, rows)), None) => frame.take(rows),
+            (None, Some(rows)) => frame.take(rows),
+            (None, None) => frame,
         })
     }
 

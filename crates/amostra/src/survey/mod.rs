@@ -37,6 +37,7 @@ mod replicates;
 mod sample;
 mod spec;
 mod statistic;
+mod transitions;
 mod weights;
 
 pub use between::{Between, Inference};
@@ -50,4 +51,5 @@ pub(crate) use sample::{Question, Sample};
 pub use spec::{DesignSpec, KnownTotal, MakeReplicates, MarginSpec, ReplicateType, Totals};
 pub use statistic::{Estimand, Line, Statistic};
 pub use survey_core::{Centre, Contrast, Distance, Index, Intervals, LonelyPsu};
+pub use transitions::Transitions;
 pub use weights::Weights;

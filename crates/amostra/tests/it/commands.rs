@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::design::{Switch, fixture};
 
-/// The least that each command needs, on `apistrat.csv`.
+/// The least that each command needs, on `apistrat.csv` or else on a panel.
 const CALLS: &str = "
     survey total: y=enroll
     survey mean: y=stype
@@ -22,6 +22,7 @@ const CALLS: &str = "
     survey poverty: y=api00; line=600
     survey table: rows=stype; cols=sch_wide
     survey estimate: stat=cv = sd(api00) / mean(api00)
+    survey transitions: y=VD4001; person=id; periods=Trimestre=1,2; attrition_classes=V2007
     survey glm: formula=api00 ~ meals; test=meals
     survey weights: margin=stype=fpc
     survey size: proportion=0.5; n=100
@@ -45,6 +46,7 @@ const CALLS: &str = "
     em study: model=bernoulli-beta; reps=5
     columns: match=api
     convert: columns=api00
+    link: columns=UPA
     plot: y=api00";
 
 fn calls() -> impl Iterator<Item = (&'static Command, Call)> {
@@ -54,6 +56,8 @@ fn calls() -> impl Iterator<Item = (&'static Command, Call)> {
         let command = Command::named(name).unwrap();
         let input = if command.takes == Takes::Nothing {
             Input::Nothing
+        } else if ["survey transitions", "link"].contains(&name) {
+            Input::Table(fixture("pnadc/panel.parquet"))
         } else {
             Input::Table(data.clone())
         };

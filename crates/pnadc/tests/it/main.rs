@@ -3,4 +3,5 @@
 mod design;
 mod documents;
 mod matching;
+mod panel;
 mod releases;

@@ -1,6 +1,7 @@
 //! From design weights to final weights: first for non-response, then to known totals.
 
 mod calibration;
+mod classes;
 mod newton;
 mod system;
 
@@ -10,6 +11,7 @@ use stat_math::linalg::Cholesky;
 use stat_types::{Cancelled, Groups, Progress, check_length, first_invalid};
 
 pub use calibration::{Calibration, Distance};
+pub use classes::response_classes;
 use system::System;
 
 use crate::Error;

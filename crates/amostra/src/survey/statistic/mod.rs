@@ -1,6 +1,7 @@
 //! The statistics of a survey. Each is one file, whose struct holds its settings and implements
 //! [`Estimand`]. Listing it in `command/list.rs` gives it to the command, Python and R.
 
+mod flows;
 mod function;
 mod gini;
 mod inequality;
@@ -15,6 +16,7 @@ mod variables;
 
 use survey_core::Estimates;
 
+pub(super) use flows::Flows;
 pub use poverty::Line;
 
 use super::{Sample, SurveyDesign};

@@ -13,7 +13,7 @@ const RESULT_FIELDS: &str = "term contrast estimate std_error conf_low conf_high
                              skipped_replicates adjusted_se adjusted_df skewness note";
 
 /// Each row or column whose shares add up to one takes a pass over the sample.
-const MOST_WHOLES: usize = 200;
+pub(super) const MOST_WHOLES: usize = 200;
 
 /// What the shares of a [`Table`] are shares of.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -53,49 +53,7 @@ impl Estimand for Table {
         if rows.levels.name() == columns.levels.name() {
             return Err(Error::usage("a table needs two different columns"));
         }
-        let known: Vec<bool> = rows.known.iter().zip(&columns.known).map(|(a, b)| a & b).collect();
-        let design = sample.design();
-        let joint = design.table(&rows.groups, &columns.groups).known(&known);
-        let (height, width) = (rows.groups.count() as u32, columns.groups.count() as u32);
-        let term = |cells: &mut dyn Iterator<Item = (u32, u32)>| {
-            let (down, across): (Vec<u32>, Vec<u32>) = cells.unzip();
-            let share = Term::named("share").labels;
-            Term { labels: [labels(&rows, &down), labels(&columns, &across), share].concat() }
-        };
-        let (wholes, parts) = match self.shares {
-            Shares::Row => (&rows, &columns),
-            Shares::Column => (&columns, &rows),
-            Shares::Joint => {
-                let title = format!("Joint shares of {} and {}", self.rows, self.columns);
-                let term = term(&mut (0..height * width).map(|cell| (cell / width, cell % width)));
-                return Ok(Estimated::new(title, vec![term], sample.estimate([joint])?));
-            }
-        };
-
-        let (whole, part) = (wholes.levels.name(), parts.levels.name());
-        if wholes.groups.count() > MOST_WHOLES {
-            return Err(Error::usage(format!(
-                "`{whole}` has over {MOST_WHOLES} levels; `survey mean` gives these shares, with {} \
-                 and {}, in place of {}",
-                set_to("y", part),
-                set_to("by", whole),
-                setting("shares")
-            )));
-        }
-        let levels = 0..wholes.groups.count() as u32;
-        let members = |level: u32| -> Vec<bool> {
-            let codes = wholes.groups.codes().iter().zip(&known);
-            codes.map(|(&code, &known)| known && code == level).collect()
-        };
-        let members: Vec<Vec<bool>> = levels.clone().map(members).collect();
-        let queries = members.iter().map(|rows| design.shares(&parts.groups).known(rows));
-        let estimates = sample.estimate(queries.chain([joint]))?;
-        let terms = levels.map(|level| match self.shares {
-            Shares::Row => term(&mut (0..width).map(|column| (level, column))),
-            _ => term(&mut (0..height).map(|row| (row, level))),
-        });
-        let title = format!("Shares of {part} within each {whole}");
-        Ok(Estimated::new(title, terms.collect(), estimates))
+        cells(sample, &rows, &columns, self.shares)
     }
 
     /// Puts the test in the summary, or that of each domain under `groups`.
@@ -113,6 +71,59 @@ impl Estimand for Table {
         }
         report.footer.push("Test of independence (Rao–Scott F)".to_owned());
     }
+}
+
+/// The shares of the cells of a table. The joint ones are estimated last, whichever are shown.
+pub(super) fn cells(
+    sample: &Sample,
+    rows: &Category,
+    columns: &Category,
+    shares: Shares,
+) -> Result<Estimated> {
+    let known: Vec<bool> = rows.known.iter().zip(&columns.known).map(|(a, b)| a & b).collect();
+    let design = sample.design();
+    let joint = design.table(&rows.groups, &columns.groups).known(&known);
+    let (height, width) = (rows.groups.count() as u32, columns.groups.count() as u32);
+    let term = |cells: &mut dyn Iterator<Item = (u32, u32)>| {
+        let (down, across): (Vec<u32>, Vec<u32>) = cells.unzip();
+        let share = Term::named("share").labels;
+        Term { labels: [labels(rows, &down), labels(columns, &across), share].concat() }
+    };
+    let (wholes, parts) = match shares {
+        Shares::Row => (rows, columns),
+        Shares::Column => (columns, rows),
+        Shares::Joint => {
+            let title =
+                format!("Joint shares of {} and {}", rows.levels.name(), columns.levels.name());
+            let term = term(&mut (0..height * width).map(|cell| (cell / width, cell % width)));
+            return Ok(Estimated::new(title, vec![term], sample.estimate([joint])?));
+        }
+    };
+
+    let (whole, part) = (wholes.levels.name(), parts.levels.name());
+    if wholes.groups.count() > MOST_WHOLES {
+        return Err(Error::usage(format!(
+            "`{whole}` has over {MOST_WHOLES} levels; `survey mean` gives these shares, with {} \
+                 and {}, in place of {}",
+            set_to("y", part),
+            set_to("by", whole),
+            setting("shares")
+        )));
+    }
+    let levels = 0..wholes.groups.count() as u32;
+    let members = |level: u32| -> Vec<bool> {
+        let codes = wholes.groups.codes().iter().zip(&known);
+        codes.map(|(&code, &known)| known && code == level).collect()
+    };
+    let members: Vec<Vec<bool>> = levels.clone().map(members).collect();
+    let queries = members.iter().map(|rows| design.shares(&parts.groups).known(rows));
+    let estimates = sample.estimate(queries.chain([joint]))?;
+    let terms = levels.map(|level| match shares {
+        Shares::Row => term(&mut (0..width).map(|column| (level, column))),
+        _ => term(&mut (0..height).map(|row| (row, level))),
+    });
+    let title = format!("Shares of {part} within each {whole}");
+    Ok(Estimated::new(title, terms.collect(), estimates))
 }
 
 /// The cells that name some levels of one side of the table.

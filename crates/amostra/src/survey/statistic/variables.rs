@@ -1,5 +1,7 @@
 //! The columns of a statistic, as `survey-core` takes them.
 
+use std::ops::Range;
+
 use stat_formula::Numbers;
 use stat_types::Groups;
 use survey_core::Query;
@@ -128,6 +130,17 @@ impl Category {
             .and_then(|groups| groups.with_labels(names))
             .map_err(|error| Error::method(name, error))?;
         Ok(Self { groups, levels, codes: level_codes, known })
+    }
+
+    /// Some of the rows, with all of the levels, under another name.
+    pub fn part(&self, name: &str, rows: Range<usize>) -> Result<Self> {
+        let labels = (0..self.groups.count()).map(|level| self.groups.label(level)).collect();
+        let groups =
+            Groups::from_codes(self.groups.codes()[rows.clone()].to_vec(), self.groups.count())
+                .and_then(|groups| groups.with_labels(labels))
+                .map_err(|error| Error::method(name, error))?;
+        let (levels, known) = (self.levels.clone().renamed(name), self.known[rows].to_vec());
+        Ok(Self { groups, levels, codes: self.codes.clone(), known })
     }
 
     /// The levels under this name, and then their codes if they are labels.
