@@ -1,10 +1,11 @@
 # `cargo xtask generate` writes this file from the library's settings.
 
 am_read <- function(
-  data, derive = NULL, where = NULL, pnadc = FALSE, layout = NULL, na = NULL,
-  text = NULL, decimal = NULL, separator = NULL, encoding = NULL, header_line = NULL,
-  skip_after_header = 0, sheet = NULL, member = NULL, docs = NULL, dictionary = NULL,
-  deflator = NULL, prices_of = NULL, pool_visits = FALSE
+  data, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL,
+  pnadc = FALSE, layout = NULL, catalog = NULL, na = NULL, text = NULL, decimal = NULL,
+  separator = NULL, encoding = NULL, header_line = NULL, skip_after_header = 0,
+  sheet = NULL, member = NULL, docs = NULL, dictionary = NULL, deflator = NULL,
+  prices_of = NULL, pool_visits = FALSE
 ) {
   read_table(environment(), parent.frame())
 }
@@ -16,7 +17,8 @@ am_survey <- function(
   calibrate_within = NULL, responded = NULL, response_classes = NULL,
   replicates = NULL, replicate_type = NULL, fay = NULL, scale = NULL,
   make_replicates = NULL, reps = 500, center = "estimate", df = NULL, plausible = NULL,
-  imputations = NULL, derive = NULL, where = NULL, seed = NULL
+  imputations = NULL, derive = NULL, where = NULL, join = NULL, on = NULL,
+  levels = NULL, seed = NULL
 ) {
   make_design(environment(), parent.frame())
 }
@@ -32,7 +34,7 @@ am_save <- function(
 am_total <- function(
   data, y = NULL, ..., deff = FALSE, between = NULL, contrast = "diff",
   interval = NULL, r_compatible = FALSE, by = NULL, totals = FALSE, level = 0.95,
-  derive = NULL, where = NULL
+  derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey total", environment(), parent.frame())
 }
@@ -40,7 +42,7 @@ am_total <- function(
 am_mean <- function(
   data, y, ..., deff = FALSE, between = NULL, contrast = "diff", interval = NULL,
   r_compatible = FALSE, by = NULL, totals = FALSE, level = 0.95, derive = NULL,
-  where = NULL
+  where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey mean", environment(), parent.frame())
 }
@@ -48,7 +50,7 @@ am_mean <- function(
 am_ratio <- function(
   data, y, x, ..., deff = FALSE, between = NULL, contrast = "diff", interval = NULL,
   r_compatible = FALSE, by = NULL, totals = FALSE, level = 0.95, derive = NULL,
-  where = NULL
+  where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey ratio", environment(), parent.frame())
 }
@@ -56,7 +58,7 @@ am_ratio <- function(
 am_quantile <- function(
   data, y, ..., probs = 0.5, between = NULL, contrast = "diff", interval = NULL,
   r_compatible = FALSE, by = NULL, totals = FALSE, level = 0.95, derive = NULL,
-  where = NULL
+  where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey quantile", environment(), parent.frame())
 }
@@ -64,7 +66,7 @@ am_quantile <- function(
 am_gini <- function(
   data, y, ..., between = NULL, contrast = "diff", interval = NULL,
   r_compatible = FALSE, by = NULL, totals = FALSE, level = 0.95, derive = NULL,
-  where = NULL
+  where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey gini", environment(), parent.frame())
 }
@@ -72,7 +74,7 @@ am_gini <- function(
 am_inequality <- function(
   data, y, ..., index = c("gini", "theil", "s80s20", "palma"), between = NULL,
   contrast = "diff", interval = NULL, r_compatible = FALSE, by = NULL, totals = FALSE,
-  level = 0.95, derive = NULL, where = NULL
+  level = 0.95, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey inequality", environment(), parent.frame())
 }
@@ -80,7 +82,7 @@ am_inequality <- function(
 am_lorenz <- function(
   data, y, ..., probs = c(0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9), between = NULL,
   contrast = "diff", interval = NULL, r_compatible = FALSE, by = NULL, totals = FALSE,
-  level = 0.95, derive = NULL, where = NULL
+  level = 0.95, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey lorenz", environment(), parent.frame())
 }
@@ -88,7 +90,7 @@ am_lorenz <- function(
 am_poverty <- function(
   data, y, ..., line = NULL, relative = NULL, alpha = 0, deff = FALSE, between = NULL,
   contrast = "diff", interval = NULL, r_compatible = FALSE, by = NULL, totals = FALSE,
-  level = 0.95, derive = NULL, where = NULL
+  level = 0.95, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey poverty", environment(), parent.frame())
 }
@@ -96,7 +98,7 @@ am_poverty <- function(
 am_table <- function(
   data, rows, cols, ..., shares = "joint", deff = FALSE, between = NULL,
   contrast = "diff", interval = NULL, r_compatible = FALSE, by = NULL, totals = FALSE,
-  level = 0.95, derive = NULL, where = NULL
+  level = 0.95, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey table", environment(), parent.frame())
 }
@@ -104,7 +106,7 @@ am_table <- function(
 am_estimate <- function(
   data, stat, ..., between = NULL, contrast = "diff", interval = NULL,
   r_compatible = FALSE, by = NULL, totals = FALSE, level = 0.95, derive = NULL,
-  where = NULL
+  where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey estimate", environment(), parent.frame())
 }
@@ -113,7 +115,7 @@ am_transitions <- function(
   data, y = NULL, ..., person = NULL, periods = NULL, attrition_classes = NULL,
   shares = "row", between = NULL, contrast = "diff", interval = NULL,
   r_compatible = FALSE, by = NULL, totals = FALSE, level = 0.95, derive = NULL,
-  where = NULL
+  where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey transitions", environment(), parent.frame())
 }
@@ -122,13 +124,13 @@ am_survey_glm <- function(
   data, formula, ..., family = "gaussian", test = NULL, predicted = NULL,
   effects = NULL, save = NULL, between = NULL, contrast = "diff", interval = NULL,
   r_compatible = FALSE, by = NULL, totals = FALSE, level = 0.95, derive = NULL,
-  where = NULL
+  where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey glm", environment(), parent.frame())
 }
 
 am_weights <- function(
-  data, ..., derive = NULL, where = NULL
+  data, ..., derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey weights", environment(), parent.frame())
 }
@@ -143,7 +145,7 @@ am_size <- function(
 am_allocate <- function(
   data, strata, ..., n = NULL, budget = NULL, method = "proportional", y = NULL,
   sd = NULL, cost = NULL, min = 2, max = NULL, counts = NULL, derive = NULL,
-  where = NULL
+  where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey allocate", environment(), parent.frame())
 }
@@ -151,7 +153,8 @@ am_allocate <- function(
 am_draw <- function(
   data, n, ..., method = NULL, size = NULL, prn = NULL, cluster = NULL, take = NULL,
   rotation_groups = NULL, strata = NULL, allocation = "proportional", y = NULL,
-  sd = NULL, cost = NULL, min = 2, seed = NULL, derive = NULL, where = NULL
+  sd = NULL, cost = NULL, min = 2, seed = NULL, derive = NULL, where = NULL,
+  join = NULL, on = NULL, levels = NULL
 ) {
   run_command("survey draw", environment(), parent.frame())
 }
@@ -160,7 +163,8 @@ am_boot <- function(
   data, y = NULL, ..., stat = "mean", formula = NULL, scheme = "pairs", reps = 9999,
   interval = NULL, between = NULL, save_replicates = NULL, strata = NULL,
   cluster = NULL, two_stage = FALSE, block = NULL, block_length = NULL, by = NULL,
-  totals = FALSE, level = 0.95, seed = NULL, derive = NULL, where = NULL
+  totals = FALSE, level = 0.95, seed = NULL, derive = NULL, where = NULL, join = NULL,
+  on = NULL, levels = NULL
 ) {
   run_command("boot", environment(), parent.frame())
 }
@@ -168,21 +172,23 @@ am_boot <- function(
 am_jackknife <- function(
   data, y, ..., stat = "mean", cluster = NULL, interval = "adjusted",
   save_influence = NULL, by = NULL, totals = FALSE, level = 0.95, derive = NULL,
-  where = NULL
+  where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("jackknife", environment(), parent.frame())
 }
 
 am_histogram <- function(
   data, x, ..., bins = "sturges", width = NULL, weights = NULL, density = FALSE,
-  by = NULL, totals = FALSE, derive = NULL, where = NULL
+  by = NULL, totals = FALSE, derive = NULL, where = NULL, join = NULL, on = NULL,
+  levels = NULL
 ) {
   run_command("histogram", environment(), parent.frame())
 }
 
 am_bandwidth <- function(
   data, x, ..., rule = c("nrd0", "nrd", "sj", "sj-dpi", "ucv", "bcv"), weights = NULL,
-  r_compatible = FALSE, by = NULL, totals = FALSE, derive = NULL, where = NULL
+  r_compatible = FALSE, by = NULL, totals = FALSE, derive = NULL, where = NULL,
+  join = NULL, on = NULL, levels = NULL
 ) {
   run_command("bandwidth", environment(), parent.frame())
 }
@@ -190,7 +196,7 @@ am_bandwidth <- function(
 am_density <- function(
   data, x, ..., bandwidth = "auto", kernel = "gaussian", points = NULL, at = NULL,
   weights = NULL, bounds = NULL, r_compatible = FALSE, by = NULL, totals = FALSE,
-  derive = NULL, where = NULL
+  derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("density", environment(), parent.frame())
 }
@@ -199,14 +205,15 @@ am_smooth <- function(
   data, x, y, ..., degree = NULL, bandwidth = "cv", candidates = NULL,
   kernel = "gaussian", points = NULL, at = NULL, error_curve = FALSE, interval = NULL,
   r_compatible = FALSE, by = NULL, totals = FALSE, level = 0.95, derive = NULL,
-  where = NULL
+  where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("smooth", environment(), parent.frame())
 }
 
 am_cef <- function(
   data, x, y, ..., width = NULL, bins = NULL, weights = NULL, interval = "adjusted",
-  draw = NULL, by = NULL, totals = FALSE, level = 0.95, derive = NULL, where = NULL
+  draw = NULL, by = NULL, totals = FALSE, level = 0.95, derive = NULL, where = NULL,
+  join = NULL, on = NULL, levels = NULL
 ) {
   run_command("cef", environment(), parent.frame())
 }
@@ -214,7 +221,8 @@ am_cef <- function(
 am_lm <- function(
   data, formula, ..., weights = NULL, se = NULL, interval = NULL, cluster = NULL,
   ridge = NULL, test = NULL, predicted = NULL, effects = NULL, save = NULL, by = NULL,
-  totals = FALSE, level = 0.95, derive = NULL, where = NULL
+  totals = FALSE, level = 0.95, derive = NULL, where = NULL, join = NULL, on = NULL,
+  levels = NULL
 ) {
   run_command("lm", environment(), parent.frame())
 }
@@ -222,14 +230,15 @@ am_lm <- function(
 am_glm <- function(
   data, formula, family, ..., weights = NULL, se = NULL, interval = NULL,
   cluster = NULL, test = NULL, predicted = NULL, effects = NULL, save = NULL,
-  by = NULL, totals = FALSE, level = 0.95, derive = NULL, where = NULL
+  by = NULL, totals = FALSE, level = 0.95, derive = NULL, where = NULL, join = NULL,
+  on = NULL, levels = NULL
 ) {
   run_command("glm", environment(), parent.frame())
 }
 
 am_split <- function(
   data, ..., test = 0.2, strata = NULL, cluster = NULL, seed = NULL, derive = NULL,
-  where = NULL
+  where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("split", environment(), parent.frame())
 }
@@ -240,7 +249,7 @@ am_cv <- function(
   cluster = NULL, weights = NULL, min_split = NULL, min_leaf = NULL, max_depth = NULL,
   min_gain = NULL, prune = NULL, trees = 500, mtry = NULL, features = "simple",
   score = "gain", threshold = NULL, by = NULL, totals = FALSE, level = 0.95,
-  seed = NULL, derive = NULL, where = NULL
+  seed = NULL, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("cv", environment(), parent.frame())
 }
@@ -248,7 +257,8 @@ am_cv <- function(
 am_tree <- function(
   data, formula, ..., save = NULL, strata = NULL, cluster = NULL, weights = NULL,
   min_split = NULL, min_leaf = NULL, max_depth = NULL, min_gain = NULL, prune = NULL,
-  by = NULL, totals = FALSE, seed = NULL, derive = NULL, where = NULL
+  by = NULL, totals = FALSE, seed = NULL, derive = NULL, where = NULL, join = NULL,
+  on = NULL, levels = NULL
 ) {
   run_command("tree", environment(), parent.frame())
 }
@@ -258,13 +268,15 @@ am_forest <- function(
   interval = "adjusted", strata = NULL, cluster = NULL, weights = NULL,
   min_split = NULL, min_leaf = NULL, max_depth = NULL, trees = 500, mtry = NULL,
   features = "simple", score = "gain", threshold = NULL, by = NULL, totals = FALSE,
-  level = 0.95, seed = NULL, derive = NULL, where = NULL
+  level = 0.95, seed = NULL, derive = NULL, where = NULL, join = NULL, on = NULL,
+  levels = NULL
 ) {
   run_command("forest", environment(), parent.frame())
 }
 
 am_predict <- function(
-  model, data, ..., keep = NULL, derive = NULL, where = NULL
+  model, data, ..., keep = NULL, derive = NULL, where = NULL, join = NULL, on = NULL,
+  levels = NULL
 ) {
   run_command("predict", environment(), parent.frame())
 }
@@ -273,7 +285,7 @@ am_em_fit <- function(
   data, model, y, ..., group = NULL, components = NULL, counts = NULL,
   posterior = NULL, trace = NULL, starts = NULL, plain = FALSE, tolerance = 1e-8,
   max_iterations = 10000, by = NULL, totals = FALSE, level = 0.95, seed = NULL,
-  derive = NULL, where = NULL
+  derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("em fit", environment(), parent.frame())
 }
@@ -292,26 +304,29 @@ am_em_study <- function(
 }
 
 am_columns <- function(
-  data, ..., match = NULL, derive = NULL, where = NULL
+  data, ..., match = NULL, derive = NULL, where = NULL, join = NULL, on = NULL,
+  levels = NULL
 ) {
   run_command("columns", environment(), parent.frame())
 }
 
 am_convert <- function(
-  data, ..., columns = NULL, out = NULL, derive = NULL, where = NULL
+  data, ..., columns = NULL, out = NULL, derive = NULL, where = NULL, join = NULL,
+  on = NULL, levels = NULL
 ) {
   run_command("convert", environment(), parent.frame())
 }
 
 am_link <- function(
-  data, ..., columns = NULL, out = NULL, derive = NULL, where = NULL
+  data, ..., columns = NULL, out = NULL, derive = NULL, where = NULL, join = NULL,
+  on = NULL, levels = NULL
 ) {
   run_command("link", environment(), parent.frame())
 }
 
 am_plot <- function(
   data, x = NULL, y, ..., kind = NULL, colour = NULL, log = NULL, by = NULL,
-  derive = NULL, where = NULL
+  derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("plot", environment(), parent.frame())
 }

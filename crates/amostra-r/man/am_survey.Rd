@@ -11,7 +11,8 @@ am_survey(
   calibrate_within = NULL, responded = NULL, response_classes = NULL,
   replicates = NULL, replicate_type = NULL, fay = NULL, scale = NULL,
   make_replicates = NULL, reps = 500, center = "estimate", df = NULL, plausible = NULL,
-  imputations = NULL, derive = NULL, where = NULL, seed = NULL
+  imputations = NULL, derive = NULL, where = NULL, join = NULL, on = NULL,
+  levels = NULL, seed = NULL
 )
 }
 \arguments{
@@ -45,6 +46,9 @@ am_survey(
 \item{imputations}{Column that numbers the imputed copies of the rows. A formula such as \verb{~x}, or text.}
 \item{derive}{Add a column, such as 'adult = age >= 18'. A named list of formulas is R code: \verb{list(adult = ~ age >= 18)}.}
 \item{where}{Analyse only the rows that meet a condition: R code, or SQL as text. In a survey they are a domain, and the design stays whole.}
+\item{join}{Add this table's columns to each row, by key. A path or a data frame, or a list of them.}
+\item{on}{The key's columns, with A=OTHER where the names differ: once, or once for each join. A named list, or text of the form \verb{A,B}.}
+\item{levels}{The order of a column's categories; the first is the reference. A named list, or text of the form \verb{COL=A,B,...}.}
 \item{seed}{Seed of the random draws; without it, R's generator draws one.}
 }
 \value{A design, checked and calibrated: an \code{\link{am_data}} of class \code{am_survey}.}

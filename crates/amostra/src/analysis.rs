@@ -77,6 +77,10 @@ impl Subject for Data {
     }
 
     fn record(&self, record: &mut Record) {
+        let joins = self.joins();
+        if !joins.is_empty() {
+            record.settings.insert("join".to_owned(), joins.into());
+        }
         let derivations = self.definitions();
         if !derivations.is_empty() {
             record.settings.insert("derive".to_owned(), derivations.into());

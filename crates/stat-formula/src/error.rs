@@ -136,6 +136,20 @@ pub enum Error {
     /// The [`Scope`](crate::Scope)'s observer asked to stop.
     #[error(transparent)]
     Cancelled(#[from] stat_types::Cancelled),
+    /// Two rows with one key, in a table in which rows are looked up.
+    #[error("rows {} and {} have the same key", rows[0] + 1, rows[1] + 1)]
+    RepeatedKey {
+        /// The rows.
+        rows: [usize; 2],
+    },
+    /// Values for which an order of levels has no place.
+    #[error("the order of `{column}` leaves out {values}; list each of its values")]
+    LeftOut {
+        /// The column.
+        column: String,
+        /// Some of the values.
+        values: String,
+    },
     /// A level that a column lacks.
     #[error("column `{column}` has no level `{level}`; it has {known}")]
     UnknownLevel {
@@ -146,6 +160,15 @@ pub enum Error {
         /// Some of the levels that it has.
         known: String,
     },
+}
+
+fn first_few(mut levels: Vec<String>) -> String {
+    const LISTED: usize = 12;
+    if levels.len() > LISTED {
+        let more = format!("and {} more", levels.len() - LISTED);
+        levels.splice(LISTED.., [more]);
+    }
+    if levels.is_empty() { "none".to_owned() } else { levels.join(", ") }
 }
 
 fn has_unit(word: &str) -> bool {
@@ -162,14 +185,13 @@ fn remedy(word: &str) -> &'static str {
 
 impl Error {
     /// [`Self::UnknownLevel`], with the first few of the levels that the column has.
-    pub(crate) fn unknown_level(column: &str, level: &str, mut levels: Vec<String>) -> Self {
-        const LISTED: usize = 12;
-        if levels.len() > LISTED {
-            let more = format!("and {} more", levels.len() - LISTED);
-            levels.splice(LISTED.., [more]);
-        }
-        let known = if levels.is_empty() { "none".to_owned() } else { levels.join(", ") };
+    pub(crate) fn unknown_level(column: &str, level: &str, levels: Vec<String>) -> Self {
+        let known = first_few(levels);
         Self::UnknownLevel { column: column.to_owned(), level: level.to_owned(), known }
+    }
+
+    pub(crate) fn left_out(column: &str, values: Vec<String>) -> Self {
+        Self::LeftOut { column: column.to_owned(), values: first_few(values) }
     }
 
     /// The option of reading that would help, if one would: `missing`.

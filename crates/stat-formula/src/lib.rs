@@ -5,7 +5,7 @@ mod error;
 mod expr;
 mod formula;
 
-pub use column::{Column, Factor, Kind, Labels, Numbers};
+pub use column::{Column, Factor, Kind, Labels, NO_ROW, Numbers, match_rows};
 pub use error::Error;
 pub use expr::{
     Aggregate, Derivation, Expr, MAX_AGGREGATES, MAX_DEPTH, MAX_TOKENS, Measure, Scope, Statistic,

@@ -11,6 +11,7 @@ use stat_types::metadata::{DESCRIPTION, LABELS, STRAY_ROW};
 
 use crate::column::{Kind, number_array};
 use crate::error::{Result, Shown};
+use crate::labelled::coverage::UNSETTLED;
 use crate::pipeline::Flow;
 use crate::table::{Columns, Heading, PieceSink, RowSink, Table, write_numbers};
 
@@ -95,12 +96,14 @@ fn explain(heading: &mut Heading, meaning: Meaning) -> Option<Vec<MissingCode>> 
     }
     if !meaning.is_number {
         if !meaning.labels.is_empty() {
+            heading.metadata.remove(UNSETTLED);
             heading.metadata.insert(LABELS, serde_json::json!(meaning.labels).to_string());
         }
         return None;
     }
     heading.metadata.remove(LABELS);
     heading.metadata.remove(STRAY_ROW);
+    heading.metadata.remove(UNSETTLED);
     let code = |(code, label): (String, String)| {
         Some(MissingCode { value: code.parse().ok()?, label, is_met: AtomicBool::new(false) })
     };

@@ -30,13 +30,19 @@ pub enum Error {
     Damaged { file: String, cause: String },
     #[error("{file} is compressed with {method}, which cannot be read; unpack it or save it again")]
     UnsupportedCompression { file: String, method: String },
+    #[error("{file} {what}, which cannot be read; save a plain copy of the table")]
+    UnsupportedVariant { file: String, what: String },
+    #[error("{file} is a catalogue of formats; give the data set, whose values it labels")]
+    OnlyCatalog { file: String },
+    #[error("the folder {folder} holds no Parquet files; give files of other formats by name")]
+    NoParquet { folder: String },
     #[error("{file} is protected by a password; save a copy without one")]
     Password { file: String },
     #[error("{file} is empty")]
     Empty { file: String },
     #[error(
-        "{file} is not a table in a format that can be read (CSV, TSV, Parquet, Excel or fixed \
-         width); if it is UTF-16 text, state its encoding"
+        "{file} is not a table in a format that can be read (CSV, TSV, Parquet, Arrow, Excel, \
+         Stata, SPSS, SAS or fixed width); if it is UTF-16 text, state its encoding"
     )]
     UnknownFormat { file: String },
     #[error("{file} holds several tables ({}); choose one", Listed(members))]
@@ -206,6 +212,7 @@ impl Error {
             Self::AmbiguousNumber { .. } | Self::WrongDecimal { .. } => "decimal",
             Self::UnknownDecimal { .. } => "decimal",
             Self::BadSeparator { .. } => "separator",
+            Self::OnlyCatalog { .. } => "catalog",
             Self::Ragged { found, expected, .. } if found > expected => "separator",
             Self::NoHeader { .. } => "layout",
             Self::DoubtfulHeader { .. } | Self::NoSuchLine { .. } => "header_line",
@@ -220,6 +227,7 @@ impl Error {
             self,
             Self::NoFiles
                 | Self::Open { .. }
+                | Self::NoParquet { .. }
                 | Self::UnknownOutput { .. }
                 | Self::UnknownSheet { .. }
                 | Self::SeveralSheets { .. }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod agreement;
+mod arrow_file;
 mod codebook;
 mod column;
 mod deferred;
@@ -9,7 +10,9 @@ mod dictionary;
 mod error;
 mod excel;
 mod fixed;
+mod folder;
 mod input;
+mod labelled;
 mod memory;
 mod missing;
 mod names;

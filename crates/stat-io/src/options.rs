@@ -17,6 +17,8 @@ use crate::names::loosely;
 pub struct ReadOptions {
     /// A SAS input program. With one, text files are read as fixed width.
     pub layout: Option<PathBuf>,
+    /// The SAS catalogue whose formats label the values of SAS's files.
+    pub catalog: Option<PathBuf>,
     /// The label of the text's encoding, such as `utf-8` or `latin1`.
     pub encoding: Option<String>,
     /// The decimal mark of delimited text.
@@ -31,7 +33,7 @@ pub struct ReadOptions {
     pub header_line: Option<usize>,
     /// How many rows under the header hold no data, such as the texts of questions.
     pub skip_after_header: usize,
-    /// The table in a zip archive, by its path or its file name.
+    /// The table in a zip archive, by its path or its file name, or in a SAS transport file.
     pub member: Option<String>,
     /// The sheet of a workbook, by name or by number from 1.
     pub sheet: Option<String>,

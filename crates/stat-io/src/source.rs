@@ -3,27 +3,31 @@
 use std::fmt;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions, RecordBatchReader};
-use arrow_schema::{ArrowError, Field, Schema};
+use arrow_schema::{ArrowError, Field, Metadata, Schema};
 use stat_types::Progress;
 use stat_types::metadata::{SINGLE, STRAY_ROW};
 
 use crate::agreement::Agreed;
+use crate::arrow_file::ArrowFile;
 use crate::codebook::{Explained, Meaning};
 use crate::column::Kind;
 use crate::delimited::Delimited;
 use crate::dictionary::rewrite_texts;
 use crate::error::{Error, Result};
 use crate::fixed::{FileStart, Layout};
+use crate::folder::{self, Keyed};
 use crate::input::{Content, Input};
+use crate::labelled::LabelledFile;
+use crate::labelled::coverage::{self, Coverage};
 use crate::memory::Memory;
 use crate::missing::Missing;
 use crate::names::Names;
 use crate::options::ReadOptions;
 use crate::parquet_file::ParquetFile;
-use crate::pipeline::map_jobs;
+use crate::pipeline::{GO_ON, lock, map_jobs};
 use crate::stacking::{self, Part};
 use crate::table::{Columns, Heading, MAX_COLUMNS, Table};
 use crate::text::{spells_numbers, stray_row};
@@ -39,6 +43,8 @@ pub struct Source {
     names: Arc<Names>,
     /// Remarks on the archives that the files come from.
     notes: Arc<[String]>,
+    /// The columns that were found to be numbers in spite of their labels, each with one of those.
+    partly_labelled: Arc<Mutex<foldhash::HashMap<String, String>>>,
     pub(crate) missing: Missing,
     pub(crate) options: ReadOptions,
 }
@@ -52,6 +58,14 @@ pub(crate) struct StackedFile {
     /// For each of the source's names, the column that has it here.
     columns: Vec<Option<usize>>,
     rows: OnceLock<usize>,
+}
+
+/// What the files say of a column that is being read.
+struct Described<'a> {
+    name: &'a str,
+    metadata: Metadata,
+    /// Whether its text, if it turns out to be text, may be numbers with a word among them.
+    may_be_numbers: bool,
 }
 
 impl StackedFile {
@@ -73,8 +87,8 @@ impl StackedFile {
 }
 
 impl Source {
-    /// Opens files and reads their headers. The format is told by the content, not the name, and
-    /// `-` is standard input.
+    /// Opens files and reads their headers. The format is told by the content, not the name.
+    /// `-` is standard input, and a folder stands for the Parquet files in it.
     ///
     /// # Errors
     /// If a file or the layout cannot be opened, is empty or damaged, or holds no table.
@@ -190,7 +204,7 @@ impl Source {
     /// data frame must be. `headings` has the name and [metadata](stat_types::metadata) of each, and
     /// `fetch` gives the one at a position as a stream of one column.
     pub fn from_columns(
-        headings: Vec<(String, arrow_schema::Metadata)>,
+        headings: Vec<(String, Metadata)>,
         rows: usize,
         fetch: impl Fn(usize) -> Result<Box<dyn RecordBatchReader>, ArrowError> + Send + Sync + 'static,
     ) -> Self {
@@ -213,11 +227,19 @@ impl Source {
         }
         let (mut tables, mut notes) = (Vec::new(), Vec::new());
         for path in paths {
-            let content = Input::open(path, options.member.as_deref(), &mut notes)?;
-            let layout = if let Content::Text(input) = &content { layout_of(input)? } else { None };
-            let opener: Opener =
-                Arc::new(move |options| open_table(content.clone(), options, layout.as_ref()));
-            tables.push((opener(options)?, opener));
+            let parts = if path.is_dir() {
+                folder::parts(path, &mut notes)?
+            } else {
+                vec![(Input::open(path, options, &mut notes)?, Vec::new())]
+            };
+            for (content, keys) in parts {
+                let layout =
+                    if let Content::Text(input) = &content { layout_of(input)? } else { None };
+                let opener: Opener = Arc::new(move |options| {
+                    Ok(Keyed::wrap(open_table(content.clone(), options, layout.as_ref())?, &keys))
+                });
+                tables.push((opener(options)?, opener));
+            }
         }
         let source = Self { notes: notes.into(), ..Self::stack(tables, options) };
         for name in &options.text {
@@ -249,6 +271,7 @@ impl Source {
             files,
             names,
             notes: Arc::default(),
+            partly_labelled: Arc::default(),
             missing: Missing::new(options),
             options: options.clone(),
         }
@@ -284,6 +307,10 @@ impl Source {
         let of_stack = (0..known.len()).flat_map(|column| self.agreed(&chosen, column));
         let mut notes = self.notes.to_vec();
         notes.extend(of_files.chain(of_stack.flat_map(|all| all.notes)));
+        let labels = lock(&self.partly_labelled);
+        let names = known.iter().filter_map(|name| self.resolve(name).ok());
+        let partly: Vec<_> = names.filter_map(|name| Some((name, labels.get(name)?))).collect();
+        notes.extend(coverage::notes(&partly));
         let mut seen = foldhash::HashSet::default();
         notes.retain(|note| seen.insert(note.clone()));
         notes
@@ -295,11 +322,12 @@ impl Source {
     /// If a column is not in every file, or a file is damaged, malformed or ambiguous.
     pub fn read(&self, columns: &[&str]) -> Result<RecordBatch> {
         let chosen = self.choose(columns)?;
+        let described = self.describe(columns, &chosen)?;
         let progress = &self.options.progress;
         let reads = self.files.iter().zip(&chosen).map(|(file, own)| file.read(own, progress));
         let mut reads = reads.collect::<Result<Vec<_>>>()?;
         if reads.len() == 1 {
-            return self.batch(columns, &chosen, reads.remove(0));
+            return self.batch(&described, reads.remove(0));
         }
         let mut arrays = Vec::new();
         // Column by column, so that only one is ever held twice.
@@ -317,7 +345,7 @@ impl Source {
         }
         arrays.reverse();
         let rows = reads.iter().map(|read| read.rows).sum();
-        self.batch(columns, &chosen, Columns { rows, arrays })
+        self.batch(&described, Columns { rows, arrays })
     }
 
     fn as_written(&self, file: &StackedFile, column: usize) -> Result<ArrayRef> {
@@ -347,8 +375,10 @@ impl Source {
         if !types_are_known {
             return each(self.read(columns)?).map(drop);
         }
+        let mut described = self.describe(columns, &chosen)?;
+        self.settle_labels(&mut described, &chosen)?;
         for (file, own) in self.files.iter().zip(&chosen) {
-            let mut sink = |piece| each(self.batch(columns, &chosen, piece)?);
+            let mut sink = |piece| each(self.batch(&described, piece)?);
             if file.table.read_pieces(own, &self.options.progress, &mut sink)?.is_break() {
                 break;
             }
@@ -428,17 +458,65 @@ impl Source {
         Agreed::of(&files.zip(self.headings(chosen, column)).collect::<Vec<_>>())
     }
 
-    /// Names the arrays, and applies what holds for every format.
-    fn batch(&self, names: &[&str], chosen: &[Vec<usize>], read: Columns) -> Result<RecordBatch> {
-        let jobs: Vec<_> = read.arrays.into_iter().enumerate().collect();
-        let finished = map_jobs(jobs, read.rows * names.len(), |(column, array)| {
-            let name = self.resolve(names[column])?;
+    fn describe(&self, names: &[&str], chosen: &[Vec<usize>]) -> Result<Vec<Described<'_>>> {
+        let describe = |(column, name): (usize, &&str)| {
             let mut metadata = self.agreed(chosen, column)?.metadata;
-            let mut array =
-                self.missing.blank(array, metadata.contains_key(SINGLE), self.file())?;
             let is_stored_text = |heading: &Heading| heading.known_kind() == Some(Kind::Text);
             let may_be_numbers = metadata.remove(STRAY_ROW).is_some()
                 || !self.headings(chosen, column).all(is_stored_text);
+            Ok(Described { name: self.resolve(name)?, metadata, may_be_numbers })
+        };
+        names.iter().enumerate().map(describe).collect()
+    }
+
+    /// Finds in a pass of its own which labelled numbers are categories, so that all pieces agree.
+    fn settle_labels(&self, described: &mut [Described], chosen: &[Vec<usize>]) -> Result<()> {
+        let unsettled =
+            |(column, own): (usize, &Described)| Some((column, Coverage::of(&own.metadata)?));
+        let mut coverages: Vec<_> = described.iter().enumerate().filter_map(unsettled).collect();
+        if coverages.is_empty() {
+            return Ok(());
+        }
+        for (file, own) in self.files.iter().zip(chosen) {
+            let own: Vec<usize> = coverages.iter().map(|&(column, _)| own[column]).collect();
+            let _ = file.table.read_pieces(&own, &self.options.progress, &mut |piece| {
+                let jobs = coverages.iter_mut().zip(piece.arrays).collect();
+                let added =
+                    map_jobs(jobs, piece.rows * own.len(), |((column, coverage), array)| {
+                        coverage.add(&self.blanked(array, &described[*column].metadata)?);
+                        Ok(())
+                    });
+                added.into_iter().collect::<Result<()>>().and(GO_ON)
+            })?;
+        }
+        for (column, coverage) in coverages {
+            let Described { name, metadata, .. } = &mut described[column];
+            self.settle(name, coverage, metadata);
+        }
+        Ok(())
+    }
+
+    fn settle(&self, name: &str, coverage: Coverage, metadata: &mut Metadata) {
+        if let Some(label) = coverage.settle(metadata) {
+            lock(&self.partly_labelled).insert(name.into(), label);
+        }
+    }
+
+    fn blanked(&self, array: ArrayRef, metadata: &Metadata) -> Result<ArrayRef> {
+        self.missing.blank(array, metadata.contains_key(SINGLE), self.file())
+    }
+
+    /// Names the arrays, and applies what holds for every format.
+    fn batch(&self, described: &[Described], read: Columns) -> Result<RecordBatch> {
+        let jobs: Vec<_> = described.iter().zip(read.arrays).collect();
+        let finished = map_jobs(jobs, read.rows * described.len(), |(described, array)| {
+            let &Described { name, may_be_numbers, .. } = described;
+            let mut metadata = described.metadata.clone();
+            let mut array = self.blanked(array, &metadata)?;
+            if let Some(mut coverage) = Coverage::of(&metadata) {
+                coverage.add(&array);
+                self.settle(name, coverage, &mut metadata);
+            }
             if self.options.is_text(name) {
                 if metadata.remove(SINGLE).is_some() {
                     array = stacking::widened_as_printed(&array);
@@ -473,6 +551,8 @@ fn open_table(
 ) -> Result<Arc<dyn Table>> {
     let table: Box<dyn Table> = match (content, layout) {
         (Content::Parquet(file, store), _) => Box::new(ParquetFile::open(file, store)?),
+        (Content::Arrow(file, store), _) => Box::new(ArrowFile::open(file, store)?),
+        (Content::Labelled(opened), _) => Box::new(LabelledFile::open(opened, options)?),
         (Content::Workbook(file, store), _) => Box::new(crate::excel::open(file, &store, options)?),
         (Content::Text(input), Some(layout)) => crate::fixed::open(input, layout, options)?,
         (Content::Text(input), None) => Box::new(Delimited::open(input, options)?),

@@ -1,5 +1,6 @@
 //! Columns whose type is stored with them, in Parquet or in memory, and what that type means.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use arrow_array::{Array, ArrayRef};
@@ -11,7 +12,8 @@ use crate::column::{Kind, Receiver, assemble, loses_digits, write_codes};
 use crate::dictionary::Dictionary;
 use crate::error::{Result, Shown};
 use crate::names::make_distinct;
-use crate::table::{Heading, Table};
+use crate::pipeline::Flow;
+use crate::table::{Heading, PIECE_ROWS, Table};
 
 /// Present on categories that were stored as ordered, so that they are written back as such.
 pub(crate) const ORDERED: &str = "amostra.ordered";
@@ -41,6 +43,28 @@ pub(crate) fn headings(
     }
     make_distinct(headings.iter_mut().map(|heading| &mut heading.name));
     headings
+}
+
+/// pandas appends its unnamed row index to a file, but it is no variable.
+pub(crate) fn drop_pandas_index(headings: &mut Vec<Heading>) {
+    while headings.pop_if(|last| last.name.starts_with("__index_level_")).is_some() {}
+}
+
+/// Hands `read` runs of segments of these lengths that make a piece each, and at least one.
+pub(crate) fn in_pieces(segments: &[usize], mut read: impl FnMut(Range<usize>) -> Flow) -> Flow {
+    let mut run = 0..0;
+    loop {
+        let mut rows = 0;
+        while rows < PIECE_ROWS && run.end < segments.len() {
+            rows += segments[run.end];
+            run.end += 1;
+        }
+        let flow = read(run.clone())?;
+        if flow.is_break() || run.end == segments.len() {
+            return Ok(flow);
+        }
+        run.start = run.end;
+    }
 }
 
 pub(crate) fn value_type(data_type: &DataType) -> &DataType {

@@ -125,8 +125,19 @@ pub(crate) fn stream_columnar(
             Ok(())
         });
     }
-    let flow = table.read_pieces(columns, progress, &mut |piece| {
-        let mut matrix = vec![0.0; piece.rows * columns.len()];
+    stream_pieces(table, columns, sink, |pieces| table.read_pieces(columns, progress, pieces))
+}
+
+/// [`Table::stream`] through the pieces of the same columns that `read` hands over.
+pub(crate) fn stream_pieces(
+    table: &dyn Table,
+    columns: &[usize],
+    sink: &mut RowSink,
+    read: impl FnOnce(&mut PieceSink) -> Flow,
+) -> Result<()> {
+    let (mut row, mut values, mut matrix) = (0, Vec::new(), Vec::new());
+    let flow = read(&mut |piece| {
+        matrix.resize(piece.rows * columns.len(), 0.0);
         values.resize(piece.rows, 0.0);
         for (position, array) in piece.arrays.iter().enumerate() {
             write_numbers(table, columns[position], row, array, &mut values)?;

@@ -214,6 +214,7 @@ fn annotation(each: &Described) -> String {
         }
         Kind::Statistic => "str | Callable[..., float]",
         Kind::Model => "Model | Result | Path",
+        Kind::Input if each.setting.name == "join" => "Source",
         Kind::Input | Kind::Output | Kind::TableOutput => "Path",
         _ => "str",
     };

@@ -212,6 +212,7 @@ fn help(each: &Described) -> String {
             return "Seed of the random draws; without it, R's generator draws one.".to_owned();
         }
         ("derive", _) => " A named list of formulas is R code: `list(adult = ~ age >= 18)`.",
+        ("join", _) => " A path or a data frame, or a list of them.",
         _ if !quoted.is_empty() => &format!(" Choose from {}.", quoted.join(", ")),
         (_, Kind::Column) => " A formula such as `~x`, or text.",
         (_, Kind::Named) => {

@@ -43,6 +43,9 @@ def read(
     *,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     pnadc: bool = False,
     **reading: Unpack[Reading],
 ) -> Table:
@@ -53,11 +56,17 @@ def read(
     Args:
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
         pnadc: Use IBGE's own design for these PNAD Contínua files.
     """
     settings: dict[str, Any] = {
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         "pnadc": pnadc,
         **reading,
     }
@@ -99,6 +108,9 @@ class Survey(Design):
         imputations: str | None = None,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
         seed: int | None = None,
         **reading: Unpack[Reading],
     ) -> None:
@@ -138,6 +150,9 @@ class Survey(Design):
             imputations: Column that numbers the imputed copies of the rows.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
             seed: Seed of the random draws; without it, one is drawn and reported.
         """
         settings: dict[str, Any] = {
@@ -169,6 +184,9 @@ class Survey(Design):
             "imputations": imputations,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
             "seed": seed,
             **reading,
         }
@@ -188,6 +206,9 @@ class Survey(Design):
         level: float = 0.95,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """Totals, or the population of each level of a category.
 
@@ -205,6 +226,9 @@ class Survey(Design):
             level: Level of the confidence intervals.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "y": y,
@@ -218,6 +242,9 @@ class Survey(Design):
             "level": level,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("survey total", settings)
 
@@ -235,6 +262,9 @@ class Survey(Design):
         level: float = 0.95,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """Means, or the share of each level of a category.
 
@@ -252,6 +282,9 @@ class Survey(Design):
             level: Level of the confidence intervals.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "y": y,
@@ -265,6 +298,9 @@ class Survey(Design):
             "level": level,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("survey mean", settings)
 
@@ -283,6 +319,9 @@ class Survey(Design):
         level: float = 0.95,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """The ratio of two totals.
 
@@ -301,6 +340,9 @@ class Survey(Design):
             level: Level of the confidence intervals.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "y": y,
@@ -315,6 +357,9 @@ class Survey(Design):
             "level": level,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("survey ratio", settings)
 
@@ -332,6 +377,9 @@ class Survey(Design):
         level: float = 0.95,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """Medians and other quantiles.
 
@@ -349,6 +397,9 @@ class Survey(Design):
             level: Level of the confidence intervals.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "y": y,
@@ -362,6 +413,9 @@ class Survey(Design):
             "level": level,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("survey quantile", settings)
 
@@ -378,6 +432,9 @@ class Survey(Design):
         level: float = 0.95,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """The Gini index of inequality.
 
@@ -394,6 +451,9 @@ class Survey(Design):
             level: Level of the confidence intervals.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "y": y,
@@ -406,6 +466,9 @@ class Survey(Design):
             "level": level,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("survey gini", settings)
 
@@ -423,6 +486,9 @@ class Survey(Design):
         level: float = 0.95,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """Indices of inequality: Gini, Theil, the mean log deviation, Atkinson, S80/S20 and Palma.
 
@@ -440,6 +506,9 @@ class Survey(Design):
             level: Level of the confidence intervals.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "y": y,
@@ -453,6 +522,9 @@ class Survey(Design):
             "level": level,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("survey inequality", settings)
 
@@ -470,6 +542,9 @@ class Survey(Design):
         level: float = 0.95,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """The Lorenz curve: the share of the total that the poorest part of the population holds.
 
@@ -487,6 +562,9 @@ class Survey(Design):
             level: Level of the confidence intervals.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "y": y,
@@ -500,6 +578,9 @@ class Survey(Design):
             "level": level,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("survey lorenz", settings)
 
@@ -520,6 +601,9 @@ class Survey(Design):
         level: float = 0.95,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """The share below a poverty line, the poverty gap or its severity.
 
@@ -541,6 +625,9 @@ class Survey(Design):
             level: Level of the confidence intervals.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "y": y,
@@ -557,6 +644,9 @@ class Survey(Design):
             "level": level,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("survey poverty", settings)
 
@@ -576,6 +666,9 @@ class Survey(Design):
         level: float = 0.95,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """Shares of a two-way table, with the Rao-Scott test of independence.
 
@@ -595,6 +688,9 @@ class Survey(Design):
             level: Level of the confidence intervals.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "rows": rows,
@@ -610,6 +706,9 @@ class Survey(Design):
             "level": level,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("survey table", settings)
 
@@ -626,6 +725,9 @@ class Survey(Design):
         level: float = 0.95,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """Any function of totals, means, variances, correlations, quantiles and Gini indices.
 
@@ -643,6 +745,9 @@ class Survey(Design):
             level: Level of the confidence intervals.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "stat": stat,
@@ -655,6 +760,9 @@ class Survey(Design):
             "level": level,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("survey estimate", settings)
 
@@ -675,6 +783,9 @@ class Survey(Design):
         level: float = 0.95,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """Flows between states from one period to another, in a table with a row per person and period.
 
@@ -697,6 +808,9 @@ class Survey(Design):
             level: Level of the confidence intervals.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "y": y,
@@ -713,6 +827,9 @@ class Survey(Design):
             "level": level,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("survey transitions", settings)
 
@@ -734,6 +851,9 @@ class Survey(Design):
         level: float = 0.95,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """Linear, logistic or Poisson regression, with joint tests.
 
@@ -756,6 +876,9 @@ class Survey(Design):
             level: Level of the confidence intervals.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "formula": formula,
@@ -773,6 +896,9 @@ class Survey(Design):
             "level": level,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("survey glm", settings)
 
@@ -781,16 +907,25 @@ class Survey(Design):
         *,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """The data with its calibrated `weight`, and its replicates if any.
 
         Args:
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("survey weights", settings)
 
@@ -813,6 +948,9 @@ class Survey(Design):
         level: float = 0.95,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """Fit a smooth curve of one column on another, with standard errors.
 
@@ -838,6 +976,9 @@ class Survey(Design):
             level: Level of the confidence intervals.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "x": x,
@@ -856,6 +997,9 @@ class Survey(Design):
             "level": level,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("smooth", settings)
 
@@ -874,6 +1018,9 @@ class Survey(Design):
         level: float = 0.95,
         derive: str | Sequence[str] | Mapping[str, str] | None = None,
         where: str | Sequence[str] | None = None,
+        join: Source | Sequence[Source] | None = None,
+        on: str | Sequence[str] | Mapping[str, Any] | None = None,
+        levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     ) -> Result:
         """Average a column in bins or categories of others: its conditional expectation.
 
@@ -892,6 +1039,9 @@ class Survey(Design):
             level: Level of the confidence intervals.
             derive: Add a column, such as 'adult = age >= 18'.
             where: Analyse only the rows that meet this SQL condition.
+            join: Add this table's columns to each row, by key.
+            on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+            levels: The order of a column's categories; the first is the reference.
         """
         settings: dict[str, Any] = {
             "x": x,
@@ -906,6 +1056,9 @@ class Survey(Design):
             "level": level,
             "derive": derive,
             "where": where,
+            "join": join,
+            "on": on,
+            "levels": levels,
         }
         return self._ask("cef", settings)
 
@@ -967,6 +1120,9 @@ def survey_allocate(
     counts: str | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Share a sample among strata.
@@ -988,6 +1144,9 @@ def survey_allocate(
         counts: How many units each row stands for.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "strata": strata,
@@ -1002,6 +1161,9 @@ def survey_allocate(
         "counts": counts,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("survey allocate", data, settings)
@@ -1026,6 +1188,9 @@ def survey_draw(
     seed: int | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Draw a sample from a frame, with its probabilities and weights.
@@ -1054,6 +1219,9 @@ def survey_draw(
         seed: Seed of the random draws; without it, one is drawn and reported.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "n": n,
@@ -1072,6 +1240,9 @@ def survey_draw(
         "seed": seed,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("survey draw", data, settings)
@@ -1099,6 +1270,9 @@ def boot(
     seed: int | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Bootstrap a statistic or a regression: standard error, bias and intervals.
@@ -1126,6 +1300,9 @@ def boot(
         seed: Seed of the random draws; without it, one is drawn and reported.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "y": y,
@@ -1147,6 +1324,9 @@ def boot(
         "seed": seed,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("boot", data, settings, "y")
@@ -1165,6 +1345,9 @@ def jackknife(
     level: float = 0.95,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Jackknife a statistic: standard error, bias and influence values.
@@ -1182,6 +1365,9 @@ def jackknife(
         level: Level of the confidence intervals.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "y": y,
@@ -1194,6 +1380,9 @@ def jackknife(
         "level": level,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("jackknife", data, settings, "y")
@@ -1211,6 +1400,9 @@ def histogram(
     totals: bool = False,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Count the values of a column in bins.
@@ -1228,6 +1420,9 @@ def histogram(
         totals: Add the rows over all values of each of those columns, under the key `Total`.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "x": x,
@@ -1239,6 +1434,9 @@ def histogram(
         "totals": totals,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("histogram", data, settings, "x")
@@ -1255,6 +1453,9 @@ def bandwidth(
     totals: bool = False,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Compare the bandwidths that rules give for a density.
@@ -1270,6 +1471,9 @@ def bandwidth(
         totals: Add the rows over all values of each of those columns, under the key `Total`.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "x": x,
@@ -1280,6 +1484,9 @@ def bandwidth(
         "totals": totals,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("bandwidth", data, settings, "x")
@@ -1300,6 +1507,9 @@ def density(
     totals: bool = False,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Estimate the density of a column with a kernel.
@@ -1322,6 +1532,9 @@ def density(
         totals: Add the rows over all values of each of those columns, under the key `Total`.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "x": x,
@@ -1336,6 +1549,9 @@ def density(
         "totals": totals,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("density", data, settings, "x")
@@ -1386,6 +1602,9 @@ def smooth(
     imputations: str | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Fit a smooth curve of one column on another, with standard errors.
@@ -1443,6 +1662,9 @@ def smooth(
         imputations: Column that numbers the imputed copies of the rows.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "x": x,
@@ -1487,6 +1709,9 @@ def smooth(
         "imputations": imputations,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("smooth", data, settings, "x")
@@ -1532,6 +1757,9 @@ def cef(
     imputations: str | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Average a column in bins or categories of others: its conditional expectation.
@@ -1581,6 +1809,9 @@ def cef(
         imputations: Column that numbers the imputed copies of the rows.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "x": x,
@@ -1620,6 +1851,9 @@ def cef(
         "imputations": imputations,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("cef", data, settings, "x")
@@ -1643,6 +1877,9 @@ def lm(
     level: float = 0.95,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Linear or ridge regression, with robust standard errors.
@@ -1669,6 +1906,9 @@ def lm(
         level: Level of the confidence intervals.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "formula": formula,
@@ -1686,6 +1926,9 @@ def lm(
         "level": level,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("lm", data, settings)
@@ -1709,6 +1952,9 @@ def glm(
     level: float = 0.95,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Logistic or Poisson regression.
@@ -1735,6 +1981,9 @@ def glm(
         level: Level of the confidence intervals.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "formula": formula,
@@ -1752,6 +2001,9 @@ def glm(
         "level": level,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("glm", data, settings)
@@ -1766,6 +2018,9 @@ def split(
     seed: int | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Divide the rows at random into a training set and a test set.
@@ -1779,6 +2034,9 @@ def split(
         seed: Seed of the random draws; without it, one is drawn and reported.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "test": test,
@@ -1787,6 +2045,9 @@ def split(
         "seed": seed,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("split", data, settings)
@@ -1823,6 +2084,9 @@ def cv(
     seed: int | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Measure a model's error on held-out rows, or tune its settings.
@@ -1863,6 +2127,9 @@ def cv(
         seed: Seed of the random draws; without it, one is drawn and reported.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "formula": formula,
@@ -1893,6 +2160,9 @@ def cv(
         "seed": seed,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("cv", data, settings)
@@ -1916,6 +2186,9 @@ def tree(
     seed: int | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Grow a classification or regression tree.
@@ -1940,6 +2213,9 @@ def tree(
         seed: Seed of the random draws; without it, one is drawn and reported.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "formula": formula,
@@ -1957,6 +2233,9 @@ def tree(
         "seed": seed,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("tree", data, settings)
@@ -1987,6 +2266,9 @@ def forest(
     seed: int | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Grow a random forest, with its out-of-bag error and the importance of its predictors.
@@ -2021,6 +2303,9 @@ def forest(
         seed: Seed of the random draws; without it, one is drawn and reported.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "formula": formula,
@@ -2045,6 +2330,9 @@ def forest(
         "seed": seed,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("forest", data, settings)
@@ -2057,6 +2345,9 @@ def predict(
     keep: str | Sequence[str] | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Apply a model of lm, glm, tree or forest to a table.
@@ -2068,12 +2359,18 @@ def predict(
         keep: Columns to put before the predictions, such as an identifier.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "model": model,
         "keep": keep,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("predict", data, settings)
@@ -2099,6 +2396,9 @@ def em_fit(
     seed: int | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Fit a latent model or a mixture.
@@ -2125,6 +2425,9 @@ def em_fit(
         seed: Seed of the random draws; without it, one is drawn and reported.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "model": model,
@@ -2144,6 +2447,9 @@ def em_fit(
         "seed": seed,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("em fit", data, settings)
@@ -2221,6 +2527,9 @@ def columns(
     match: str | float | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """List the columns of a table, with their types, labels and a few values.
@@ -2231,11 +2540,17 @@ def columns(
         match: Only the columns with this text in their name or label, in any letter case.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "match": match,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("columns", data, settings)
@@ -2248,6 +2563,9 @@ def convert(
     out: Path | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Rewrite a table in another format, or with fewer columns or rows.
@@ -2259,12 +2577,18 @@ def convert(
         out: The file to write, a piece at a time; without one, the rows are those of the result.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "columns": columns,
         "out": out,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("convert", data, settings)
@@ -2277,6 +2601,9 @@ def link(
     out: Path | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Follow PNAD Contínua's households and people from visit to visit.
@@ -2288,12 +2615,18 @@ def link(
         out: The file to write, a piece at a time; without one, the rows are those of the result.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "columns": columns,
         "out": out,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("link", data, settings)
@@ -2310,6 +2643,9 @@ def plot(
     by: str | Sequence[str] | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Draw the raw data as a scatter plot, or as boxes, dots or bars by category.
@@ -2327,6 +2663,9 @@ def plot(
         by: One result for each combination of these columns.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
     """
     settings: dict[str, Any] = {
         "x": x,
@@ -2337,6 +2676,9 @@ def plot(
         "by": by,
         "derive": derive,
         "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
         **reading,
     }
     return run("plot", data, settings, "x")

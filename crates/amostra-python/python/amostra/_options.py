@@ -11,16 +11,18 @@ class Reading(TypedDict, total=False):
 
     Attributes:
         layout: SAS input program that describes fixed-width files.
+        catalog: SAS catalogue with the value labels; by default, the one beside the data set.
         na: More spellings of a missing value, besides an empty cell and NA.
         text: Read these columns as text, so that codes such as 1.10 stay as they are written.
         decimal: Decimal mark of text files; by default it is detected.
         separator: Separator of text files: one character, or `tab`; by default it is detected.
-        encoding: Encoding of text files, such as utf-8 or latin1; by default it is detected.
+        encoding: Encoding of the text in a file, such as utf-8 or latin1; by default it is
+            detected.
         header_line: Line of the header, from 1; by default it is detected.
         skip_after_header: Rows under the header that are no data, such as the texts of the
             questions.
         sheet: Sheet of an Excel workbook.
-        member: Table to read from a zip that holds several.
+        member: Table to read from a zip or a SAS transport file that holds several.
         docs: Folder or zip with IBGE's layouts, dictionaries and deflators.
         dictionary: IBGE's dictionary; its labels are shown, and accepted in place of codes.
         deflator: IBGE's deflators; adds their factors as columns, such as Habitual and Efetivo.
@@ -29,6 +31,7 @@ class Reading(TypedDict, total=False):
     """
 
     layout: Path
+    catalog: Path
     na: str | float | Sequence[str | float]
     text: str | Sequence[str]
     decimal: Literal["point", "comma"]

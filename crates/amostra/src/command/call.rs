@@ -105,7 +105,11 @@ impl Call {
             Input::Nothing => return Err(Error::usage("no table was given")),
             Input::Files(files) => {
                 self.reads.extend(files.iter().cloned());
-                reading.open(files, is_pnadc, &self.options.progress)?
+                let data = reading.open(files, is_pnadc, &self.options.progress)?;
+                if files.iter().any(|file| file.is_dir()) {
+                    self.reads.extend(data.source().file_names().into_iter().map(PathBuf::from));
+                }
+                data
             }
             Input::Table(data) => reading.attach(data, is_pnadc)?,
             Input::Design(design) => {

@@ -15,6 +15,7 @@ mod call;
 mod list;
 mod overwrite;
 mod reading;
+mod selection;
 pub mod watch;
 
 use std::fmt;
@@ -22,7 +23,8 @@ use std::fmt;
 pub use call::{Call, Input};
 pub use list::COMMANDS;
 pub(crate) use overwrite::check_outputs;
-pub use reading::{Format, Reading, Selection, Separator};
+pub use reading::{Format, Reading, Separator};
+pub use selection::{JoinKey, Joined, LevelOrder, Selection};
 
 use crate::message::setting;
 use crate::settings::{Described, Kind, describe};

@@ -1,4 +1,4 @@
-//! The settings that say how to read files, and which rows and columns to make of them.
+//! The settings that say how to read files.
 
 use std::path::PathBuf;
 
@@ -8,33 +8,6 @@ use stat_types::Progress;
 use crate::pnadc::{PERIOD, Pnadc};
 use crate::settings::{self, Given, Kind, Settings, Value, choices};
 use crate::{Data, Result};
-
-/// Derived columns and a filter.
-#[derive(Debug, Clone, Settings)]
-pub struct Selection {
-    /// Add a column, such as 'adult = age >= 18'.
-    #[setting(section = "Data", kind = Expression, repeated, value = "NAME = EXPR")]
-    pub derive: Vec<String>,
-    /// Analyse only the rows that meet this SQL condition.
-    #[setting(name = "where", kind = Expression, repeated)]
-    pub conditions: Vec<String>,
-}
-
-impl Selection {
-    /// The table with these columns and this filter.
-    ///
-    /// # Errors
-    /// An expression that cannot be read, or that names an unknown column.
-    pub fn apply(&self, mut data: Data) -> Result<Data> {
-        for definition in &self.derive {
-            data = data.derive(definition)?;
-        }
-        for condition in &self.conditions {
-            data = data.filter(condition)?;
-        }
-        Ok(data)
-    }
-}
 
 /// How files are read.
 #[derive(Debug, Clone, Settings)]
@@ -53,6 +26,8 @@ pub struct Format {
     /// SAS input program that describes fixed-width files.
     #[setting(section = "Files")]
     pub layout: Option<PathBuf>,
+    /// SAS catalogue with the value labels; by default, the one beside the data set.
+    pub catalog: Option<PathBuf>,
     /// More spellings of a missing value, besides an empty cell and NA.
     pub na: Vec<String>,
     /// Read these columns as text, so that codes such as 1.10 stay as they are written.
@@ -63,7 +38,7 @@ pub struct Format {
     /// Separator of text files: one character, or `tab`; by default it is detected.
     #[setting(value = "CHAR")]
     pub separator: Option<Separator>,
-    /// Encoding of text files, such as utf-8 or latin1; by default it is detected.
+    /// Encoding of the text in a file, such as utf-8 or latin1; by default it is detected.
     #[setting(value = "LABEL")]
     pub encoding: Option<String>,
     /// Line of the header, from 1; by default it is detected.
@@ -73,7 +48,7 @@ pub struct Format {
     /// Sheet of an Excel workbook.
     #[setting(value = "NAME")]
     pub sheet: Option<String>,
-    /// Table to read from a zip that holds several.
+    /// Table to read from a zip or a SAS transport file that holds several.
     #[setting(value = "NAME")]
     pub member: Option<String>,
 }
@@ -130,6 +105,7 @@ impl Format {
     fn options(&self, progress: &Progress) -> ReadOptions {
         let mut options = ReadOptions::default();
         options.layout.clone_from(&self.layout);
+        options.catalog.clone_from(&self.catalog);
         options.missing.clone_from(&self.na);
         options.text.clone_from(&self.text);
         options.decimal = self.decimal;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use stat_formula::Expr;
 
-use super::{Data, Slot};
+use super::{Data, Recipe, Slot};
 use crate::Result;
 
 /// A column of one table, told apart from any other that has or had its name.
@@ -22,24 +22,25 @@ impl Data {
         self.name_of(column.0)
     }
 
-    /// The columns of the files that `names` are, or are made from.
+    /// The columns of the files, joined ones included, that `names` are, or are made from.
     pub(crate) fn stored_inputs(&self, names: &[impl AsRef<str>]) -> Result<Vec<&str>> {
         let mut inputs = self.with_inputs(self.slots(names, self.end())?)?;
-        inputs.retain(|slot| matches!(slot, Slot::File(_)));
+        inputs.retain(|&slot| matches!(slot, Slot::File(_)) || self.joined(slot).is_some());
         Ok(inputs.into_iter().map(|slot| self.name_of(slot)).collect())
     }
 
-    /// Every row of the files' own columns, with none hidden by an added one.
+    /// Every row of the files' own and joined columns, with none hidden by an added one.
     pub(crate) fn underived(&self) -> Self {
         let mut data = self.unfiltered();
-        data.plan_mut().added.clear();
+        data.plan_mut().added.retain(|added| matches!(*added.recipe, Recipe::Joined { .. }));
         data
     }
 
-    /// Whether a column holds values of the files: it is neither derived nor looked up.
+    /// Whether a column holds values of the files: it is neither derived nor computed.
     pub(crate) fn is_original(&self, column: ColumnId) -> bool {
-        self.definition(column).is_none()
-            && self.stored.positions.contains_key(self.name_of(column.0))
+        self.joined(column.0).is_some()
+            || self.definition(column).is_none()
+                && self.stored.positions.contains_key(self.name_of(column.0))
     }
 
     /// The expression of a derived column.

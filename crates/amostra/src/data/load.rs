@@ -52,7 +52,11 @@ impl Data {
             wanted.extend(self.inputs_of(&filter.condition, filter.position)?);
         }
         let needed = self.with_inputs(wanted)?;
-        self.load_stored(&needed)?;
+        let mut stored = [&needed[..], &self.stored_keys()?].concat();
+        stored.sort();
+        stored.dedup();
+        self.load_stored(&stored)?;
+        self.load_joins(&needed)?;
         let stored = needed.iter().filter(|slot| matches!(slot, Slot::File(_)));
         self.note_all(
             &self.source.notes(&stored.map(|&slot| self.name_of(slot)).collect::<Vec<_>>()),
@@ -100,6 +104,7 @@ impl Data {
         self.noting(|data| {
             let column = match &*added.recipe {
                 Recipe::Code { inputs, compute } => compute(&data.frame(inputs, index)?)?,
+                Recipe::Joined { join, column } => data.look_up(*join, column)?,
                 Recipe::Expression(expr) => {
                     let scope = data.scope(index);
                     let column = expr.evaluate(&scope).map_err(|error| data.trace(error))?;
@@ -182,6 +187,7 @@ impl Data {
                 pending.extend(match &*self.plan.added[index].recipe {
                     Recipe::Expression(expr) => self.inputs_of(expr, index)?,
                     Recipe::Code { inputs, .. } => self.slots(inputs, index)?,
+                    Recipe::Joined { .. } => Vec::new(),
                 });
             }
         }
@@ -237,11 +243,7 @@ impl Scope for LoadedScope<'_> {
     fn window_keys(&self) -> Vec<Column> {
         let keys = self.data.plan.window_keys.iter().filter_map(|key| self.column(key).ok());
         // A key with a single value parts nothing.
-        let keys: Vec<Column> = keys.filter(|key| key.groups().count() > 1).collect();
-        for key in &keys {
-            self.note(format!("a window stays within each `{}`", key.name()));
-        }
-        keys
+        keys.filter(|key| key.groups().count() > 1).collect()
     }
 
     fn progress(&self) -> &Progress {

@@ -5,6 +5,7 @@ mod cache;
 mod described;
 mod foreign;
 mod frame;
+mod join;
 mod keys;
 mod lineage;
 mod load;
@@ -23,6 +24,7 @@ use stat_io::{ReadOptions, Source};
 use stat_types::Progress;
 
 pub use frame::Frame;
+pub(crate) use join::blame_joined;
 pub use keys::Keys;
 pub(crate) use lineage::ColumnIds;
 pub(crate) use reading_order::{Levels, codes_beside};
@@ -30,8 +32,9 @@ pub(crate) use reading_order::{Levels, codes_beside};
 use crate::Result;
 use cache::{Cached, Turns, lock};
 use foreign::Role;
+use join::Join;
 
-/// A table to analyse: its files, derived columns and filter.
+/// A table to analyse: its files, joins, derived columns and filter.
 ///
 /// Nothing is read until an analysis names its columns. Each is then read once and kept. A clone
 /// is cheap, and like the tables that [`derive`](Self::derive) and [`filter`](Self::filter) make,
@@ -60,6 +63,7 @@ struct Stored {
 #[derive(Clone, Default)]
 struct Plan {
     added: Vec<Added>,
+    joins: Vec<Arc<Join>>,
     filters: Vec<Filter>,
     /// The conditions of all filters, as one.
     condition: Option<Arc<Expr>>,
@@ -82,6 +86,7 @@ type Compute = dyn Fn(&Frame) -> Result<Column> + Send + Sync;
 enum Recipe {
     Expression(Expr),
     Code { inputs: Vec<String>, compute: Box<Compute> },
+    Joined { join: usize, column: String },
 }
 
 #[derive(Clone)]
@@ -181,6 +186,18 @@ impl Data {
         let Derivation { name, expr } = definition.parse()?;
         self.check_names(&expr)?;
         Ok(self.clone().with_added(name, Recipe::Expression(expr)))
+    }
+
+    /// The table in which a column is categories in the order of `levels`, which has each of its
+    /// values or their labels. It derives the column anew, with the function `levels`.
+    ///
+    /// # Errors
+    /// If the column is unknown, or a level is listed twice.
+    pub fn with_levels(&self, column: &str, levels: &[impl AsRef<str>]) -> Result<Self> {
+        let column = format!("\"{}\"", self.resolve(column)?.replace('"', "\"\""));
+        let quoted =
+            levels.iter().map(|level| format!(", '{}'", level.as_ref().replace('\'', "''")));
+        self.derive(&format!("{column} = levels({column}{})", quoted.collect::<String>()))
     }
 
     /// The table with only the rows that meet a condition, and any earlier one. In a survey they
@@ -361,7 +378,7 @@ impl Data {
         let added = &self.plan.added[index];
         match &*added.recipe {
             Recipe::Expression(expr) => Some((&added.name, expr)),
-            Recipe::Code { .. } => None,
+            _ => None,
         }
     }
 }

@@ -27,7 +27,8 @@ impl Data {
             slots.map(|&slot| self.name_of(slot)).collect::<Vec<_>>()
         };
         let (stored, added) = (names_of(true), names_of(false));
-        let needs_whole = !added.is_empty() || self.condition().is_some();
+        let needs_whole =
+            !added.is_empty() || self.condition().is_some() || !self.plan.joins.is_empty();
         let whole = needs_whole.then(|| self.read_all(&added)).transpose()?;
 
         let mut end = 0;

@@ -42,7 +42,11 @@ impl Reading {
         }
         let operand = |column: &Column| Operand {
             name: column.name().to_owned(),
-            labels: column.metadata(LABELS).map(str::to_owned),
+            // Numbers with a few labels stay numbers, even where all of a later table's have one.
+            labels: column
+                .metadata(LABELS)
+                .filter(|_| column.metadata(COUNTABLE).is_none())
+                .map(str::to_owned),
             categories: column.metadata(CATEGORIES).map(str::to_owned),
         };
         Ok(Self {
@@ -156,5 +160,5 @@ fn has_decimal_codes(column: &Column) -> bool {
 }
 
 fn with_options(data: &Data, options: &ReadOptions) -> Result<Data> {
-    Ok(data.with_source(data.source().reopened(options)?))
+    data.with_source(data.source().reopened(options)?).with_joined_missing(&options.missing)
 }

@@ -3,6 +3,7 @@
 mod commands;
 mod data;
 mod design;
+mod joins;
 mod methods;
 mod models;
 mod report;

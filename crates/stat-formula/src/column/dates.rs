@@ -115,7 +115,11 @@ fn ends_in_year(word: &str) -> bool {
 }
 
 fn moment(word: &str, first: First) -> Option<Moment> {
-    let ([a, b, c], time) = fields(word)?;
+    let ([a, b, c], time) = match word {
+        "infinity" => return Some(Moment::MAX),
+        "-infinity" => return Some(Moment::MIN),
+        _ => fields(word)?,
+    };
     let [year, month, day] = match (a.len(), c.len(), first) {
         (4, ..) => [a, b, c],
         (_, 4, First::Day) => [c, b, a],

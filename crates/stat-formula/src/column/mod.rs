@@ -3,6 +3,7 @@
 pub(crate) mod dates;
 mod factor;
 mod labels;
+mod matching;
 mod numbers;
 mod order;
 
@@ -18,11 +19,13 @@ use arrow_array::{
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::{DataType, Field, Metadata, Schema};
+use stat_math::parallel;
 use stat_types::Groups;
 use stat_types::metadata::{CATEGORIES, SINGLE, STRAY_ROW};
 
 pub use factor::Factor;
 pub use labels::Labels;
+pub use matching::{NO_ROW, match_rows};
 pub(crate) use numbers::{MAX_EXACT, NumberKey, number_key, parse_number, parse_whole};
 pub(crate) use order::rank_words;
 
@@ -302,25 +305,45 @@ impl Column {
     /// If a row is out of range.
     #[must_use]
     pub fn take(&self, rows: &[u32]) -> Self {
-        fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
-            rows.iter().map(|&row| values[row as usize]).collect()
+        self.gathered(rows, None, |row| row as usize)
+    }
+
+    /// [`take`](Self::take), with a missing value for each [`NO_ROW`].
+    ///
+    /// # Panics
+    /// If another row is out of range, or there are rows to take and the column is empty.
+    #[must_use]
+    pub fn look_up(&self, rows: &[u32]) -> Self {
+        if !rows.contains(&NO_ROW) {
+            return self.take(rows);
         }
+        let found = BooleanBuffer::collect_bool(rows.len(), |index| rows[index] != NO_ROW);
+        self.gathered(rows, Some(found.into()), |row| if row == NO_ROW { 0 } else { row as usize })
+    }
+
+    fn gathered(
+        &self,
+        rows: &[u32],
+        found: Option<NullBuffer>,
+        at: impl Fn(u32) -> usize + Sync + Copy,
+    ) -> Self {
         let bits = |bits: &BooleanBuffer| {
-            BooleanBuffer::collect_bool(rows.len(), |index| bits.value(rows[index] as usize))
+            BooleanBuffer::collect_bool(rows.len(), |index| bits.value(at(rows[index])))
         };
-        let nulls = self.present().map(|present| NullBuffer::new(bits(present)));
+        let present = self.present().map(|present| NullBuffer::new(bits(present)));
+        let nulls = NullBuffer::union(present.as_ref(), found.as_ref());
         let values = match &*self.values {
             Values::Boolean(array) => {
                 Values::Boolean(BooleanArray::new(bits(array.values()), nulls))
             }
             Values::Whole(array) => {
-                Values::Whole(Int64Array::new(gather(array.values(), rows).into(), nulls))
+                Values::Whole(Int64Array::new(gather(array.values(), rows, at).into(), nulls))
             }
             Values::Number(array) => {
-                Values::Number(Float64Array::new(gather(array.values(), rows).into(), nulls))
+                Values::Number(Float64Array::new(gather(array.values(), rows, at).into(), nulls))
             }
             Values::Text(keys, words) => Values::Text(
-                Int32Array::new(gather(keys.values(), rows).into(), nulls),
+                Int32Array::new(gather(keys.values(), rows, at).into(), nulls),
                 words.clone(),
             ),
         };
@@ -335,6 +358,23 @@ impl Column {
         }
         Self { metadata, ..Self::bare(&self.name, values) }
     }
+}
+
+fn gather<T: Copy + Default + Send + Sync>(
+    values: &[T],
+    rows: &[u32],
+    at: impl Fn(u32) -> usize + Sync,
+) -> Vec<T> {
+    const BLOCK: usize = 1 << 16;
+    if rows.len() <= BLOCK {
+        return rows.iter().map(|&row| values[at(row)]).collect();
+    }
+    let mut gathered = vec![T::default(); rows.len()];
+    let blocks = gathered.chunks_mut(BLOCK).zip(rows.chunks(BLOCK));
+    parallel::for_each(blocks, rows.len(), |(gathered, rows)| {
+        gathered.iter_mut().zip(rows).for_each(|(value, &row)| *value = values[at(row)]);
+    });
+    gathered
 }
 
 fn nulls_at_nan(numbers: &[f64]) -> Option<NullBuffer> {

@@ -221,7 +221,7 @@ fn is_short_constant(numbers: &[f64]) -> bool {
 }
 
 /// A constant as `value` would have stored it.
-fn in_precision_of(value: &Value, constant: f64) -> f64 {
+pub(super) fn in_precision_of(value: &Value, constant: f64) -> f64 {
     let single = f64::from(constant as f32);
     if value.has(SINGLE) && single.is_finite() { single } else { constant }
 }

@@ -76,6 +76,9 @@ impl<'a> Evaluator<'a> {
             Node::Case { operand, branches, otherwise } => {
                 self.case(operand.as_deref(), branches, otherwise)?
             }
+            Node::Like(inner, pattern) => self.is_like(&self.value(inner)?, pattern)?,
+            Node::Band(inner, edges) => self.band(&self.value(inner)?, edges)?,
+            Node::Levels(inner, listed) => self.levels(&self.value(inner)?, listed)?,
             Node::Cast(inner, kind) => self.cast(self.value(inner)?, *kind)?,
             Node::Call(function, arguments) => self.call(*function, &self.values(arguments)?)?,
             // A window reads rows that do not reach the branch that it stands in.

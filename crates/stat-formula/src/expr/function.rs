@@ -61,7 +61,7 @@ impl Function {
     pub fn named(name: &str, arguments: usize) -> Result<Self, String> {
         let Some((_, function, takes)) = FUNCTIONS.iter().find(|(known, ..)| *known == name) else {
             let known = FUNCTIONS.map(|(known, ..)| known).join(", ");
-            return Err(format!("there is no function {name}; there are {known}"));
+            return Err(format!("there is no function {name}; there are {known}, band and levels"));
         };
         let wanted = match (*takes.start(), *takes.end()) {
             _ if takes.contains(&arguments) => return Ok(*function),

@@ -4,6 +4,7 @@ use sqlparser::ast::{self, BinaryOperator, FunctionArg, FunctionArgExpr, UnaryOp
 
 use super::function::Function;
 use super::parse::syntax;
+use super::pattern::Pattern;
 use super::statistic::is_aggregate;
 use super::tree::{Aggregate, Node, Operator, Order, Window};
 use super::{Expr, MAX_DEPTH};
@@ -116,6 +117,12 @@ impl Lowering {
             Sql::Cast { expr, data_type, .. } => {
                 Node::Cast(self.boxed(expr)?, self.kind(data_type)?)
             }
+            Sql::Like { negated, expr, pattern, escape_char, .. }
+            | Sql::ILike { negated, expr, pattern, escape_char, .. } => {
+                let ignores_case = matches!(sql, Sql::ILike { .. });
+                let pattern = self.pattern(pattern, escape_char.as_deref(), ignores_case)?;
+                negate(Node::Like(self.boxed(expr)?, pattern), *negated)
+            }
             Sql::Function(call) => self.call(call)?,
             _ => return self.refuse("it uses a part of SQL that is not supported"),
         })
@@ -138,6 +145,54 @@ impl Lowering {
             }
             other => return self.refuse(&format!("{other} is not a number or 'text'")),
         })
+    }
+
+    fn pattern(
+        &mut self,
+        text: &ast::Expr,
+        escape: Option<&ast::Expr>,
+        ignores_case: bool,
+    ) -> Result<Pattern, Error> {
+        let Node::Text(text) = self.node(text)? else {
+            return self.refuse("like takes a pattern in single quotes, such as 'A%'");
+        };
+        let escape = match escape.map(|sql| self.node(sql)).transpose()? {
+            None => None,
+            Some(Node::Text(escape)) if escape.chars().count() == 1 => escape.chars().next(),
+            Some(_) => return self.refuse("escape takes one character in single quotes"),
+        };
+        let pattern = Pattern::new(&text, escape, ignores_case);
+        pattern.map_or_else(|| self.refuse("the pattern ends in its escape character"), Ok)
+    }
+
+    fn band(&self, mut arguments: Vec<Node>) -> Result<Node, Error> {
+        let edge = |node: &Node| if let Node::Number(edge, _) = node { *edge } else { f64::NAN };
+        let edges: Vec<f64> = arguments.iter().skip(1).map(edge).collect();
+        let are_numbers = !edges.is_empty() && edges.iter().all(|edge| edge.is_finite());
+        if !are_numbers || !edges.is_sorted_by(|a, b| a < b) {
+            return self
+                .refuse("band takes a value and its edges as ascending numbers: band(x, 5, 15)");
+        }
+        Ok(Node::Band(arguments.swap_remove(0).into(), edges))
+    }
+
+    fn levels(&self, mut arguments: Vec<Node>) -> Result<Node, Error> {
+        let level = |node: &Node| match node {
+            Node::Text(text) => Some(text.clone()),
+            Node::Number(number, _) if number.is_finite() => Some(number.to_string()),
+            Node::Long(long) => Some(long.to_string()),
+            _ => None,
+        };
+        let listed: Option<Vec<String>> = arguments.iter().skip(1).map(level).collect();
+        let Some(listed) = listed.filter(|listed| !listed.is_empty()) else {
+            return self
+                .refuse("levels takes a value and its categories: levels(x, 'low', 'high')");
+        };
+        let mut seen = foldhash::HashSet::default();
+        if let Some(twice) = listed.iter().find(|level| !seen.insert(*level)) {
+            return self.refuse(&format!("'{twice}' is listed twice"));
+        }
+        Ok(Node::Levels(arguments.swap_remove(0).into(), listed))
     }
 
     fn chain(&mut self, mut sql: &ast::Expr) -> Result<Node, Error> {
@@ -239,10 +294,21 @@ impl Lowering {
             "max" => Aggregate::Greatest,
             "count" => Aggregate::Count,
             "row_number" => Aggregate::RowNumber,
-            _ if distinct || call.over.is_some() => {
-                return self
-                    .refuse("only sum, avg, min, max, count and row_number work over a window");
+            "lag" | "lead" => {
+                let rows = match arguments.get(1) {
+                    None => 1,
+                    Some(&Node::Number(rows, Kind::Whole)) => rows as isize,
+                    Some(_) => return self.refuse(&format!("{name} takes a whole number of rows")),
+                };
+                Aggregate::Shifted(if name == "lag" { -rows } else { rows })
             }
+            _ if distinct || call.over.is_some() => {
+                return self.refuse(
+                    "only sum, avg, min, max, count, row_number, lag and lead work over a window",
+                );
+            }
+            "band" => return self.band(arguments),
+            "levels" => return self.levels(arguments),
             _ => {
                 let function = Function::named(&name, arguments.len())
                     .or_else(|problem| self.refuse(&problem))?;
@@ -254,15 +320,16 @@ impl Lowering {
                 "{name} needs a window: `{name}(…) over (partition by a, b)`, or `over ()` for all rows"
             ));
         };
-        let numbers_rows = aggregate == Aggregate::RowNumber;
-        if arguments.len() != usize::from(!numbers_rows) {
-            return self.refuse(&format!(
-                "{name} takes {} argument",
-                if numbers_rows { "no" } else { "one" }
-            ));
+        let (counts, wanted) = match aggregate {
+            Aggregate::RowNumber => (0..=0, "no argument"),
+            Aggregate::Shifted(_) => (1..=3, "a value, and then perhaps the rows and a default"),
+            _ => (1..=1, "one argument"),
+        };
+        if !counts.contains(&arguments.len()) {
+            return self.refuse(&format!("{name} takes {wanted}"));
         }
-        if !numbers_rows && !over.order_by.is_empty() {
-            return self.refuse("only row_number takes an order by");
+        if distinct && (!over.order_by.is_empty() || matches!(aggregate, Aggregate::Shifted(_))) {
+            return self.refuse("distinct works only in an aggregate without an order by");
         }
         self.expr.has_window = true;
         self.expr.spans_table |= over.partition_by.is_empty();
@@ -271,12 +338,20 @@ impl Lowering {
         let was_in_partition = std::mem::replace(&mut self.is_in_partition, true);
         let partition = self.nodes(&over.partition_by)?;
         self.is_in_partition = was_in_partition;
-        Ok(Node::Window(Box::new(Window {
-            aggregate,
-            argument: arguments.pop().unwrap_or(Node::NULL),
-            distinct,
-            partition,
-            order: order.into_iter().zip(over.order_by.iter().map(descends)).collect(),
-        })))
+        let order: Vec<_> = order.into_iter().zip(over.order_by.iter().map(descends)).collect();
+        let of = |argument| {
+            let (partition, order) = (partition.clone(), order.clone());
+            Node::Window(Box::new(Window { aggregate, argument, distinct, partition, order }))
+        };
+        let mut arguments = arguments.into_iter();
+        let window = of(arguments.next().unwrap_or(Node::NULL));
+        // A default stands where there is no such row, and not where that row has no value.
+        let Some(default) = arguments.nth(1) else { return Ok(window) };
+        let has_no_row = Node::IsNull(of(Node::Number(1.0, Kind::Whole)).into());
+        Ok(Node::Case {
+            operand: None,
+            branches: vec![(has_no_row, default)],
+            otherwise: window.into(),
+        })
     }
 }

@@ -1,12 +1,15 @@
 //! SQL expressions that give one value per row, and statistics that sum them up.
 
+mod categories;
 mod choice;
 mod compare;
 mod evaluate;
 mod exact;
+mod frames;
 mod function;
 mod lower;
 mod parse;
+mod pattern;
 mod statistic;
 mod tree;
 mod value;
@@ -41,7 +44,8 @@ pub trait Scope {
     /// [`Error::UnknownColumn`] if there is none.
     fn column(&self, name: &str) -> Result<Column, Error>;
 
-    /// Columns that join every `partition by`, such as the quarter of a stacked panel.
+    /// Columns that join every `partition by`, such as the quarter of a stacked panel, unless the
+    /// window is ordered by them.
     fn window_keys(&self) -> Vec<Column> {
         Vec::new()
     }

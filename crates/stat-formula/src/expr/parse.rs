@@ -94,17 +94,20 @@ fn free_names(tokens: &mut [TokenWithSpan]) {
     use Keyword::*;
     let keyword =
         |token: &Token| if let Token::Word(word) = token { word.keyword } else { NoKeyword };
+    let ends_value = |token: &Token| match token {
+        Token::Word(word) => matches!(word.keyword, NoKeyword | NULL | TRUE | FALSE | END),
+        Token::RParen | Token::Number(..) | Token::SingleQuotedString(_) => true,
+        _ => false,
+    };
     for index in 0..tokens.len() {
         let near = |index: usize| tokens.get(index).map_or(&Token::EOF, |token| &token.token);
         let (before, after) = (near(index.wrapping_sub(1)), near(index + 1));
         let is_grammar = match keyword(near(index)) {
             AND | OR | NOT | IN | BETWEEN | IS | NULL | TRUE | FALSE | AS | DISTINCT => true,
             CASE | WHEN | THEN | ELSE => true,
-            END | ASC | DESC | OVER => match before {
-                Token::Word(word) => matches!(word.keyword, NoKeyword | NULL | TRUE | FALSE | END),
-                Token::RParen | Token::Number(..) | Token::SingleQuotedString(_) => true,
-                _ => false,
-            },
+            END | ASC | DESC | OVER => ends_value(before),
+            LIKE | ILIKE | ESCAPE if matches!(after, Token::SingleQuotedString(_)) => true,
+            LIKE | ILIKE => ends_value(before),
             CAST => *after == Token::LParen,
             FILTER => *before == Token::RParen && *after == Token::LParen,
             WHERE => keyword(near(index.wrapping_sub(2))) == FILTER,

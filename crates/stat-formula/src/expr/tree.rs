@@ -1,6 +1,7 @@
 //! The checked form of an expression.
 
 use super::function::Function;
+use super::pattern::Pattern;
 use crate::Kind;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -23,6 +24,11 @@ pub(super) enum Node {
         branches: Vec<(Node, Node)>,
         otherwise: Box<Node>,
     },
+    Like(Box<Node>, Pattern),
+    /// A number and the ascending edges of its bands.
+    Band(Box<Node>, Vec<f64>),
+    /// A value and its categories in order.
+    Levels(Box<Node>, Vec<String>),
     Cast(Box<Node>, Kind),
     Call(Function, Vec<Node>),
     Window(Box<Window>),
@@ -62,7 +68,7 @@ pub(super) struct Window {
     pub argument: Node,
     pub distinct: bool,
     pub partition: Vec<Node>,
-    /// For `row_number`: each key, and whether it descends.
+    /// Each key, and whether it descends.
     pub order: Vec<(Node, bool)>,
 }
 
@@ -74,4 +80,6 @@ pub(super) enum Aggregate {
     Greatest,
     Count,
     RowNumber,
+    /// The value so many rows later, or earlier if that is negative.
+    Shifted(isize),
 }

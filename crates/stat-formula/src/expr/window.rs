@@ -5,42 +5,58 @@ use stat_types::metadata::{LABELS, SINGLE};
 
 use super::evaluate::Evaluator;
 use super::exact::{Long, MISSING_LONG, strict_long};
+use super::frames::{Frames, in_order};
 use super::tree::{Aggregate, Node, Window};
 use super::value::{UNDEFINED, Value, at, map};
 use crate::column::MAX_EXACT;
-use crate::column::dates::date_order;
-use crate::{Column, Error, Kind};
+use crate::{Column, Error, Kind, NO_ROW};
 
 impl Evaluator<'_> {
     pub fn window(&self, window: &Window) -> Result<Value, Error> {
+        let order = window.order.iter().map(|(key, descends)| Ok((self.key(key)?, *descends)));
+        let order: Vec<(Column, bool)> = order.collect::<Result<_, Error>>()?;
         let mut keys: Vec<Column> =
             window.partition.iter().map(|key| self.key(key)).collect::<Result<_, _>>()?;
         if !keys.is_empty() {
-            keys.extend(self.scope.window_keys());
+            // A window that is ordered by the period is meant to run through the periods.
+            for key in self.scope.window_keys() {
+                if order.iter().all(|(own, _)| own.name() != key.name()) {
+                    self.scope.note(format!("a window stays within each `{}`", key.name()));
+                    keys.push(key);
+                }
+            }
         }
         let mut partition = Groups::single(self.scope.rows());
         for key in keys {
             key.check_as_key()?;
             partition = cross(&partition, &key)?;
         }
+        let frames = Frames::new(partition.clone(), &order)?;
         if window.aggregate == Aggregate::RowNumber {
-            return self.row_numbers(&partition, &window.order);
+            let numbers = frames.by_place(|_, place| (place + 1) as f64);
+            return Ok(Value::Numbers(numbers.into(), Kind::Whole));
         }
 
         let argument = self.value(&window.argument)?;
+        if let Aggregate::Shifted(by) = window.aggregate {
+            let rows = frames.by_place(|rows, place| {
+                place.checked_add_signed(by).and_then(|at| rows.get(at).copied()).unwrap_or(NO_ROW)
+            });
+            return Ok(Value::Column(self.column_of(&argument)?.look_up(&rows)));
+        }
         let is_extreme = matches!(window.aggregate, Aggregate::Least | Aggregate::Greatest);
         // These are more than their numbers, so the extreme is taken from its own row.
         if is_extreme
             && (argument.kind() == Kind::Text || argument.has(LABELS) || argument.has(SINGLE))
         {
-            return self.extreme_row(window.aggregate, &partition, &argument);
+            return self.extreme_row(window.aggregate, &frames, &argument);
         }
         let entries = match window.aggregate {
             Aggregate::Count => map(&self.is_missing(&argument)?, |missing| 1.0 - missing),
             _ => self.numbers(&argument)?,
         };
         if is_extreme && argument.is_rounded_in(&entries) {
-            return self.extreme_row(window.aggregate, &partition, &argument);
+            return self.extreme_row(window.aggregate, &frames, &argument);
         }
         let is_whole_sum = window.aggregate == Aggregate::Sum && argument.is_whole();
         let longs = (is_whole_sum && may_sum_past_exact(&entries, partition.len()))
@@ -60,7 +76,7 @@ impl Evaluator<'_> {
             }
         }
         if let Some(longs) = longs {
-            return Ok(exact_sums(&partition, &longs, &entries));
+            return Ok(exact_sums(&frames, &longs, &entries));
         }
         let kind = match window.aggregate {
             Aggregate::Count => Kind::Whole,
@@ -68,42 +84,18 @@ impl Evaluator<'_> {
             _ if is_whole_sum => Kind::Whole,
             _ => Kind::Number,
         };
-        let results = aggregate(window.aggregate, &partition, &entries);
-        Ok(Value::Numbers(
-            partition.codes().iter().map(|&group| results[group as usize]).collect(),
-            kind,
-        ))
+        let results = aggregate(window.aggregate, &frames, &entries);
+        Ok(Value::Numbers(frames.spread(&results).into(), kind))
     }
 
     fn key(&self, node: &Node) -> Result<Column, Error> {
         self.defined_column(&self.value(node)?)
     }
 
-    /// Numbers the rows of each group from 1, in the order of the keys and then of the file.
-    fn row_numbers(&self, partition: &Groups, order: &[(Node, bool)]) -> Result<Value, Error> {
-        let mut rows: Vec<usize> = (0..partition.len()).collect();
-        for (key, descends) in order.iter().rev() {
-            let factor = in_order(&self.key(key)?)?.factor();
-            rows.sort_by_key(|&row| match factor.groups().codes()[row] {
-                level if factor.missing_level() == Some(level as usize) => i64::MAX,
-                level if *descends => -i64::from(level),
-                level => level.into(),
-            });
-        }
-        let mut counts = vec![0.0; partition.count()];
-        let mut numbers = vec![0.0; rows.len()];
-        for row in rows {
-            let count = &mut counts[partition.codes()[row] as usize];
-            *count += 1.0;
-            numbers[row] = *count;
-        }
-        Ok(Value::Numbers(numbers.into(), Kind::Whole))
-    }
-
     fn extreme_row(
         &self,
         extreme: Aggregate,
-        partition: &Groups,
+        frames: &Frames,
         argument: &Value,
     ) -> Result<Value, Error> {
         let column = self.defined_column(argument)?;
@@ -111,30 +103,14 @@ impl Evaluator<'_> {
         let missing = factor.missing_level().map(|level| level as u32);
         let rank = |&level: &u32| if Some(level) == missing { f64::NAN } else { level.into() };
         let ranks: Vec<f64> = factor.groups().codes().iter().map(rank).collect();
-        let results = aggregate(extreme, partition, &ranks);
-        let mut row_of_group = vec![0; results.len()];
-        for (row, &group) in partition.codes().iter().enumerate() {
-            let result = results[group as usize];
-            if ranks[row] == result || result.is_nan() {
-                row_of_group[group as usize] = row as u32;
-            }
+        let mut row_of_level = vec![NO_ROW; factor.levels().len()];
+        for (row, &level) in factor.groups().codes().iter().enumerate() {
+            row_of_level[level as usize] = row as u32;
         }
-        let rows = partition.codes().iter().map(|&group| row_of_group[group as usize]);
-        Ok(Value::Column(column.take(&rows.collect::<Vec<_>>())))
+        let row = |rank: f64| if rank.is_nan() { NO_ROW } else { row_of_level[rank as usize] };
+        let rows: Vec<u32> = aggregate(extreme, frames, &ranks).into_iter().map(row).collect();
+        Ok(Value::Column(column.look_up(&frames.spread(&rows))))
     }
-}
-
-/// A column whose levels are certain to be in order, as those of dates are not.
-fn in_order(column: &Column) -> Result<Column, Error> {
-    // Numbers with a stray word among them have no order as text.
-    column.is_categorical()?;
-    if column.own_order().is_some() {
-        return Ok(column.clone());
-    }
-    Ok(match date_order(&[column])?.and_then(|mut dates| dates.pop()) {
-        Some(dates) => Column::of_numbers(column.name(), dates),
-        None => column.clone(),
-    })
 }
 
 fn may_sum_past_exact(entries: &[f64], rows: usize) -> bool {
@@ -142,38 +118,46 @@ fn may_sum_past_exact(entries: &[f64], rows: usize) -> bool {
     entries.iter().fold(false, |any, entry| any | (entry.abs() >= limit))
 }
 
-/// For each row, its group's sum of the `longs` whose entry is not missing.
-fn exact_sums(groups: &Groups, longs: &[Long], entries: &[f64]) -> Value {
-    let mut sums = vec![MISSING_LONG; groups.count()];
-    for (row, &group) in groups.codes().iter().enumerate() {
-        let sum = &mut sums[group as usize];
+/// For each row, its frame's sum of the `longs` whose entry is not missing.
+fn exact_sums(frames: &Frames, longs: &[Long], entries: &[f64]) -> Value {
+    let add = |a, b| match (a, b) {
+        (MISSING_LONG, only) | (only, MISSING_LONG) => only,
+        _ => strict_long(a, b, Long::checked_add),
+    };
+    let mut sums = vec![MISSING_LONG; frames.steps.count()];
+    for (row, &step) in frames.steps.codes().iter().enumerate() {
         if !entries[row].is_nan() {
-            let so_far = if *sum == MISSING_LONG { 0 } else { *sum };
-            *sum = strict_long(so_far, at(longs, row), Long::checked_add);
+            sums[step as usize] = add(sums[step as usize], at(longs, row));
         }
     }
-    Value::of_longs(groups.codes().iter().map(|&group| sums[group as usize]).collect())
+    frames.accumulate(&mut sums, add);
+    Value::of_longs(frames.spread(&sums))
 }
 
 fn cross(groups: &Groups, key: &Column) -> Result<Groups, Error> {
     Ok(groups.cross(&key.groups()).map_err(|_| Error::Lengths)?.0)
 }
 
-/// The result for each group. Missing entries are skipped, and a group of nothing else is missing.
-fn aggregate(aggregate: Aggregate, groups: &Groups, entries: &[f64]) -> Vec<f64> {
-    let mut states = vec![(f64::NAN, 0_u32); groups.count()];
-    for (&group, &entry) in groups.codes().iter().zip(entries).filter(|(_, entry)| !entry.is_nan())
-    {
-        let (result, count) = &mut states[group as usize];
-        *result = match aggregate {
-            _ if entry.is_infinite() || result.is_infinite() => UNDEFINED,
-            _ if *count == 0 => entry,
-            Aggregate::Least => result.min(entry),
-            Aggregate::Greatest => result.max(entry),
-            _ => *result + entry,
+/// The result for each step's frame. Missing entries are skipped, and a frame of nothing else is
+/// missing.
+fn aggregate(aggregate: Aggregate, frames: &Frames, entries: &[f64]) -> Vec<f64> {
+    let merge = |(a, a_count): (f64, u32), (b, b_count): (f64, u32)| {
+        let result = match aggregate {
+            _ if a.is_infinite() || b.is_infinite() => UNDEFINED,
+            _ if a_count == 0 => b,
+            _ if b_count == 0 => a,
+            Aggregate::Least => a.min(b),
+            Aggregate::Greatest => a.max(b),
+            _ => a + b,
         };
-        *count += 1;
+        (result, a_count + b_count)
+    };
+    let mut states = vec![(f64::NAN, 0); frames.steps.count()];
+    let rows = frames.steps.codes().iter().zip(entries);
+    for (&step, &entry) in rows.filter(|(_, entry)| !entry.is_nan()) {
+        states[step as usize] = merge(states[step as usize], (entry, 1));
     }
+    frames.accumulate(&mut states, merge);
     let is_average = aggregate == Aggregate::Average;
     states
         .into_iter()

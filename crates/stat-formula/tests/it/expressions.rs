@@ -306,6 +306,11 @@ fn any_expression() -> impl Strategy<Value = String> {
         "max(A) over (partition by B)",
         "count(distinct A) over (partition by B)",
         "row_number() over (order by A)",
+        "min(A) over (order by B desc)",
+        "lag(A, 1, B) over (order by B)",
+        "(A like '%a_')",
+        "band(A, 0, 2)",
+        "levels(A, 2, 1)",
     ];
     prop::sample::select(leaves.to_vec()).prop_map(String::from).prop_recursive(
         3,

@@ -3,5 +3,6 @@
 mod columns;
 mod expressions;
 mod formulas;
+mod orders;
 mod stored_types;
 mod whole_numbers;

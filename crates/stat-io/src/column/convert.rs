@@ -186,7 +186,13 @@ fn speller<'a>(array: &'a dyn Array) -> Speller<'a> {
     macro_rules! temporal {
         ($type:ty, $value:ident, $suffix:expr) => {
             spell!(array.as_primitive::<$type>(), |typed, row, out| {
-                typed.$value(row).is_some_and(|value| write!(out, "{value:?}{}", $suffix).is_ok())
+                // DuckDB and PostgreSQL store their infinite dates as the ends of the range.
+                let stored = i64::from(typed.value(row));
+                match typed.$value(row).filter(|_| stored.unsigned_abs() < i64::MAX as u64) {
+                    Some(value) => write!(out, "{value:?}{}", $suffix),
+                    None => write!(out, "{}infinity", if stored < 0 { "-" } else { "" }),
+                }
+                .is_ok()
             })
         };
     }
@@ -196,16 +202,19 @@ fn speller<'a>(array: &'a dyn Array) -> Speller<'a> {
         DataType::LargeUtf8 => bytes!(array.as_string::<i64>()),
         DataType::Utf8View => bytes!(array.as_string_view()),
         DataType::Binary => {
-            spell!(array.as_binary::<i32>(), |typed, row, out| binary(typed.value(row), out))
+            spell!(array.as_binary::<i32>(), |typed, row, out| spell_bytes(typed.value(row), out))
         }
         DataType::LargeBinary => {
-            spell!(array.as_binary::<i64>(), |typed, row, out| binary(typed.value(row), out))
+            spell!(array.as_binary::<i64>(), |typed, row, out| spell_bytes(typed.value(row), out))
         }
         DataType::BinaryView => {
-            spell!(array.as_binary_view(), |typed, row, out| binary(typed.value(row), out))
+            spell!(array.as_binary_view(), |typed, row, out| spell_bytes(typed.value(row), out))
         }
         DataType::FixedSizeBinary(_) => {
-            spell!(array.as_fixed_size_binary(), |typed, row, out| binary(typed.value(row), out))
+            spell!(array.as_fixed_size_binary(), |typed, row, out| spell_bytes(
+                typed.value(row),
+                out
+            ))
         }
         DataType::Date32 => temporal!(Date32Type, value_as_date, ""),
         DataType::Date64 => temporal!(Date64Type, value_as_date, ""),
@@ -247,7 +256,7 @@ fn speller<'a>(array: &'a dyn Array) -> Speller<'a> {
 }
 
 /// Old writers store text as plain bytes. Bytes that are not text are shown in hexadecimal.
-fn binary(bytes: &[u8], out: &mut Vec<u8>) -> bool {
+pub(crate) fn spell_bytes(bytes: &[u8], out: &mut Vec<u8>) -> bool {
     match str::from_utf8(bytes) {
         Ok(_) => out.write_all(bytes).is_ok(),
         Err(_) => bytes.iter().all(|byte| write!(out, "{byte:02x}").is_ok()),

@@ -11,7 +11,7 @@ use arrow_array::{Array, ArrayRef, BooleanArray, Float64Array, Int64Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder};
 use arrow_schema::{DataType, IntervalUnit};
 
-pub(crate) use self::convert::{push_float, write_codes, write_floats};
+pub(crate) use self::convert::{push_float, spell_bytes, write_codes, write_floats};
 pub(crate) use self::decimals::{loses_digits, may_lose_digits};
 use crate::dictionary::Dictionary;
 use crate::error::{Error, Result};

@@ -81,6 +81,14 @@ impl Archive {
         })
     }
 
+    /// The name and bytes of the archive's SAS catalogue, if it has just one.
+    pub(super) fn catalog(&self) -> Result<Option<(String, Store)>> {
+        let mut names = self.names();
+        names.retain(|name| name.to_lowercase().ends_with(".sas7bcat"));
+        let [name] = &names[..] else { return Ok(None) };
+        Ok(Some((name.clone(), Store::Memory(self.read(name)?.into()))))
+    }
+
     pub(super) fn is_workbook(&self) -> bool {
         self.names.iter().any(|name| name == "[Content_Types].xml" || name == "content.xml")
     }
@@ -177,9 +185,10 @@ fn is_named_like_a_table(path: &str) -> bool {
     match name.trim_end_matches(".gz").rsplit_once('.') {
         Some((stem, "txt")) => !stem.split(|c: char| !c.is_alphabetic()).any(is_readme),
         Some((stem, end)) => {
-            let ends =
-                ["csv", "tsv", "tab", "dat", "parquet", "xlsx", "xlsm", "xlsb", "xls", "ods"];
-            ends.contains(&end) && !["readme", "leiame", "leia-me"].contains(&stem)
+            let ends = "csv tsv tab dat parquet arrow feather xlsx xlsm xlsb xls ods dta sav zsav \
+                        sas7bdat xpt";
+            ends.split(' ').any(|own| own == end)
+                && !["readme", "leiame", "leia-me"].contains(&stem)
         }
         None => false,
     }

@@ -12,7 +12,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub use self::archive::Archive;
 pub(crate) use self::store::{Cursor, Store};
+use crate::arrow_file::is_arrow;
 use crate::error::{Error, Result};
+use crate::labelled::{Format, Opened};
+use crate::options::ReadOptions;
 
 /// The most bytes that are unpacked whole, as opposed to streamed.
 pub(crate) const MAX_UNPACKED: usize = 1 << 30;
@@ -23,7 +26,9 @@ pub(crate) const OLD_WORKBOOK: &[u8] = b"\xd0\xcf\x11\xe0";
 #[derive(Clone)]
 pub(crate) enum Content {
     Parquet(String, Store),
+    Arrow(String, Store),
     Workbook(String, Store),
+    Labelled(Opened),
     Text(Input),
 }
 
@@ -45,21 +50,31 @@ enum Packing {
 }
 
 impl Input {
-    /// Of a zip archive it opens the `member`, or else the one table; `notes` gets what it leaves.
-    pub fn open(path: &Path, member: Option<&str>, notes: &mut Vec<String>) -> Result<Content> {
+    /// Of a zip archive it opens the member that is asked for, or else the one table; `notes` gets what it leaves.
+    pub fn open(path: &Path, options: &ReadOptions, notes: &mut Vec<String>) -> Result<Content> {
         let (file, store) = open_store(path)?;
         let mut input = Self::plain(file, store);
         let head = input.head(8)?;
         if is_zip(&head) {
             let archive = Archive::of(input.file.clone(), &input.store)?;
             if !archive.is_workbook() {
-                let member = archive.table(member, notes)?;
+                let member = archive.table(options.member.as_deref(), notes)?;
                 input.packing = Packing::Zip(archive, member);
             }
         } else if head.starts_with(b"\x1f\x8b") {
             input.packing = Packing::Gzip;
         }
-        input.identify()
+        let packing = input.packing.clone();
+        let mut content = input.identify()?;
+        if let Content::Labelled(opened) = &mut content {
+            opened.catalog = match (opened.format, &options.catalog, packing) {
+                (Format::Sas | Format::SasTransport, Some(path), _) => Some(open_store(path)?),
+                (Format::Sas, None, Packing::Zip(archive, _)) => archive.catalog()?,
+                (Format::Sas, None, _) => catalog_beside(path)?,
+                _ => None,
+            };
+        }
+        Ok(content)
     }
 
     pub fn plain(file: String, store: Store) -> Self {
@@ -68,9 +83,11 @@ impl Input {
 
     /// Tells the format by its first bytes. Only one layer of packing is removed.
     fn identify(self) -> Result<Content> {
-        let head = self.head(10)?;
-        let is_parquet = head.starts_with(b"PAR1\x15") || head.starts_with(b"PAR1\x19");
-        if !(is_parquet || is_zip(&head) || head.starts_with(OLD_WORKBOOK)) {
+        let head = self.head(32)?;
+        let labelled = Format::of(&head);
+        let is_workbook = is_zip(&head) || head.starts_with(OLD_WORKBOOK);
+        if !(is_parquet(&head) || is_arrow(&head) || is_workbook || labelled.is_some()) {
+            refuse_relatives(&self.file, &head)?;
             let method = match head[..] {
                 [0x1f, 0x8b, ..] => "gzip within an archive",
                 [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => "bzip2",
@@ -96,10 +113,12 @@ impl Input {
             let method = "zip within an archive".into();
             return Err(Error::UnsupportedCompression { file: self.file, method });
         }
-        Ok(if is_parquet {
-            Content::Parquet(self.file, store)
-        } else {
-            Content::Workbook(self.file, store)
+        let file = self.file;
+        Ok(match labelled {
+            Some(format) => Content::Labelled(Opened { format, file, store, catalog: None }),
+            None if is_workbook => Content::Workbook(file, store),
+            None if is_parquet(&head) => Content::Parquet(file, store),
+            None => Content::Arrow(file, store),
         })
     }
 
@@ -157,6 +176,30 @@ impl Input {
     pub fn damaged(&self, cause: std::io::Error) -> Error {
         Error::damaged(&self.file, cause)
     }
+}
+
+pub(crate) fn is_parquet(head: &[u8]) -> bool {
+    head.starts_with(b"PAR1\x15") || head.starts_with(b"PAR1\x19")
+}
+
+/// Names the formats that share an extension or a program with one that is read.
+fn refuse_relatives(file: &str, head: &[u8]) -> Result<()> {
+    let what = match head {
+        _ if head.get(8..20) == Some(b"ENCRYPTEDSAV") => {
+            return Err(Error::Password { file: file.into() });
+        }
+        _ if head.starts_with(b"**COMPRESSED**") => "was made by SAS's PROC CPORT",
+        _ if head.starts_with(b"FEA1\0") => "is in the first version of Feather",
+        _ => return Ok(()),
+    };
+    Err(Error::UnsupportedVariant { file: file.into(), what: what.into() })
+}
+
+/// The catalogue of a data set's own name, or else the one that SAS searches in its folder.
+fn catalog_beside(path: &Path) -> Result<Option<(String, Store)>> {
+    let places = [path.with_extension("sas7bcat"), path.with_file_name("formats.sas7bcat")];
+    let found = places.iter().find(|place| path.is_file() && place.is_file());
+    found.map(|place| open_store(place)).transpose()
 }
 
 fn is_zip(head: &[u8]) -> bool {

@@ -14,6 +14,8 @@ const MOST_IN_MEMORY: usize = 64 << 20;
 #[derive(Clone)]
 pub(crate) enum Store {
     File(Arc<File>, u64),
+    /// Opened for each read, since a folder may have more files than a process can hold open.
+    Closed(Arc<Path>, u64),
     Memory(Bytes),
 }
 
@@ -25,6 +27,10 @@ impl Store {
         }
         let mut file = File::open(path)?;
         if file.metadata()?.is_file() { Self::of(file) } else { Self::copy_of(&mut file, u64::MAX) }
+    }
+
+    pub fn on_demand(path: &Path) -> io::Result<Self> {
+        Ok(Self::Closed(path.into(), path.metadata()?.len()))
     }
 
     pub fn of(file: File) -> io::Result<Self> {
@@ -43,7 +49,7 @@ impl Store {
 
     pub fn size(&self) -> u64 {
         match self {
-            Self::File(_, size) => *size,
+            Self::File(_, size) | Self::Closed(_, size) => *size,
             Self::Memory(bytes) => bytes.len() as u64,
         }
     }
@@ -58,6 +64,9 @@ impl Store {
         match self {
             _ if len == 0 => {}
             Self::File(file, _) => read_exact_at(file, &mut buffer[..len], position)?,
+            Self::Closed(path, _) => {
+                read_exact_at(&File::open(path)?, &mut buffer[..len], position)?
+            }
             Self::Memory(bytes) => {
                 buffer[..len].copy_from_slice(&bytes[position as usize..][..len])
             }

@@ -3,7 +3,7 @@
 mod chunks;
 mod hints;
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -23,7 +23,7 @@ use crate::error::{Error, Result};
 use crate::input::Store;
 use crate::pipeline::Flow;
 use crate::stored::{self, value_type};
-use crate::table::{Columns, Heading, PIECE_ROWS, PieceSink, RowSink, Table, stream_columnar};
+use crate::table::{Columns, Heading, PieceSink, RowSink, Table, stream_columnar};
 
 /// Numbers are decoded in batches that stay in the cache until they are copied on.
 const NUMBER_BATCH: usize = 8192;
@@ -74,8 +74,7 @@ impl ParquetFile {
             let first_page = || Error::guard(&self.file, || Ok::<_, Error>(chunks.categories()));
             (!writer.starts_with("parquet-rs")).then(first_page)?.ok()?
         });
-        // pandas appends its unnamed row index, which is no variable.
-        while headings.pop_if(|last| last.name.starts_with("__index_level_")).is_some() {}
+        stored::drop_pandas_index(&mut headings);
         headings
     }
 
@@ -156,19 +155,9 @@ impl Table for ParquetFile {
     }
 
     fn read_pieces(&self, columns: &[usize], progress: &Progress, sink: &mut PieceSink) -> Flow {
-        let mut groups = 0..0;
-        loop {
-            let mut rows = 0;
-            while rows < PIECE_ROWS && groups.end < self.group_rows.len() {
-                rows += self.group_rows[groups.end];
-                groups.end += 1;
-            }
-            let flow = sink(self.read_groups(columns, groups.clone(), progress)?)?;
-            if flow == ControlFlow::Break(()) || groups.end == self.group_rows.len() {
-                return Ok(flow);
-            }
-            groups.start = groups.end;
-        }
+        stored::in_pieces(&self.group_rows, |groups| {
+            sink(self.read_groups(columns, groups, progress)?)
+        })
     }
 
     fn stream(

@@ -60,12 +60,22 @@ impl Decoder {
         self.encoding().decode_without_bom_handling(bytes).0.into()
     }
 
+    /// The bytes without a last letter that the width of their field has cut in two.
+    pub fn whole_letters<'a>(&self, bytes: &'a [u8]) -> &'a [u8] {
+        match str::from_utf8(bytes) {
+            Err(cut) if cut.error_len().is_none() && self.encoding() == encoding_rs::UTF_8 => {
+                &bytes[..cut.valid_up_to()]
+            }
+            _ => bytes,
+        }
+    }
+
     fn encoding(&self) -> &'static Encoding {
         self.0.get().copied().unwrap_or(encoding_rs::UTF_8)
     }
 }
 
-pub(super) fn by_label(label: &str) -> Result<&'static Encoding> {
+pub(crate) fn by_label(label: &str) -> Result<&'static Encoding> {
     // Python and R spell some labels with other punctuation: `latin-1`, `utf_8`.
     [label.to_owned(), label.replace('_', "-"), label.replace(['-', '_'], "")]
         .iter()

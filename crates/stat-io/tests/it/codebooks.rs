@@ -70,3 +70,13 @@ fn stacked_files_must_agree_on_a_unit() {
     let source = Source::open(&unstated, &ReadOptions::default()).unwrap();
     assert!(source.notes(&["pay"])[0].contains("c.csv does not say"));
 }
+
+#[test]
+fn a_column_of_text_stays_as_written_though_its_codebook_says_numbers() {
+    let folder = Folder::new();
+    let as_text = options(|own| own.text = vec!["age".into()]);
+    let source = folder.open("s.csv", "age\n007\n999\n", &as_text);
+    let missing = || [("999".to_owned(), "Unknown".to_owned())].into();
+    let source = source.with_meanings(|_, _| Some(Meaning::numbers("", missing())));
+    assert_eq!(columns(&source.read(&["age"]).unwrap()), json!({"age": ["007", "999"]}));
+}

@@ -1,9 +1,11 @@
 //! Files go in through the public API, and the cells that come out are checked.
 
+mod arrow_and_folders;
 mod codebooks;
 mod codes;
 mod delimited;
 mod fixed;
+mod labelled;
 mod packed;
 mod parquet_files;
 mod properties;
