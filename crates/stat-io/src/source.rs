@@ -298,6 +298,11 @@ impl Source {
         })
     }
 
+    /// Whether a column can be read without a pass over the others, as in Parquet.
+    pub fn is_columnar(&self) -> bool {
+        self.files.iter().all(|file| file.table.is_columnar())
+    }
+
     /// Remarks on the files and on the named columns. Some are known only after a read.
     pub fn notes(&self, columns: &[&str]) -> Vec<String> {
         let known: Vec<&str> =

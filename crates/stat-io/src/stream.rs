@@ -52,7 +52,7 @@ impl Source {
     ) -> Result<Vec<T>, Error> {
         let chosen = self.choose(columns)?;
         let file_rows = self.file_rows()?;
-        let by_column = self.files.iter().all(|file| file.table.is_columnar());
+        let by_column = self.is_columnar();
         let width = if by_column { 1 } else { columns.len().max(1) };
         let bands = (0..columns.len()).step_by(width).map(|first| first..first + width).collect();
         let task = by_column.then(|| self.options.progress.start("Reading", columns.len() as u64));

@@ -122,9 +122,12 @@ impl Data {
         }
     }
 
-    /// The columns of the files that the keys are made from, so that one pass can read them too.
+    /// The columns of the files that the keys are made from, if one pass should read them too.
     pub(super) fn stored_keys(&self) -> Result<Vec<Slot>> {
         let mut slots = Vec::new();
+        if self.source.is_columnar() {
+            return Ok(slots);
+        }
         for Join { own, own_keys, .. } in self.plan.joins.iter().map(|join| &**join) {
             slots.extend(own.with_inputs(own.slots(own_keys, own.end())?)?);
         }
@@ -138,13 +141,27 @@ impl Data {
         for (position, join) in self.plan.joins.iter().enumerate() {
             let columns = needed.iter().filter_map(|&slot| self.joined(slot));
             let columns = columns.filter(|column| column.0 == position).map(|column| column.1);
-            let keys = join.other_keys.iter().map(String::as_str);
+            let keys = join
+                .other_keys
+                .iter()
+                .map(String::as_str)
+                .filter(|_| !join.other.source.is_columnar());
             let other = join.other.for_question(self.progress());
             other.load(&keys.chain(columns).collect::<Vec<_>>()).map_err(blame_joined)?;
             self.note_all(&other.notes());
             self.note_all(&join.matches(self)?.notes);
         }
         Ok(())
+    }
+
+    /// Keys are seldom needed once the rows are matched, so those that are not loaded stay so.
+    fn read_keys(&self, keys: &[String], asker: &Self) -> Result<Frame> {
+        let view = self.for_question(asker.progress());
+        let slots = self.slots(keys, self.end())?;
+        if slots.iter().any(|&slot| !matches!(slot, Slot::File(_)) || self.cached(slot).is_some()) {
+            return view.read(keys);
+        }
+        view.with_source(view.source().clone()).read(keys)
     }
 
     pub(super) fn look_up(&self, join: usize, column: &str) -> Result<Column> {
@@ -157,8 +174,8 @@ impl Data {
 impl Join {
     fn matches(&self, asker: &Data) -> Result<&Noted<Vec<u32>>> {
         self.matches.get_or_make(asker.progress(), || {
-            let own = self.own.for_question(asker.progress()).read(&self.own_keys)?;
-            let other = self.other.for_question(asker.progress()).read(&self.other_keys)?;
+            let own = self.own.read_keys(&self.own_keys, asker)?;
+            let other = self.other.read_keys(&self.other_keys, asker).map_err(blame_joined)?;
             let columns = |frame: &Frame, keys: &[String]| -> Result<Vec<Column>> {
                 keys.iter().map(|key| frame.key(key).cloned()).collect()
             };
@@ -175,7 +192,9 @@ impl Join {
                 )),
                 error => error.into(),
             })?;
-            Ok(Noted { notes: self.remarks(&own, &other, &matches)?, value: matches })
+            let remarks = self.remarks(&own, &other, &matches)?;
+            let notes = [own.data().notes(), other.data().notes(), remarks].concat();
+            Ok(Noted { notes, value: matches })
         })
     }
 

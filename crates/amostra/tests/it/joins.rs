@@ -82,8 +82,13 @@ fn a_table_in_memory_joins_with_its_own_filter_and_derived_columns() -> Result<(
 
 #[test]
 fn a_faulty_join_is_refused_even_if_none_of_its_columns_is_used() {
-    let files = [("twice.csv", "uf,v\n35,1\n1,2\n35,3\n"), ("apart.csv", "uf,v\nSP,1\n")];
-    let cases: [(&[_], &[_]); 6] = [
+    let files = [
+        ("twice.csv", "uf,v\n35,1\n1,2\n35,3\n"),
+        ("apart.csv", "uf,v\nSP,1\n"),
+        ("bare.csv", "uf,v\n"),
+    ];
+    let cases: [(&[_], &[_]); 7] = [
+        (&[("join", "bare.csv"), ("on", "uf")], &["it has no rows"]),
         (&[("join", "twice.csv"), ("on", "uf")], &["`uf = 35` twice", "line 2", "line 4"]),
         (&[("join", "apart.csv"), ("on", "uf")], &["no row has a match", "`uf = 01`", "`uf = SP`"]),
         (&[("join", "states.csv"), ("on", "uf")], &["states.csv has no column `uf`"]),
