@@ -34,6 +34,11 @@ pub fn run(release: bool, more_tests: &[PathBuf], data: Option<&Path>) -> Result
     let libraries = env::join_paths([checked].into_iter().chain(env::split_paths(&others)))?;
     let lint = "lints <- lintr::lint_package(); print(lints); quit(status = length(lints) > 0)";
     succeed(program("Rscript", ["-e", lint]).current_dir(package()?).env("R_LIBS", &libraries))?;
+    let manual = fs::read_to_string(crate::root().join("docs/r.md"))?;
+    let blocks = manual.split("```r\n").skip(1).filter_map(|rest| rest.split("```").next());
+    let script = std::path::absolute(folder.join("manual.R"))?;
+    fs::write(&script, blocks.collect::<String>())?;
+    succeed(program("Rscript", [script]).current_dir(crate::root()).env("R_LIBS", &libraries))?;
     for test in more_tests {
         let beside = test.with_file_name("../data");
         let arguments = [test.as_path(), data.unwrap_or(&beside)];

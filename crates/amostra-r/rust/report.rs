@@ -52,8 +52,12 @@ pub fn about(given: &Value) -> Result<Value> {
 
 pub fn text(given: &Value) -> Result<Value> {
     let (report, most_rows) = (report(given)?, given.get("rows").count()?.min(u16::MAX.into()));
-    let mut text = format!("{:.most_rows$}", report.document_as(&style(given)?)?);
-    text.extend(report.notes.iter().map(|note| format!("note: {note}\n")));
+    let style = style(given)?;
+    let document = report.document_as(&style)?;
+    let mut text = format!("{document:.most_rows$}");
+    for note in &document.notes {
+        text += &format!("note: {}\n", amostra::render::printable(&style.locale.translate(note)));
+    }
     Ok(text.as_str().into())
 }
 
