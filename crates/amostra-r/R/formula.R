@@ -72,7 +72,8 @@ terms_text <- function(code, scope, env) {
 # What the library can compute stays with it, so that its saved model needs no R. R does the rest.
 variable_text <- function(code, scope, env) {
   if (is.name(code) && is_date(code, scope)) code <- call("as.numeric", code)
-  is_term <- function(text) is.name(code) || grepl("^[[:alnum:]]+[(]", text)
+  if (is.name(code) && !is_outside(code, scope, env)) return(quoted(as.character(code)))
+  is_term <- function(text) grepl("^[[:alnum:]]+[(]", text)
   text <- tryCatch(term_sql(code, scope, env), untranslatable = function(condition) NULL)
   if (!is.null(text)) return(if (is_term(text)) text else paste0("I(", text, ")"))
   is_offset <- is_call(code, "offset")
@@ -96,8 +97,7 @@ untranslatable <- function() {
 
 # The calls that only a model's formula knows.
 term_sql <- function(code, scope, env) {
-  if (is.name(code) && is_outside(code, scope, env)) untranslatable()
-  if (!is.call(code)) return(sql(code, scope, env))
+  if (!is.call(code)) untranslatable()
   if (is_call(code[[1]], "::")) code[[1]] <- code[[1]][[3]]
   if (is_call(code, "as.factor")) code[[1]] <- quote(factor)
   if (is_call(code, "relevel") && length(code) == 3) {

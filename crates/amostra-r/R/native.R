@@ -27,7 +27,7 @@ ask <- function(operation, ..., hooks = NULL) {
     event <- .Call(c_send_request, request)
     request <- list(step = "resume", job = job)
     switch(event$event,
-      done = return(event$value),
+      done = break,
       error = fail(event$message, kind = event$kind),
       call = request$reply <- do.call(hooks[[event$hook]], event$arguments),
       pause = {
@@ -40,6 +40,9 @@ ask <- function(operation, ..., hooks = NULL) {
       }
     )
   }
+  # See rust/memory.rs.
+  if (event$collect) gc()
+  event$value
 }
 
 # A function that shows a long task on one line of the console, and wipes it when given none.
@@ -61,7 +64,12 @@ fail <- function(..., kind = "usage") {
 
 # What the library says of a command: see `describe` in rust/arguments.rs.
 described <- function(command) {
-  if (is.null(session$commands)) session$commands <- ask("describe")
+  if (is.null(session$commands)) {
+    session$commands <- lapply(ask("describe"), function(about) {
+      about$kinds <- unlist(about$kinds)
+      about
+    })
+  }
   session$commands[[command]]
 }
 

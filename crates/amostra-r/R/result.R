@@ -83,7 +83,8 @@ print.am_result <- function(x, n = 60, ...) {
 }
 
 style <- function(...) {
-  plain_settings(list(...), list())
+  if (sum(nzchar(names(list(...)))) < ...length()) fail("name the arguments of the style")
+  plain_settings(list(...))
 }
 
 summary.am_result <- function(object, ...) {
@@ -173,7 +174,7 @@ save_result <- function(frame) {
   if (is.null(report$handle) || !is_intact(result)) {
     report <- report_of(run("convert", as_table(result), list()))
   }
-  settings <- plain_settings(given[!names(given) %in% c("x", "path")], list())
+  settings <- plain_settings(given[!names(given) %in% c("x", "path")])
   ask("save", report = report$handle, path = path.expand(given[["path"]]), settings = settings)
   invisible(result)
 }

@@ -35,7 +35,7 @@ run <- function(command, table, settings, recompute = NULL) {
   report <- ask("run", command = command, subject = state$handle, settings = settings$values,
                 hooks = hooks)
   report$hooks <- hooks
-  report$rows <- with_dates(lapply(report$rows, as_vector), table)
+  report$rows <- with_dates(lapply(report$rows, as_vector), table, state$names)
   new_result(report, if (!is.null(report$model)) lapply(recompute, self_contained, state$names))
 }
 
@@ -52,9 +52,9 @@ self_contained <- function(formula, columns) {
 }
 
 # The library gives dates back as text.
-with_dates <- function(columns, table) {
-  for (name in names(Filter(Negate(is.numeric), columns))) {
-    if (inherits(held_column(table, name), "Date")) {
+with_dates <- function(columns, table, known) {
+  for (name in names(columns)[names(columns) %in% known]) {
+    if (!is.numeric(columns[[name]]) && inherits(held_column(table, name), "Date")) {
       dates <- as.Date(as.character(columns[[name]]), "%Y-%m-%d")
       if (identical(is.na(dates), is.na(columns[[name]]))) columns[[name]] <- dates
     }

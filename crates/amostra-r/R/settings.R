@@ -3,10 +3,11 @@
 # The arguments that a function of commands.R was given, with `where` as its code. The library
 # knows the defaults of the others.
 supplied <- function(frame) {
-  names <- ls(frame, sorted = FALSE)
-  is_missing <- function(name) do.call(missing, list(as.name(name)), envir = frame)
-  names <- names[!vapply(names, is_missing, NA)]
-  given <- mget(setdiff(names, "where"), envir = frame)
+  names <- names(frame)
+  names <- names[names != "..."]
+  tests <- lapply(names, function(name) as.call(list(missing, as.name(name))))
+  names <- names[!eval(as.call(c(c, tests)), frame)]
+  given <- mget(names[names != "where"], envir = frame)
   if ("where" %in% names) given$where <- substitute(where, frame)
   if (exists("...", frame, inherits = FALSE)) {
     more <- eval(quote(list(...)), frame)
@@ -23,42 +24,42 @@ supplied <- function(frame) {
 prepare <- function(data, given, command, env, is_kept = FALSE) {
   about <- described(command)
   where <- given[["where"]]
-  recompute <- Filter(is_formula, as_list(given[["derive"]]))
-  if (sum(nzchar(names(recompute))) < length(recompute)) {
-    fail("name each formula of `derive =`, as in `list(adult = ~ age >= 18)`")
-  }
-  sql <- Filter(Negate(is_formula), as_list(given[["derive"]]))
-  given[c("where", "derive")] <- NULL
-  given$derive <- if (length(sql) > 0) as.list(definitions(sql))
+  derived <- derivations(given[["derive"]])
+  given[["where"]] <- NULL
+  given[["derive"]] <- derived$sql
+  of_kind <- function(kind) names(given)[names(given) %in% names(which(about$kinds == kind))]
 
   is_opening <- names(given) %in% about$opening
-  opening <- plain_settings(given[is_opening], about$kinds)
-  table <- NULL
-  if (about$takes != "Nothing") {
-    early <- plain_settings(given[names(given) %in% c("pnadc", "plausible")], about$kinds)
-    table <- as_table(data, c(opening, early), is_kept)
-  }
-  for (model in Filter(is_result, given[names(given) %in% names(which(about$kinds == "Model"))])) {
-    recompute <- c(attr(model, "state")$recompute, recompute)
-  }
+  opening <- plain_settings(given[is_opening | names(given) %in% c("pnadc", "plausible")], about$kinds)
+  table <- if (about$takes != "Nothing") as_table(data, opening, is_kept)
+  given <- given[!is_opening]
+
+  recompute <- derived$formulas
+  for (name in of_kind("Model")) recompute <- c(attr(given[[name]], "state")$recompute, recompute)
   for (at in seq_along(recompute)) {
     code <- recompute[[at]]
-    table <- with_column(table, names(recompute)[[at]], right_side(code, "derive"),
-                         environment(code))
+    table <- with_column(table, names(recompute)[[at]], right_side(code, "derive"), environment(code))
   }
   if (!is.null(where)) table <- with_condition(table, where, env)
 
-  given <- given[!is_opening]
   scope <- list2env(list(table = table, recompute = recompute), parent = emptyenv())
-  for (name in intersect(names(given), names(which(about$kinds == "Formula")))) {
-    given[[name]] <- lapply(as_list(given[[name]]), model_text, scope)
-  }
-  check_margins(given, scope$recompute)
-  for (name in intersect(names(given), names(which(about$kinds == "Column")))) {
+  for (name in of_kind("Formula")) given[[name]] <- lapply(as_list(given[[name]]), model_text, scope)
+  if (length(scope$recompute) > 0) check_margins(given, scope$recompute)
+  for (name in of_kind("Column")) {
     if (is_formula(given[[name]])) given[[name]] <- column_names(given[[name]], name, scope)
   }
-  settings <- plain_settings(given, about$kinds)
-  list(table = scope$table, settings = settings, recompute = scope$recompute)
+  list(table = scope$table, settings = plain_settings(given, about$kinds), recompute = scope$recompute)
+}
+
+# The `formulas` of `derive`, and its `sql`.
+derivations <- function(derive) {
+  if (is.null(derive)) return(list(formulas = list()))
+  formulas <- Filter(is_formula, as_list(derive))
+  if (sum(nzchar(names(formulas))) < length(formulas)) {
+    fail("name each formula of `derive =`, as in `list(adult = ~ age >= 18)`")
+  }
+  sql <- Filter(Negate(is_formula), as_list(derive))
+  list(formulas = formulas, sql = if (length(sql) > 0) as.list(definitions(sql)))
 }
 
 definitions <- function(sql) {
@@ -80,18 +81,22 @@ check_margins <- function(given, recompute) {
   }
 }
 
-plain_settings <- function(given, kinds) {
-  plain <- Map(function(value, name) plain_value(value, name, kinds[[name]] %||% ""),
-               given, names(given))
-  Filter(function(value) is.environment(value) || length(value) > 0, plain)
+plain_settings <- function(given, kinds = character()) {
+  for (at in seq_along(given)) {
+    name <- names(given)[[at]]
+    given[at] <- list(plain_value(given[[at]], name, if (name %in% names(kinds)) kinds[[name]] else ""))
+  }
+  given[lengths(given) > 0]
 }
 
 # A value as vectors and lists, among which may be tables, models and functions.
 plain_value <- function(value, name, kind) {
   if (name == "family") value <- family_name(value)
+  if (kind == "Named") return(named_values(value, name))
+  if (is.atomic(value)) return(plain_vector(value, name, kind))
   if (kind == "Model" && is_result(value)) return(model_of(value))
   is_named_list <- is.list(value) && !is.object(value) && !is.null(names(value))
-  if (kind == "Named" || kind == "Text" && is_named_list) return(named_values(value, name))
+  if (kind == "Text" && is_named_list) return(named_values(value, name))
   if (inherits(value, "am_data") || kind == "Statistic" && is.function(value)) return(value)
   if (is.data.frame(value)) return(as_table(value, is_kept = TRUE))
   if (is_formula(value)) return(lapply(summands(right_side(value, name)), text_of))
@@ -116,6 +121,7 @@ plain_vector <- function(value, name, kind) {
 
 # Counts by level may be a named vector or a table, and a data frame of them names its own keys.
 named_values <- function(value, name) {
+  if (is_formula(value)) value <- paste(all.vars(right_side(value, name)), collapse = ",")
   if (is.character(value) && is.null(names(value))) return(as.list(value))
   items <- if (is.data.frame(value) || is.table(value)) list(value) else as.list(value)
   keys <- names(items) %||% character(length(items))

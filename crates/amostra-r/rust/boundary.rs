@@ -27,14 +27,17 @@ const HANDLE: c_int = 7;
 pub struct View {
     kind: c_int,
     length: usize,
-    /// The elements: for texts, pointers to C strings or null; for a list, views. A handle is a
-    /// pointer from [`Arc::into_raw`].
+    /// The elements: for a list, views; for texts, R's strings in a request, and C strings or null
+    /// in a reply. A handle is a pointer from [`Arc::into_raw`].
     data: *const c_void,
-    /// The names of a list's items, or null.
-    names: *const *const c_char,
+    /// The names of a list's items, as texts, or null.
+    names: *const *const c_void,
     /// The R vector that holds these numbers, if C keeps it alive until its [`Loan`] ends.
     lender: *mut c_void,
 }
+
+/// Gives the bytes of one of R's strings, or null for `NA`, and says if it is marked as Latin-1.
+type Spell = unsafe extern "C" fn(*const c_void, &mut bool) -> *const c_char;
 
 /// A view with the memory that it points to.
 #[repr(C)]
@@ -59,9 +62,9 @@ impl Drop for Loan {
 /// # Safety
 /// `request` must be as [`View`] describes.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn amostra_send(request: &View) -> Box<Reply> {
+pub unsafe extern "C" fn amostra_send(request: &View, spell: Spell) -> Box<Reply> {
     // SAFETY: the caller's promise.
-    let answer = catch_unwind(AssertUnwindSafe(|| job::answer(&unsafe { request.read() })));
+    let answer = catch_unwind(AssertUnwindSafe(|| job::answer(&unsafe { request.read(spell) })));
     let mut memory = Vec::new();
     let view = View::of(answer.unwrap_or_else(|panic| job::fault(&*panic)), &mut memory);
     Box::new(Reply { view, memory })
@@ -91,7 +94,7 @@ pub extern "C" fn amostra_returned() -> *mut c_void {
 impl View {
     /// # Safety
     /// The view must be as its fields say.
-    unsafe fn read(&self) -> Value {
+    unsafe fn read(&self, spell: Spell) -> Value {
         // SAFETY: each arm reads `data` as the type that `kind` names. A lender's numbers stay
         // unchanged while R counts C's reference to it.
         unsafe {
@@ -105,14 +108,13 @@ impl View {
                     Value::Numbers(ScalarBuffer::new(buffer, 0, self.length))
                 }
                 (NUMBERS, _) => self.elements::<f64>().to_vec().into(),
-                (TEXTS, _) => texts(self.elements()),
+                (TEXTS, _) => texts(self.elements(), spell),
                 (BYTES, _) => Value::Bytes(self.elements().to_vec()),
                 (LIST, _) => {
-                    let name =
-                        |at| NonNull::new(self.names.cast_mut()).map(|all| *all.add(at).as_ptr());
                     let item = |(at, view): (usize, &Self)| {
-                        let name = name(at).filter(|name| !name.is_null());
-                        (name.map_or(String::new(), |name| decoded(name)), view.read())
+                        let name =
+                            (!self.names.is_null()).then(|| decoded(*self.names.add(at), spell));
+                        (name.flatten().unwrap_or_default(), view.read(spell))
                     };
                     Value::List(self.elements::<Self>().iter().enumerate().map(item).collect())
                 }
@@ -190,34 +192,33 @@ fn c_strings(texts: Vec<String>, memory: &mut Vec<Box<dyn Any>>) -> Vec<*const c
 /// R keeps one copy of each string, so equal texts are told by their address.
 ///
 /// # Safety
-/// Each pointer must be null or a C string.
-unsafe fn texts(strings: &[*const c_char]) -> Value {
+/// They must be R's strings.
+unsafe fn texts(strings: &[*const c_void], spell: Spell) -> Value {
     let mut words = Vec::new();
     let mut positions = foldhash::HashMap::default();
-    let mut last = (ptr::null(), NA);
-    positions.insert(last.0, last.1);
-    let code = |&string: &*const c_char| {
-        if string != last.0 {
-            let position = positions.entry(string).or_insert_with(|| {
-                // SAFETY: the caller's promise; null has its entry already.
-                words.push(unsafe { decoded(string) });
-                words.len() as i32 - 1
-            });
-            last = (string, *position);
-        }
-        last.1
+    let code = |&string: &*const c_void| {
+        *positions.entry(string).or_insert_with(|| {
+            // SAFETY: the caller's promise.
+            let Some(word) = (unsafe { decoded(string, spell) }) else { return NA };
+            words.push(word);
+            words.len() as i32 - 1
+        })
     };
     let codes = strings.iter().map(code).collect();
     Value::Texts(codes, words)
 }
 
-/// What `read.csv` leaves of a Latin-1 file has no mark of its encoding.
+/// What `read.csv` leaves of a Latin-1 file has no mark of its encoding, and is not valid UTF-8.
 ///
 /// # Safety
-/// It must be a C string.
-unsafe fn decoded(string: *const c_char) -> String {
-    // SAFETY: the caller's promise.
-    let string = unsafe { CStr::from_ptr(string) };
-    let latin = |_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(string.to_bytes()).0;
-    string.to_str().map_or_else(latin, Into::into).into_owned()
+/// It must be one of R's strings.
+unsafe fn decoded(string: *const c_void, spell: Spell) -> Option<String> {
+    let mut is_latin1 = false;
+    // SAFETY: the caller's promise; R ends every string with a zero.
+    let bytes =
+        unsafe { CStr::from_ptr(NonNull::new(spell(string, &mut is_latin1).cast_mut())?.as_ptr()) };
+    Some(match bytes.to_str() {
+        Ok(text) if !is_latin1 => text.to_owned(),
+        _ => encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes.to_bytes()).0.into_owned(),
+    })
 }

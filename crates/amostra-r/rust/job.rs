@@ -13,6 +13,7 @@ use std::time::Duration;
 use amostra::command::watch::{self, Watch};
 use amostra::{Error, ErrorKind, Result};
 
+use crate::memory;
 use crate::value::{Value, expected};
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
@@ -88,7 +89,11 @@ fn start(id: usize, request: &Value) -> Result<Job> {
     pool.spawn(move || {
         let work = move || crate::operate(&operation, &given, &progress);
         let last = match catch_unwind(AssertUnwindSafe(work)) {
-            Ok(Ok(value)) => Value::list([("event", "done".into()), ("value", value)]),
+            Ok(Ok(value)) => Value::list([
+                ("event", "done".into()),
+                ("value", value),
+                ("collect", memory::is_time_to_collect().into()),
+            ]),
             Ok(Err(error)) => failure(&error),
             Err(panic) => fault(&*panic),
         };

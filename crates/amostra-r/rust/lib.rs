@@ -7,6 +7,7 @@
 mod arguments;
 mod boundary;
 mod job;
+mod memory;
 mod report;
 mod rows;
 mod subject;

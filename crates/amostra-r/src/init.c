@@ -1,7 +1,8 @@
-/* R's values to and from those of rust/boundary.rs. Every call into R is made here, so that none of
-   R's errors can jump over a frame of Rust's. */
+/* R's values to and from those of rust/boundary.rs. Every call into R is made here, and none
+   that can fail is made under a frame of Rust's. */
 
 #define R_NO_REMAP
+#include <stdbool.h>
 #include <string.h>
 
 #include <R.h>
@@ -19,12 +20,12 @@ typedef struct {
   int kind;
   size_t length;
   const void *data;
-  const char *const *names;
+  const void *names;
   void *lender;
 } View;
 
 /* A reply begins with its view. */
-View *amostra_send(const View *request);
+View *amostra_send(const View *request, const char *(*spell)(const void *, bool *));
 void amostra_free_reply(View *reply);
 void amostra_free_handle(const void *handle);
 void *amostra_returned(void);
@@ -32,17 +33,10 @@ void *amostra_returned(void);
 static SEXP handle_tag;
 static R_altrep_class_t box_class;
 
-static const char *const *strings_of(SEXP texts) {
-  R_xlen_t length = XLENGTH(texts);
-  const SEXP *elements = STRING_PTR_RO(texts);
-  const char **strings = (const char **) R_alloc(length, sizeof *strings);
-  for (R_xlen_t i = 0; i < length; i++) {
-    SEXP text = elements[i];
-    if (i > 0 && text == elements[i - 1]) strings[i] = strings[i - 1];
-    else if (text == NA_STRING) strings[i] = NULL;
-    else strings[i] = Rf_getCharCE(text) == CE_LATIN1 ? Rf_translateCharUTF8(text) : CHAR(text);
-  }
-  return strings;
+/* Rust calls this on R's own thread, for each distinct string. It cannot fail. */
+static const char *spell(const void *string, bool *is_latin1) {
+  *is_latin1 = Rf_getCharCE((SEXP) string) == CE_LATIN1;
+  return string == NA_STRING ? NULL : CHAR((SEXP) string);
 }
 
 static View view_of(SEXP value) {
@@ -52,7 +46,7 @@ static View view_of(SEXP value) {
   case NILSXP: break;
   case LGLSXP: view.kind = LOGICALS; view.data = LOGICAL_RO(value); break;
   case INTSXP: view.kind = INTEGERS; view.data = INTEGER_RO(value); break;
-  case STRSXP: view.kind = TEXTS; view.data = strings_of(value); break;
+  case STRSXP: view.kind = TEXTS; view.data = STRING_PTR_RO(value); break;
   case RAWSXP: view.kind = BYTES; view.data = RAW(value); break;
   case REALSXP:
     view.kind = NUMBERS;
@@ -69,7 +63,7 @@ static View view_of(SEXP value) {
     SEXP names = PROTECT(Rf_getAttrib(value, R_NamesSymbol));
     view.kind = LIST;
     view.data = items;
-    view.names = names == R_NilValue ? NULL : strings_of(names);
+    view.names = names == R_NilValue ? NULL : STRING_PTR_RO(names);
     UNPROTECT(1);
     break;
   }
@@ -132,7 +126,7 @@ static void free_reply(void *reply) {
 
 static SEXP send_request(SEXP request) {
   View view = view_of(request);
-  View *reply = amostra_send(&view);
+  View *reply = amostra_send(&view, spell);
   return R_ExecWithCleanup(value_of, reply, free_reply, reply);
 }
 
