@@ -5,15 +5,21 @@ use amostra::{Column, Kind};
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int32Type, Int64Type};
+use stat_types::metadata::{COUNTABLE, LABELS};
 
 use crate::value::{NA, NA_NUMBER, Value};
 
 /// Past this a double skips whole numbers.
 const MOST_EXACT: u64 = 1 << 53;
 
+/// Numbers of which only some have labels stay numbers.
+pub fn is_category(column: &Column) -> bool {
+    column.metadata(LABELS).is_some() && column.metadata(COUNTABLE).is_none()
+}
+
 /// A vector, or the parts from which `as_vector` in `R/columns.R` makes one with a class.
 pub fn vector(column: &Column) -> Value {
-    let column = column.labelled();
+    let column = if is_category(column) { column.labelled() } else { column.clone() };
     let array = column.array();
     match column.kind() {
         Kind::Boolean => {

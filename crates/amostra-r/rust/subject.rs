@@ -24,7 +24,7 @@ impl Subject {
             (_, Some(Handle::Subject(subject))) => Ok(subject.clone()),
             (Value::Null, _) => Ok(Self { input: Input::Nothing, files: Vec::new() }),
             (Value::Texts(..), _) => {
-                Ok(Self { input: Input::Files(subject.paths()), files: subject.paths() })
+                Ok(Self { input: Input::Files(subject.paths()), files: Vec::new() })
             }
             _ => Err(expected("a table")),
         }
@@ -59,12 +59,17 @@ pub fn of_frame(given: &Value) -> Result<Value> {
 /// Opens files, or applies the settings of a table to one that is open.
 pub fn open(given: &Value, progress: &Progress) -> Result<Value> {
     let subject = Subject::of(given)?;
-    let open = |input| subject.call(input, given, progress)?.into_table();
+    let mut files = Vec::new();
+    let mut open = |input| {
+        let (data, reads) = subject.call(input, given, progress)?.into_table_and_reads()?;
+        files = reads;
+        Ok(data)
+    };
     let input = match &subject.input {
         Input::Files(_) => Input::Table(open(subject.input.clone())?),
         opened => opened.with_table(|data| open(Input::Table(data)))?,
     };
-    subject.became(input)
+    Subject { files, ..subject }.became(input)
 }
 
 /// Adds a column that R's code has made, or filters by one.
@@ -101,7 +106,8 @@ pub fn columns(given: &Value, progress: &Progress) -> Result<Value> {
     let data = Subject::of(given)?.input.table()?.unfiltered().for_question(progress);
     let frame = data.read_all(&given.get("names").texts())?;
     let parts = |column: &amostra::Column| {
-        let codes = column.labels().map_or(Value::Null, |_| rows::vector(&column.unlabelled()));
+        let codes = rows::is_category(column).then(|| rows::vector(&column.unlabelled()));
+        let codes = codes.unwrap_or(Value::Null);
         let parts = Value::list([("values", rows::vector(column)), ("codes", codes)]);
         (column.name().to_owned(), parts)
     };

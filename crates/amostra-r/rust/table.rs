@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use amostra::io::Source;
-use amostra::{Column, Data, Error, Frame, Result};
+use amostra::io::{Source, UNSETTLED};
+use amostra::{Column, Data, Error, Result};
 use arrow_array::{
     Array, ArrayRef, BooleanArray, DictionaryArray, Float64Array, Int32Array, Int64Array,
     RecordBatch, RecordBatchIterator, RecordBatchReader, StringArray, new_null_array,
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
-use arrow_schema::{ArrowError, Metadata};
+use arrow_schema::{ArrowError, Field, Metadata, Schema};
 use serde_json::json;
 use stat_types::metadata::{CATEGORIES, DESCRIPTION, LABELS};
 
@@ -32,15 +32,7 @@ pub fn of_frame(frame: &Value) -> Result<Data> {
         let schema = batch.schema();
         Ok(Box::new(RecordBatchIterator::new([Ok(batch)], schema)) as Box<dyn RecordBatchReader>)
     };
-    let mut data = Data::from_source(Source::from_columns(headings.collect(), rows, fetch));
-    for (name, heading) in columns {
-        if let Some(labels) = labels(heading) {
-            let input = name.clone();
-            let label = move |frame: &Frame| Ok(labelled(frame.column(&input)?, &labels));
-            data = data.compute(name, &[name], label)?;
-        }
-    }
-    Ok(data)
+    Ok(Data::from_source(Source::from_columns(headings.collect(), rows, fetch)))
 }
 
 /// A vector that R's code has made, for a table of so many `rows`.
@@ -52,12 +44,10 @@ pub fn column(made: &Value, rows: usize, padding: usize) -> Result<Column> {
         let (values, rows) = (array.len(), rows - padding);
         return Err(Error::usage(format!("`{name}` has {values} values for {rows} rows")));
     }
-    let batch = RecordBatch::try_from_iter([("column", array)]).map_err(fault)?;
-    let mut column = Data::from_batch(batch).read_all(&["column"])?.column("column")?.clone();
-    for (key, value) in metadata(heading).iter() {
-        column = column.with_metadata(key, value);
-    }
-    Ok(labels(heading).map_or(column.clone(), |labels| labelled(&column, &labels)))
+    let field = Field::new("column", array.data_type().clone(), true);
+    let schema = Schema::new(vec![field.with_metadata(metadata(heading))]);
+    let batch = RecordBatch::try_new(schema.into(), vec![array]).map_err(fault)?;
+    Ok(Data::from_batch(batch).read_all(&["column"])?.column("column")?.clone())
 }
 
 fn metadata(heading: &Value) -> Metadata {
@@ -68,23 +58,15 @@ fn metadata(heading: &Value) -> Metadata {
     if let Ok(description) = heading.get("description").text() {
         metadata.insert(DESCRIPTION, description);
     }
+    let (codes, labels) = (heading.get("codes"), heading.get("labels").texts());
+    if !labels.is_empty() {
+        let by_code = codes.texts().into_iter().zip(labels.into_iter().map(Into::into));
+        metadata.insert(LABELS, json!(serde_json::Map::from_iter(by_code)).to_string());
+        if !matches!(codes, Value::Texts(..)) {
+            metadata.insert(UNSETTLED, "");
+        }
+    }
     metadata
-}
-
-fn labels(heading: &Value) -> Option<String> {
-    let labels = heading.get("labels").texts().into_iter().map(Into::into);
-    let by_code: serde_json::Map<_, _> =
-        heading.get("codes").texts().into_iter().zip(labels).collect();
-    (!by_code.is_empty()).then(|| json!(by_code).to_string())
-}
-
-/// Numbers are categories if all of them have labels, and else stay numbers.
-fn labelled(column: &Column, labels: &str) -> Column {
-    let labelled = column.clone().with_metadata(LABELS, labels);
-    let (known, factor) = (labelled.labels().unwrap_or_default(), column.factor());
-    let mut codes = (0..factor.levels().len()).filter_map(|level| factor.levels().text(level));
-    let is_text = column.kind() == amostra::Kind::Text;
-    if is_text || codes.all(|code| known.of(&code).is_some()) { labelled } else { column.clone() }
 }
 
 /// What `as_column` in `R/columns.R` makes. One value stands for all rows.

@@ -35,6 +35,7 @@ pub use error::Error;
 pub use excel::{Cell, Sheet};
 pub use fixed::{FileStart, Layout, LayoutField};
 pub use input::Archive;
+pub use labelled::coverage::UNSETTLED;
 pub use names::{nearest_names, resolve_name};
 pub use options::{Decimal, ReadOptions};
 pub use source::Source;

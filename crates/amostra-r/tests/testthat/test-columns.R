@@ -39,6 +39,7 @@ test_that("haven's labels make categories only where they cover the values", {
                                       na_values = 99, na_range = c(-9, -1))
   expect_identical(levels(am_mean(data, ~y, by = ~school)$school), c("Primary", "Higher"))
   expect_equal(am_mean(data, ~income)$estimate, 20)
+  expect_identical(as.data.frame(am_read(data))$income, c(10, 20, 30, NA, NA, 20))
   expect_equal(am_mean(data, ~y, where = school == 1)$estimate, 19 / 3)
   fit <- saved_and_read(am_lm(data, y ~ school))
   expect_equal(predict(fit, data)$prediction, ave(data$y, data$school))
@@ -53,6 +54,13 @@ test_that("R code compares a file's labelled codes by label or by code", {
   expect_identical(count(~school >= 2), 3L)
   expect_identical(count(~school < "Higher"), 2L)
   expect_identical(count(~school %in% c(1, 3)), 3L)
+})
+
+test_that("a data frame is joined, and R code sees its columns", {
+  homes <- data.frame(id = c(2, 1), state = c("BA", "SP"))
+  people <- data.frame(home = c(1, 1, 2), y = c(1, 3, 8))
+  result <- am_mean(people, ~y, join = homes, on = c(home = "id"), where = state == "SP")
+  expect_equal(result$estimate, 2)
 })
 
 test_that("a column that cannot be analysed does no harm until it is used", {
@@ -86,6 +94,8 @@ test_that("a file is not replaced by what is made from it", {
   path <- tempfile(fileext = ".csv")
   write.csv(mtcars, path, row.names = FALSE)
   expect_error(am_convert(path, where = cyl == 4, out = path), "is an input")
+  joined <- am_read(data.frame(mpg = 33.9), join = path, on = ~mpg)
+  expect_error(am_convert(joined, out = path), "is an input")
   expect_error(am_save(am_mean(am_survey(path), ~mpg), path), "is an input")
   expect_equal(am_mean(path, ~mpg, where = cyl == 4)$estimate, mean(mtcars$mpg[mtcars$cyl == 4]))
 })

@@ -78,11 +78,18 @@ impl Call {
     ///
     /// # Errors
     /// A faulty argument, or a file that cannot be opened.
-    pub fn into_table(mut self) -> Result<Data> {
+    pub fn into_table(self) -> Result<Data> {
+        Ok(self.into_table_and_reads()?.0)
+    }
+
+    /// [`into_table`](Self::into_table), with the files to give later calls as their `reads`.
+    ///
+    /// # Errors
+    /// The same.
+    pub fn into_table_and_reads(mut self) -> Result<(Data, Vec<PathBuf>)> {
         let data = self.table()?;
         self.take::<OfTable>(None)?;
-        self.finish()?;
-        Ok(data)
+        Ok((data, self.finish()?))
     }
 
     /// The design alone, built for many later calls. The arguments may also be those of

@@ -10,7 +10,7 @@ use crate::column::{Kind, write_floats};
 use crate::error::{Listed, Shown};
 
 /// Present on a heading whose labels may be those of only a few codes.
-pub(crate) const UNSETTLED: &str = "amostra.unsettled";
+pub const UNSETTLED: &str = "amostra.unsettled";
 
 /// What has been seen of a column's values.
 pub(crate) struct Coverage {
