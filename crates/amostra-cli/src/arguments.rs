@@ -56,7 +56,13 @@ pub fn call(command: &Command, matches: &ArgMatches) -> Result<Call> {
     for each in &[command.settings(), command.input_settings(), describe::<Style>()].concat() {
         let name = each.setting.name;
         if is_positional(each) {
-            call.arguments.push(name, Given::Text(take_word(&mut files, each.kind)?));
+            let mut words = vec![take_word(&mut files, each.kind)?];
+            while each.is_list
+                && let Ok(earlier) = take_word(&mut files, each.kind)
+            {
+                words.push(earlier);
+            }
+            words.into_iter().rev().for_each(|word| call.arguments.push(name, Given::Text(word)));
         } else if each.kind == Kind::Flag {
             if matches.get_flag(name) {
                 call.arguments.push(name, Given::Text("true".to_owned()));
@@ -82,7 +88,8 @@ fn push_values(call: &mut Call, matches: &ArgMatches, name: &str) {
 /// their own, they could not be parted from the files by options.
 fn take_word(files: &mut Vec<PathBuf>, kind: Kind) -> Result<String> {
     let is_formula = |word: &PathBuf| {
-        word.to_string_lossy().contains('~') && word.as_os_str() != "~" && !word.exists()
+        let text = word.to_string_lossy();
+        text.contains('~') && text != "~" && !text.starts_with("~/") && !word.exists()
     };
     let (at, usage) = match kind {
         Kind::Model => (Some(0), "give the saved model and then the files"),

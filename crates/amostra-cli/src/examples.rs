@@ -8,6 +8,9 @@ FORMULA is in R's notation, and in quotes:
   y ~ a - 1           no intercept
   factor(a, ref=3)    numbers as categories, and the reference level
   log(a), I(a^2)      any expression that --derive takes
+  ns(a,3), poly(a,2)  a natural spline, or orthogonal polynomials
+  y ~ x | a + b       in lm, an absorbed effect for each level of a and of b
+  cbind(k, n-k) ~ x   in glm, successes and failures
   offset(log(t))      a term whose coefficient is 1
   `odd name`          a column with spaces or signs in its name";
 

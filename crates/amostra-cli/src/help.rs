@@ -83,7 +83,11 @@ fn with_arguments(mut own: clap::Command, command: &Command) -> clap::Command {
         own = match each.kind {
             Kind::Model if is_positional(each) => own.override_usage(usage("<MODEL> <FILE>...")),
             _ if is_positional(each) => own
-                .override_usage(usage("<FILE>... <FORMULA>"))
+                .override_usage(usage(if each.is_list {
+                    "<FILE>... <FORMULA>..."
+                } else {
+                    "<FILE>... <FORMULA>"
+                }))
                 .long_about(format!("{}\n\n{FORMULAS}", command.about)),
             _ if GLOBAL.contains(&each.setting.name) => own,
             _ => own.arg(argument(each)),

@@ -170,9 +170,9 @@ am_boot <- function(
 }
 
 am_jackknife <- function(
-  data, y, ..., stat = "mean", cluster = NULL, interval = "adjusted",
-  save_influence = NULL, by = NULL, totals = FALSE, level = 0.95, derive = NULL,
-  where = NULL, join = NULL, on = NULL, levels = NULL
+  data, y = NULL, ..., stat = "mean", formula = NULL, cluster = NULL,
+  interval = "adjusted", save_influence = NULL, by = NULL, totals = FALSE,
+  level = 0.95, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("jackknife", environment(), parent.frame())
 }
@@ -275,8 +275,8 @@ am_forest <- function(
 }
 
 am_predict <- function(
-  model, data, ..., keep = NULL, derive = NULL, where = NULL, join = NULL, on = NULL,
-  levels = NULL
+  model, data, ..., keep = NULL, range = FALSE, level = 0.95, derive = NULL,
+  where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("predict", environment(), parent.frame())
 }

@@ -5,9 +5,9 @@
 \description{Jackknife a statistic: standard error, bias and influence values.}
 \usage{
 am_jackknife(
-  data, y, ..., stat = "mean", cluster = NULL, interval = "adjusted",
-  save_influence = NULL, by = NULL, totals = FALSE, level = 0.95, derive = NULL,
-  where = NULL, join = NULL, on = NULL, levels = NULL
+  data, y = NULL, ..., stat = "mean", formula = NULL, cluster = NULL,
+  interval = "adjusted", save_influence = NULL, by = NULL, totals = FALSE,
+  level = 0.95, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 )
 }
 \arguments{
@@ -15,6 +15,7 @@ am_jackknife(
 \item{y}{The column, or two for cor, spearman and ratio. A formula such as \verb{~x}, or text.}
 \item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
 \item{stat}{mean, var, sd, geomean, trimmed:P, cor, spearman or ratio. Or a function that takes a vector for each column.}
+\item{formula}{Jackknife the least-squares coefficients of this model instead.}
 \item{cluster}{Leave out the levels of this column whole. A formula such as \verb{~x}, or text.}
 \item{interval}{Kind of interval: adjusted for leverage and skewness, or the textbook's. Choose from \verb{"adjusted"}, \verb{"t"}, \verb{"normal"}.}
 \item{save_influence}{Save the influence of each row or cluster, and the statistic without it.}

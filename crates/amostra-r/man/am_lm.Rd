@@ -13,12 +13,12 @@ am_lm(
 }
 \arguments{
 \item{data}{A data frame, a vector, paths of files to stack, or a table from \code{\link{am_read}}.}
-\item{formula}{The model, in R's notation.}
+\item{formula}{The model, in R's notation. Several are numbered in \verb{model}, and shown side by side.}
 \item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
 \item{weights}{Column of weights. Rows of weight zero do not count. A formula such as \verb{~x}, or text.}
 \item{se}{Standard errors, which then get the textbook's intervals. By default they are hc1 (Stata's \verb{robust}), but classical for a glm without weights or clusters. Choose from \verb{"hc0"}, \verb{"hc1"}, \verb{"hc2"}, \verb{"hc3"}, \verb{"classical"}.}
 \item{interval}{Kind of interval: adjusted for leverage and skewness, as by default, or the textbook's. Choose from \verb{"adjusted"}, \verb{"t"}, \verb{"normal"}.}
-\item{cluster}{Column within whose groups errors may be correlated. A formula such as \verb{~x}, or text.}
+\item{cluster}{Column within whose groups errors may be correlated, or several whose groups cross. A formula such as \verb{~x}, or text.}
 \item{ridge}{Ridge penalty on the standardised predictors, or \verb{cv} for the best by leave-one-out. Its coefficients have no standard errors.}
 \item{test}{Test that all coefficients of a term are zero; several terms are tested together.}
 \item{predicted}{In place of the coefficients, the mean prediction if every row had each level of a column, or each of these values.}

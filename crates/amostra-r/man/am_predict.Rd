@@ -5,8 +5,8 @@
 \description{Apply a model of lm, glm, tree or forest to a table.}
 \usage{
 am_predict(
-  model, data, ..., keep = NULL, derive = NULL, where = NULL, join = NULL, on = NULL,
-  levels = NULL
+  model, data, ..., keep = NULL, range = FALSE, level = 0.95, derive = NULL,
+  where = NULL, join = NULL, on = NULL, levels = NULL
 )
 }
 \arguments{
@@ -14,6 +14,8 @@ am_predict(
 \item{data}{A data frame, a vector, paths of files to stack, or a table from \code{\link{am_read}}.}
 \item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
 \item{keep}{Columns to put before the predictions, such as an identifier. A formula such as \verb{~x}, or text.}
+\item{range}{Add \verb{range_low} and \verb{range_high}, between which a new observation is likely to fall.}
+\item{level}{Level of the confidence intervals.}
 \item{derive}{Add a column, such as 'adult = age >= 18'. A named list of formulas is R code: \verb{list(adult = ~ age >= 18)}.}
 \item{where}{Analyse only the rows that meet a condition: R code, or SQL as text. In a survey they are a domain, and the design stays whole.}
 \item{join}{Add this table's columns to each row, by key. A path or a data frame, or a list of them.}

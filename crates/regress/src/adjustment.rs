@@ -5,6 +5,7 @@
 //! √(1 − p′), where p′ is the cluster's share of the estimate's information that lies within it.
 //! For single rows that is HC2, and for predictors that are constant within clusters it is CR2.
 //! With p a unit's whole share, Bell and McCaffrey's degrees of freedom are close to 1/Σp² − 1.
+//! Absorbed effects add their own leverage to that of a row or of a cluster's mean.
 
 use std::borrow::Cow;
 
@@ -19,40 +20,102 @@ use crate::solution::FULL_LEVERAGE;
 use crate::{Family, Matrix, Solution};
 
 /// What a fit's adjustments rest on, besides its solution.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(crate) struct Adjuster<'a> {
-    pub clusters: Option<&'a Groups>,
-    /// The number of rows or clusters that have weight.
-    pub units: usize,
+    /// Each grouping of the rows; none if they are independent.
+    pub clusters: &'a [Groups],
+    /// The number of clusters that have weight, in each.
+    pub counts: Vec<usize>,
+    /// What crossed clusters count twice in the coefficients' covariance.
+    pub overlap: Option<Matrix>,
     pub dispersion: f64,
 }
 
 impl Adjuster<'_> {
     /// The adjustment of each combination ℓ of the coefficients, from the rows ℓᵀ(XᵀWX)⁻¹ in the
-    /// basis and the `unscaled` variances ℓᵀ(XᵀWX)⁻¹ℓ.
+    /// basis. `forms` gives ℓᵀMℓ of a matrix M for each.
+    ///
+    /// Crossed clusters add their variances less the overlap, but never get less than one of them
+    /// alone, and take the fewest degrees of freedom that any has.
     pub fn adjustments(
         &self,
         solution: &Solution,
         combinations: &Matrix,
+        forms: impl Fn(&Matrix) -> Result<Vec<f64>, Cancelled>,
+        progress: &Progress,
+    ) -> Result<Vec<Adjustment>, Cancelled> {
+        let unscaled = forms(&solution.unscaled_covariance())?;
+        let by = |grouping| self.by_units(solution, grouping, combinations, &unscaled, progress);
+        let Some(overlap) = &self.overlap else { return by(0) };
+        let each = (0..self.clusters.len()).map(by).collect::<Result<Vec<_>, _>>()?;
+        let crossed = |(at, overlap): (usize, f64)| {
+            let (mut largest, mut variance, mut df) = (each[0][at], -overlap, f64::INFINITY);
+            for own in each.iter().map(|all| all[at]) {
+                variance += own.std_error * own.std_error;
+                df = df.min(own.df);
+                if own.std_error > largest.std_error {
+                    largest = own;
+                }
+            }
+            Adjustment { std_error: variance.sqrt().max(largest.std_error), df, ..largest }
+        };
+        Ok(forms(overlap)?.into_iter().enumerate().map(crossed).collect())
+    }
+
+    /// By the clusters of one grouping, or by rows if there is none.
+    fn by_units(
+        &self,
+        solution: &Solution,
+        grouping: usize,
+        combinations: &Matrix,
         unscaled: &[f64],
         progress: &Progress,
     ) -> Result<Vec<Adjustment>, Cancelled> {
+        let clusters = self.clusters.get(grouping);
+        let count = self.counts.get(grouping).copied().unwrap_or(solution.n());
+        let effects = solution.problem.absorbed.map(|absorbed| &absorbed.effects);
+        // Effects that reach across clusters take their share of the residuals within each.
+        let inflation = effects.zip(clusters).map_or(1.0, |(effects, clusters)| {
+            let spare = (solution.n() - solution.rank()) as f64;
+            (spare / (spare - effects.crossing(clusters) as f64).max(1.0)).sqrt()
+        });
         // In units of the residuals' spread, no power of a score overflows.
         let unit = self.dispersion.sqrt();
-        let mut scores = solution.weighted(solution.residuals().iter().map(|e| e / unit).collect());
+        let (residuals, scale) = (solution.residuals(), inflation / unit);
+        let mut scores = solution.weighted(per_row(
+            residuals.len(),
+            || (),
+            |(), rows, out| {
+                out.iter_mut().zip(&residuals[rows]).for_each(|(out, e)| *out = e * scale);
+            },
+        ));
         let weights = working_weights(solution);
+        let of_effects = |units: usize| match effects {
+            Some(effects) => effects.leverages(clusters, &weights),
+            None => vec![0.0; units],
+        };
         let mut means = Vec::new();
-        if let Some(clusters) = self.clusters {
-            means = cluster_means(solution, clusters, &weights, &scores, progress)?;
-        } else {
-            let leverages = solution.try_leverages(progress)?;
-            scores.iter_mut().zip(leverages).for_each(|(score, h)| *score *= hc2_factor(h));
+        match clusters {
+            Some(clusters) if effects.is_some_and(|effects| effects.spans(clusters)) => {
+                means.resize_with(clusters.count(), ClusterMean::default);
+            }
+            Some(clusters) => {
+                let leverages = of_effects(clusters.count());
+                means = cluster_means(solution, clusters, &weights, &scores, leverages, progress)?;
+                means.iter_mut().for_each(|mean| mean.hc2_factor /= inflation);
+            }
+            None => {
+                let leverages = solution.try_leverages(progress)?;
+                let leverages = leverages.into_iter().zip(of_effects(scores.len()));
+                for (score, (own, of_effects)) in scores.iter_mut().zip(leverages) {
+                    *score *= hc2_factor(own + of_effects);
+                }
+            }
         }
-        let units =
-            Units { scores: &scores, weights: &weights, clusters: self.clusters, means: &means };
+        let units = Units { scores: &scores, weights: &weights, clusters, means: &means };
         let columns = &solution.optimum.basis.columns;
         let adjust = |([squares, cubes, fourths, shares], unscaled): ([f64; 4], &f64)| {
-            let shape = Shape::from_powers([squares, cubes, fourths], self.units);
+            let shape = Shape::from_powers([squares, cubes, fourths], count);
             // The scale of log odds has already allowed for skewness.
             let is_symmetric = solution.problem.family == Family::Binomial;
             let adjustment = Adjustment {
@@ -88,6 +151,7 @@ fn cluster_means(
     clusters: &Groups,
     weights: &[f64],
     scores: &[f64],
+    absorbed_leverages: Vec<f64>,
     progress: &Progress,
 ) -> Result<Vec<ClusterMean>, Cancelled> {
     let mut sums = vec![[0.0; 2]; clusters.count()];
@@ -95,15 +159,16 @@ fn cluster_means(
         let [weights, scores] = &mut sums[cluster as usize];
         (*weights, *scores) = (*weights + weight, *scores + score);
     }
-    let mean = |(&[weight, score], form): (&[f64; 2], f64)| {
+    let mean = |((&[weight, score], form), absorbed): ((&[f64; 2], f64), f64)| {
         let per_weight = if weight > 0.0 { weight.recip() } else { 0.0 };
         ClusterMean {
             residual: score * per_weight,
-            hc2_factor: hc2_factor(form * per_weight),
+            hc2_factor: hc2_factor(form * per_weight + absorbed),
             per_weight,
         }
     };
-    Ok(sums.iter().zip(total_forms(solution, clusters, weights, progress)?).map(mean).collect())
+    let forms = total_forms(solution, clusters, weights, progress)?;
+    Ok(sums.iter().zip(forms).zip(absorbed_leverages).map(mean).collect())
 }
 
 /// mᵀ(XᵀWX)⁻¹m for each cluster, where m sums weight · x over its rows.

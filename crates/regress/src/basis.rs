@@ -13,7 +13,7 @@ use crate::columns::{Columns, Source};
 use crate::{Collinear, Matrix, Predictors};
 
 /// A column is collinear when its own part is under 1e-7 of its length, as in R's `lm`.
-const COLLINEAR: f64 = 1e-14;
+pub(crate) const COLLINEAR: f64 = 1e-14;
 /// The squared share of a column that can be mere rounding of the data.
 const ROUNDING: f64 = 1e-27;
 /// The cancellation that a column may suffer before it is replaced: four digits of sixteen.
@@ -26,6 +26,8 @@ pub(crate) struct Basis<'a> {
     pub columns: Columns<'a>,
     pub collinear: Vec<Collinear>,
     recipes: Vec<Recipe>,
+    /// The squared share of a column under which it counts as collinear.
+    tolerance: f64,
     /// The mean square of each predictor around its mean, and around zero.
     pub variances: Vec<f64>,
     pub mean_squares: Vec<f64>,
@@ -79,6 +81,7 @@ impl<'a> Basis<'a> {
             columns,
             collinear: Vec::new(),
             recipes,
+            tolerance: x.collinear,
             variances: Vec::new(),
             mean_squares: Vec::new(),
         }
@@ -174,7 +177,8 @@ impl<'a> Basis<'a> {
             }
             _ => {}
         }
-        pivot.remainder + doubt <= weight * (COLLINEAR * self.variances[j]).max(ROUNDING * rounded)
+        pivot.remainder + doubt
+            <= weight * (self.tolerance * self.variances[j]).max(ROUNDING * rounded)
     }
 
     /// Removes a column, given the combination of columns that is zero because of it.

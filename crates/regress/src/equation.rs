@@ -41,11 +41,21 @@ impl Equation {
     /// # Errors
     /// The same, also for the offset.
     pub fn predict_with_offset(&self, x: &Predictors, offset: &[f64]) -> Result<Vec<f64>, Error> {
-        check_length("offsets", x.rows(), offset.len())?;
-        check_finite("the offset", offset)?;
+        Ok(self.means(self.linear_with(x, Some(offset))?))
+    }
+
+    pub(crate) fn linear_with(
+        &self,
+        x: &Predictors,
+        offset: Option<&[f64]>,
+    ) -> Result<Vec<f64>, Error> {
         let mut linear = self.linear_predictor(x)?;
-        linear.iter_mut().zip(offset).for_each(|(linear, offset)| *linear += offset);
-        Ok(self.means(linear))
+        if let Some(offset) = offset {
+            check_length("offsets", x.rows(), offset.len())?;
+            check_finite("the offset", offset)?;
+            linear.iter_mut().zip(offset).for_each(|(linear, offset)| *linear += offset);
+        }
+        Ok(linear)
     }
 
     /// The columns of `x` times the coefficients.

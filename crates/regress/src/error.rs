@@ -122,6 +122,47 @@ pub enum Error {
     /// Clusters together with the classical covariance.
     #[error("classical standard errors cannot be clustered; choose one of HC0 to HC3")]
     NotClustered,
+    /// More ways of clustering than [`MAX_CLUSTERINGS`](crate::MAX_CLUSTERINGS).
+    #[error("clusters may cross in up to {most} ways, and these are {0}", most = crate::MAX_CLUSTERINGS)]
+    TooManyClusterings(usize),
+    /// HC2 or HC3, where the leverages that they need are not known.
+    #[error("HC2 and HC3 are not available with {0}; the default intervals allow for leverage")]
+    NoLeverage(&'static str),
+    /// An empty list of factors to absorb.
+    #[error("there is no factor to absorb")]
+    NoEffects,
+    /// Absorbed effects with another family than least squares, or with an offset.
+    #[error("effects can be absorbed only in least squares, and without an offset")]
+    NotLinear,
+    /// Absorbed factors that fit every row exactly.
+    #[error(
+        "every row is alone in a level of the absorbed effects, or is left so by those that are; \
+         nothing remains to compare within them"
+    )]
+    OnlySingletons,
+    /// A response that the absorbed effects fit exactly.
+    #[error("the absorbed effects fit the response exactly, and leave the predictors nothing")]
+    AbsorbedResponse,
+    /// Absorbed effects that did not settle.
+    #[error(
+        "the absorbed effects did not converge in {iterations} iterations, so there are no \
+         estimates; their levels are too weakly connected, or the weights too uneven"
+    )]
+    NotAbsorbed {
+        /// The number of steps taken.
+        iterations: usize,
+    },
+    /// Columns past [`MAX_ABSORBED_CELLS`](crate::MAX_ABSORBED_CELLS).
+    #[error(
+        "{rows} rows by {columns} coefficients is too large beside absorbed effects, where the \
+         limit is 500 million cells; absorb the factors of many levels too"
+    )]
+    TooManyToAbsorb {
+        /// The number of rows.
+        rows: usize,
+        /// The number of coefficients.
+        columns: usize,
+    },
     /// Leave-one-out errors from a single row.
     #[error("there is only one row, so none can be left out to choose the penalty")]
     OneRow,

@@ -11,8 +11,10 @@ use crate::coefficients::wald;
 use crate::family::Measure;
 use crate::newton::{self, Start};
 use crate::regression::Problem;
-use crate::sandwich::{self, Sandwich};
-use crate::{Coefficients, Covariance, Error, Family, Matrix, Predictors, Solution, WaldTest};
+use crate::sandwich::{self, Clustered, Sandwich};
+use crate::{
+    Absorbed, Coefficients, Covariance, Error, Family, Matrix, Predictors, Solution, WaldTest,
+};
 
 const OVERDISPERSION_LEVEL: f64 = 0.01;
 /// Each prediction's own adjustment takes a pass over the data, as a coefficient's does.
@@ -24,7 +26,8 @@ pub struct Fit<'a> {
     solution: Solution<'a>,
     coefficients: Coefficients,
     covariance: Covariance,
-    clusters: Option<usize>,
+    cluster_counts: Vec<usize>,
+    is_repaired: bool,
     adjuster: Option<Adjuster<'a>>,
     deviance: f64,
     null_deviance: f64,
@@ -36,7 +39,7 @@ impl<'a> Fit<'a> {
     pub(crate) fn new(
         solution: Solution<'a>,
         kind: Option<Covariance>,
-        clusters: Option<&'a Groups>,
+        clusters: &'a [Groups],
         intervals: Intervals,
         level: Level,
         progress: &Progress,
@@ -49,27 +52,40 @@ impl<'a> Fit<'a> {
         let total = |measure| problem.total_by(|row| linear[row], measure).max(0.0);
         let deviance = total(Measure::Deviance);
         let pearson = if is_linear { deviance } else { total(Measure::Pearson) };
-        let residual_df = (solution.n() - solution.rank()) as f64;
+        let residual_df = solution.residual_df(&[]) as f64;
         let dispersion = pearson / residual_df;
 
-        let has_counts = problem.family == Family::Poisson && problem.has_likelihood();
-        let is_overdispersed =
-            has_counts && chi_squared_upper(pearson, residual_df) < OVERDISPERSION_LEVEL;
+        let has_counts = problem.has_counts() && problem.has_likelihood();
+        let is_overdispersed = has_counts
+            && residual_df > 0.0
+            && chi_squared_upper(pearson, residual_df) < OVERDISPERSION_LEVEL;
         let kind = kind.unwrap_or_else(|| {
-            let is_robust = is_linear || clusters.is_some() || !problem.has_likelihood();
+            let is_robust = is_linear || !clusters.is_empty() || !problem.has_likelihood();
             if is_robust { Covariance::Hc1 } else { Covariance::Classical }
         });
+        if matches!(kind, Covariance::Hc2 | Covariance::Hc3) {
+            if clusters.len() > 1 {
+                return Err(Error::NoLeverage("clusters that cross"));
+            }
+            if problem.absorbed.is_some()
+                && (clusters.is_empty() || problem.absorbed_parameters(clusters) > 1)
+            {
+                return Err(Error::NoLeverage("absorbed effects that are not nested in clusters"));
+            }
+        }
 
         let mut df = if is_linear { residual_df } else { f64::INFINITY };
-        let mut cluster_count = None;
+        let (mut counts, mut overlap, mut is_repaired) = (Vec::new(), None, false);
         let mut covariance = match (clusters, kind) {
-            (Some(clusters), _) => {
-                let (sandwich, count) = sandwich::by_cluster(&solution, kind, clusters, progress)?;
-                (df, cluster_count) = (count as f64 - 1.0, Some(count));
+            ([_, ..], _) => {
+                let sandwich;
+                Clustered { sandwich, counts, overlap, is_repaired } =
+                    sandwich::by_cluster(&solution, kind, clusters, progress)?;
+                df = counts.iter().fold(f64::INFINITY, |df, &count| df.min(count as f64 - 1.0));
                 without_false_zeros(sandwich, &solution, dispersion)
             }
-            (None, Covariance::Classical) => solution.unscaled_covariance(),
-            (None, _) => without_false_zeros(
+            ([], Covariance::Classical) => solution.unscaled_covariance(),
+            ([], _) => without_false_zeros(
                 sandwich::by_row(&solution, kind, progress)?,
                 &solution,
                 dispersion,
@@ -84,27 +100,24 @@ impl<'a> Fit<'a> {
         let (names, df) = (solution.names().to_vec(), intervals.df(df));
         let mut coefficients = Coefficients::new(names, solution.values(), covariance, df, level);
         // Independent yes-or-no rows can have no other variance than their model's.
-        let is_own_law = problem.family == Family::Binomial && kind == Covariance::Classical;
-        let adjuster =
-            (intervals == Intervals::Adjusted && !is_own_law && dispersion.is_normal()).then(
-                || Adjuster { clusters, units: cluster_count.unwrap_or(solution.n()), dispersion },
-            );
-        if let Some(adjuster) = adjuster {
-            let unscaled = solution.unscaled_covariance();
-            let unscaled: Vec<f64> = (0..unscaled.rows()).map(|j| unscaled[(j, j)]).collect();
-            let all = adjuster.adjustments(
-                &solution,
-                solution.restored_inverse(),
-                &unscaled,
-                progress,
-            )?;
+        let is_own_law = problem.family == Family::Binomial
+            && kind == Covariance::Classical
+            && !problem.has_counts();
+        let adjuster = (intervals == Intervals::Adjusted && !is_own_law && dispersion.is_normal())
+            .then(|| Adjuster { clusters, counts: counts.clone(), overlap, dispersion });
+        if let Some(adjuster) = &adjuster {
+            let diagonal =
+                |matrix: &Matrix| Ok((0..matrix.rows()).map(|j| matrix[(j, j)]).collect());
+            let all =
+                adjuster.adjustments(&solution, solution.restored_inverse(), diagonal, progress)?;
             coefficients.adjust(all.into_iter().map(Some));
         }
         Ok(Self {
             coefficients,
             null_deviance: null_deviance(&problem, progress)?,
             covariance: kind,
-            clusters: cluster_count,
+            cluster_counts: counts,
+            is_repaired,
             adjuster,
             solution,
             deviance,
@@ -135,16 +148,27 @@ impl<'a> Fit<'a> {
 
     /// The kind of intervals and tests that the fit has.
     pub fn intervals(&self) -> Intervals {
-        match (self.adjuster, self.coefficients.df()) {
+        match (&self.adjuster, self.coefficients.df()) {
             (Some(_), _) => Intervals::Adjusted,
             (None, Some(_)) => Intervals::Plain,
             (None, None) => Intervals::Normal,
         }
     }
 
-    /// The number of clusters that have weight, if the errors are clustered.
+    /// The number of clusters that have weight, if the errors are clustered; the fewest, where
+    /// clusters cross.
     pub fn clusters(&self) -> Option<usize> {
-        self.clusters
+        self.cluster_counts.iter().copied().min()
+    }
+
+    /// That number in each grouping.
+    pub fn cluster_counts(&self) -> &[usize] {
+        &self.cluster_counts
+    }
+
+    /// Whether crossed clusters gave a covariance with negative eigenvalues, which were set to zero.
+    pub fn is_repaired(&self) -> bool {
+        self.is_repaired
     }
 
     /// The number of rows that have weight.
@@ -152,9 +176,9 @@ impl<'a> Fit<'a> {
         self.solution.n()
     }
 
-    /// Those rows less the coefficients estimated.
+    /// Those rows less the coefficients estimated and any absorbed effects.
     pub fn residual_df(&self) -> usize {
-        self.n() - self.solution.rank()
+        self.solution.residual_df(&[])
     }
 
     /// The deviance; for least squares, the weighted sum of squared residuals.
@@ -167,14 +191,26 @@ impl<'a> Fit<'a> {
         self.null_deviance
     }
 
-    /// The share of the null deviance that the predictors explain; `None` if there is none.
+    /// The share of the null deviance that the predictors explain, together with any absorbed
+    /// effects; `None` if there is none.
     pub fn r_squared(&self) -> Option<f64> {
-        (self.null_deviance > 0.0).then(|| (1.0 - self.deviance / self.null_deviance).max(0.0))
+        let absorbed = self.solution.problem.absorbed;
+        self.explained(absorbed.map_or(self.null_deviance, Absorbed::total_squares))
+    }
+
+    /// The share that the predictors explain of what absorbed effects leave, if there are any.
+    pub fn within_r_squared(&self) -> Option<f64> {
+        self.solution.problem.absorbed.and(self.explained(self.null_deviance))
+    }
+
+    fn explained(&self, total: f64) -> Option<f64> {
+        (total > 0.0).then(|| (1.0 - self.deviance / total).max(0.0))
     }
 
     /// R² with each deviance divided by its degrees of freedom.
     pub fn adjusted_r_squared(&self) -> Option<f64> {
-        let null_df = self.n() - usize::from(self.solution.problem.x.has_intercept());
+        let Problem { x, absorbed, .. } = self.solution.problem;
+        let null_df = self.n() - usize::from(x.has_intercept() || absorbed.is_some());
         Some(1.0 - (1.0 - self.r_squared()?) * null_df as f64 / self.spare_df()?)
     }
 
@@ -183,7 +219,7 @@ impl<'a> Fit<'a> {
         Some(self.pearson / self.spare_df()?)
     }
 
-    /// Whether unweighted counts vary more than a Poisson law allows, by Pearson's χ² at the 1%
+    /// Whether unweighted counts vary more than their law allows, by Pearson's χ² at the 1%
     /// level. Classical standard errors are then too small, though the default intervals are not.
     pub fn is_overdispersed(&self) -> bool {
         self.is_overdispersed
@@ -196,20 +232,30 @@ impl<'a> Fit<'a> {
 
     /// Whether the residuals are nothing but rounding, so that the standard errors are too.
     pub fn is_exact(&self) -> bool {
-        self.deviance <= 1e-24 * self.null_deviance || self.null_deviance == 0.0
+        let rounding = if self.solution.problem.absorbed.is_some() { 1e-16 } else { 1e-24 };
+        self.deviance <= rounding * self.null_deviance || self.null_deviance == 0.0
     }
 
     /// Akaike's criterion, as R's `AIC`. `None` where there is no likelihood: with weights, or
     /// with a logistic or Poisson response that is not a whole number.
     pub fn aic(&self) -> Option<f64> {
-        let Problem { y, family, .. } = self.solution.problem;
+        let Problem { y, weights, family, .. } = self.solution.problem;
         if !self.solution.problem.has_likelihood() {
             return None;
         }
         let n = self.n() as f64;
         let misfit = match family {
             Family::Gaussian => n * ((std::f64::consts::TAU * self.deviance / n).ln() + 1.0) + 2.0,
-            Family::Binomial => self.deviance,
+            Family::Binomial => {
+                // The log of k!/kᵏ, of which a saturated binomial likelihood is made.
+                let part = |k: f64| if k > 1.0 { ln_gamma(k + 1.0) - k * k.ln() } else { 0.0 };
+                let saturated = |(y, &trials): (&f64, &f64)| {
+                    let successes = (y * trials).round();
+                    part(trials) - part(successes) - part(trials - successes)
+                };
+                let trials = weights.unwrap_or_default();
+                self.deviance - 2.0 * y.iter().zip(trials).map(saturated).sum::<f64>()
+            }
             Family::Poisson => {
                 let saturated =
                     |y: f64| if y > 0.0 { y * y.ln() - y - ln_gamma(y + 1.0) } else { 0.0 };
@@ -218,7 +264,7 @@ impl<'a> Fit<'a> {
                 self.deviance - 2.0 * y.iter().map(of).sum::<f64>()
             }
         };
-        Some(misfit + 2.0 * self.solution.rank() as f64).filter(|aic| aic.is_finite())
+        Some(misfit + 2.0 * (self.n() - self.residual_df()) as f64).filter(|aic| aic.is_finite())
     }
 
     /// The test that every coefficient but the intercept is zero, under the fit's covariance.
@@ -271,7 +317,7 @@ impl<'a> Fit<'a> {
         x: &Predictors,
         variances: &[f64],
     ) -> Result<Vec<Adjustment>, Error> {
-        let Some(adjuster) = self.adjuster else { return Ok(Vec::new()) };
+        let Some(adjuster) = &self.adjuster else { return Ok(Vec::new()) };
         if x.rows() > MOST_ADJUSTED_PREDICTIONS {
             let (mut factor, mut df) = (0.0, f64::INFINITY);
             for estimate in self.coefficients.estimates().iter().flatten() {
@@ -284,8 +330,8 @@ impl<'a> Fit<'a> {
         }
         let (solution, columns) = (&self.solution, x.columns());
         let combinations = columns.rows_times(0..x.rows(), solution.restored_inverse());
-        let unscaled = columns.quadratic_forms(&solution.unscaled_covariance(), Progress::NONE)?;
-        Ok(adjuster.adjustments(solution, &combinations, &unscaled, Progress::NONE)?)
+        let forms = |matrix: &Matrix| columns.quadratic_forms(matrix, Progress::NONE);
+        Ok(adjuster.adjustments(solution, &combinations, forms, Progress::NONE)?)
     }
 
     fn spare_df(&self) -> Option<f64> {
@@ -330,6 +376,6 @@ impl fmt::Display for Fit<'_> {
             _ => write!(f, ", deviance = {}", Significant(self.deviance, 6))?,
         }
         write!(f, "; {} standard errors", self.covariance)?;
-        self.clusters.map_or(Ok(()), |count| write!(f, " in {count} clusters"))
+        self.clusters().map_or(Ok(()), |count| write!(f, " in {count} clusters"))
     }
 }

@@ -1,9 +1,11 @@
 #![doc = include_str!("../README.md")]
 
+mod absorbed;
 mod adjustment;
 mod basis;
 mod cells;
 mod cluster_leverage;
+mod cluster_sums;
 mod cluster_totals;
 mod coefficients;
 mod columns;
@@ -22,9 +24,13 @@ mod predictors;
 mod regression;
 mod ridge;
 mod sandwich;
+mod scatter;
 mod separation;
 mod solution;
+mod uncertainty;
 
+pub use absorbed::{Absorbed, LevelEffects, MAX_ABSORBED_CELLS, is_nested, without_singletons};
+pub use cluster_sums::ClusterSums;
 pub use coefficients::{Coefficients, WaldTest};
 pub use equation::Equation;
 pub use error::Error;
@@ -32,7 +38,7 @@ pub use family::Family;
 pub use fit::Fit;
 pub use margins::{Average, Margins, Scenario};
 pub use predictors::Predictors;
-pub use regression::{MAX_COLUMNS, Regression};
+pub use regression::{MAX_CLUSTERINGS, MAX_COLUMNS, Regression};
 pub use ridge::{Ridge, RidgeFit, RidgePath};
 pub use sandwich::Covariance;
 pub use solution::{Collinear, Solution};
@@ -42,3 +48,4 @@ pub use stat_types::{
     Adjustment, Cancelled, Error as InputError, Estimate, Groups, Interval, Intervals,
     LengthMismatch, Level, Members, Observer, Progress, Task,
 };
+pub use uncertainty::Uncertainty;

@@ -42,6 +42,7 @@ pub(crate) struct Units<'a> {
 }
 
 /// A cluster's weighted mean residual.
+#[derive(Default)]
 pub(crate) struct ClusterMean {
     pub residual: f64,
     /// 1/√(1 − λ), for its leverage λ.

@@ -3,6 +3,7 @@ use std::borrow::Cow;
 use stat_types::{Groups, check_length, gather};
 
 use crate::Error;
+use crate::basis::COLLINEAR;
 use crate::columns::{Columns, Factor};
 use crate::error::check_finite;
 use crate::patterns::Patterns;
@@ -25,6 +26,8 @@ pub struct Predictors<'a> {
     intercept: bool,
     names: Vec<String>,
     terms: Vec<Term<'a>>,
+    /// The squared share of a column under which it counts as collinear.
+    pub(crate) collinear: f64,
 }
 
 #[derive(Debug, Clone)]
@@ -45,12 +48,43 @@ enum Term<'a> {
 impl<'a> Predictors<'a> {
     /// An intercept for `rows` rows, to which predictors are added.
     pub fn new(rows: usize) -> Self {
-        Self { rows, intercept: true, names: vec!["(Intercept)".into()], terms: Vec::new() }
+        Self { intercept: true, names: vec!["(Intercept)".into()], ..Self::without_intercept(rows) }
     }
 
     /// No columns yet, for a model through the origin.
     pub fn without_intercept(rows: usize) -> Self {
-        Self { rows, intercept: false, names: Vec::new(), terms: Vec::new() }
+        Self { rows, intercept: false, names: Vec::new(), terms: Vec::new(), collinear: COLLINEAR }
+    }
+
+    /// Columns of numbers without an intercept, where `None` is zero in every row.
+    pub(crate) fn of_columns(rows: usize, names: &[String], all: Vec<Option<Vec<f64>>>) -> Self {
+        let term = |(index, values): (usize, Option<Vec<f64>>)| {
+            Some(Term::Numeric { index, values: values?.into() })
+        };
+        let terms = all.into_iter().enumerate().filter_map(term).collect();
+        Self { names: names.to_vec(), terms, ..Self::without_intercept(rows) }
+    }
+
+    /// An intercept and a column for each group but the first of each factor, and then these
+    /// columns without any intercept of their own. Where they are collinear, the factors stay.
+    pub fn after<'b>(&'b self, factors: &[&'b Groups]) -> Predictors<'b> {
+        let add = |x: Predictors<'b>, factor: &&'b Groups| x.categories("effect", factor);
+        let mut all = factors.iter().fold(Predictors::new(self.rows), add);
+        let first = usize::from(self.intercept);
+        let shift = all.names.len() - first;
+        all.names.extend_from_slice(&self.names[first..]);
+        all.terms.extend(self.terms.iter().map(|term| match term {
+            Term::Numeric { index, values } => {
+                Term::Numeric { index: index + shift, values: values[..].into() }
+            }
+            Term::Factor { indices, codes, values, largest } => Term::Factor {
+                indices: indices.iter().map(|index| index.map(|index| index + shift)).collect(),
+                codes: codes[..].into(),
+                values: values.as_deref().map(Cow::from),
+                largest: *largest,
+            },
+        }));
+        all
     }
 
     /// Adds a column of numbers.
@@ -142,6 +176,7 @@ impl<'a> Predictors<'a> {
             intercept: self.intercept,
             names: self.names.clone(),
             terms: terms.collect(),
+            collinear: self.collinear,
         }
     }
 
@@ -154,9 +189,20 @@ impl<'a> Predictors<'a> {
     /// If there is no such column.
     pub fn column(&self, index: usize) -> Result<Vec<f64>, Error> {
         self.check_shape()?;
-        let mut unit = vec![0.0; self.names.len()];
-        unit[index] = 1.0;
-        Ok(self.columns().times(&unit))
+        Ok(self.values(index).into_owned())
+    }
+
+    /// One column, which is copied only if it must be spelt out.
+    pub(crate) fn values(&self, column: usize) -> Cow<'_, [f64]> {
+        let stored = self.terms.iter().find_map(|term| match term {
+            Term::Numeric { index, values } if *index == column => Some(values[..].into()),
+            _ => None,
+        });
+        stored.unwrap_or_else(|| {
+            let mut unit = vec![0.0; self.names.len()];
+            unit[column] = 1.0;
+            self.columns().times(&unit).into()
+        })
     }
 
     /// Whether each row is free of NaN, which a fit does not take.

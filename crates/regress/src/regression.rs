@@ -8,11 +8,14 @@ use crate::error::check_finite;
 use crate::family::{Measure, measure_rows};
 use crate::kernels::{BLOCK, CHUNK, chunks};
 use crate::newton::{self, Start};
-use crate::{Covariance, Error, Family, Fit, Predictors, Solution};
+use crate::{Absorbed, Covariance, Error, Family, Fit, Predictors, Solution};
 
 /// The most coefficients that a model may have. Time grows with their cube, and memory with
 /// their square.
 pub const MAX_COLUMNS: usize = 5_000;
+
+/// The most ways in which clusters may cross. Each doubles the work.
+pub const MAX_CLUSTERINGS: usize = 4;
 
 /// A linear, logistic or Poisson regression; R's `lm` and `glm`.
 ///
@@ -35,7 +38,7 @@ pub struct Regression<'a> {
     problem: Problem<'a>,
     signed_weights: bool,
     covariance: Option<Covariance>,
-    clusters: Option<&'a Groups>,
+    clusters: &'a [Groups],
     intervals: Option<Intervals>,
     level: Level,
     progress: Progress,
@@ -44,12 +47,15 @@ pub struct Regression<'a> {
 impl<'a> Regression<'a> {
     /// Least squares of `y` on `x`, until [`family`](Self::family) says otherwise.
     pub fn new(x: &'a Predictors<'a>, y: &'a [f64]) -> Self {
-        let problem = Problem { x, y, weights: None, offset: None, family: Family::Gaussian };
+        Self::of(Problem::new(x, y, None, Family::Gaussian))
+    }
+
+    pub(crate) fn of(problem: Problem<'a>) -> Self {
         Self {
             problem,
             signed_weights: false,
             covariance: None,
-            clusters: None,
+            clusters: &[],
             intervals: None,
             level: Level::default(),
             progress: Progress::default(),
@@ -67,6 +73,7 @@ impl<'a> Regression<'a> {
     #[must_use]
     pub fn weights(mut self, weights: &'a [f64]) -> Self {
         self.problem.weights = Some(weights);
+        self.problem.are_trials = false;
         self.signed_weights = false;
         self
     }
@@ -75,8 +82,19 @@ impl<'a> Regression<'a> {
     #[must_use]
     pub fn signed_weights(mut self, weights: &'a [f64]) -> Self {
         self.problem.weights = Some(weights);
+        self.problem.are_trials = false;
         self.signed_weights = true;
         self
+    }
+
+    /// Makes it a logistic model of each row's share of successes in so many trials; R's
+    /// `cbind(successes, failures)`. Unlike [`weights`](Self::weights), whole numbers of trials and
+    /// successes keep the likelihood, and with it the classical standard errors.
+    #[must_use]
+    pub fn trials(self, trials: &'a [f64]) -> Self {
+        let mut model = self.weights(trials).family(Family::Binomial);
+        model.problem.are_trials = true;
+        model
     }
 
     /// A known part of each row's linear predictor, such as the log of a count's exposure.
@@ -97,8 +115,16 @@ impl<'a> Regression<'a> {
 
     /// Groups of rows whose errors may be correlated.
     #[must_use]
-    pub fn clusters(mut self, clusters: &'a Groups) -> Self {
-        self.clusters = Some(clusters);
+    pub fn clusters(self, clusters: &'a Groups) -> Self {
+        self.crossed_clusters(std::slice::from_ref(clusters))
+    }
+
+    /// Several groupings, such as by firm and by year. The errors of two rows may be correlated if
+    /// they share a group in any (Cameron, Gelbach and Miller, 2011). As in R's fixest, the one
+    /// with the fewest groups sets the degrees of freedom.
+    #[must_use]
+    pub fn crossed_clusters(mut self, clusters: &'a [Groups]) -> Self {
+        self.clusters = clusters;
         self
     }
 
@@ -128,9 +154,12 @@ impl<'a> Regression<'a> {
     /// The coefficients with their uncertainty.
     ///
     /// # Errors
-    /// Those of [`solve`](Self::solve), and [`Error::OneCluster`] or [`Error::NotClustered`].
+    /// Those of [`solve`](Self::solve), and clusters that do not suit the covariance.
     pub fn fit(&self) -> Result<Fit<'a>, Error> {
-        if let Some(clusters) = self.clusters {
+        if self.clusters.len() > MAX_CLUSTERINGS {
+            return Err(Error::TooManyClusterings(self.clusters.len()));
+        }
+        for clusters in self.clusters {
             check_length("cluster codes", self.problem.x.rows(), clusters.len())?;
         }
         let usual = if self.covariance.is_some() { Intervals::Plain } else { Intervals::Adjusted };
@@ -190,9 +219,22 @@ pub(crate) struct Problem<'a> {
     pub weights: Option<&'a [f64]>,
     pub offset: Option<&'a [f64]>,
     pub family: Family,
+    /// Whether the weights count the trials of a binomial response.
+    pub are_trials: bool,
+    /// The effects that have been taken out of `x` and `y`.
+    pub absorbed: Option<&'a Absorbed<'a>>,
 }
 
-impl Problem<'_> {
+impl<'a> Problem<'a> {
+    pub fn new(
+        x: &'a Predictors<'a>,
+        y: &'a [f64],
+        weights: Option<&'a [f64]>,
+        family: Family,
+    ) -> Self {
+        Self { x, y, weights, offset: None, family, are_trials: false, absorbed: None }
+    }
+
     /// Checks the inputs, and counts the rows that have weight.
     pub fn check(&self, signed_weights: bool) -> Result<usize, Error> {
         let rows = self.x.rows();
@@ -209,6 +251,9 @@ impl Problem<'_> {
             }
         }
         let family = self.family;
+        if self.absorbed.is_some() && (family != Family::Gaussian || self.offset.is_some()) {
+            return Err(Error::NotLinear);
+        }
         if family != Family::Gaussian
             && let Some((row, value)) = first_invalid(self.y, |y| family.admits(y))
         {
@@ -234,7 +279,24 @@ impl Problem<'_> {
     /// Whether the family's law could have produced the rows as they are.
     pub fn has_likelihood(&self) -> bool {
         let is_whole = |&y: &f64| y as i64 as f64 == y;
-        self.weights.is_none() && (self.family == Family::Gaussian || self.y.iter().all(is_whole))
+        let has_whole_counts = |(y, trials): (&f64, &f64)| {
+            is_whole(trials) && ((y * trials).round() - y * trials).abs() <= 1e-12 * trials
+        };
+        match self.weights {
+            Some(trials) => self.are_trials && self.y.iter().zip(trials).all(has_whole_counts),
+            None => self.family == Family::Gaussian || self.y.iter().all(is_whole),
+        }
+    }
+
+    /// Whether a row is a count, which may vary more than the family's law allows.
+    pub fn has_counts(&self) -> bool {
+        let has_repeats = || self.weights.is_some_and(|trials| trials.iter().any(|&n| n > 1.0));
+        self.family == Family::Poisson || (self.are_trials && has_repeats())
+    }
+
+    /// What any absorbed effects count as beside these clusters.
+    pub fn absorbed_parameters(&self, clusters: &[Groups]) -> usize {
+        self.absorbed.map_or(0, |absorbed| absorbed.effects.parameters(clusters))
     }
 
     /// A row's entry of W in XᵀWX.

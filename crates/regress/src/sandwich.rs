@@ -4,6 +4,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use stat_math::linalg::{Cholesky, SymmetricEigen};
+use stat_math::vector::add_scaled;
 use stat_types::{Cancelled, Groups, Progress};
 
 use crate::cluster_leverage::{Corrected, corrected_scores};
@@ -50,12 +52,22 @@ pub(crate) struct Sandwich {
     pub unknown: Vec<bool>,
 }
 
+/// A covariance by clusters.
+pub(crate) struct Clustered {
+    pub sandwich: Sandwich,
+    /// The number of clusters that have weight, in each grouping.
+    pub counts: Vec<usize>,
+    /// Where clusters cross, what the sum of the groupings' own covariances has in excess.
+    pub overlap: Option<Matrix>,
+    pub is_repaired: bool,
+}
+
 pub(crate) fn by_row(
     solution: &Solution,
     kind: Covariance,
     progress: &Progress,
 ) -> Result<Sandwich, Cancelled> {
-    let (n, p) = (solution.n() as f64, solution.rank() as f64);
+    let (n, spare) = (solution.n() as f64, solution.residual_df(&[]) as f64);
     let mut squares = solution.weighted(solution.residuals().to_vec());
     squares.iter_mut().for_each(|score| *score *= *score);
     let mut pinned = Vec::new();
@@ -70,7 +82,7 @@ pub(crate) fn by_row(
             }
         }
     }
-    let scale = if kind == Covariance::Hc1 { n / (n - p) } else { 1.0 };
+    let scale = if kind == Covariance::Hc1 { n / spare } else { 1.0 };
     Ok(Sandwich {
         covariance: between_bread(solution, &solution.gram(&squares, progress)?, scale, progress)?,
         unknown: resting_on(solution, &pinned, progress)?,
@@ -78,7 +90,7 @@ pub(crate) fn by_row(
 }
 
 /// Which coefficients depend on rows that the model fits exactly, whose variance is 0/0.
-fn resting_on(
+pub(crate) fn resting_on(
     solution: &Solution,
     rows: &[usize],
     progress: &Progress,
@@ -97,27 +109,37 @@ fn resting_on(
 }
 
 /// Whether parts of the coefficients' unscaled variances are more than rounding.
-fn matter(solution: &Solution, parts: impl Iterator<Item = f64>) -> Vec<bool> {
+pub(crate) fn matter(solution: &Solution, parts: impl Iterator<Item = f64>) -> Vec<bool> {
     let whole = solution.unscaled_covariance();
     parts.enumerate().map(|(j, part)| part > 1e-9 * whole[(j, j)]).collect()
 }
 
-/// The clustered covariance, and the number of clusters that have weight.
+/// Whether each cluster has weight.
+pub(crate) fn with_weight(solution: &Solution, clusters: &Groups) -> Result<Vec<bool>, Error> {
+    let (mut seen, mut count) = (vec![false; clusters.count()], 0);
+    for (row, &code) in clusters.codes().iter().enumerate() {
+        if !seen[code as usize] && solution.problem.weight(row) != 0.0 {
+            seen[code as usize] = true;
+            count += 1;
+            if count == seen.len() {
+                break;
+            }
+        }
+    }
+    if count < 2 { Err(Error::OneCluster) } else { Ok(seen) }
+}
+
+/// The covariance by one grouping of the rows, or by several that cross.
 pub(crate) fn by_cluster(
     solution: &Solution,
     kind: Covariance,
-    clusters: &Groups,
+    groupings: &[Groups],
     progress: &Progress,
-) -> Result<(Sandwich, usize), Error> {
-    let mut seen = vec![false; clusters.count()];
-    for (row, &code) in clusters.codes().iter().enumerate() {
-        seen[code as usize] |= solution.problem.weight(row) != 0.0;
-    }
-    let count = seen.iter().filter(|seen| **seen).count();
-    if count < 2 {
-        return Err(Error::OneCluster);
-    }
-    let (n, p, g) = (solution.n() as f64, solution.rank() as f64, count as f64);
+) -> Result<Clustered, Error> {
+    let count = |clusters| Ok(with_weight(solution, clusters)?.iter().filter(|has| **has).count());
+    let counts = groupings.iter().map(count).collect::<Result<Vec<usize>, Error>>()?;
+    let (n, g) = (solution.n() as f64, counts.iter().copied().min().unwrap_or(0) as f64);
+    let clusters = &groupings[0];
     let mut unknown = vec![false; solution.values().len()];
     let mut corrected = |power| {
         let Corrected { scores, pinned } = corrected_scores(solution, clusters, power, progress)?;
@@ -131,12 +153,60 @@ pub(crate) fn by_cluster(
     let (scores, scale) = match kind {
         Covariance::Classical => return Err(Error::NotClustered),
         Covariance::Hc0 => (plain(), g / (g - 1.0)),
-        Covariance::Hc1 => (plain(), g / (g - 1.0) * (n - 1.0) / (n - p)),
+        Covariance::Hc1 => {
+            (plain(), g / (g - 1.0) * (n - 1.0) / solution.residual_df(groupings) as f64)
+        }
         Covariance::Hc2 => (corrected(0.5)?, 1.0),
         Covariance::Hc3 => (corrected(1.0)?, 1.0),
     };
-    let meat = cluster_meat(&solution.optimum.basis.columns, &scores, clusters, progress)?;
-    Ok((Sandwich { covariance: between_bread(solution, &meat, scale, progress)?, unknown }, count))
+
+    // Inclusion and exclusion: each set of groupings adds or takes away the cells that they share.
+    let size = solution.values().len();
+    let (mut singly, mut shared) = (Matrix::zeros(size, size), Matrix::zeros(size, size));
+    for set in 1_u32..1 << groupings.len() {
+        let mut members =
+            (0..groupings.len()).filter(|at| set >> at & 1 == 1).map(|at| &groupings[at]);
+        let first = members.next().unwrap_or(clusters).clone();
+        let cells =
+            members.try_fold(first, |cells, next| cells.cross(next).map(|(cells, _)| cells));
+        let cells = cells.expect("the groupings' lengths have been checked");
+        let meat = cluster_meat(&solution.optimum.basis.columns, &scores, &cells, progress)?;
+        match set.count_ones() {
+            1 => add_scaled(1.0, meat.values(), singly.values_mut()),
+            ways => add_scaled((-1.0_f64).powi(ways as i32), meat.values(), shared.values_mut()),
+        }
+    }
+    let mut covariance = between_bread(solution, &singly, scale, progress)?;
+    let (mut overlap, mut is_repaired) = (None, false);
+    if groupings.len() > 1 && scale.is_finite() {
+        let shared = overlap.insert(between_bread(solution, &shared, scale, progress)?);
+        let sizes: Vec<f64> = (0..size).map(|j| covariance[(j, j)].sqrt()).collect();
+        add_scaled(-1.0, shared.values(), covariance.values_mut());
+        is_repaired = repair(&mut covariance, &sizes, progress)?;
+    }
+    Ok(Clustered { sandwich: Sandwich { covariance, unknown }, counts, overlap, is_repaired })
+}
+
+/// Sets any negative eigenvalues to zero, and says whether there were some beyond rounding. The
+/// coefficients' errors have roughly these `sizes`.
+fn repair(covariance: &mut Matrix, sizes: &[f64], progress: &Progress) -> Result<bool, Error> {
+    let scales: Vec<f64> =
+        sizes.iter().map(|&size| if size > 0.0 { size.recip() } else { 0.0 }).collect();
+    let count = sizes.len();
+    let lifted = Matrix::from_fn(count, count, |i, j| {
+        covariance[(i, j)] * scales[i] * scales[j] + if i == j { 1e-8 } else { 0.0 }
+    });
+    if Cholesky::try_new(&lifted, progress)?.rank() == count {
+        return Ok(false);
+    }
+    let eigen = SymmetricEigen::new(covariance).ok_or(Error::NoEigenvalues)?;
+    for (k, &value) in eigen.values.iter().enumerate().filter(|(_, value)| **value < 0.0) {
+        let vector = eigen.vectors.row(k);
+        for i in 0..count {
+            add_scaled(-value * vector[i], vector, covariance.row_mut(i));
+        }
+    }
+    Ok(true)
 }
 
 fn between_bread(

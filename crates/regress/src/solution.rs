@@ -1,6 +1,6 @@
 use std::sync::OnceLock;
 
-use stat_types::{Cancelled, Progress, check_length};
+use stat_types::{Cancelled, Groups, Progress, check_length};
 
 use crate::cross_products::{Chunk, cross_products};
 use crate::error::check_finite;
@@ -83,6 +83,12 @@ impl<'a> Solution<'a> {
     /// The number of coefficients estimated.
     pub fn rank(&self) -> usize {
         self.values().iter().flatten().count()
+    }
+
+    /// The rows less the coefficients, and less what any absorbed effects count as beside these
+    /// clusters.
+    pub fn residual_df(&self, clusters: &[Groups]) -> usize {
+        self.rows.saturating_sub(self.rank() + self.problem.absorbed_parameters(clusters))
     }
 
     /// The number of Newton steps; 1 for least squares.

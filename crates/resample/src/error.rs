@@ -168,6 +168,20 @@ pub enum Error {
     /// A coefficient that a single row determines, such as that of a level with one row.
     #[error("the term rests on a single row, whose error only the residual scheme can estimate")]
     RestsOnOneRow,
+    /// A coefficient that one cluster alone determines, such as that of a treatment of one.
+    #[error("the term rests on a single cluster, whose error no other can show")]
+    RestsOnOneCluster,
+    /// Effects that reach across the clusters, and have too many levels to estimate in each resample.
+    #[error(
+        "the effects that are not nested in the clusters make {columns} columns in each resample, \
+         and these clusters allow {limit}; a fit's own intervals have no such limit"
+    )]
+    TooManyEffects {
+        /// The model's columns, with one for each of those levels.
+        columns: usize,
+        /// The most that it may have.
+        limit: usize,
+    },
     /// A regression too large to spell out.
     #[error("{rows} rows by {columns} coefficients is too large; the limit is 200 million cells")]
     TooManyCells {

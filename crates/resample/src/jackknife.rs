@@ -29,10 +29,10 @@ use crate::{Error, Estimate, Groups, Interval, Level, Progress, Statistic};
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Jackknife {
-    scheme: Scheme,
+    pub(crate) scheme: Scheme,
     intervals: Intervals,
     level: Level,
-    progress: Progress,
+    pub(crate) progress: Progress,
 }
 
 /// The result of a [`Jackknife`].
@@ -47,7 +47,7 @@ pub struct Jackknifed {
     #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::wire::changes"))]
     changes: Vec<f64>,
     scale: Scale,
-    adjustment: Option<Adjustment>,
+    pub(crate) adjustment: Option<Adjustment>,
     intervals: Intervals,
     level: Level,
 }
@@ -152,7 +152,7 @@ impl Jackknife {
         self.summarise(&plan, 0.0, value, without)
     }
 
-    fn summarise(
+    pub(crate) fn summarise(
         &self,
         plan: &Plan,
         offset: f64,

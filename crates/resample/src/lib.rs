@@ -22,7 +22,7 @@ pub use interval::{Limits, Method};
 pub use jackknife::{Jackknife, Jackknifed};
 pub use rand_distr;
 pub use regress::{Error as RegressionError, Predictors};
-pub use regression::{RegressionScheme, ResampledFit};
+pub use regression::{JackknifedTerm, RegressionScheme, ResampledFit};
 pub use resampled::Resampled;
 pub use scheme::{Blocks, block_length};
 pub use stat_types::{

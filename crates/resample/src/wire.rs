@@ -52,6 +52,7 @@ pub(crate) mod coefficients {
         Collinear,
         RestsOnOneRow,
         MostlyUndefined { undefined: usize, resamples: usize },
+        RestsOnOneCluster,
     }
 
     pub fn serialize<S: Serializer>(
@@ -64,6 +65,7 @@ pub(crate) mod coefficients {
                 Ok(resampled) => Outcome::Resampled(Box::new(Cow::Borrowed(resampled))),
                 Err(Error::Collinear) => Outcome::Collinear,
                 Err(Error::RestsOnOneRow) => Outcome::RestsOnOneRow,
+                Err(Error::RestsOnOneCluster) => Outcome::RestsOnOneCluster,
                 &Err(Error::MostlyUndefined { undefined, resamples }) => {
                     Outcome::MostlyUndefined { undefined, resamples }
                 }
@@ -80,6 +82,7 @@ pub(crate) mod coefficients {
             Outcome::Resampled(resampled) => Ok(resampled.into_owned()),
             Outcome::Collinear => Err(Error::Collinear),
             Outcome::RestsOnOneRow => Err(Error::RestsOnOneRow),
+            Outcome::RestsOnOneCluster => Err(Error::RestsOnOneCluster),
             Outcome::MostlyUndefined { undefined, resamples } => {
                 Err(Error::MostlyUndefined { undefined, resamples })
             }

@@ -11,7 +11,8 @@ pub use expr::{
     Aggregate, Derivation, Expr, MAX_AGGREGATES, MAX_DEPTH, MAX_TOKENS, Measure, Scope, Statistic,
 };
 pub use formula::{
-    Block, Encoding, FittedFormula, Formula, FormulaError, Level, MAX_LEVELS, MAX_TERMS,
-    MISSING_CODE, ModelMatrix, TermColumns, Terms, Values, Variable,
+    AbsorbedLevels, AbsorbedTerm, Block, Encoding, FittedFormula, Formula, FormulaError, Level,
+    MAX_BASIS, MAX_LEVELS, MAX_TERMS, MISSING_CODE, ModelMatrix, TermColumns, Terms, Values,
+    Variable,
 };
 pub use stat_types::{Cancelled, Groups, Observer, Progress};

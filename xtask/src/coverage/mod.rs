@@ -1,5 +1,6 @@
 //! Do the 95% intervals hold the truth 95% of the time? Writes the tables in `docs/coverage`.
 
+mod effects;
 mod populations;
 mod regression;
 mod resampling;
@@ -20,6 +21,7 @@ pub enum Topic {
     Resampling,
     Regression,
     Transitions,
+    Effects,
 }
 
 impl Topic {
@@ -30,6 +32,7 @@ impl Topic {
             Self::Resampling => resampling::study(&mut table)?,
             Self::Regression => regression::study(&mut table)?,
             Self::Transitions => transitions::study(&mut table)?,
+            Self::Effects => effects::study(&mut table),
         }
         Ok(table)
     }
@@ -68,6 +71,7 @@ mod tests {
         for (topic, textbook) in [
             (Topic::Survey, "some certain, then 5: poverty gap [plain]"),
             (Topic::Regression, "6 of 50 clusters treated: [HC1]"),
+            (Topic::Effects, "one of each treated: [HC1]"),
             (Topic::Resampling, "Very skewed, n = 200: var [bca]"),
         ] {
             let table = topic.study(Table::quick()).unwrap();

@@ -2,6 +2,7 @@
 
 mod common;
 mod docs;
+mod effects;
 mod em;
 mod estimands;
 mod files;

@@ -1337,6 +1337,7 @@ def jackknife(
     y: str | Sequence[str] | None = None,
     *,
     stat: str | Callable[..., float] = "mean",
+    formula: str | None = None,
     cluster: str | None = None,
     interval: Literal["adjusted", "t", "normal"] = "adjusted",
     save_influence: Path | None = None,
@@ -1357,6 +1358,7 @@ def jackknife(
     Args:
         y: The column, or two for cor, spearman and ratio.
         stat: mean, var, sd, geomean, trimmed:P, cor, spearman or ratio.
+        formula: Jackknife the least-squares coefficients of this model instead.
         cluster: Leave out the levels of this column whole.
         interval: Kind of interval: adjusted for leverage and skewness, or the textbook's.
         save_influence: Save the influence of each row or cluster, and the statistic without it.
@@ -1372,6 +1374,7 @@ def jackknife(
     settings: dict[str, Any] = {
         "y": y,
         "stat": stat,
+        "formula": formula,
         "cluster": cluster,
         "interval": interval,
         "save_influence": save_influence,
@@ -1861,12 +1864,12 @@ def cef(
 
 def lm(
     data: Source,
-    formula: str,
+    formula: str | Sequence[str],
     *,
     weights: str | None = None,
     se: Literal["hc0", "hc1", "hc2", "hc3", "classical"] | None = None,
     interval: Literal["adjusted", "t", "normal"] | None = None,
-    cluster: str | None = None,
+    cluster: str | Sequence[str] | None = None,
     ridge: str | float | None = None,
     test: str | float | Sequence[str | float] | None = None,
     predicted: str | float | Sequence[str | float] | None = None,
@@ -1887,13 +1890,14 @@ def lm(
     It also takes the keywords that say how files are read, such as `na`, `sheet` and `docs`.
 
     Args:
-        formula: The model, in R's notation.
+        formula: The model, in R's notation. Several are numbered in `model`, and shown side by
+            side.
         weights: Column of weights. Rows of weight zero do not count.
         se: Standard errors, which then get the textbook's intervals. By default they are hc1
             (Stata's `robust`), but classical for a glm without weights or clusters.
         interval: Kind of interval: adjusted for leverage and skewness, as by default, or the
             textbook's.
-        cluster: Column within whose groups errors may be correlated.
+        cluster: Column within whose groups errors may be correlated, or several whose groups cross.
         ridge: Ridge penalty on the standardised predictors, or `cv` for the best by leave-one-out.
             Its coefficients have no standard errors.
         test: Test that all coefficients of a term are zero; several terms are tested together.
@@ -1936,13 +1940,13 @@ def lm(
 
 def glm(
     data: Source,
-    formula: str,
+    formula: str | Sequence[str],
     family: Literal["gaussian", "binomial", "poisson"],
     *,
     weights: str | None = None,
     se: Literal["hc0", "hc1", "hc2", "hc3", "classical"] | None = None,
     interval: Literal["adjusted", "t", "normal"] | None = None,
-    cluster: str | None = None,
+    cluster: str | Sequence[str] | None = None,
     test: str | float | Sequence[str | float] | None = None,
     predicted: str | float | Sequence[str | float] | None = None,
     effects: str | Sequence[str] | None = None,
@@ -1962,7 +1966,8 @@ def glm(
     It also takes the keywords that say how files are read, such as `na`, `sheet` and `docs`.
 
     Args:
-        formula: The model, in R's notation.
+        formula: The model, in R's notation. Several are numbered in `model`, and shown side by
+            side.
         family: Law of the response: least squares; logistic, for 0 or 1, two categories or shares;
             or log-linear, for counts.
         weights: Column of weights. Rows of weight zero do not count.
@@ -1970,7 +1975,7 @@ def glm(
             (Stata's `robust`), but classical for a glm without weights or clusters.
         interval: Kind of interval: adjusted for leverage and skewness, as by default, or the
             textbook's.
-        cluster: Column within whose groups errors may be correlated.
+        cluster: Column within whose groups errors may be correlated, or several whose groups cross.
         test: Test that all coefficients of a term are zero; several terms are tested together.
         predicted: In place of the coefficients, the mean prediction if every row had each level of
             a column, or each of these values.
@@ -2343,6 +2348,8 @@ def predict(
     data: Source,
     *,
     keep: str | Sequence[str] | None = None,
+    range: bool = False,
+    level: float = 0.95,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
     join: Source | Sequence[Source] | None = None,
@@ -2357,6 +2364,8 @@ def predict(
     Args:
         model: The model, or the file that it was saved to.
         keep: Columns to put before the predictions, such as an identifier.
+        range: Add `range_low` and `range_high`, between which a new observation is likely to fall.
+        level: Level of the confidence intervals.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
         join: Add this table's columns to each row, by key.
@@ -2366,6 +2375,8 @@ def predict(
     settings: dict[str, Any] = {
         "model": model,
         "keep": keep,
+        "range": range,
+        "level": level,
         "derive": derive,
         "where": where,
         "join": join,

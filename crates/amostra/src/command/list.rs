@@ -38,7 +38,7 @@ pub static COMMANDS: &[Command] = &[
     Command::of::<learning::Cv>("cv"),
     Command::of::<learning::Tree>("tree").without("level"),
     Command::of::<learning::Forest>("forest"),
-    Command::of::<model::Predict>("predict").without("by level seed"),
+    Command::of::<model::Predict>("predict").without("by seed"),
     Command::of::<em::Fit>("em fit"),
     Command::of::<em::Simulate>("em simulate").without("by level"),
     Command::of::<em::Study>("em study").without("by"),

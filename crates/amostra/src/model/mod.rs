@@ -76,7 +76,7 @@ impl Model {
         let terms = fitted.formula().terms();
         let columns = terms.predictor_columns();
         let in_expressions =
-            terms.variables().iter().flat_map(|variable| match variable.expression() {
+            terms.all_variables().flat_map(|variable| match variable.expression() {
                 None if data.is_stored(variable.name()) => &[],
                 _ => variable.columns(),
             });
@@ -139,10 +139,14 @@ impl Fitted {
     }
 }
 
-/// The columns that the `used` variables read, each once.
+/// The columns that the `used` variables and any absorbed ones read, each once.
 pub(crate) fn columns_of(formula: &FittedFormula, used: &[bool]) -> Vec<String> {
     let variables = formula.terms().variables().iter().zip(used).filter(|(_, used)| **used);
     let mut seen = std::collections::HashSet::new();
-    let columns = variables.flat_map(|(variable, _)| variable.columns());
+    let absorbed = formula.terms().absorbed().iter().flat_map(|term| term.variables());
+    let columns = variables
+        .map(|(variable, _)| variable)
+        .chain(absorbed)
+        .flat_map(|variable| variable.columns());
     columns.filter(|name| seen.insert(*name)).cloned().collect()
 }

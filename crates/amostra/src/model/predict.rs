@@ -14,7 +14,8 @@ use crate::{Analysis, Column, Data, Error, Frame, Options, Report, Result};
 
 /// Apply a model of lm, glm, tree or forest to a table.
 ///
-/// A row for each of the table's, with `prediction` and, for classes, `p_LEVEL`. Columns and levels
+/// A row for each of the table's, with `prediction` and, for classes, `p_LEVEL`. That of lm or
+/// glm has `std_error`, `conf_low` and `conf_high`. Columns and levels
 /// are matched by name, and the table is read as the model's was. It needs only the columns that
 /// some coefficient or split uses.
 #[derive(Debug, Clone, Settings)]
@@ -25,6 +26,8 @@ pub struct Predict {
     /// Columns to put before the predictions, such as an identifier.
     #[setting(kind = Column)]
     pub keep: Vec<String>,
+    /// Add `range_low` and `range_high`, between which a new observation is likely to fall.
+    pub range: bool,
 }
 
 impl Predict {
@@ -66,7 +69,9 @@ impl Analysis for Predict {
         let prepared = model.reading.with_decimal(prepared, &columns)?;
         let frame = prepared.read(&[columns, self.keep.clone()].concat())?;
         let mut report = match &model.fitted {
-            Fitted::Regression(regression) => regression.predict(&frame)?,
+            Fitted::Regression(regression) => {
+                regression.predict_with_intervals(&frame, self.range, options)?
+            }
             Fitted::Trees(formula, trees) => from_trees(formula, trees, &used, &frame, options)?,
         };
         if let Some(note) = scale_note(model) {

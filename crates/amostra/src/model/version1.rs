@@ -95,6 +95,9 @@ pub(super) fn write(model: &Model, bytes: Vec<u8>) -> Result<Vec<u8>> {
 /// tightly as `*`, labelled codes count as numbers, and categories have no stored order.
 pub(super) fn read(bytes: &[u8]) -> Result<Model> {
     let (mut derivations, fitted) = read_parts(bytes, with_tight_joins)?;
+    if !fitted.formula().terms().absorbed().is_empty() {
+        return Err("it lacks its absorbed effects".into());
+    }
     let mut operands = Vec::new();
     for text in &mut derivations {
         let mut derivation: Derivation = text.parse()?;
@@ -146,6 +149,8 @@ pub(super) fn read_parts(
                 formula,
                 equation: Equation::new(family, coefficients),
                 classes,
+                uncertainty: None,
+                effects: None,
             })
         }
         Kind::Trees { count, classes } => {

@@ -1,9 +1,11 @@
 //! The rows, summary and notes of an unpenalised fit.
 
-use regress::{Collinear, Covariance, Family, Fit, Intervals, Matrix};
+use regress::{Absorbed, Collinear, Covariance, Family, Fit, Intervals, Matrix};
 use stat_formula::Block;
 
+use super::absorbed::SavedEffects;
 use super::figure::Sketch;
+use super::inputs::trace;
 use super::margins::Moves;
 use super::table::{self, Effects};
 use super::{Fitted, Group, Regression};
@@ -21,39 +23,55 @@ pub(super) fn fit(
     tested: &[usize],
     part: &mut Part,
 ) -> Result<Fitted> {
-    let Group { frame, inputs, options, .. } = *group;
-    let clusters = settings.cluster.as_ref().map(|name| frame.identifiers(name)).transpose()?;
+    let Group { frame, panel, inputs, options, .. } = *group;
+    let (terms, progress) = (inputs.formula.terms(), options.progress_in_group());
+    let clusters = settings.cluster.iter().map(|name| panel.clusters(terms, name));
+    let clusters = clusters.collect::<Result<Vec<_>>>()?;
+    let mut trials = terms.trials(frame).map_err(|error| trace(frame, error))?;
     let x = inputs.predictors();
-    let mut model =
-        regress::Regression::new(&x, &inputs.response).family(settings.family).level(options.level);
-    model = model.intervals(settings.intervals()).progress(options.progress_in_group());
-    if let Some(weights) = group.weights {
-        model = model.weights(weights);
-    }
+    let absorb = || {
+        Absorbed::new(&x, &inputs.response_less_offset(), &panel.factors, group.weights, &progress)
+    };
+    let absorbed =
+        (!panel.factors.is_empty()).then(absorb).transpose().map_err(|error| group.fault(error))?;
+
+    let mut model = regress::Regression::new(&x, &inputs.response).family(settings.family);
     if let Some(offset) = inputs.matrix.offset() {
         model = model.offset(offset);
     }
+    model = match (&absorbed, &mut trials, group.weights) {
+        (Some(absorbed), ..) => absorbed.regression(),
+        (None, Some(trials), Some(weights)) => {
+            trials.iter_mut().zip(weights).for_each(|(trials, weight)| *trials *= weight);
+            model.weights(trials)
+        }
+        (None, Some(trials), None) => model.trials(trials),
+        (None, None, Some(weights)) => model.weights(weights),
+        (None, None, None) => model,
+    };
+    model = model.level(options.level).intervals(settings.intervals()).crossed_clusters(&clusters);
     if let Some(covariance) = settings.covariance {
         model = model.covariance(covariance);
     }
-    if let Some(clusters) = &clusters {
-        model = model.clusters(clusters);
-    }
-    let fit = model.fit().map_err(|error| group.fault(error))?;
+    let fit = model.progress(progress.clone()).fit().map_err(|error| group.fault(error))?;
 
     let covariance = match group.moves {
         Some(moves) => write_margins(&fit, group, moves, settings.intervals(), part)?,
         None => {
             let effects = Effects::new(frame.data(), inputs, settings.family);
-            write_rows(&fit, &effects, settings.intervals(), part);
-            fit.coefficients().covariance_matrix().clone()
+            write_rows(&fit, absorbed.as_ref(), &effects, settings.intervals(), part)
         }
     };
     // A cluster may have rows in several groups, whose estimates then covary.
-    if clusters.is_none() || options.by.is_empty() {
+    if clusters.is_empty() || options.by.is_empty() {
         part.covariance(covariance);
     }
-    summarise(&fit, part);
+    summarise(&fit, terms.has_trials(), part);
+    if clusters.len() > 1 {
+        for (name, &count) in settings.cluster.iter().zip(fit.cluster_counts()) {
+            part.summarise(&format!("{name}_clusters"), count);
+        }
+    }
     if !tested.is_empty() {
         let test = fit.coefficients().wald_test(table::columns_of(inputs, tested));
         for (name, figure) in table::test_figures(test) {
@@ -65,7 +83,23 @@ pub(super) fn fit(
     }
     caveats(&fit, group).into_iter().for_each(|note| part.note(note));
     let sketch = (options.figure && group.moves.is_none()).then(|| Sketch::of_fit(&fit, group));
-    Ok(Fitted { equation: fit.solution().equation().clone(), sketch })
+    let mut fitted = Fitted {
+        equation: fit.solution().equation().clone(),
+        uncertainty: None,
+        effects: None,
+        sketch,
+    };
+    match absorbed.as_ref() {
+        _ if !group.keeps_model => {}
+        Some(absorbed) => {
+            fitted.effects =
+                Some(SavedEffects::new(frame, terms, absorbed, &fitted.equation, &progress)?);
+        }
+        None => {
+            fitted.uncertainty = Some(fit.uncertainty().map_err(|error| group.fault(error))?.into())
+        }
+    }
+    Ok(fitted)
 }
 
 /// Writes the margins, and gives their covariance.
@@ -96,16 +130,30 @@ fn write_margins(
     Ok(covariance)
 }
 
-fn write_rows(fit: &Fit, effects: &Effects, intervals: Intervals, part: &mut Part) {
+/// Writes the coefficients, and gives their covariance.
+fn write_rows(
+    fit: &Fit,
+    absorbed: Option<&Absorbed>,
+    effects: &Effects,
+    intervals: Intervals,
+    part: &mut Part,
+) -> Matrix {
     let table = fit.coefficients();
-    let mut collinear = fit.solution().collinear().iter().peekable();
-    for (column, (name, estimate)) in table.names().iter().zip(table.estimates()).enumerate() {
+    // An absorbed intercept is shown only where there is nothing else.
+    let first = usize::from(absorbed.is_some() && table.names().len() > 1);
+    let collinear = fit.solution().collinear().iter();
+    let mut collinear = collinear.skip_while(|collinear| collinear.column < first).peekable();
+    let rows = table.names().iter().zip(table.estimates()).enumerate();
+    for (column, (name, estimate)) in rows.skip(first) {
         let mut row = part.row();
         row.set("term", name).estimate(estimate.as_ref()).set("n", fit.n());
         effects.fill(&mut row, column, estimate.as_ref());
         row.adjustment(estimate.as_ref(), intervals);
         let aliased = collinear.next_if(|collinear| collinear.column == column);
         row.note(match estimate {
+            None if absorbed.is_some_and(|absorbed| absorbed.is_absorbed(column)) => {
+                Some("absorbed by the effects".to_owned())
+            }
             None => Some(collinear_note(aliased, table.names())),
             Some(estimate) if estimate.std_error().is_some() => None,
             Some(_) if fit.residual_df() == 0 => Some("no degrees of freedom are left".to_owned()),
@@ -117,6 +165,8 @@ fn write_rows(fit: &Fit, effects: &Effects, intervals: Intervals, part: &mut Par
             }
         });
     }
+    let (size, all) = (table.names().len() - first, table.covariance_matrix());
+    Matrix::from_fn(size, size, |i, j| all[(first + i, first + j)])
 }
 
 fn collinear_note(collinear: Option<&Collinear>, names: &[String]) -> String {
@@ -133,7 +183,7 @@ fn collinear_note(collinear: Option<&Collinear>, names: &[String]) -> String {
     }
 }
 
-fn summarise(fit: &Fit, part: &mut Part) {
+fn summarise(fit: &Fit, has_trials: bool, part: &mut Part) {
     part.summarise("n", fit.n()).summarise("df", fit.coefficients().df());
     part.summarise("se", fit.covariance().to_string().to_lowercase());
     part.summarise("interval", fit.intervals().show().as_str());
@@ -142,14 +192,17 @@ fn summarise(fit: &Fit, part: &mut Part) {
     }
     if fit.family() == Family::Gaussian {
         part.summarise("r_squared", fit.r_squared())
-            .summarise("adj_r_squared", fit.adjusted_r_squared())
-            .summarise("sigma", fit.sigma());
+            .summarise("adj_r_squared", fit.adjusted_r_squared());
+        if let Some(within) = fit.within_r_squared() {
+            part.summarise("within_r_squared", within);
+        }
+        part.summarise("sigma", fit.sigma());
     } else {
         part.summarise("deviance", fit.deviance())
             .summarise("null_deviance", fit.null_deviance())
             .summarise("iterations", fit.solution().iterations());
     }
-    if fit.family() == Family::Poisson {
+    if fit.family() == Family::Poisson || has_trials {
         part.summarise("dispersion", fit.dispersion());
     }
     part.summarise("aic", fit.aic());
@@ -184,8 +237,12 @@ fn caveats(fit: &Fit, group: &Group) -> Vec<String> {
             _ => "the standard errors are robust ones",
         };
         notes.push(format!(
-            "the counts vary {dispersion:.2} times as much as a Poisson law allows, so {outcome}"
+            "the counts vary {dispersion:.2} times as much as a {} law allows, so {outcome}",
+            fit.family()
         ));
+    }
+    if fit.is_repaired() {
+        notes.push("the crossed clusters gave a covariance with negative eigenvalues, which were set to zero".to_owned());
     }
     if let Some(term) = is_uncorrected.then(|| term_with_lone_row(group)).flatten() {
         notes.push(format!("a level of `{term}` has a single row, whose variance robust standard errors miss; {} shows which coefficients rest on it", set_to("se", "hc3")));

@@ -1,10 +1,12 @@
-use regress::Equation;
+use regress::{Equation, Family, Uncertainty};
 use serde::{Deserialize, Serialize};
 use stat_formula::{FittedFormula, MISSING_CODE, Values};
+use stat_types::{Estimate, Interval};
 
+use super::absorbed::SavedEffects;
 use super::inputs::{predictors, trace};
-use crate::report::Rows;
-use crate::{Error, Frame, Report, Result};
+use crate::message::setting;
+use crate::{Column, Error, Frame, Options, Report, Result};
 
 /// A fitted `lm` or `glm`, as it is saved and as it predicts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -13,6 +15,18 @@ pub struct FittedRegression {
     pub(crate) equation: Equation,
     /// For a logistic model of categories: the reference, then the level that is modelled.
     pub(crate) classes: Option<[String; 2]>,
+    /// Absent under ridge, with absorbed effects, and in a model of the first format.
+    pub(crate) uncertainty: Option<Box<Uncertainty>>,
+    pub(crate) effects: Option<SavedEffects>,
+}
+
+/// The predictions for a frame's rows.
+struct Predictions {
+    /// Those of the rows that have one, in order.
+    means: Vec<Estimate>,
+    /// For each row that has none, the position of the reason.
+    obstacles: Vec<Option<usize>>,
+    notes: Vec<String>,
 }
 
 impl FittedRegression {
@@ -57,53 +71,136 @@ impl FittedRegression {
     /// # Errors
     /// A word where the model had numbers, or a term that is undefined in some row.
     pub fn predict(&self, frame: &Frame) -> Result<Report> {
-        let used = self.used();
+        self.report(frame, self.predictions(frame, None)?, Vec::new())
+    }
+
+    /// [`predict`](Self::predict) with `std_error`, `conf_low` and `conf_high` where the model has
+    /// them, and on request `range_low` and `range_high` for a new observation.
+    ///
+    /// # Errors
+    /// The same, and a range that the model cannot give.
+    pub fn predict_with_intervals(
+        &self,
+        frame: &Frame,
+        range: bool,
+        options: &Options,
+    ) -> Result<Report> {
+        let family = self.equation.family();
+        let no_range =
+            |reason: &str| Error::usage(format!("there is no {}: {reason}", setting("range")));
+        if range && family == Family::Binomial {
+            return Err(no_range("a new observation is yes or no, with the predicted probability"));
+        }
+        let Some(uncertainty) = &self.uncertainty else {
+            let reason = match self.effects {
+                Some(_) => "the errors of absorbed effects are not estimated",
+                None => {
+                    "the model is a ridge regression, or was saved by an earlier release and needs fitting again"
+                }
+            };
+            if range {
+                return Err(no_range(reason));
+            }
+            let mut report = self.predict(frame)?;
+            report.note(format!("the predictions have no standard errors: {reason}"));
+            return Ok(report);
+        };
+        let mut predictions = self.predictions(frame, Some((&**uncertainty, options)))?;
+        let means = &predictions.means;
+        let mut columns = vec![predictions.column("std_error", |at| means[at].std_error())];
+        columns.extend(predictions.limits("conf", |at| means[at].interval()));
+        if range {
+            let ranges = uncertainty.ranges(family, means, options.level);
+            let ranges = ranges.ok_or_else(|| {
+                no_range(
+                    "the model has kept no residuals, as under a survey design or an exact fit",
+                )
+            })?;
+            columns.extend(predictions.limits("range", |at| ranges[at]));
+            predictions.notes.push(format!(
+                "the range is for {} of new observations like those of the fit; it misses more where \
+                 they scatter more than the model says",
+                options.level
+            ));
+        }
+        if predictions.means.iter().any(|mean| mean.std_error().is_none()) {
+            predictions.notes.push("some predictions have no standard error: a coefficient behind them has none, or nearly collinear terms cancel in it".to_owned());
+        }
+        self.report(frame, predictions, columns)
+    }
+
+    /// The rows: `prediction`, then `more`, then any classes and the note.
+    fn report(&self, frame: &Frame, all: Predictions, more: Vec<Column>) -> Result<Report> {
+        let mean = |at: usize| all.means[at].value();
+        let mut columns = vec![all.column("prediction", |at| Some(mean(at)))];
+        columns.extend(more);
+        if let Some([reference, outcome]) = &self.classes {
+            columns.push(all.column(&format!("p_{reference}"), |at| Some(1.0 - mean(at))));
+            columns.push(all.column(&format!("p_{outcome}"), |at| Some(mean(at))));
+        }
+        let reasons = self.reasons();
+        columns.push(Column::of_texts(
+            "note",
+            all.obstacles.iter().map(|at| at.map(|at| &reasons[at])),
+        ));
+        let mut report = Report::on(frame.data(), Column::into_batch(columns)?);
+        report.note_all(all.notes);
+        Ok(report)
+    }
+
+    /// Why a row may have no prediction: for each variable, each absorbed term, and those together.
+    fn reasons(&self) -> Vec<String> {
+        let terms = self.formula.terms();
+        let variables = terms.variables().iter().zip(self.formula.encodings());
+        let variables = variables.map(|(variable, encoding)| {
+            let or_new = if encoding.levels().is_empty() { "" } else { " or new" };
+            format!("`{}` is missing{or_new}", variable.name())
+        });
+        let absorbed =
+            terms.absorbed().iter().map(|term| format!("`{}` is missing or new", term.name()));
+        let apart = "no rows of the fit connect these levels of the effects".to_owned();
+        variables.chain(absorbed).chain([apart]).collect()
+    }
+
+    fn predictions(
+        &self,
+        frame: &Frame,
+        intervals: Option<(&Uncertainty, &Options)>,
+    ) -> Result<Predictions> {
+        let (terms, used) = (self.formula.terms(), self.used());
         let values_in = |frame: &Frame| {
             self.formula.values_of(frame, &used).map_err(|error| trace(frame, error))
         };
-        let values = values_in(frame)?;
-        let obstacles = self.obstacles(&values, frame.len());
-        let usable: Vec<u32> =
-            (0..frame.len() as u32).filter(|&row| obstacles[row as usize].is_none()).collect();
-        let means = if usable.len() == frame.len() {
-            self.means(frame, &values)?
-        } else {
-            let frame = frame.take(&usable);
-            self.means(&frame, &values_in(&frame)?)?
-        };
-
-        let variables = self.formula.terms().variables();
-        let classes = self
-            .classes
-            .as_ref()
-            .map(|classes| classes.each_ref().map(|class| format!("p_{class}")));
-        let (mut rows, mut means) = (Rows::default(), means.into_iter());
-        for obstacle in obstacles {
-            let mean = if obstacle.is_none() { means.next() } else { None };
-            let mut row = rows.push(0);
-            row.set("prediction", mean);
-            if let Some([reference, outcome]) = &classes {
-                row.set(reference, mean.map(|p| 1.0 - p)).set(outcome, mean);
-            }
-            row.note(obstacle.map(|at| {
-                let reason = if self.formula.encodings()[at].levels().is_empty() {
-                    "missing"
-                } else {
-                    "missing or new"
-                };
-                format!("`{}` is {reason}", variables[at].name())
-            }));
-        }
-        let mut report = Report::on(frame.data(), rows.finish(None)?);
-        for (variable, values) in variables.iter().zip(&values) {
+        let mut values = values_in(frame)?;
+        let mut obstacles = self.obstacles(&values, frame.len());
+        let mut notes = Vec::new();
+        for (variable, values) in terms.variables().iter().zip(&values) {
             if let Values::Codes { unseen, .. } = values
                 && let Some((level, _)) = unseen.first()
             {
                 let name = variable.name();
-                report.note(format!("`{name}` has levels that the model has not seen, such as `{level}`; their rows have no prediction"));
+                notes.push(format!("`{name}` has levels that the model has not seen, such as `{level}`; their rows have no prediction"));
             }
         }
-        Ok(report)
+        let mut offset = None;
+        if let Some(effects) = &self.effects {
+            let sums = offset.insert(Vec::new());
+            for (obstacle, sum) in obstacles.iter_mut().zip(effects.of_rows(frame, terms)?) {
+                match sum {
+                    _ if obstacle.is_some() => {}
+                    Ok(sum) => sums.push(sum),
+                    Err(term) => *obstacle = Some(values.len() + term),
+                }
+            }
+        }
+        let usable: Vec<u32> =
+            (0..frame.len() as u32).filter(|&row| obstacles[row as usize].is_none()).collect();
+        let taken = (usable.len() < frame.len()).then(|| frame.take(&usable));
+        if let Some(frame) = &taken {
+            values = values_in(frame)?;
+        }
+        let means = self.means(taken.as_ref().unwrap_or(frame), &values, offset, intervals)?;
+        Ok(Predictions { means, obstacles, notes })
     }
 
     /// For each row, the first variable that it has no usable value of.
@@ -122,13 +219,46 @@ impl FittedRegression {
         obstacles
     }
 
-    fn means(&self, frame: &Frame, values: &[Values]) -> Result<Vec<f64>, Error> {
+    /// `offset` has the rows' absorbed effects, to which those of the formula are added.
+    fn means(
+        &self,
+        frame: &Frame,
+        values: &[Values],
+        mut offset: Option<Vec<f64>>,
+        intervals: Option<(&Uncertainty, &Options)>,
+    ) -> Result<Vec<Estimate>> {
         let matrix = self.formula.matrix(values).map_err(|error| trace(frame, error))?;
         let x = predictors(&matrix, frame.len());
-        let means = match matrix.offset() {
-            Some(offset) => self.equation.predict_with_offset(&x, offset),
-            None => self.equation.predict(&x),
+        if let Some((offset, own)) = offset.as_mut().zip(matrix.offset()) {
+            stat_math::vector::add_scaled(1.0, own, offset);
+        }
+        let bare = |means: Vec<f64>| means.into_iter().map(Estimate::new).collect();
+        let means = match (intervals, offset.as_deref().or(matrix.offset())) {
+            (Some((uncertainty, options)), offset) => {
+                uncertainty.predict(&self.equation, &x, offset, options.level, &options.progress)
+            }
+            (None, Some(offset)) => self.equation.predict_with_offset(&x, offset).map(bare),
+            (None, None) => self.equation.predict(&x).map(bare),
         };
         means.map_err(|error| frame.fault("the model", error.row(), error))
+    }
+}
+
+impl Predictions {
+    /// A column from a value for each of the means. It is null where that is not a finite number.
+    fn column(&self, name: &str, value: impl Fn(usize) -> Option<f64>) -> Column {
+        let mut means = 0..self.means.len();
+        let cell = |obstacle: &Option<usize>| {
+            let own = if obstacle.is_none() { means.next().and_then(&value) } else { None };
+            own.filter(|own| own.is_finite()).unwrap_or(f64::NAN)
+        };
+        Column::of_numbers(name, self.obstacles.iter().map(cell).collect::<Vec<_>>())
+    }
+
+    fn limits(&self, name: &str, interval: impl Fn(usize) -> Option<Interval>) -> [Column; 2] {
+        [
+            self.column(&format!("{name}_low"), |at| interval(at).map(Interval::lower)),
+            self.column(&format!("{name}_high"), |at| interval(at).map(Interval::upper)),
+        ]
     }
 }

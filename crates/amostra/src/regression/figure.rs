@@ -34,7 +34,11 @@ impl Sketch {
                 Family::Gaussian => solution.residuals().to_vec(),
                 _ => solution.deviance_residuals(),
             };
-            Self::Residuals { fitted: solution.fitted(), residuals }
+            let fitted = match group.panel.factors[..] {
+                [] => solution.fitted(),
+                _ => group.inputs.response.iter().zip(&residuals).map(|(y, e)| y - e).collect(),
+            };
+            Self::Residuals { fitted, residuals }
         })
     }
 
@@ -43,6 +47,7 @@ impl Sketch {
         let formula = &group.inputs.formula;
         let [name] = &formula.terms().predictor_columns()[..] else { return None };
         if formula.terms().has_offset()
+            || !group.panel.factors.is_empty()
             || formula.encodings().iter().any(|encoding| *encoding != Encoding::Number)
         {
             return None;

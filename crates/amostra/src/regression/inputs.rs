@@ -7,15 +7,42 @@ use std::borrow::Cow;
 
 use regress::{Family, Predictors};
 use stat_formula::{
-    Block, FittedFormula, Formula, FormulaError, ModelMatrix, Numbers, Terms, Values,
+    Block, FittedFormula, Formula, FormulaError, MAX_LEVELS, ModelMatrix, Numbers, Terms, Values,
 };
 
 use crate::{Data, Error, Frame, Result};
 pub(crate) use leaks::ResponseLineage;
 
+/// [`expand`] for a model that takes neither absorbed effects nor trials.
+pub(crate) fn terms(data: &Data, formula: &str, leave_out: &[impl AsRef<str>]) -> Result<Terms> {
+    let terms = expand(data, formula, leave_out)?;
+    refuse_absorbed(&terms)?;
+    refuse_trials(&terms)?;
+    Ok(terms)
+}
+
+pub(crate) fn refuse_absorbed(terms: &Terms) -> Result<()> {
+    let Some(term) = terms.absorbed().first() else { return Ok(()) };
+    Err(Error::usage(format!(
+        "this model cannot absorb effects after `|`, as plain `lm` can; write + factor({}), for up \
+         to {MAX_LEVELS} levels",
+        term.variables()[0].name()
+    )))
+}
+
+pub(crate) fn refuse_trials(terms: &Terms) -> Result<()> {
+    if terms.has_trials() {
+        let binomial = crate::message::set_to("family", "binomial");
+        return Err(Error::usage(format!(
+            "`cbind(successes, failures)` needs plain `glm` with {binomial}"
+        )));
+    }
+    Ok(())
+}
+
 /// Expands a formula for a table. `.` leaves out what the response is made from or goes into, and
 /// the columns of `leave_out`: those that options such as weights, clusters and groups name.
-pub(crate) fn terms(data: &Data, formula: &str, leave_out: &[impl AsRef<str>]) -> Result<Terms> {
+pub(crate) fn expand(data: &Data, formula: &str, leave_out: &[impl AsRef<str>]) -> Result<Terms> {
     let formula = parse(data, formula)?;
     let expand =
         |dot: &[String]| formula.terms_with(dot, |name| data.resolve(name).map(str::to_owned));
@@ -41,7 +68,7 @@ pub(crate) fn terms(data: &Data, formula: &str, leave_out: &[impl AsRef<str>]) -
             related.join("`, `")
         ));
     }
-    for variable in terms.variables() {
+    for variable in terms.all_variables() {
         response.check(variable)?;
     }
     Ok(terms)

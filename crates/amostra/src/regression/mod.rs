@@ -10,12 +10,14 @@
 //! # Ok::<(), amostra::Error>(())
 //! ```
 
+pub(crate) mod absorbed;
 mod coefficients;
 mod equation;
 mod figure;
 pub(crate) mod inputs;
 pub(crate) mod margins;
 mod ridge;
+mod several;
 pub(crate) mod table;
 
 use std::path::PathBuf;
@@ -27,10 +29,12 @@ pub(crate) use figure::coefficient_figure;
 pub use margins::{Marginal, Predicted};
 pub use regress::{Covariance, Family};
 
+use crate::message::setting;
 use crate::model::{self, Model};
 use crate::report::by_group;
 use crate::settings::{Given, Kind, Settings, Value, choices};
 use crate::{Analysis, Data, Error, Frame, Intervals, Options, Report, Result};
+use absorbed::{Panel, SavedEffects};
 use figure::Sketch;
 use inputs::{Inputs, Outcome};
 use margins::Moves;
@@ -41,9 +45,9 @@ use margins::Moves;
 /// `odds_ratio` or `rate_ratio` where the model has one.
 #[derive(Debug, Clone, PartialEq, Settings)]
 pub struct Regression {
-    /// The model, in R's notation.
-    #[setting(required, kind = Formula)]
-    pub formula: String,
+    /// The model, in R's notation. Several are numbered in `model`, and shown side by side.
+    #[setting(required, repeated, kind = Formula)]
+    pub formula: Vec<String>,
     /// Law of the response: least squares; logistic, for 0 or 1, two categories or shares; or
     /// log-linear, for counts.
     #[setting(default = Family::Gaussian)]
@@ -57,9 +61,9 @@ pub struct Regression {
     pub covariance: Option<Covariance>,
     /// Kind of interval: adjusted for leverage and skewness, as by default, or the textbook's.
     pub interval: Option<Intervals>,
-    /// Column within whose groups errors may be correlated.
+    /// Column within whose groups errors may be correlated, or several whose groups cross.
     #[setting(kind = Column)]
-    pub cluster: Option<String>,
+    pub cluster: Vec<String>,
     /// Ridge penalty on the standardised predictors, or `cv` for the best by leave-one-out. Its
     /// coefficients have no standard errors.
     #[setting(value = "LAMBDA|cv", excludes = "se interval cluster test family predicted effects")]
@@ -114,15 +118,19 @@ impl Value for Penalty {
 /// One group's rows, ready to fit.
 struct Group<'a> {
     frame: &'a Frame,
+    panel: &'a Panel,
     inputs: &'a Inputs,
     weights: Option<&'a [f64]>,
     moves: Option<&'a Moves>,
     options: &'a Options,
+    keeps_model: bool,
 }
 
 /// What a group's fit leaves behind.
 struct Fitted {
     equation: regress::Equation,
+    uncertainty: Option<Box<regress::Uncertainty>>,
+    effects: Option<SavedEffects>,
     sketch: Option<Sketch>,
 }
 
@@ -134,11 +142,17 @@ impl Analysis for Regression {
     }
 
     fn check(&self) -> Result<()> {
+        if self.formula.len() > 1 && self.save.is_some() {
+            return Err(Error::usage(format!("{} takes one model at a time", setting("save"))));
+        }
         let problem = match self.ridge {
             Some(Penalty::Fixed(penalty)) if !(0.0..f64::INFINITY).contains(&penalty) => {
                 regress::Error::Penalty(penalty)
             }
-            None if self.cluster.is_some() && self.covariance == Some(Covariance::Classical) => {
+            None if self.cluster.len() > regress::MAX_CLUSTERINGS => {
+                regress::Error::TooManyClusterings(self.cluster.len())
+            }
+            None if !self.cluster.is_empty() && self.covariance == Some(Covariance::Classical) => {
                 regress::Error::NotClustered
             }
             _ => return Ok(()),
@@ -147,14 +161,39 @@ impl Analysis for Regression {
     }
 
     fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        let formulas = match &self.formula[..] {
+            [] => return Err(Error::usage(format!("{} must be given", setting("formula")))),
+            [only] => return self.report(only, data, options),
+            several => several,
+        };
+        let plain = Options { figure: false, model: false, ..options.clone() };
+        let report =
+            |formula: &String| self.report(formula, &data.for_question(&options.progress), &plain);
+        let reports = formulas.iter().map(report).collect::<Result<Vec<_>>>()?;
+        let mut report = several::side_by_side(&reports, options.by.len())?;
+        report.note_other_conclusions(0.0, options.level);
+        if options.figure {
+            let keys = options.by.len() + 1;
+            report.figure = Some(coefficient_figure(&report, keys, 0.0, options.level)?);
+        }
+        Ok(report)
+    }
+}
+
+impl Regression {
+    /// The report of one model.
+    fn report(&self, formula: &str, data: &Data, options: &Options) -> Result<Report> {
         let keeps_model = model::is_wanted(self.save.as_deref(), options)?;
         let named: Vec<String> =
             self.weights.iter().chain(&self.cluster).chain(&options.by).cloned().collect();
-        let terms = inputs::terms(data, &self.formula, &named)?;
+        let terms = inputs::expand(data, formula, &named)?;
+        self.check_terms(&terms)?;
         let tested = table::find_terms(&terms, &self.test)?;
         let mut moves = self.marginal.moves(data, &terms)?;
         let moved = moves.iter().flat_map(Moves::columns).collect();
         let read = data.read(&[terms.columns(), named, moved].concat())?;
+        // Before rows without a share are dropped, since successes in no trials have none.
+        terms.trials(&read).map_err(|error| inputs::trace(&read, error))?;
         let complete = inputs::complete(&read, &terms)?;
         let frame = self.weighted_rows(&complete)?;
         let outcome = Outcome::of(&frame, &terms, self.family)?;
@@ -164,6 +203,8 @@ impl Analysis for Regression {
         let moves = moves.as_ref();
 
         let (mut report, mut fits) = by_group(&frame, &options.by, |frame, part| {
+            let panel = &Panel::new(frame, &terms)?;
+            let frame = &panel.frame;
             let inputs = Inputs::with_outcome(frame, &terms, outcome.as_ref()).map_err(
                 |error| match error {
                     // A group may lack the reference level, which is no fault of the call.
@@ -172,18 +213,28 @@ impl Analysis for Regression {
                 },
             )?;
             let weights = self.weights.as_ref().map(|name| frame.weights(name)).transpose()?;
-            let group =
-                Group { frame, inputs: &inputs, weights: weights.as_deref(), moves, options };
+            let group = Group {
+                frame,
+                panel,
+                inputs: &inputs,
+                weights: weights.as_deref(),
+                moves,
+                options,
+                keeps_model,
+            };
             let fitted = match self.ridge {
                 Some(penalty) => ridge::fit(&group, penalty, part)?,
                 None => coefficients::fit(self, &group, &tested, part)?,
             };
+            panel.summarise(&terms, part);
             table::one_level_notes(&inputs).for_each(|note| part.note(note));
             Ok((inputs.formula, fitted))
         })?;
 
         report.note_intervals(false);
-        report.note_other_conclusions(0.0, options.level);
+        if self.formula.len() == 1 {
+            report.note_other_conclusions(0.0, options.level);
+        }
         report.record.variance =
             report.summary.get("se").and_then(|se| se.as_str().map(Into::into));
         report.summarise("dropped", read.len() - complete.len());
@@ -205,19 +256,35 @@ impl Analysis for Regression {
             report.figure = Some(figure::figure(&report, &terms, sketches, options)?);
         }
         if keeps_model {
-            let (_, (formula, Fitted { equation, .. })) = fits.swap_remove(0);
+            let (_, (formula, Fitted { equation, uncertainty, effects, .. })) = fits.swap_remove(0);
             let classes = outcome.map(|outcome| [outcome.other, outcome.name]);
-            let fitted = FittedRegression { formula, equation, classes };
+            let fitted = FittedRegression { formula, equation, classes, uncertainty, effects };
             Model::of_regression(data, fitted)?.deliver(self.save.as_deref(), &mut report)?;
         }
         Ok(report)
     }
-}
 
-impl Regression {
+    /// Refuses what only some kinds of model can take.
+    fn check_terms(&self, terms: &Terms) -> Result<()> {
+        if self.family != Family::Gaussian || self.ridge.is_some() {
+            inputs::refuse_absorbed(terms)?;
+        }
+        if self.family != Family::Binomial {
+            inputs::refuse_trials(terms)?;
+        }
+        if !terms.absorbed().is_empty() && !self.marginal.predicted.is_empty() {
+            return Err(Error::usage(format!(
+                "absorbed effects leave no intercept for {}; {} gives the differences",
+                setting("predicted"),
+                setting("effects")
+            )));
+        }
+        Ok(())
+    }
+
     /// Least squares with the default standard errors.
     pub fn new(formula: &str) -> Self {
-        Self { formula: formula.to_owned(), ..Self::default() }
+        Self { formula: vec![formula.to_owned()], ..Self::default() }
     }
 
     /// Runs it.
@@ -252,7 +319,8 @@ impl Regression {
     fn title(&self, terms: &Terms) -> String {
         let kind = if self.ridge.is_some() { "Ridge" } else { table::kind(self.family) };
         let weights = self.weights.as_ref().map(|name| format!(", weighted by {name}"));
-        let cluster = self.cluster.as_ref().map(|name| format!(", clustered by {name}"));
+        let cluster = (!self.cluster.is_empty())
+            .then(|| format!(", clustered by {}", self.cluster.join(" and ")));
         let details: String = [weights, cluster].into_iter().flatten().collect();
         format!("{kind} regression: {}{details}", terms.text())
     }
@@ -261,6 +329,9 @@ impl Regression {
 impl Group<'_> {
     /// An error of `regress` on these rows.
     fn fault(&self, error: regress::Error) -> Error {
+        if matches!(error, regress::Error::NoLeverage(_)) {
+            return Error::usage(error.to_string());
+        }
         let widest = self.inputs.matrix.terms().iter().max_by_key(|term| term.columns.len());
         if let regress::Error::TooFewRows { rows, columns, .. } = error
             && let Some(term) = widest.filter(|term| term.columns.len() > 1)

@@ -40,5 +40,5 @@ pub(super) fn fit(group: &Group, penalty: Penalty, part: &mut Part) -> Result<Fi
     );
     let sketch =
         group.options.figure.then(|| Sketch::of_path(&path, &fit)).transpose().map_err(fault)?;
-    Ok(Fitted { equation: fit.equation().clone(), sketch })
+    Ok(Fitted { equation: fit.equation().clone(), uncertainty: None, effects: None, sketch })
 }

@@ -28,7 +28,7 @@ pub(crate) struct Effects {
     family: Family,
     /// What turns a linear model's response into a natural log, if it is a log.
     log_scale: Option<f64>,
-    /// Whether a coefficient is the effect of one more unit, unlike the intercept and log terms.
+    /// Whether a coefficient is the effect of one more unit, unlike the intercept, logs and splines.
     is_per_unit: Vec<bool>,
 }
 
@@ -50,7 +50,7 @@ impl Effects {
             let is_intercepts =
                 variables.iter().map(levels).fold(1, usize::saturating_mul) == term.columns.len();
             let has_effect = !is_intercepts
-                && !variables.iter().any(is_log)
+                && !variables.iter().any(|at| is_log(at) || terms.variables()[*at].is_basis())
                 && moves_alone.as_ref().is_none_or(|moves_alone| moves_alone[at]);
             is_per_unit.resize(term.columns.end, has_effect);
         }
@@ -111,8 +111,9 @@ pub(crate) fn find_terms(terms: &Terms, names: &[String]) -> Result<Vec<usize>> 
     };
     let mut found = names
         .iter()
-        .map(|name| terms.find_term(name).ok_or_else(|| unknown(name)))
-        .collect::<Result<Vec<_>>>()?;
+        .map(|name| terms.find_terms(name).ok_or_else(|| unknown(name)))
+        .collect::<Result<Vec<_>>>()?
+        .concat();
     found.sort_unstable();
     found.dedup();
     Ok(found)

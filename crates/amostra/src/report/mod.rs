@@ -107,6 +107,12 @@ impl Report {
         Self { condition, notes, glossary: Glossary::of(data), ..Self::new(rows) }
     }
 
+    /// The same, with the filter, the glossary and the record of a report on the same table.
+    pub(crate) fn with_context_of(self, other: &Self) -> Self {
+        let Self { condition, glossary, record, .. } = other.clone();
+        Self { condition, glossary, record, ..self }
+    }
+
     /// The first heading, with the filter.
     pub fn title(&self) -> Option<String> {
         let condition = self.condition.as_ref().map(|condition| format!(", where {condition}"));

@@ -1,13 +1,11 @@
 use std::path::PathBuf;
 
 use resample::{Bootstrap, Resampled};
-use stat_formula::Terms;
 
 use super::comparison::Comparison;
 use super::{Blocks, Method, RegressionScheme, Stat, Statistic, Subject, row_numbers};
-use super::{fault, figures, named_identifiers, rows, save_by_group};
+use super::{figures, named_identifiers, regression, rows, save_by_group};
 use crate::message::setting;
-use crate::regression::inputs::{self, Inputs};
 use crate::report::{Part, by_group};
 use crate::settings::Settings;
 use crate::survey::Between;
@@ -230,42 +228,13 @@ impl Analysis for Boot {
             let frame = all.complete(&self.y.iter().chain(between).collect::<Vec<_>>())?;
             return self.run_statistic(&subject, &frame, options);
         };
-        let terms = inputs::terms(data, formula, &keys)?;
-        let all = data.read(&[terms.columns(), keys].concat())?;
-        let frame = inputs::complete(&all, &terms)?;
+        let (terms, frame, dropped) = regression::read(data, formula, &keys)?;
         let run = |group: &Frame, bootstrap, part: &mut Part| {
-            regress(group, &terms, self.scheme, &bootstrap, part, options)
+            regression::boot(self, group, &terms, bootstrap, part, options)
         };
         let what = format!("{} of {}", rows::scheme_name(self.scheme), terms.text());
-        self.gather(&frame, all.len() - frame.len(), what, options, run)
+        self.gather(&frame, dropped, what, options, run)
     }
-}
-
-fn regress(
-    frame: &Frame,
-    terms: &Terms,
-    scheme: RegressionScheme,
-    bootstrap: &Bootstrap,
-    part: &mut Part,
-    options: &Options,
-) -> Result<ByTerm> {
-    let inputs = Inputs::new(frame, terms)?;
-    let response = inputs.response_less_offset();
-    let fit = (bootstrap.run_regression(&inputs.predictors(), &response, scheme))
-        .map_err(|error| fault(frame, &format!("model `{}`", terms.text()), error))?;
-    let mut by_term = Vec::new();
-    for ((name, value), coefficient) in fit.names().iter().zip(fit.values()).zip(fit.coefficients())
-    {
-        match coefficient {
-            Ok(boot) => {
-                rows::add(part, name, boot, frame.len(), options.level);
-                by_term.push((name.clone(), boot.clone()));
-            }
-            Err(error) => rows::add_failed(part, name, *value, error),
-        }
-    }
-    part.covariance(rows::covariance(fit.coefficients().iter().map(|boot| boot.as_ref().ok())));
-    Ok(by_term)
 }
 
 fn replicate_columns(results: &[(String, ByTerm)]) -> Vec<Column> {

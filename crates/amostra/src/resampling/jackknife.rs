@@ -13,11 +13,14 @@ use crate::{Analysis, Column, Data, Frame, Intervals, Matrix, Options, Report, R
 #[derive(Debug, Clone, Settings)]
 pub struct Jackknife {
     /// The column, or two for cor, spearman and ratio.
-    #[setting(required, kind = Column, value = "A[,B]")]
+    #[setting(kind = Column, value = "A[,B]")]
     pub y: Vec<String>,
     /// mean, var, sd, geomean, trimmed:P, cor, spearman or ratio.
     #[setting(default = Statistic::Mean.into())]
     pub stat: Stat,
+    /// Jackknife the least-squares coefficients of this model instead.
+    #[setting(kind = Formula, excludes = "y stat")]
+    pub formula: Option<String>,
     /// Leave out the levels of this column whole.
     #[setting(kind = Column)]
     pub cluster: Option<String>,
@@ -81,6 +84,9 @@ impl Analysis for Jackknife {
     }
 
     fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
+        if let Some(formula) = &self.formula {
+            return super::regression::jackknife(self, formula, data, options);
+        }
         let subject = Subject::new(&self.stat, &self.y)?;
         let names: Vec<&String> = self.y.iter().chain(&self.cluster).chain(&options.by).collect();
         let frame = data.read(&names)?.complete(&self.y)?;

@@ -14,6 +14,7 @@ mod boot;
 mod comparison;
 mod figures;
 mod jackknife;
+mod regression;
 mod rows;
 mod stat;
 

@@ -19,11 +19,23 @@ pub(super) fn scheme_name(scheme: RegressionScheme) -> &'static str {
 
 /// Adds a row for each interval of a term.
 pub(super) fn add(part: &mut Part, term: &str, boot: &Resampled, n: usize, level: Level) {
+    add_tested(part, term, boot, None, n, level);
+}
+
+/// The same, with a cell for a p-value if there is such a thing.
+pub(super) fn add_tested(
+    part: &mut Part,
+    term: &str,
+    boot: &Resampled,
+    p_value: Option<Option<f64>>,
+    n: usize,
+    level: Level,
+) {
     for &method in boot.methods() {
         let limits = boot.limits(method, level);
         let found: Option<Limits> = limits.as_ref().ok().copied();
-        part.row()
-            .set("term", term)
+        let mut row = part.row();
+        row.set("term", term)
             .set("interval", method.to_string())
             .set("estimate", boot.value())
             .set("bias", boot.bias())
@@ -31,9 +43,11 @@ pub(super) fn add(part: &mut Part, term: &str, boot: &Resampled, n: usize, level
             .set("std_error", boot.std_error())
             .interval(found.map(|limits| limits.interval))
             .set("conf_low_mcse", found.map(|limits| limits.lower_error))
-            .set("conf_high_mcse", found.map(|limits| limits.upper_error))
-            .set("n", n)
-            .note(limits.err());
+            .set("conf_high_mcse", found.map(|limits| limits.upper_error));
+        if let Some(p_value) = p_value {
+            row.set("p_value", p_value);
+        }
+        row.set("n", n).note(limits.err());
         if found.is_some_and(|limits| limits.at_extreme) && boot.std_error() > 0.0 {
             part.note(format!(
                 "a BCa limit of {term} is the most extreme resample; raise {}",

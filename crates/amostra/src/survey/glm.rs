@@ -93,16 +93,31 @@ impl Analysis for SurveyGlm {
             });
         }
         if keeps_model {
-            let coefficients = all[all.len() - 1].rows().iter().map(|row| row.value()).collect();
+            let own = &all[all.len() - 1];
+            let coefficients = own.rows().iter().map(|row| row.value()).collect();
             let fitted = FittedRegression {
                 formula: inputs.formula,
                 equation: Equation::new(self.family, coefficients),
                 classes: outcome.map(|outcome| [outcome.other, outcome.name]),
+                uncertainty: uncertainty(own, options).map(Box::new),
+                effects: None,
             };
             Model::of_regression(data, fitted)?.deliver(self.save.as_deref(), &mut report)?;
         }
         Ok(report)
     }
+}
+
+/// What the intervals of predictions need, from the coefficients of one domain.
+fn uncertainty(estimates: &Estimates, options: &Options) -> Option<regress::Uncertainty> {
+    let rows = estimates.rows();
+    let values: Vec<Option<f64>> = rows.iter().map(|row| row.value()).collect();
+    let df = rows.iter().find_map(|row| row.df()).unwrap_or(f64::INFINITY);
+    let (names, covariance) =
+        (vec![String::new(); rows.len()], estimates.covariance_matrix().ok()?);
+    let mut table = regress::Coefficients::new(names, &values, covariance, df, options.level);
+    table.adjust(rows.iter().map(|row| row.estimate()?.adjustment()));
+    Some(regress::Uncertainty::of(&table))
 }
 
 /// What a fit was made from.

@@ -1,5 +1,5 @@
-//! Saved models. The files in `tests/models` were fitted to `apistrat.csv` and written in the first
-//! format. They stand for those on users' disks: never write them again.
+//! Saved models. The files in `tests/models` were fitted to California's schools, and written in the
+//! format that their names end in. They stand for those on users' disks: never write them again.
 
 use amostra::model::{Model, Predict};
 use amostra::regression::Regression;
@@ -11,7 +11,7 @@ const HEADER: usize = b"amostra model\n".len() + 8;
 
 /// Each file, a column, and its first two values for `apisrs.csv`. Those of the regressions and the
 /// tree are R 4.5.3's (`lm`, `glm`, tree 1.0-45); the forests' are what they gave when saved.
-const SAVED: [(&str, &str, [f64; 2]); 7] = [
+const SAVED: [(&str, &str, [f64; 2]); 10] = [
     // `api00 ~ j + I(cast(ell - 1 || 5 as int))`, with `j = cnum + 1 || 0 * meals`.
     ("joins-1", "prediction", [652.865086968, 758.928991585]),
     ("lm-1", "prediction", [581.387698192, 835.404577549]),
@@ -20,6 +20,11 @@ const SAVED: [(&str, &str, [f64; 2]); 7] = [
     ("tree-1", "prediction", [543.125, 832.666666667]),
     ("forest-1", "p_H", [0.779166666667, 0.017714694394]),
     ("binary-forest-1", "p_Yes", [0.357142857143, 0.928270042194]),
+    // `api00 ~ ns(meals, 3) + poly(ell, 2) + stype`, with sandwich's HC1.
+    ("splines-2", "prediction", [547.971003825, 829.084883358]),
+    ("splines-2", "std_error", [12.5548490472, 16.1420364085]),
+    // `api00 ~ meals | cnum + stype:awards`, on `apipop.csv`.
+    ("absorbed-2", "prediction", [575.630626477, 847.156465062]),
 ];
 
 fn bytes(name: &str) -> Vec<u8> {
@@ -38,7 +43,7 @@ fn predict(bytes: &[u8], schools: &arrow_array::RecordBatch) -> Result<Report> {
 }
 
 #[test]
-fn files_of_the_first_format_predict_as_they_did_also_when_saved_again() {
+fn files_of_each_format_predict_as_they_did_also_when_saved_again() {
     for (name, column, expected) in SAVED {
         let bytes = bytes(name);
         let found = predict(&bytes, &schools()).unwrap().numbers(column).unwrap();

@@ -66,7 +66,7 @@ pub struct RidgePath<'a> {
 impl<'a> Ridge<'a> {
     /// The ridge regression of `y` on `x`.
     pub fn new(x: &'a Predictors<'a>, y: &'a [f64]) -> Self {
-        let problem = Problem { x, y, weights: None, offset: None, family: Family::Gaussian };
+        let problem = Problem::new(x, y, None, Family::Gaussian);
         Self { problem, progress: Progress::default() }
     }
 

@@ -26,9 +26,11 @@ impl Table {
     }
 }
 
-/// A line of `reference/models.csv`, which `models.R` beside it wrote.
+/// A line of a CSV file in `reference`, which the R script beside it wrote.
 pub fn from_r(name: &str) -> Option<Vec<f64>> {
-    let mut lines = include_str!("../reference/models.csv").lines();
+    let mut lines = include_str!("../reference/models.csv")
+        .lines()
+        .chain(include_str!("../reference/absorbed.csv").lines());
     let cells = lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(','))?;
     Some(cells.split(',').map(|cell| cell.parse().unwrap()).collect())
 }

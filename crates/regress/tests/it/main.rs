@@ -1,5 +1,6 @@
 //! The crate's tests, in one binary.
 
+mod absorbed;
 mod accuracy;
 mod adjustment;
 mod against_r;
@@ -8,6 +9,7 @@ mod cancel;
 mod common;
 #[path = "../../../stat-types/tests/support/contracts.rs"]
 mod contracts;
+mod predictions;
 mod properties;
 mod ridge;
 mod stored;

@@ -24,7 +24,7 @@ fn refit(model: &Model, errors: &[f64], step: &mut [f64], results: &mut [Replica
     }
 }
 
-fn calibration(variance: f64, df: usize) -> Calibration {
+pub(super) fn calibration(variance: f64, df: usize) -> Calibration {
     Calibration {
         std_error: Some(variance.sqrt()),
         df: df as f64,
@@ -97,7 +97,7 @@ pub(super) fn flip_signs(model: &Model, plan: &Plan, runner: &Runner, studentise
 }
 
 vectorised! {
-    fn draw_weights(generator: &mut Generator, weights: &mut [f64]) {
+    pub(super) fn draw_weights(generator: &mut Generator, weights: &mut [f64]) {
         if weights.len() < SIGNS_FROM {
             let weight = |index: usize| [1.0, -1.0][index % 2] * (0.5 + (index / 2) as f64 / 2.0).sqrt();
             return Uniform::new(6).fill(generator, weights, weight);

@@ -1,19 +1,24 @@
-//! The bootstrap of least-squares coefficients.
+//! The bootstrap and the jackknife of least-squares coefficients.
 
+mod clustered;
 mod fixed;
+mod leave_out;
 mod model;
 mod pairs;
+mod wild_clusters;
 
 use std::fmt;
 
 use regress::{Predictors, Regression};
-use stat_types::{Adjustment, Cancelled, Significant, write_table};
+use stat_types::{Adjustment, Cancelled, Groups, Significant, write_table};
 
 use crate::builtin::Replicate;
 use crate::interval::Scale;
 use crate::resampled::Observed;
 use crate::scheme::{Calibration, Plan};
 use crate::{Bootstrap, Error, Method, Resampled};
+use clustered::Panel;
+pub use leave_out::JackknifedTerm;
 use model::Model;
 
 /// The most cells that the predictors may have, with factors spelt out: 1.6 GB.
@@ -42,6 +47,7 @@ pub struct ResampledFit {
     names: Vec<String>,
     values: Vec<Option<f64>>,
     coefficients: Vec<Result<Resampled, Error>>,
+    p_values: Vec<Option<f64>>,
 }
 
 #[cfg(feature = "serde")]
@@ -51,6 +57,8 @@ stat_types::checked_serde!(
         values: Vec<Option<f64>>,
         #[serde(with = "crate::wire::coefficients")]
         coefficients: Vec<Result<Resampled, Error>>,
+        #[serde(default)]
+        p_values: Vec<Option<f64>>,
     },
     |fit| [fit.values.len(), fit.coefficients.len()] == [fit.names.len(); 2]
 );
@@ -80,6 +88,14 @@ impl Bootstrap {
         scheme: RegressionScheme,
     ) -> Result<ResampledFit, Error> {
         self.check_regression(x, scheme)?;
+        // The sums pay unless a cluster has far fewer rows than there are columns.
+        let (columns, clusters) =
+            (x.names().len(), self.scheme.clusters.as_ref().map(Groups::count));
+        let has_sums =
+            |count| columns <= wild_clusters::most_columns(count) && count * columns <= 8 * y.len();
+        if scheme == RegressionScheme::Wild && clusters.is_some_and(has_sums) {
+            return self.run_absorbed(x, y, &[]);
+        }
         let (runner, mut run) = self.start(Method::T, x.names().len())?;
         let mut plan = Plan::new(&self.scheme, y.len())?;
         let solution = Regression::new(x, y).progress(self.progress.clone()).solve()?;
@@ -128,6 +144,34 @@ impl Bootstrap {
             names: x.names().to_vec(),
             values: solution.values().to_vec(),
             coefficients,
+            p_values: Vec::new(),
+        })
+    }
+
+    /// The wild bootstrap by [`clusters`](Self::clusters) of a model that also has an effect for
+    /// each level of the `effects`. Those, and the intercept with them, are not reported.
+    ///
+    /// # Errors
+    /// Those of [`run_regression`](Self::run_regression) and of [`regress::Absorbed::new`]; no
+    /// clusters; or effects with too many levels that reach across them.
+    pub fn run_absorbed(
+        &self,
+        x: &Predictors,
+        y: &[f64],
+        effects: &[Groups],
+    ) -> Result<ResampledFit, Error> {
+        self.check_regression(x, RegressionScheme::Wild)?;
+        let (runner, run) = self.start(Method::T, x.names().len())?;
+        let clusters = self.scheme.clusters.as_ref();
+        let clusters =
+            clusters.ok_or(Error::Settings("absorbed effects are resampled only by clusters"))?;
+        let panel = Panel::new(x, y, effects, Some(clusters))?;
+        let limit = wild_clusters::most_columns(clusters.count());
+        if panel.width() > limit {
+            return Err(Error::TooManyEffects { columns: panel.width(), limit });
+        }
+        panel.with_fit(&self.progress, |fit, shown| {
+            wild_clusters::resample(fit, shown, clusters, &runner, &run)
         })
     }
 
@@ -153,8 +197,10 @@ impl Bootstrap {
 
     fn check_regression(&self, x: &Predictors, scheme: RegressionScheme) -> Result<(), Error> {
         let settings = &self.scheme;
-        let needs_pairs =
-            settings.strata.is_some() || settings.blocks.is_some() || settings.two_stage;
+        let needs_pairs = settings.strata.is_some()
+            || settings.blocks.is_some()
+            || settings.block_length.is_some()
+            || settings.two_stage;
         let problem = match scheme {
             _ if x.rows().saturating_mul(x.names().len()) > MAX_CELLS => {
                 return Err(Error::TooManyCells { rows: x.rows(), columns: x.names().len() });
@@ -192,6 +238,13 @@ impl ResampledFit {
     /// The bootstrap of each coefficient, or why it has none.
     pub fn coefficients(&self) -> &[Result<Resampled, Error>] {
         &self.coefficients
+    }
+
+    /// For each coefficient, the p-value of its being zero: the share of resamples, made with that
+    /// coefficient held at zero, whose clustered t is at least as large as the sample's. Empty
+    /// unless the scheme is wild and worked from the sums of clusters.
+    pub fn p_values(&self) -> &[Option<f64>] {
+        &self.p_values
     }
 
     /// The bootstrap of the coefficient with this name, if it has one.

@@ -10,3 +10,4 @@ mod properties;
 mod reference;
 mod regression;
 mod stored;
+mod wild_clusters;

@@ -26,7 +26,7 @@ pub enum FormulaError {
     /// A factor with more than [`MAX_LEVELS`] levels in a model matrix.
     #[error(
         "`{term}` has {levels} levels, and the limit for a factor is {MAX_LEVELS}; \
-         merge its levels, or leave it out if it only identifies the rows"
+         merge its levels, absorb it after `|` in `lm`, or leave it out if it only identifies the rows"
     )]
     TooManyLevels {
         /// The factor.
@@ -86,6 +86,36 @@ pub enum FormulaError {
         /// The first row that has it.
         row: usize,
     },
+    /// A spline or polynomial of more columns than its argument can tell apart.
+    #[error(
+        "`{term}` needs at least {needed} distinct values, and has {found}; ask for fewer columns, or use factor(…)"
+    )]
+    FewValues {
+        /// The term.
+        term: String,
+        /// One more than its columns.
+        needed: usize,
+        /// The distinct values of its argument.
+        found: usize,
+    },
+    /// A knot outside the data.
+    #[error("`{term}` has a knot at {knot}, which is not between the least and the greatest value")]
+    Knot {
+        /// The term.
+        term: String,
+        /// The knot.
+        knot: f64,
+    },
+    /// Successes or failures below zero.
+    #[error("row {} has {successes} successes in {trials} trials; they must be from zero up to the trials", row + 1)]
+    Counts {
+        /// The row.
+        row: usize,
+        /// Its successes.
+        successes: f64,
+        /// Its successes plus its failures.
+        trials: f64,
+    },
     /// Values that are not those of the formula's variables.
     #[error("the values do not belong to this formula")]
     Mismatch,
@@ -99,6 +129,7 @@ impl FormulaError {
             Self::NoLogarithm { row, .. }
             | Self::Infinite { row, .. }
             | Self::Missing { row, .. }
+            | Self::Counts { row, .. }
             | Self::UnseenLevel { row, .. } => Some(*row),
             _ => None,
         }

@@ -75,9 +75,13 @@ impl Terms {
     /// A stray word among numbers, a value that is undefined or infinite, or a `ref` level that
     /// does not occur.
     pub fn fit(&self, scope: &dyn Scope) -> Result<(FittedFormula, Vec<Values>), FormulaError> {
+        let columns = self.variables.iter().map(|variable| variable.unchecked(scope));
+        let columns = columns.collect::<Result<Vec<_>, _>>()?;
+        let terms = self.with_bases(&columns)?;
         let learn = |at: usize, column: &Column| {
-            let variable = &self.variables[at];
-            if !(variable.is_factor || (column.is_categorical()? && !self.offsets.contains(&at))) {
+            let variable = &terms.variables[at];
+            let needs_numbers = variable.is_basis() || self.offsets.contains(&at);
+            if !(variable.is_factor || (column.is_categorical()? && !needs_numbers)) {
                 return Ok((Encoding::Number, numbers(variable, column.numbers()?)?));
             }
             let factor = checked_factor(variable, column)?;
@@ -87,8 +91,6 @@ impl Terms {
             let values = codes(&factor, (0..levels.len() as u32).collect(), Vec::new());
             Ok((Encoding::Factor { levels, reference }, values))
         };
-        let columns = self.variables.iter().map(|variable| variable.unchecked(scope));
-        let columns = columns.collect::<Result<Vec<_>, _>>()?;
         let learnt = for_each_variable(columns.len(), scope, |at| learn(at, &columns[at]))?;
         let (encodings, mut values): (Vec<_>, Vec<_>) = learnt.into_iter().unzip();
 
@@ -96,9 +98,10 @@ impl Terms {
             columns[*at].kind() == Kind::Boolean
                 && encodings[*at] == Encoding::Number
                 && !self.offsets.contains(at)
+                && !self.variables[*at].is_basis()
         };
         let conditions: Vec<usize> = (0..columns.len()).filter(is_condition).collect();
-        let mut fitted = FittedFormula { terms: self.clone(), encodings };
+        let mut fitted = FittedFormula { terms, encodings };
         fitted.code_conditions(&conditions);
         for at in conditions {
             if let Encoding::Factor { levels, .. } = &fitted.encodings[at] {
@@ -106,6 +109,25 @@ impl Terms {
             }
         }
         Ok((fitted, values))
+    }
+
+    /// The same, with the splines and polynomials that suit the variables' `columns`.
+    fn with_bases(&self, columns: &[Column]) -> Result<Self, FormulaError> {
+        let mut terms = self.clone();
+        for (at, variable) in self.variables.iter().enumerate() {
+            let Some(basis) = variable.basis.as_ref().filter(|basis| basis.column == 0) else {
+                continue;
+            };
+            let numbers = columns[at].numbers()?;
+            variable.check_finite(&numbers)?;
+            let shape =
+                basis.learn(&numbers).map_err(|why| variable.without_basis(basis.width, why))?;
+            for own in terms.variables[at..].iter_mut().take(basis.width).flat_map(|v| &mut v.basis)
+            {
+                own.shape = shape.clone();
+            }
+        }
+        Ok(terms)
     }
 }
 
@@ -189,6 +211,13 @@ impl Encoding {
 }
 
 fn numbers(variable: &Variable, numbers: Numbers) -> Result<Values, FormulaError> {
+    let numbers = match &variable.basis {
+        Some(basis) => {
+            variable.check_finite(&numbers)?;
+            basis.evaluate(&numbers).into()
+        }
+        None => numbers,
+    };
     // One scan settles the usual case; a sum is finite only if all of its parts are.
     let complete = stat_math::vector::sum(&numbers).is_finite() || {
         variable.check_finite(&numbers)?;
@@ -197,7 +226,7 @@ fn numbers(variable: &Variable, numbers: Numbers) -> Result<Values, FormulaError
     Ok(Values::Numbers { numbers, complete })
 }
 
-fn checked_factor(variable: &Variable, column: &Column) -> Result<Factor, FormulaError> {
+pub(super) fn checked_factor(variable: &Variable, column: &Column) -> Result<Factor, FormulaError> {
     if column.kind() == Kind::Number {
         variable.check_finite(&column.codes()?)?;
     }
@@ -205,7 +234,7 @@ fn checked_factor(variable: &Variable, column: &Column) -> Result<Factor, Formul
     Ok(column.factor())
 }
 
-fn levels_of(factor: &Factor) -> Vec<Level> {
+pub(super) fn levels_of(factor: &Factor) -> Vec<Level> {
     let level = |(at, name)| Some(Level { code: factor.levels().text(at)?.into_owned(), name });
     factor.level_names().into_iter().enumerate().map_while(level).collect()
 }
@@ -217,7 +246,7 @@ fn codes(factor: &Factor, mut positions: Vec<u32>, unseen: Vec<(String, usize)>)
     Values::Codes { codes, unseen }
 }
 
-fn matched(factor: &Factor, known: &[Level]) -> Values {
+pub(super) fn matched(factor: &Factor, known: &[Level]) -> Values {
     let number = |level: &Level| match &*level.code {
         "false" => number_key("0"),
         "true" => number_key("1"),
@@ -262,12 +291,17 @@ struct Stored {
     terms: Vec<Vec<usize>>,
     offsets: Vec<usize>,
     intercept: bool,
+    #[serde(default)]
+    absorbed: Vec<super::AbsorbedTerm>,
+    #[serde(default)]
+    counts: Option<[Variable; 2]>,
 }
 
 #[cfg(feature = "serde")]
 impl From<FittedFormula> for Stored {
     fn from(FittedFormula { terms, encodings }: FittedFormula) -> Self {
-        let Terms { text, response, variables, terms, offsets, intercept } = terms;
+        let Terms { text, response, variables, terms, offsets, intercept, absorbed, counts } =
+            terms;
         Self {
             text,
             response,
@@ -275,6 +309,8 @@ impl From<FittedFormula> for Stored {
             terms,
             offsets,
             intercept,
+            absorbed,
+            counts,
         }
     }
 }
@@ -284,7 +320,8 @@ impl TryFrom<Stored> for FittedFormula {
     type Error = &'static str;
 
     fn try_from(stored: Stored) -> Result<Self, Self::Error> {
-        let Stored { text, response, variables, terms, offsets, intercept } = stored;
+        let Stored { text, response, variables, terms, offsets, intercept, absorbed, counts } =
+            stored;
         let (variables, encodings): (Vec<_>, Vec<_>) = variables.into_iter().unzip();
         let is_term = |term: &Vec<usize>| {
             term.is_sorted_by(|a, b| a < b)
@@ -298,6 +335,7 @@ impl TryFrom<Stored> for FittedFormula {
             return Err("a factor has the same level twice");
         }
         let is_sound = terms.iter().all(is_term)
+            && variables.iter().flat_map(|variable| &variable.basis).all(|basis| basis.is_sound())
             && offsets.iter().all(|&at| encodings.get(at) == Some(&Encoding::Number))
             && encodings
                 .iter()
@@ -306,7 +344,7 @@ impl TryFrom<Stored> for FittedFormula {
             return Err("the formula refers to a variable or level that it does not have");
         }
         Ok(Self {
-            terms: Terms { text, response, variables, terms, offsets, intercept },
+            terms: Terms { text, response, variables, terms, offsets, intercept, absorbed, counts },
             encodings,
         })
     }

@@ -1,5 +1,7 @@
 //! Model formulas in R's notation: from text, to terms, to the columns of a model.
 
+mod absorbed;
+mod basis;
 mod coding;
 mod error;
 mod fitted;
@@ -11,6 +13,8 @@ mod variable;
 use std::fmt;
 use std::str::FromStr;
 
+pub use absorbed::{AbsorbedLevels, AbsorbedTerm};
+pub use basis::MAX_BASIS;
 pub use error::FormulaError;
 pub use fitted::{Encoding, FittedFormula, Level, MISSING_CODE, Values};
 pub use matrix::{Block, MAX_LEVELS, ModelMatrix, TermColumns};
@@ -29,6 +33,9 @@ pub use variable::Variable;
 /// | `- 1` or `+ 0` | no intercept |
 /// | `factor(a)`, `factor(a, ref = …)` | categories; a text column is a factor unasked |
 /// | `log(a)`, `I(a^2)` | any [`Expr`](crate::Expr) |
+/// | `ns(a, 3)`, `poly(a, 2)` | a natural cubic spline, or orthogonal polynomials, as in R |
+/// | `y ~ x \| a + b:c` | [absorbed effects](AbsorbedTerm) |
+/// | `cbind(k, n - k) ~ x` | successes and failures |
 /// | `offset(log(t))` | a term whose coefficient is 1 |
 /// | `` `odd name` `` | a column with spaces or signs in its name |
 ///
@@ -51,7 +58,9 @@ pub use variable::Variable;
 pub struct Formula {
     text: String,
     response: Variable,
+    counts: Option<[Variable; 2]>,
     right: Node,
+    absorbed: Vec<AbsorbedTerm>,
 }
 
 impl Formula {
@@ -60,9 +69,7 @@ impl Formula {
     /// # Errors
     /// [`FormulaError::Syntax`], which points at the place.
     pub fn parse(text: &str) -> Result<Self, FormulaError> {
-        let text = text.trim();
-        let (response, right) = parse::formula(text)?;
-        Ok(Self { text: text.to_owned(), response, right })
+        parse::formula(text.trim())
     }
 
     /// Expands the formula for a table with these columns.

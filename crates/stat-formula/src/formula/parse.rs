@@ -1,7 +1,8 @@
 //! Recursive descent over a formula, with R's precedence: `^`, then `:`, then `*` and `/`, then
 //! `+` and `-`.
 
-use super::{FormulaError, MAX_LEVELS, Variable};
+use super::basis::{Basis, Shape};
+use super::{AbsorbedTerm, Formula, FormulaError, MAX_BASIS, Variable};
 use crate::{Expr, MAX_DEPTH};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -36,12 +37,19 @@ const LEVELS: [&[(char, Operator)]; 3] = [
 
 type Parsed<T> = Result<T, FormulaError>;
 
-pub(super) fn formula(text: &str) -> Parsed<(Variable, Node)> {
+pub(super) fn formula(text: &str) -> Parsed<Formula> {
     let mut parser = Parser { text, at: 0, depth: 0 };
     if text.is_empty() || text.starts_with('~') {
         return Err(parser.error("a formula starts with its response, as in `y ~ x`"));
     }
-    let Node::Variable(response) = parser.atom()? else {
+    let counts = parser.counts()?;
+    let left = match &counts {
+        Some(counts) => Node::Variable(
+            share(&text[..parser.at], counts).map_err(|problem| parser.error_at(0, &problem))?,
+        ),
+        None => parser.atom()?,
+    };
+    let Node::Variable(response @ Variable { basis: None, .. }) = left else {
         return Err(parser.error_at(
             0,
             "the response must be a column, or a function such as log(y) or I(a / b)",
@@ -60,8 +68,9 @@ pub(super) fn formula(text: &str) -> Parsed<(Variable, Node)> {
         }));
     }
     let right = parser.chain(0)?;
+    let absorbed = if parser.take('|') { parser.absorbed()? } else { Vec::new() };
     match parser.peek() {
-        None => Ok((response, right)),
+        None => Ok(Formula { text: text.to_owned(), response, counts, right, absorbed }),
         Some(_) => Err(parser.unexpected()),
     }
 }
@@ -74,6 +83,57 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
+    /// The successes and failures, if the formula starts with `cbind`.
+    fn counts(&mut self) -> Parsed<Option<[Variable; 2]>> {
+        let rest = self.text.strip_prefix("cbind").map(str::trim_start);
+        let Some(rest) = rest.filter(|rest| rest.starts_with('(')) else { return Ok(None) };
+        self.at = self.text.len() - rest.len();
+        let length = bracketed(rest).ok_or_else(|| self.error("this bracket is never closed"))?;
+        let [successes, failures] = split_arguments(&rest[1..length - 1])[..] else {
+            return Err(
+                self.error("`cbind` takes the successes and the failures, as in cbind(k, n - k)")
+            );
+        };
+        let count = |text| operand(text).map_err(|problem| self.error(&problem));
+        let counts = [count(successes)?, count(failures)?];
+        self.at += length;
+        Ok(Some(counts))
+    }
+
+    /// What follows `|`. R's fixest writes a combination as `a^b`.
+    fn absorbed(&mut self) -> Parsed<Vec<AbsorbedTerm>> {
+        let (mut terms, mut variables) = (Vec::new(), Vec::new());
+        loop {
+            self.peek();
+            let start = self.at;
+            let Node::Variable(variable @ Variable { basis: None, .. }) = self.atom()? else {
+                return Err(
+                    self.error_at(start, "only factors can be absorbed, as in `y ~ x | a + b:c`")
+                );
+            };
+            variables.push(variable);
+            if self.take(':') || self.take('^') {
+                continue;
+            }
+            terms.push(AbsorbedTerm { variables: std::mem::take(&mut variables) });
+            match self.peek() {
+                _ if self.take('+') => {}
+                Some('[') => {
+                    return Err(
+                        self.error("slopes cannot be absorbed; write factor(a):x before `|`")
+                    );
+                }
+                Some('|' | '~') => {
+                    return Err(self.error("instrumental variables are not supported"));
+                }
+                Some('*' | '/' | '-') => {
+                    return Err(self.error("absorbed effects take only `+` and `:`"));
+                }
+                _ => return Ok(terms),
+            }
+        }
+    }
+
     fn chain(&mut self, level: usize) -> Parsed<Node> {
         let Some(operators) = LEVELS.get(level) else { return self.power() };
         self.peek();
@@ -185,12 +245,7 @@ impl<'a> Parser<'a> {
         let problem = match self.peek() {
             Some(')') => "this bracket closes nothing",
             Some('~') => "a formula has only one `~`",
-            Some('|') => {
-                return self.error(&format!(
-                    "`|` is not supported; fixed effects of up to {MAX_LEVELS} levels can be \
-                     written `+ factor(g)`, and more cannot be fitted"
-                ));
-            }
+            Some('|') => "`|` stands once, outside brackets, before the effects to absorb",
             Some('>' | '<' | '=' | '!') => "put a condition in I(…)",
             _ => "expected `+`, `-`, `*` or `:`; put a name with spaces or signs in backticks",
         };
@@ -253,7 +308,11 @@ fn call(text: &str) -> Result<Node, String> {
     Ok(match as_call(text) {
         Some(("factor" | "as.factor", arguments)) => Node::Variable(factor(arguments)?),
         Some(("offset", inner)) => Node::Offset(computed(text, inner)?),
-        Some(("poly", _)) => return Err("write a polynomial as `x + I(x^2)`".into()),
+        Some((function @ ("ns" | "poly"), arguments)) => {
+            Node::Variable(basis(text, function, arguments)?)
+        }
+        Some(("bs" | "s" | "rcs", _)) => return Err("write a spline as ns(x, 3)".into()),
+        Some(("cbind", _)) => return Err("`cbind` can only be the response".into()),
         _ => Node::Variable(computed(text, text)?),
     })
 }
@@ -271,13 +330,72 @@ fn factor(arguments: &str) -> Result<Variable, String> {
         }
         Some(_) => return Err("`factor` takes a column, and then only `ref = LEVEL`".into()),
     };
-    let variable = if !inner.is_empty() && inner.chars().all(is_name_letter) {
-        Variable::column(inner)
-    } else {
-        let variable = computed(inner, inner)?;
-        variable.expression().and_then(Expr::as_column).map(Variable::column).unwrap_or(variable)
+    Ok(Variable { is_factor: true, reference, ..operand(inner)? })
+}
+
+/// A function's argument: a column, or else an expression.
+fn operand(text: &str) -> Result<Variable, String> {
+    if !text.is_empty() && text.chars().all(is_name_letter) {
+        return Ok(Variable::column(text));
+    }
+    let variable = computed(text, text)?;
+    Ok(variable.expression().and_then(Expr::as_column).map(Variable::column).unwrap_or(variable))
+}
+
+/// A variable as a part of an expression.
+fn spelt(variable: &Variable) -> String {
+    variable.expression().map_or_else(|| format!("`{}`", variable.name), Expr::to_string)
+}
+
+fn split_arguments(text: &str) -> Vec<&str> {
+    let commas = unquoted(text).filter(|&(_, letter, depth)| letter == ',' && depth == 0);
+    let ends = commas.map(|(at, ..)| at).chain([text.len()]);
+    ends.scan(0, |start, end| Some(text[std::mem::replace(start, end + 1)..end].trim())).collect()
+}
+
+/// The share of successes, which a row without trials lacks.
+fn share(name: &str, counts: &[Variable; 2]) -> Result<Variable, String> {
+    let [successes, failures] = counts.each_ref().map(spelt);
+    computed(name, &format!("({successes}) / nullif(({successes}) + ({failures}), 0)"))
+}
+
+/// A whole spline or polynomial, as its first column.
+fn basis(name: &str, function: &str, arguments: &str) -> Result<Variable, String> {
+    let (usage, size, mut shape) = match function {
+        "ns" => (
+            "ns(x, 3) or ns(x, knots = c(30, 50))",
+            "df",
+            Shape::Natural { knots: Vec::new(), ends: [0.0; 2] },
+        ),
+        _ => (
+            "poly(x, 2) or poly(x, 2, raw = TRUE)",
+            "degree",
+            Shape::Orthogonal { first: 0.0, steps: Vec::new() },
+        ),
     };
-    Ok(Variable { is_factor: true, reference, ..variable })
+    let misuse = || format!("write {usage}, with 1 to {MAX_BASIS} columns");
+    let (arguments, mut widths) = (split_arguments(arguments), Vec::new());
+    for option in &arguments[1..] {
+        let (key, value) = option.split_once('=').unwrap_or((size, option));
+        match (function, key.trim(), value.trim()) {
+            (_, key, value) if key == size => widths.push(value.parse().map_err(|_| misuse())?),
+            ("poly", "raw", "TRUE" | "T" | "true") => shape = Shape::Powers,
+            ("poly", "raw", "FALSE" | "F" | "false") => {}
+            ("ns", "knots", value) => {
+                let list = as_call(value).filter(|call| call.0 == "c").map_or(value, |call| call.1);
+                let knots = list.split(',').map(|knot| knot.trim().parse().map_err(|_| misuse()));
+                let mut knots = knots.collect::<Result<Vec<f64>, _>>()?;
+                knots.sort_by(f64::total_cmp);
+                knots.dedup();
+                widths.push(knots.len() + 1);
+                shape = Shape::Natural { knots, ends: [0.0; 2] };
+            }
+            _ => return Err(misuse()),
+        }
+    }
+    let [width @ 1..=MAX_BASIS] = widths[..] else { return Err(misuse()) };
+    let variable = computed(name, &spelt(&operand(arguments[0])?))?;
+    Ok(Variable { basis: Some(Basis { shape, width, column: 0 }), ..variable })
 }
 
 fn computed(name: &str, text: &str) -> Result<Variable, String> {

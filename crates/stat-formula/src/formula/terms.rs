@@ -2,7 +2,7 @@ use arrow_buffer::BooleanBuffer;
 use foldhash::{HashMap, HashSet};
 
 use super::parse::{Node, Operator};
-use super::{Formula, FormulaError, Variable};
+use super::{AbsorbedTerm, Formula, FormulaError, Variable};
 use crate::Scope;
 
 /// The most interactions that one `*`, `:` or `^` may expand to.
@@ -23,6 +23,8 @@ pub struct Terms {
     pub(super) terms: Vec<Term>,
     pub(super) offsets: Vec<usize>,
     pub(super) intercept: bool,
+    pub(super) absorbed: Vec<AbsorbedTerm>,
+    pub(super) counts: Option<[Variable; 2]>,
 }
 
 impl Terms {
@@ -31,12 +33,50 @@ impl Terms {
         &self.text
     }
 
-    /// The left-hand side.
+    /// The left-hand side. Of `cbind(successes, failures)`, it is the share of successes.
     pub fn response(&self) -> &Variable {
         &self.response
     }
 
-    /// The variables of the right-hand side, each once, offsets included.
+    /// Whether the response is `cbind(successes, failures)`.
+    pub fn has_trials(&self) -> bool {
+        self.counts.is_some()
+    }
+
+    /// Each row's successes plus failures, if the response has such; NaN where one is missing.
+    ///
+    /// # Errors
+    /// Those of [`Variable::numbers`], or a count below zero.
+    pub fn trials(&self, scope: &dyn Scope) -> Result<Option<Vec<f64>>, FormulaError> {
+        let Some([successes, failures]) = &self.counts else { return Ok(None) };
+        let (successes, failures) = (successes.numbers(scope)?, failures.numbers(scope)?);
+        let total = |(row, (&successes, &failures)): (usize, (&f64, &f64))| {
+            let trials = successes + failures;
+            if (successes < 0.0 || failures < 0.0) && !trials.is_nan() {
+                return Err(FormulaError::Counts { row, successes, trials });
+            }
+            Ok(trials)
+        };
+        successes
+            .iter()
+            .zip(failures.iter())
+            .enumerate()
+            .map(total)
+            .collect::<Result<_, _>>()
+            .map(Some)
+    }
+
+    /// The terms after `|`.
+    pub fn absorbed(&self) -> &[AbsorbedTerm] {
+        &self.absorbed
+    }
+
+    /// The [`variables`](Self::variables), and then those of the absorbed terms.
+    pub fn all_variables(&self) -> impl Iterator<Item = &Variable> {
+        self.variables.iter().chain(self.absorbed.iter().flat_map(AbsorbedTerm::variables))
+    }
+
+    /// The variables of the right-hand side before any `|`, each once, offsets included.
     pub fn variables(&self) -> &[Variable] {
         &self.variables
     }
@@ -56,21 +96,23 @@ impl Terms {
         names.join(":")
     }
 
-    /// The term that a user means by `name`: with its variables in any order or letter case, and
-    /// with or without `factor(…)`.
-    pub fn find_term(&self, name: &str) -> Option<usize> {
+    /// The terms that a user means by `name`: with its variables in any order or letter case, and
+    /// with or without `factor(…)`. A spline or polynomial has a term for each column.
+    pub fn find_terms(&self, name: &str) -> Option<Vec<usize>> {
         if let Some(exact) = (0..self.terms.len()).find(|&term| self.term_name(term) == name) {
-            return Some(exact);
+            return Some(vec![exact]);
         }
-        let key = |variable: &Variable| variable.key().0.to_lowercase();
+        let keys = |terms: &Self, term: &Term| -> HashSet<String> {
+            term.iter().map(|&at| terms.variables[at].key().0.to_lowercase()).collect()
+        };
         let sought = Formula::parse(&format!("I(0) ~ {name}")).ok()?;
         let sought =
             sought.terms_with::<FormulaError>(&[""; 0], |name| Ok(name.to_owned())).ok()?;
-        let keys: HashSet<String> = sought.variables.iter().map(key).collect();
-        let matches = |term: &Term| {
-            term.iter().map(|&at| key(&self.variables[at])).collect::<HashSet<_>>() == keys
+        let find = |term: &Term| {
+            let wanted = keys(&sought, term);
+            self.terms.iter().position(|own| keys(self, own) == wanted)
         };
-        self.terms.iter().position(matches).filter(|_| sought.terms.len() == 1)
+        sought.terms.iter().map(find).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
     }
 
     /// Whether the model has an intercept.
@@ -95,12 +137,12 @@ impl Terms {
 
     /// The columns to read for a fit, each once.
     pub fn columns(&self) -> Vec<String> {
-        columns_of([&self.response].into_iter().chain(&self.variables))
+        columns_of([&self.response].into_iter().chain(self.all_variables()))
     }
 
     /// The columns to read for a prediction, each once.
     pub fn predictor_columns(&self) -> Vec<String> {
-        columns_of(self.variables.iter())
+        columns_of(self.all_variables())
     }
 
     /// Which rows have the response and every variable; `None` if all do.
@@ -108,7 +150,7 @@ impl Terms {
     /// # Errors
     /// An unknown column, or a word where a number is needed.
     pub fn complete(&self, scope: &dyn Scope) -> Result<Option<BooleanBuffer>, FormulaError> {
-        present([&self.response].into_iter().chain(&self.variables), scope)
+        present([&self.response].into_iter().chain(self.all_variables()), scope)
     }
 
     /// Which rows have every variable of the right-hand side; `None` if all do.
@@ -116,7 +158,7 @@ impl Terms {
     /// # Errors
     /// As [`complete`](Self::complete).
     pub fn predictable(&self, scope: &dyn Scope) -> Result<Option<BooleanBuffer>, FormulaError> {
-        present(self.variables.iter(), scope)
+        present(self.all_variables(), scope)
     }
 }
 
@@ -146,7 +188,16 @@ pub(super) fn expand<E: From<FormulaError>>(
     resolve: Resolve<E>,
 ) -> Result<Terms, E> {
     let response = resolved(&formula.response, resolve)?;
-    for name in response.columns() {
+    let mut absorbed: Vec<AbsorbedTerm> = Vec::new();
+    for term in &formula.absorbed {
+        let variables = term.variables.iter().map(|variable| resolved(variable, resolve));
+        let term = AbsorbedTerm { variables: variables.collect::<Result<_, E>>()? };
+        if !absorbed.contains(&term) {
+            absorbed.push(term);
+        }
+    }
+    let of_effects = absorbed.iter().flat_map(AbsorbedTerm::variables).flat_map(Variable::columns);
+    for name in response.columns().iter().chain(of_effects) {
         let name = resolve(name)?;
         dot.retain(|column| *column != name);
     }
@@ -167,20 +218,40 @@ pub(super) fn expand<E: From<FormulaError>>(
     for &at in terms.iter().flatten().chain(&offsets) {
         used[at] = true;
     }
-    let (mut kept, mut position_of) = (Vec::new(), Vec::new());
+    let (mut kept, mut positions) = (Vec::new(), Vec::new());
     for (variable, used) in variables.into_iter().zip(used) {
-        position_of.push(kept.len());
+        let first = kept.len();
         if used {
-            kept.push(variable);
+            kept.extend(variable.spread());
         }
+        positions.push(first..kept.len());
     }
-    for at in terms.iter_mut().flatten().chain(&mut offsets) {
-        *at = position_of[*at];
+    offsets.iter_mut().for_each(|at| *at = positions[*at].start);
+    let mut spread = Vec::new();
+    for term in terms {
+        // A term for each column of its splines, of which the first varies fastest.
+        let mut own = vec![Term::new()];
+        for at in term {
+            let columns: Vec<Term> = positions[at].clone().map(|column| vec![column]).collect();
+            own = interactions(&columns, &own)?;
+        }
+        spread.extend(own);
     }
-    if kept.iter().any(|variable| variable.name == response.name) {
-        return Err(FormulaError::ResponseAsPredictor(response.name).into());
+    let terms = Terms {
+        text: formula.text.clone(),
+        response,
+        variables: kept,
+        terms: spread,
+        offsets,
+        // Absorbed effects hold an intercept, so every factor needs its reference.
+        intercept: intercept || !absorbed.is_empty(),
+        absorbed,
+        counts: formula.counts.clone(),
+    };
+    if terms.all_variables().any(|variable| variable.name == terms.response.name) {
+        return Err(FormulaError::ResponseAsPredictor(terms.response.name).into());
     }
-    Ok(Terms { text: formula.text.clone(), response, variables: kept, terms, offsets, intercept })
+    Ok(terms)
 }
 
 fn resolved<E>(variable: &Variable, resolve: Resolve<E>) -> Result<Variable, E> {

@@ -1,6 +1,7 @@
 use std::f64::consts::LN_10;
 
 use super::FormulaError;
+use super::basis::{Basis, Obstacle};
 use super::parse::as_call;
 use crate::{Column, Error, Expr, Kind, Numbers, Scope};
 
@@ -14,11 +15,19 @@ pub struct Variable {
     pub(super) expression: Option<Expr>,
     pub(super) is_factor: bool,
     pub(super) reference: Option<String>,
+    /// For a column of a spline or polynomial, of which the expression is the argument.
+    pub(super) basis: Option<Basis>,
 }
 
 impl Variable {
     pub(super) fn column(name: &str) -> Self {
-        Self { name: name.to_owned(), expression: None, is_factor: false, reference: None }
+        Self {
+            name: name.to_owned(),
+            expression: None,
+            is_factor: false,
+            reference: None,
+            basis: None,
+        }
     }
 
     /// Its name in results: `age`, `log(age)`, and `state` for `factor(state)`.
@@ -46,7 +55,34 @@ impl Variable {
         self.reference.as_deref()
     }
 
-    /// Its values, missing ones included.
+    /// Whether it is a column of `ns` or `poly`, such as `ns(age, 3)[1]`.
+    pub fn is_basis(&self) -> bool {
+        self.basis.is_some()
+    }
+
+    /// Each column of the spline or polynomial that it stands for; or else itself.
+    pub(super) fn spread(&self) -> Vec<Self> {
+        let Some(basis) = &self.basis else { return vec![self.clone()] };
+        let column = |column: usize| Self {
+            name: format!("{}[{}]", self.name, column + 1),
+            basis: Some(Basis { column, ..basis.clone() }),
+            ..self.clone()
+        };
+        (0..basis.width).map(column).collect()
+    }
+
+    /// Why its basis could not be learnt.
+    pub(super) fn without_basis(&self, width: usize, obstacle: Obstacle) -> FormulaError {
+        let term = self.name.rsplit_once('[').map_or(&*self.name, |(whole, _)| whole).to_owned();
+        match obstacle {
+            Obstacle::FewValues(found) => {
+                FormulaError::FewValues { term, needed: width + 1, found }
+            }
+            Obstacle::Knot(knot) => FormulaError::Knot { term, knot },
+        }
+    }
+
+    /// Its values, missing ones included. Those of a spline or polynomial are its argument's.
     ///
     /// # Errors
     /// An unknown column, a word where a number is needed, or a value that is undefined or
@@ -105,6 +141,8 @@ struct Unchecked {
     expression: Option<Expr>,
     is_factor: bool,
     reference: Option<String>,
+    #[serde(default)]
+    basis: Option<Basis>,
 }
 
 #[cfg(feature = "serde")]
@@ -112,14 +150,14 @@ impl TryFrom<Unchecked> for Variable {
     type Error = &'static str;
 
     fn try_from(variable: Unchecked) -> Result<Self, Self::Error> {
-        let Unchecked { name, expression, is_factor, reference } = variable;
+        let Unchecked { name, expression, is_factor, reference, basis } = variable;
         if expression.as_ref().is_some_and(Expr::has_window) {
             return Err("a variable of a formula cannot use `over`");
         }
         if reference.is_some() && !is_factor {
             return Err("only a factor has a reference level");
         }
-        Ok(Self { name, expression, is_factor, reference })
+        Ok(Self { name, expression, is_factor, reference, basis })
     }
 }
 

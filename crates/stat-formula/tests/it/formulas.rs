@@ -154,7 +154,11 @@ fn syntax_errors_point_at_the_place() {
         ("y ~ x^2", "y ~ x▸^2", "I(x^2)"),
         ("y ~ 2 * x", "y ~ ▸2 * x", "I(…)"),
         ("é = x", "é ▸= x", "expected `~`"),
-        ("y ~ x | a", "y ~ x ▸| a", "up to 2000 levels"),
+        ("y ~ x + (1 | a)", "(1 ▸| a)", "outside brackets"),
+        ("y ~ x | a[z]", "a▸[z]", "slopes"),
+        ("y ~ x | a | z ~ b", "a ▸| z", "instrumental"),
+        ("y ~ x | ns(z, 2)", "| ▸ns", "only factors"),
+        ("cbind(y) ~ x", "cbind▸(y)", "successes and the failures"),
         ("y ~ logg(x)", "y ~ ▸logg(x)", "no function"),
         ("y ~ I(x - avg(x) over ())", "y ~ ▸I(x - avg(x) over ())", "derive"),
     ];
@@ -190,8 +194,9 @@ fn rows_are_complete_by_their_terms_not_their_columns() {
 fn terms_are_found_in_any_spelling() {
     let terms = terms("y ~ factor(z) * a + log(x)").unwrap();
     let found =
-        ["z", "factor(z)", "A", "log( x )", "a:z", "x", "z + a"].map(|name| terms.find_term(name));
-    assert_eq!(found, [Some(0), Some(0), Some(1), Some(2), Some(3), None, None]);
+        ["z", "factor(z)", "A", "log( x )", "a:z", "x", "z + a"].map(|name| terms.find_terms(name));
+    let expected = [&[0][..], &[0], &[1], &[2], &[3], &[], &[0, 1]];
+    assert_eq!(found.map(Option::unwrap_or_default), expected);
 }
 
 #[test]
@@ -210,7 +215,7 @@ fn sizes_past_the_limits_are_refused() {
 
 proptest! {
     #[test]
-    fn no_text_panics(text in r"(y|log\(y\)|é)?( ?~ ?)?([xzab.012é`'(),=+*:/^ -]|factor\(|I\(|offset\(|ref=){0,14}") {
+    fn no_text_panics(text in r"(y|log\(y\)|cbind\(y,|é)?( ?~ ?)?([xzab.012é`'(),=+*:/^ |-]|ns\(|poly\(|knots=|factor\(|I\(|offset\(|ref=){0,14}") {
         if let Ok(matrix) = matrix(&text) {
             let width = usize::from(matrix.has_intercept()) + columns(&matrix).len();
             prop_assert_eq!(matrix.names().len(), width);

@@ -1,5 +1,6 @@
 //! Tests through the public API.
 
+mod bases;
 mod columns;
 mod expressions;
 mod formulas;
