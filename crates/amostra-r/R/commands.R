@@ -160,21 +160,30 @@ am_draw <- function(
 }
 
 am_boot <- function(
-  data, y = NULL, ..., stat = "mean", formula = NULL, scheme = "pairs", reps = 9999,
-  interval = NULL, between = NULL, save_replicates = NULL, strata = NULL,
-  cluster = NULL, two_stage = FALSE, block = NULL, block_length = NULL, by = NULL,
-  totals = FALSE, level = 0.95, seed = NULL, derive = NULL, where = NULL, join = NULL,
-  on = NULL, levels = NULL
+  data, y = NULL, ..., stat = "mean", weights = NULL, formula = NULL, scheme = "pairs",
+  reps = 9999, interval = NULL, between = NULL, contrast = "diff", studentised = FALSE,
+  save_replicates = NULL, strata = NULL, cluster = NULL, two_stage = FALSE,
+  block = NULL, block_length = NULL, by = NULL, totals = FALSE, level = 0.95,
+  seed = NULL, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("boot", environment(), parent.frame())
 }
 
 am_jackknife <- function(
-  data, y = NULL, ..., stat = "mean", formula = NULL, cluster = NULL,
+  data, y = NULL, ..., stat = "mean", weights = NULL, formula = NULL, cluster = NULL,
   interval = "adjusted", save_influence = NULL, by = NULL, totals = FALSE,
   level = 0.95, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("jackknife", environment(), parent.frame())
+}
+
+am_permute <- function(
+  data, y = NULL, ..., stat = NULL, between = NULL, paired = FALSE,
+  alternative = "two-sided", plain = FALSE, weights = NULL, reps = 9999,
+  save_replicates = NULL, strata = NULL, cluster = NULL, by = NULL, totals = FALSE,
+  seed = NULL, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
+) {
+  run_command("permute", environment(), parent.frame())
 }
 
 am_histogram <- function(
@@ -244,48 +253,50 @@ am_split <- function(
 }
 
 am_cv <- function(
-  data, formula, model, ..., folds = 10, fold_column = NULL, holdout = NULL,
-  repeats = 1, tune = NULL, measure = NULL, interval = "adjusted", strata = NULL,
-  cluster = NULL, weights = NULL, min_split = NULL, min_leaf = NULL, max_depth = NULL,
-  min_gain = NULL, prune = NULL, trees = 500, mtry = NULL, features = "simple",
-  score = "gain", threshold = NULL, by = NULL, totals = FALSE, level = 0.95,
-  seed = NULL, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
+  data, formula, model, ..., family = NULL, folds = 10, fold_column = NULL,
+  holdout = NULL, repeats = 1, tune = NULL, measure = NULL, interval = "adjusted",
+  strata = NULL, cluster = NULL, weights = NULL, class_weights = NULL,
+  min_split = NULL, min_leaf = NULL, max_depth = NULL, min_gain = NULL, prune = NULL,
+  trees = 500, mtry = NULL, features = "simple", score = "gain", threshold = NULL,
+  by = NULL, totals = FALSE, level = 0.95, seed = NULL, derive = NULL, where = NULL,
+  join = NULL, on = NULL, levels = NULL
 ) {
   run_command("cv", environment(), parent.frame())
 }
 
 am_tree <- function(
   data, formula, ..., save = NULL, strata = NULL, cluster = NULL, weights = NULL,
-  min_split = NULL, min_leaf = NULL, max_depth = NULL, min_gain = NULL, prune = NULL,
-  by = NULL, totals = FALSE, seed = NULL, derive = NULL, where = NULL, join = NULL,
-  on = NULL, levels = NULL
+  class_weights = NULL, min_split = NULL, min_leaf = NULL, max_depth = NULL,
+  min_gain = NULL, prune = NULL, by = NULL, totals = FALSE, seed = NULL, derive = NULL,
+  where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("tree", environment(), parent.frame())
 }
 
 am_forest <- function(
-  data, formula, ..., importance = "impurity", save = NULL, predictions = NULL,
-  interval = "adjusted", strata = NULL, cluster = NULL, weights = NULL,
-  min_split = NULL, min_leaf = NULL, max_depth = NULL, trees = 500, mtry = NULL,
-  features = "simple", score = "gain", threshold = NULL, by = NULL, totals = FALSE,
-  level = 0.95, seed = NULL, derive = NULL, where = NULL, join = NULL, on = NULL,
-  levels = NULL
+  data, formula, ..., importance = "impurity", measure = NULL, save = NULL,
+  predictions = NULL, interval = "adjusted", strata = NULL, cluster = NULL,
+  weights = NULL, class_weights = NULL, min_split = NULL, min_leaf = NULL,
+  max_depth = NULL, trees = 500, mtry = NULL, features = "simple", score = "gain",
+  threshold = NULL, by = NULL, totals = FALSE, level = 0.95, seed = NULL,
+  derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("forest", environment(), parent.frame())
 }
 
 am_predict <- function(
-  model, data, ..., keep = NULL, range = FALSE, level = 0.95, derive = NULL,
-  where = NULL, join = NULL, on = NULL, levels = NULL
+  model, data, ..., keep = NULL, range = FALSE, partial = NULL, weights = NULL,
+  cluster = NULL, level = 0.95, derive = NULL, where = NULL, join = NULL, on = NULL,
+  levels = NULL
 ) {
   run_command("predict", environment(), parent.frame())
 }
 
 am_em_fit <- function(
   data, model, y, ..., group = NULL, components = NULL, counts = NULL,
-  posterior = NULL, trace = NULL, starts = NULL, plain = FALSE, tolerance = 1e-8,
-  max_iterations = 10000, by = NULL, totals = FALSE, level = 0.95, seed = NULL,
-  derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
+  posterior = NULL, trace = NULL, start = NULL, starts = NULL, plain = FALSE,
+  tolerance = 1e-8, max_iterations = 10000, by = NULL, totals = FALSE, level = 0.95,
+  seed = NULL, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 ) {
   run_command("em fit", environment(), parent.frame())
 }
@@ -298,7 +309,8 @@ am_em_simulate <- function(
 
 am_em_study <- function(
   model, theta = c(1, 5, 10, 20), n = c(20, 50, 100), m = 5, reps = 1000,
-  predictions = FALSE, replicate = NULL, level = 0.95, seed = NULL
+  predictions = FALSE, replicate = NULL, save_replicates = NULL, em = NULL,
+  start = NULL, level = 0.95, seed = NULL
 ) {
   run_command("em study", environment(), parent.frame())
 }

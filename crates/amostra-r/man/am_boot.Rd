@@ -5,23 +5,26 @@
 \description{Bootstrap a statistic or a regression: standard error, bias and intervals.}
 \usage{
 am_boot(
-  data, y = NULL, ..., stat = "mean", formula = NULL, scheme = "pairs", reps = 9999,
-  interval = NULL, between = NULL, save_replicates = NULL, strata = NULL,
-  cluster = NULL, two_stage = FALSE, block = NULL, block_length = NULL, by = NULL,
-  totals = FALSE, level = 0.95, seed = NULL, derive = NULL, where = NULL, join = NULL,
-  on = NULL, levels = NULL
+  data, y = NULL, ..., stat = "mean", weights = NULL, formula = NULL, scheme = "pairs",
+  reps = 9999, interval = NULL, between = NULL, contrast = "diff", studentised = FALSE,
+  save_replicates = NULL, strata = NULL, cluster = NULL, two_stage = FALSE,
+  block = NULL, block_length = NULL, by = NULL, totals = FALSE, level = 0.95,
+  seed = NULL, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 )
 }
 \arguments{
 \item{data}{A data frame, a vector, paths of files to stack, or a table from \code{\link{am_read}}.}
 \item{y}{The column, or two for cor, spearman and ratio. A formula such as \verb{~x}, or text.}
 \item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
-\item{stat}{mean, median, var, sd, geomean, quantile:P, trimmed:P, cor, spearman or ratio. Or a function that takes a vector for each column.}
+\item{stat}{Any of mean, median, var, sd, geomean, quantile:P, trimmed:P, cor, spearman and ratio, or 'NAME = EXPR' as in survey estimate. Or a function that takes a vector for each column.}
+\item{weights}{Weights of the rows in the statistic; the rows are still drawn with equal chances. A formula such as \verb{~x}, or text.}
 \item{formula}{Bootstrap the least-squares coefficients of this model instead.}
 \item{scheme}{What a regression resamples. Choose from \verb{"pairs"}, \verb{"residual"}, \verb{"wild"}.}
 \item{reps}{Number of resamples.}
-\item{interval}{Any of t, bca, percentile, basic and normal; by default t for mean, var, sd, cor, ratio and formulas, and else bca.}
-\item{between}{Take the difference of two levels of a column: L1 less L2. A named list, or text of the form \verb{G=L1,L2}.}
+\item{interval}{Any of t, bca, percentile, basic and normal; by default t for mean, var, sd, cor, ratio, functions of sums and formulas, and else bca.}
+\item{between}{Compare two levels of a column: L1 less L2, or over it. A named list, or text of the form \verb{G=L1,L2}.}
+\item{contrast}{How \verb{between} compares them. Choose from \verb{"diff"}, \verb{"ratio"}.}
+\item{studentised}{Give the t interval, and plot and save the studentised replicates behind it.}
 \item{save_replicates}{Save the statistic of every resample.}
 \item{strata}{Resample within the levels of this column. A formula such as \verb{~x}, or text.}
 \item{cluster}{Draw the levels of this column whole. A formula such as \verb{~x}, or text.}

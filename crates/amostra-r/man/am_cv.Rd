@@ -1,33 +1,36 @@
 % `cargo xtask generate` writes this file from the library's settings.
 \name{am_cv}
 \alias{am_cv}
-\title{Measure a model's error on held-out rows, or tune its settings}
-\description{Measure a model's error on held-out rows, or tune its settings.}
+\title{Measure a model's error on held-out rows, compare models, or tune their settings}
+\description{Measure a model's error on held-out rows, compare models, or tune their settings.}
 \usage{
 am_cv(
-  data, formula, model, ..., folds = 10, fold_column = NULL, holdout = NULL,
-  repeats = 1, tune = NULL, measure = NULL, interval = "adjusted", strata = NULL,
-  cluster = NULL, weights = NULL, min_split = NULL, min_leaf = NULL, max_depth = NULL,
-  min_gain = NULL, prune = NULL, trees = 500, mtry = NULL, features = "simple",
-  score = "gain", threshold = NULL, by = NULL, totals = FALSE, level = 0.95,
-  seed = NULL, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
+  data, formula, model, ..., family = NULL, folds = 10, fold_column = NULL,
+  holdout = NULL, repeats = 1, tune = NULL, measure = NULL, interval = "adjusted",
+  strata = NULL, cluster = NULL, weights = NULL, class_weights = NULL,
+  min_split = NULL, min_leaf = NULL, max_depth = NULL, min_gain = NULL, prune = NULL,
+  trees = 500, mtry = NULL, features = "simple", score = "gain", threshold = NULL,
+  by = NULL, totals = FALSE, level = 0.95, seed = NULL, derive = NULL, where = NULL,
+  join = NULL, on = NULL, levels = NULL
 )
 }
 \arguments{
 \item{data}{A data frame, a vector, paths of files to stack, or a table from \code{\link{am_read}}.}
 \item{formula}{The response and the predictors, in R's notation.}
-\item{model}{The model. Unless \verb{lambda} is tuned, ridge tries a range of penalties. Choose from \verb{"lm"}, \verb{"ridge"}, \verb{"tree"}, \verb{"forest"}.}
+\item{model}{The models, which get the same rows and folds. Unless \verb{lambda} is tuned, ridge tries a range of penalties. Choose from \verb{"lm"}, \verb{"glm"}, \verb{"ridge"}, \verb{"tree"}, \verb{"forest"}.}
 \item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
+\item{family}{The family of glm; by default binomial, if the response has two values. Choose from \verb{"gaussian"}, \verb{"binomial"}, \verb{"poisson"}.}
 \item{folds}{Number of random folds, or \verb{loo} to leave out one row or cluster at a time.}
 \item{fold_column}{Take each row's fold from this column. A formula such as \verb{~x}, or text.}
-\item{holdout}{Test once, on this share of the rows or clusters.}
-\item{repeats}{Deal the random folds so many times.}
+\item{holdout}{Test on this share of the rows or clusters.}
+\item{repeats}{Deal the random folds, or draw the holdout, so many times.}
 \item{tune}{Compare values of lambda, mtry, trees, leaves, min_gain, min_split, min_leaf or max_depth, in every combination. A named list, or text of the form \verb{NAME=A,B}.}
-\item{measure}{What to measure; by default error for classes, and mse for numbers. Choose from \verb{"mse"}, \verb{"mae"}, \verb{"error"}.}
+\item{measure}{What to measure; by default error for classes, and mse for numbers. The first chooses the best. Choose from \verb{"mse"}, \verb{"mae"}, \verb{"error"}, \verb{"auc"}, \verb{"log-loss"}, \verb{"brier"}.}
 \item{interval}{Kind of interval of the error: adjusted, or the textbook's. Choose from \verb{"adjusted"}, \verb{"t"}, \verb{"normal"}.}
 \item{strata}{Draw folds and bags within the groups of this column. A formula such as \verb{~x}, or text.}
 \item{cluster}{Keep the rows of each group of this column together in folds and bags. A formula such as \verb{~x}, or text.}
 \item{weights}{Sampling weights, for the fit and for its error. A formula such as \verb{~x}, or text.}
+\item{class_weights}{What the classes count for in the fit, but not in its error: all the same in total, or so many times as much. A named list, or text of the form \verb{balanced|CLASS=W,...}.}
 \item{min_split}{Fewest rows in a node that is split; by default 10 in a tree, and in a forest 2 for classes and 6 for numbers.}
 \item{min_leaf}{Fewest rows in a leaf; by default 5 in a tree and 1 in a forest.}
 \item{max_depth}{Most splits from the root to a leaf; by default there is no limit.}

@@ -6,9 +6,9 @@
 \usage{
 am_em_fit(
   data, model, y, ..., group = NULL, components = NULL, counts = NULL,
-  posterior = NULL, trace = NULL, starts = NULL, plain = FALSE, tolerance = 1e-8,
-  max_iterations = 10000, by = NULL, totals = FALSE, level = 0.95, seed = NULL,
-  derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
+  posterior = NULL, trace = NULL, start = NULL, starts = NULL, plain = FALSE,
+  tolerance = 1e-8, max_iterations = 10000, by = NULL, totals = FALSE, level = 0.95,
+  seed = NULL, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 )
 }
 \arguments{
@@ -21,6 +21,7 @@ am_em_fit(
 \item{counts}{How many observations each row of a mixture stands for. A formula such as \verb{~x}, or text.}
 \item{posterior}{Save each unit's posterior, or each row's probability of each component.}
 \item{trace}{Save the log-likelihood at each step.}
+\item{start}{Where to start: θ, by default 1; or in place of a search, each component's means in turn.}
 \item{starts}{Starts for each number of components; by default 18, and up to 180 while they disagree.}
 \item{plain}{Take plain EM steps, without SQUAREM's jumps.}
 \item{tolerance}{Relative distance from the limit at which to stop.}

@@ -6,7 +6,8 @@
 \usage{
 am_em_study(
   model, theta = c(1, 5, 10, 20), n = c(20, 50, 100), m = 5, reps = 1000,
-  predictions = FALSE, replicate = NULL, level = 0.95, seed = NULL
+  predictions = FALSE, replicate = NULL, save_replicates = NULL, em = NULL,
+  start = NULL, level = 0.95, seed = NULL
 )
 }
 \arguments{
@@ -17,6 +18,9 @@ am_em_study(
 \item{reps}{Replicates of each scenario.}
 \item{predictions}{Also measure the bias and MSE of the predicted b.}
 \item{replicate}{Run only this replicate, from 1, and show its estimates; give the study's \verb{seed}.}
+\item{save_replicates}{Save the estimate of every replicate.}
+\item{em}{Run EM itself, by plain steps or with SQUAREM's jumps, and report its \verb{iterations}. Choose from \verb{"plain"}, \verb{"squarem"}.}
+\item{start}{The θ at which that starts; by default 1.}
 \item{level}{Level of the confidence intervals.}
 \item{seed}{Seed of the random draws; without it, R's generator draws one.}
 }

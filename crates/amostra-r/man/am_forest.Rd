@@ -5,25 +5,27 @@
 \description{Grow a random forest, with its out-of-bag error and the importance of its predictors.}
 \usage{
 am_forest(
-  data, formula, ..., importance = "impurity", save = NULL, predictions = NULL,
-  interval = "adjusted", strata = NULL, cluster = NULL, weights = NULL,
-  min_split = NULL, min_leaf = NULL, max_depth = NULL, trees = 500, mtry = NULL,
-  features = "simple", score = "gain", threshold = NULL, by = NULL, totals = FALSE,
-  level = 0.95, seed = NULL, derive = NULL, where = NULL, join = NULL, on = NULL,
-  levels = NULL
+  data, formula, ..., importance = "impurity", measure = NULL, save = NULL,
+  predictions = NULL, interval = "adjusted", strata = NULL, cluster = NULL,
+  weights = NULL, class_weights = NULL, min_split = NULL, min_leaf = NULL,
+  max_depth = NULL, trees = 500, mtry = NULL, features = "simple", score = "gain",
+  threshold = NULL, by = NULL, totals = FALSE, level = 0.95, seed = NULL,
+  derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 )
 }
 \arguments{
 \item{data}{A data frame, a vector, paths of files to stack, or a table from \code{\link{am_read}}.}
 \item{formula}{\verb{response ~ predictors}. A response of text, conditions or \verb{factor(…)} is classes.}
 \item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
-\item{importance}{How to measure importance: the fall in impurity, or the rise in error when shuffled. Choose from \verb{"impurity"}, \verb{"permutation"}.}
+\item{importance}{How to measure importance: the fall in impurity, the rise in error when shuffled, or both, each then in a column of its name. Choose from \verb{"impurity"}, \verb{"permutation"}.}
+\item{measure}{More to measure out of bag. One of probabilities adds ROC and calibration curves to the plot. Choose from \verb{"mse"}, \verb{"mae"}, \verb{"error"}, \verb{"auc"}, \verb{"log-loss"}, \verb{"brier"}.}
 \item{save}{Save the model for \verb{predict}.}
 \item{predictions}{Save each row's out-of-bag prediction, beside its \verb{row} from 1 and what was \verb{observed}.}
 \item{interval}{Kind of interval of the error: adjusted, or the textbook's. Choose from \verb{"adjusted"}, \verb{"t"}, \verb{"normal"}.}
 \item{strata}{Draw folds and bags within the groups of this column. A formula such as \verb{~x}, or text.}
 \item{cluster}{Keep the rows of each group of this column together in folds and bags. A formula such as \verb{~x}, or text.}
 \item{weights}{Sampling weights, for the fit and for its error. A formula such as \verb{~x}, or text.}
+\item{class_weights}{What the classes count for in the fit, but not in its error: all the same in total, or so many times as much. A named list, or text of the form \verb{balanced|CLASS=W,...}.}
 \item{min_split}{Fewest rows in a node that is split; by default 10 in a tree, and in a forest 2 for classes and 6 for numbers.}
 \item{min_leaf}{Fewest rows in a leaf; by default 5 in a tree and 1 in a forest.}
 \item{max_depth}{Most splits from the root to a leaf; by default there is no limit.}

@@ -5,7 +5,7 @@
 \description{Jackknife a statistic: standard error, bias and influence values.}
 \usage{
 am_jackknife(
-  data, y = NULL, ..., stat = "mean", formula = NULL, cluster = NULL,
+  data, y = NULL, ..., stat = "mean", weights = NULL, formula = NULL, cluster = NULL,
   interval = "adjusted", save_influence = NULL, by = NULL, totals = FALSE,
   level = 0.95, derive = NULL, where = NULL, join = NULL, on = NULL, levels = NULL
 )
@@ -14,7 +14,8 @@ am_jackknife(
 \item{data}{A data frame, a vector, paths of files to stack, or a table from \code{\link{am_read}}.}
 \item{y}{The column, or two for cor, spearman and ratio. A formula such as \verb{~x}, or text.}
 \item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
-\item{stat}{mean, var, sd, geomean, trimmed:P, cor, spearman or ratio. Or a function that takes a vector for each column.}
+\item{stat}{Any of mean, var, sd, geomean, trimmed:P, cor, spearman and ratio, or 'NAME = EXPR' as in survey estimate. Or a function that takes a vector for each column.}
+\item{weights}{Weights of the rows in the statistic. A formula such as \verb{~x}, or text.}
 \item{formula}{Jackknife the least-squares coefficients of this model instead.}
 \item{cluster}{Leave out the levels of this column whole. A formula such as \verb{~x}, or text.}
 \item{interval}{Kind of interval: adjusted for leverage and skewness, or the textbook's. Choose from \verb{"adjusted"}, \verb{"t"}, \verb{"normal"}.}

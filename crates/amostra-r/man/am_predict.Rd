@@ -5,8 +5,9 @@
 \description{Apply a model of lm, glm, tree or forest to a table.}
 \usage{
 am_predict(
-  model, data, ..., keep = NULL, range = FALSE, level = 0.95, derive = NULL,
-  where = NULL, join = NULL, on = NULL, levels = NULL
+  model, data, ..., keep = NULL, range = FALSE, partial = NULL, weights = NULL,
+  cluster = NULL, level = 0.95, derive = NULL, where = NULL, join = NULL, on = NULL,
+  levels = NULL
 )
 }
 \arguments{
@@ -15,6 +16,9 @@ am_predict(
 \item{...}{More arguments of \code{\link{am_read}}, which say how files are read.}
 \item{keep}{Columns to put before the predictions, such as an identifier. A formula such as \verb{~x}, or text.}
 \item{range}{Add \verb{range_low} and \verb{range_high}, between which a new observation is likely to fall.}
+\item{partial}{In place of the rows, the mean prediction if every row had each value of a column, or each of these. Repeat it for every combination.}
+\item{weights}{Weights of the rows in the scores, or in the means of \verb{partial}. A formula such as \verb{~x}, or text.}
+\item{cluster}{The clusters of the rows, for the standard errors of the scores. A formula such as \verb{~x}, or text.}
 \item{level}{Level of the confidence intervals.}
 \item{derive}{Add a column, such as 'adult = age >= 18'. A named list of formulas is R code: \verb{list(adult = ~ age >= 18)}.}
 \item{where}{Analyse only the rows that meet a condition: R code, or SQL as text. In a survey they are a domain, and the design stays whole.}

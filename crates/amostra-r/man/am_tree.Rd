@@ -6,9 +6,9 @@
 \usage{
 am_tree(
   data, formula, ..., save = NULL, strata = NULL, cluster = NULL, weights = NULL,
-  min_split = NULL, min_leaf = NULL, max_depth = NULL, min_gain = NULL, prune = NULL,
-  by = NULL, totals = FALSE, seed = NULL, derive = NULL, where = NULL, join = NULL,
-  on = NULL, levels = NULL
+  class_weights = NULL, min_split = NULL, min_leaf = NULL, max_depth = NULL,
+  min_gain = NULL, prune = NULL, by = NULL, totals = FALSE, seed = NULL, derive = NULL,
+  where = NULL, join = NULL, on = NULL, levels = NULL
 )
 }
 \arguments{
@@ -19,6 +19,7 @@ am_tree(
 \item{strata}{Draw folds and bags within the groups of this column. A formula such as \verb{~x}, or text.}
 \item{cluster}{Keep the rows of each group of this column together in folds and bags. A formula such as \verb{~x}, or text.}
 \item{weights}{Sampling weights, for the fit and for its error. A formula such as \verb{~x}, or text.}
+\item{class_weights}{What the classes count for in the fit, but not in its error: all the same in total, or so many times as much. A named list, or text of the form \verb{balanced|CLASS=W,...}.}
 \item{min_split}{Fewest rows in a node that is split; by default 10 in a tree, and in a forest 2 for classes and 6 for numbers.}
 \item{min_leaf}{Fewest rows in a leaf; by default 5 in a tree and 1 in a forest.}
 \item{max_depth}{Most splits from the root to a leaf; by default there is no limit.}

@@ -46,6 +46,11 @@ pub enum Error {
     /// Starting values at which the model has no likelihood.
     #[error("the starting values lie outside the model's parameter space")]
     Start,
+    /// A mixture's given start that leads to no fit.
+    #[error(
+        "from this start a component shrinks on to a few points or loses them all; give other means"
+    )]
+    LostStart,
     /// More components than distinct points.
     #[error("{components} components need as many distinct points, and the data has {distinct}")]
     TooFewPoints {

@@ -21,7 +21,19 @@ pub struct Dataset<'a> {
     predictors: Predictors<'a>,
     response: Cow<'a, [f64]>,
     classes: Option<Arc<[String]>>,
+    /// What each class counts for in a fit, if not the same.
+    class_weights: Option<Arc<[f64]>>,
     pub(crate) sampling: Sampling,
+}
+
+/// What the rows of each class count for when a model is fitted. Its error is measured without.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum ClassWeights {
+    /// Every class gets the same total weight.
+    Balanced,
+    /// Factors for the classes of these names. The others keep 1.
+    Named(Vec<(String, f64)>),
 }
 
 /// What is to be predicted. `&[f64]`, `&Vec<f64>` and `&Groups` convert to it.
@@ -106,6 +118,69 @@ impl<'a> Dataset<'a> {
         self.sampling.weights.as_deref()
     }
 
+    /// The same data, to be fitted with weights for its classes on top of those of its rows.
+    ///
+    /// # Errors
+    /// If the response is numbers, a class is unknown, or a weight is not positive and finite.
+    pub fn with_class_weights(self, weights: &ClassWeights) -> Result<Self, Error> {
+        let classes = self
+            .classes()
+            .ok_or(Error::ResponseKind { what: "weighting classes", needs: "classes" })?;
+        let mut factors = vec![1.0; classes.len()];
+        match weights {
+            ClassWeights::Balanced => {
+                let mut totals = vec![0.0; classes.len()];
+                for (row, &class) in self.response.iter().enumerate() {
+                    totals[class as usize] += self.sampling.weight(row);
+                }
+                factors = totals
+                    .iter()
+                    .map(|&total| if total > 0.0 { 1.0 / total } else { 0.0 })
+                    .collect();
+            }
+            ClassWeights::Named(named) => {
+                for (name, weight) in named {
+                    let unknown =
+                        || Error::UnknownClass { name: name.clone(), classes: classes.to_vec() };
+                    let class =
+                        classes.iter().position(|class| class == name).ok_or_else(unknown)?;
+                    if !(1e-100..=1e100).contains(weight) {
+                        let expected = "positive and finite".to_owned();
+                        return Err(Error::Setting {
+                            name: "a class weight",
+                            value: *weight,
+                            expected,
+                        });
+                    }
+                    factors[class] = *weight;
+                }
+            }
+        }
+        let largest = factors.iter().copied().fold(0.0, f64::max);
+        let class_weights = Some(factors.iter().map(|factor| factor / largest).collect());
+        Ok(Self { class_weights, ..self })
+    }
+
+    /// What a row counts for in a fit.
+    #[inline]
+    pub(crate) fn fit_weight(&self, row: usize) -> f64 {
+        let of_class = self.class_weights.as_ref().map(|all| all[self.response[row] as usize]);
+        self.sampling.weight(row) * of_class.unwrap_or(1.0)
+    }
+
+    /// [`fit_weight`](Self::fit_weight) of every row; `None` if they are all equal.
+    pub(crate) fn fit_weights(&self) -> Option<Cow<'_, [f64]>> {
+        match self.class_weights {
+            Some(_) => Some((0..self.rows()).map(|row| self.fit_weight(row)).collect()),
+            None => self.weights().map(Cow::Borrowed),
+        }
+    }
+
+    /// How many numbers the prediction of a row takes.
+    pub(crate) fn width(&self) -> usize {
+        crate::model::width(self.classes().map(<[_]>::len))
+    }
+
     /// A copy of the given rows, with every class and level kept.
     ///
     /// # Panics
@@ -116,6 +191,7 @@ impl<'a> Dataset<'a> {
             predictors: self.predictors.select(rows),
             response: gather(&self.response, rows).into(),
             classes: self.classes.clone(),
+            class_weights: self.class_weights.clone(),
             sampling: self.sampling.select(rows),
         }
     }
@@ -147,6 +223,21 @@ impl<'a> DatasetBuilder<'a> {
     /// If lengths differ, there are fewer than two rows, clusters or classes, a response is not
     /// finite, a weight is negative or not finite, or two predictors share a name.
     pub fn build(self) -> Result<Dataset<'a>, Error> {
+        let data = self.build_for_testing()?;
+        match data.classes() {
+            Some(classes) if data.response.iter().all(|&code| code == data.response[0]) => {
+                Err(Error::OneClass(classes[data.response[0] as usize].clone()))
+            }
+            _ => Ok(data),
+        }
+    }
+
+    /// [`build`](Self::build) for rows on which predictions are measured, which may all be of one
+    /// class.
+    ///
+    /// # Errors
+    /// The others of [`build`](Self::build).
+    pub fn build_for_testing(self) -> Result<Dataset<'a>, Error> {
         let rows = match self.response {
             Response::Numbers(numbers) => numbers.len(),
             Response::Classes(classes) => classes.len(),
@@ -165,13 +256,11 @@ impl<'a> DatasetBuilder<'a> {
                 if classes.count() > MAX_CLASSES {
                     return Err(Error::TooManyClasses(classes.count()));
                 }
-                if codes.iter().all(|&code| code == codes[0]) {
-                    return Err(Error::OneClass(classes.label(codes[0] as usize)));
-                }
                 let names = (0..classes.count()).map(|code| classes.label(code)).collect();
                 (codes.iter().copied().map(f64::from).collect(), Some(names))
             }
         };
-        Ok(Dataset { predictors: self.predictors.checked(rows)?, response, classes, sampling })
+        let predictors = self.predictors.checked(rows)?;
+        Ok(Dataset { predictors, response, classes, class_weights: None, sampling })
     }
 }

@@ -56,6 +56,17 @@ pub enum Error {
     /// Classes that leave nothing to tell apart.
     #[error("the response has only one class, `{0}`; at least two are needed")]
     OneClass(String),
+    /// Tested rows among which nothing can be ranked.
+    #[error("the tested rows are all of one class, so they have no AUC")]
+    OneClassTested,
+    /// A weight for a class that the response lacks.
+    #[error("there is no class `{name}` to weight; the classes are {}", classes.join(", "))]
+    UnknownClass {
+        /// The name that was given.
+        name: String,
+        /// The response's classes.
+        classes: Vec<String>,
+    },
     /// More classes than [`MAX_CLASSES`](crate::MAX_CLASSES).
     #[error(
         "the response has {0} classes, and at most {max} are allowed; if it is a quantity, give it \
@@ -68,7 +79,7 @@ pub enum Error {
     ResponseKind {
         /// The model or measure.
         what: &'static str,
-        /// `"numbers"` or `"classes"`.
+        /// Such as `"numbers"` or `"classes"`.
         needs: &'static str,
     },
     /// A setting outside its range.

@@ -6,15 +6,19 @@ mod error;
 mod forest;
 mod grow;
 mod model;
+mod partial;
 mod predictors;
 mod routes;
 mod sampling;
 mod tree;
 mod validation;
 
-pub use data::{Dataset, DatasetBuilder, MAX_CLASSES, Response};
+pub use data::{ClassWeights, Dataset, DatasetBuilder, MAX_CLASSES, Response};
 pub use error::Error;
-pub use forest::{Confusion, Features, ForestFit, Importance, Mtry, OutOfBag, RandomForest, Score};
+pub use forest::{
+    Confusion, Features, ForestFit, Importance, Mtry, OutOfBag, RandomForest, Residuals, Score,
+    Strength,
+};
 pub use model::{Predictions, TreeModel, Unseen};
 pub use predictors::{Predictors, Variable};
 pub use regress;
@@ -25,6 +29,6 @@ pub use stat_types::{
 };
 pub use tree::{Condition, DecisionTree, Prune, Subtree, Tree, TreeNode};
 pub use validation::{
-    CrossValidation, Fold, FoldScore, Folds, Learner, LeastSquares, Measure, Ridge, Scheme,
-    Splitter, Tuning, Validation,
+    CalibrationBin, CrossValidation, Fold, FoldScore, Folds, Generalised, Learner, LeastSquares,
+    Measure, Ridge, Scheme, Splitter, Tuning, Validation,
 };

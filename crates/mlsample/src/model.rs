@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use stat_math::parallel::{self, Job};
-use stat_types::{Cancelled, Progress};
+use stat_types::{Cancelled, Progress, check_length};
 
 use crate::compact::{Compact, Rounding};
 use crate::routes::{Routes, first_largest};
@@ -212,7 +212,7 @@ impl TreeModel {
 
     /// The columns in this model's order, with categories in its codes.
     #[expect(clippy::type_complexity, reason = "the pair is taken apart at once")]
-    fn matched<'a>(
+    pub(crate) fn matched<'a>(
         &self,
         predictors: &'a Predictors,
     ) -> Result<(Vec<Cow<'a, [f64]>>, Vec<Unseen>), Error> {
@@ -262,6 +262,55 @@ fn recode(name: &str, codes: &[f64], levels: &[String], known: &[String]) -> (Ve
 impl Predictions {
     pub(crate) fn new(means: Vec<f64>, classes: Option<usize>) -> Self {
         Self { means, classes, unseen: Vec::new() }
+    }
+
+    /// Predictions of numbers, from any model. NaN marks a row that has none.
+    pub fn of_numbers(values: Vec<f64>) -> Self {
+        Self::new(values, None)
+    }
+
+    /// Predictions of classes from any model, as the probabilities of each class in turn.
+    ///
+    /// # Errors
+    /// If there are fewer than two classes, or their columns differ in length.
+    pub fn of_probabilities(classes: &[&[f64]]) -> Result<Self, Error> {
+        crate::error::check_within("the number of classes", classes.len(), 2..=MAX_CLASSES)?;
+        let rows = classes[0].len();
+        classes.iter().try_for_each(|own| check_length("probabilities", rows, own.len()))?;
+        let kept = &classes[classes.len() - width(Some(classes.len()))..];
+        let means = (0..rows).flat_map(|row| kept.iter().map(move |own| own[row]));
+        Ok(Self::new(means.collect(), Some(classes.len())))
+    }
+
+    /// Numbers, or class codes that are taken as certain.
+    pub(crate) fn certain(values: Vec<f64>, data: &Dataset) -> Self {
+        let (classes, width) = (data.classes().map(<[_]>::len), data.width());
+        if width == 1 {
+            return Self::new(values, classes);
+        }
+        let share = |code: f64, class: usize| {
+            if code.is_nan() { code } else { f64::from(code == class as f64) }
+        };
+        let means = values.iter().flat_map(|&code| (0..width).map(move |class| share(code, class)));
+        Self::new(means.collect(), classes)
+    }
+
+    /// [`width`] numbers for each row.
+    pub(crate) fn means(&self) -> &[f64] {
+        &self.means
+    }
+
+    /// The predictions of the given rows.
+    pub(crate) fn select(&self, rows: &[u32]) -> Self {
+        let width = width(self.classes);
+        let means = rows.iter().flat_map(|&row| &self.means[row as usize * width..][..width]);
+        Self::new(means.copied().collect(), self.classes)
+    }
+
+    /// Checks that there is a prediction of the right kind for each row of `data`.
+    pub(crate) fn check(&self, data: &Dataset) -> Result<(), Error> {
+        check_length("probabilities of a row", data.width(), width(self.classes))?;
+        Ok(check_length("predictions", data.rows(), self.means.len() / data.width())?)
     }
 
     /// The prediction of each row: a number, or the code of the likeliest class (the first, in a

@@ -211,6 +211,24 @@ impl Routes {
         self.descend::<true>(self.nodes[index], value) as usize
     }
 
+    /// Moves the `rows` that a split sends left to the front, and counts them.
+    #[inline]
+    pub fn partition(&self, index: usize, column: &[f64], rows: &mut [u32]) -> usize {
+        let node = self.nodes[index];
+        let has_levels = node.test & (MASKED | LISTED) != 0;
+        let mut lefts = 0;
+        for at in 0..rows.len() {
+            let value = column[rows[at] as usize];
+            let child = match has_levels {
+                true => self.descend::<true>(node, value),
+                false => self.descend::<false>(node, value),
+            };
+            rows.swap(lefts, at);
+            lefts += usize::from(child == node.left);
+        }
+        lefts
+    }
+
     #[inline(always)]
     fn descend<const LEVELS: bool>(&self, node: Packed, value: f64) -> u32 {
         let missing_right = value.is_nan() & (node.test & MISSING_RIGHT != 0);

@@ -1,7 +1,9 @@
 use stat_math::adjusted::Shape;
+use stat_math::arithmetic::Arithmetic;
 use stat_types::Adjustment;
 
-use crate::builtin::{self, Need};
+use crate::aggregate::{self, Aggregate};
+use crate::builtin::{self, Composite, Estimator, Need};
 use crate::interval::{Scale, check_enough};
 use crate::resampled::{Observed, Run};
 use crate::runner::Runner;
@@ -106,6 +108,15 @@ impl Bootstrap {
     /// Each group is resampled on its own, unless clusters or blocks hold rows of both.
     pub fn between(mut self, groups: &Groups) -> Self {
         self.scheme.between = Some(groups.clone());
+        self.scheme.is_ratio = false;
+        self
+    }
+
+    /// Like [`between`](Self::between), but the statistic of the first group is divided by that of
+    /// the second. The t interval is on the log scale, unless some resample gives a negative ratio.
+    pub fn ratio_between(mut self, groups: &Groups) -> Self {
+        self.scheme.between = Some(groups.clone());
+        self.scheme.is_ratio = true;
         self
     }
 
@@ -155,27 +166,87 @@ impl Bootstrap {
         statistic: Statistic,
     ) -> Result<Resampled, Error> {
         statistic.check(columns)?;
-        let (runner, mut run) = self.start(statistic.default_interval(), 1)?;
+        if self.scheme.is_ratio {
+            return self.run_function(&Arithmetic::of(Aggregate::new(statistic, columns)));
+        }
+        let started = self.start(statistic.default_interval(), 1)?;
         let mut plan = Plan::new(&self.scheme, columns[0].len())?;
         let estimator = builtin::prepare(statistic, columns, &plan);
-        let (offset, value) = (estimator.offset(), estimator.value());
-        if !(offset + value).is_finite() {
+        if !(estimator.offset() + estimator.value()).is_finite() {
             return Err(statistic.undefined());
         }
+        if plan.lacks_block_length() {
+            plan.choose_block_length([&estimator.influence()[..]]);
+        }
+        let sizes = self.scheme.between.as_ref().map(Groups::sizes);
+        let rows = sizes.into_iter().flatten().fold(plan.rows, usize::min);
+        self.resample(&plan, &*estimator, Some((statistic, columns[0])), rows, started)
+    }
 
+    /// Bootstraps a function of [`Aggregate`]s. A function of sums costs about as much as a built-in
+    /// statistic, and gets the t interval by default; one with a quantile or Gini index gets BCa.
+    ///
+    /// # Errors
+    /// Those of [`run_columns`](Self::run_columns), and a weight that is negative or not finite.
+    pub fn run_function(&self, function: &Arithmetic<Aggregate>) -> Result<Resampled, Error> {
+        self.run_functions(std::slice::from_ref(function))?.swap_remove(0)
+    }
+
+    /// Bootstraps several functions on the same resamples. One that is undefined has its own error.
+    ///
+    /// # Errors
+    /// Those of [`run_function`](Self::run_function) that lie in the settings or the values.
+    pub fn run_functions(
+        &self,
+        functions: &[Arithmetic<Aggregate>],
+    ) -> Result<Vec<Result<Resampled, Error>>, Error> {
+        let mut plan = Plan::new(&self.scheme, aggregate::check(functions)?)?;
+        if plan.lacks_block_length() {
+            let influence = |function| Some(Composite::new(function, &plan).ok()?.influence());
+            let influences: Vec<Vec<f64>> = functions.iter().filter_map(influence).collect();
+            plan.choose_block_length(influences.iter().map(Vec::as_slice));
+        }
+        let seeded = self.clone().seed(self.seed.unwrap_or_else(Seed::random));
+        let mut results = Vec::new();
+        for function in functions {
+            let started = seeded.start(aggregate::default_interval(function), functions.len())?;
+            let named = aggregate::as_statistic(function);
+            let named = named.map(|statistic| (statistic, function.inputs()[0].columns[0]));
+            results.push(Composite::new(function, &plan).and_then(|composite| {
+                self.resample(&plan, &composite, named, composite.fewest_rows, started)
+            }));
+            self.progress.check()?;
+        }
+        Ok(results)
+    }
+
+    /// Bootstraps a prepared statistic that rests on so many `rows`. If it is a built-in one, `named`
+    /// holds that and its first column.
+    fn resample(
+        &self,
+        plan: &Plan,
+        estimator: &dyn Estimator,
+        named: Option<(Statistic, &[f64])>,
+        rows: usize,
+        (runner, mut run): (Runner, Run),
+    ) -> Result<Resampled, Error> {
+        let (offset, value) = (estimator.offset(), estimator.value());
+        let statistic = named.map(|(statistic, _)| statistic);
         let studentise = run.methods.contains(&Method::T);
         let influence =
             (studentise || plan.kind != Kind::Independent).then(|| estimator.influence());
-        plan.choose_block_length(influence.as_deref());
         run.block_length = plan.block_length();
-        let is_share = || columns[0].iter().all(|&value| value == 0.0 || value == 1.0);
-        let scale = match statistic {
+        let replicates = estimator.replicates(plan, &runner, studentise)?;
+        let is_share = |values: &[f64]| values.iter().all(|&x| x == 0.0 || x == 1.0 || x.is_nan());
+        let scale = match named {
+            _ if plan.is_ratio && !replicates.iter().any(|each| each.value < 0.0) => Scale::Log,
             _ if plan.sides.is_some() => Scale::Plain,
-            Statistic::Mean if is_share() => Scale::Share,
-            _ => statistic.scale(),
+            Some((Statistic::Mean, values)) if is_share(values) => Scale::Share,
+            Some((statistic, _)) => statistic.scale(),
+            None => Scale::Plain,
         };
         let calibration = plan.calibrate(influence.as_deref());
-        let is_spread = matches!(statistic, Statistic::Variance | Statistic::StdDev);
+        let is_spread = matches!(statistic, Some(Statistic::Variance | Statistic::StdDev));
         let floor =
             (influence.filter(|_| is_spread && plan.sides.is_none())).and_then(|influence| {
                 let Shape { skewness, df, .. } = plan.shape(&influence)?;
@@ -186,16 +257,13 @@ impl Bootstrap {
                 })
             });
         let acceleration =
-            plan.acceleration(&estimator.without_each(&plan, Need::Skewness, &self.progress)?);
-        let symmetric = statistic.scale() == Scale::Fisher;
+            plan.acceleration(&estimator.without_each(plan, Need::Skewness, &self.progress)?);
+        let symmetric = statistic.is_some_and(|statistic| statistic.scale() == Scale::Fisher);
         let observed =
             Observed { offset, value, acceleration, scale, symmetric, calibration, floor };
-        let mut result =
-            Resampled::new(observed, &estimator.replicates(&plan, &runner, studentise)?, run)?;
-        if let Some(p) = statistic.probability() {
-            let sizes = self.scheme.between.as_ref().map(Groups::sizes);
-            let rows = sizes.into_iter().flatten().fold(plan.rows, usize::min) as f64;
-            result.beyond = libm::pow(p, rows) + libm::pow(1.0 - p, rows);
+        let mut result = Resampled::new(observed, &replicates, run)?;
+        if let Some(p) = statistic.and_then(Statistic::probability) {
+            result.beyond = libm::pow(p, rows as f64) + libm::pow(1.0 - p, rows as f64);
         }
         Ok(result)
     }

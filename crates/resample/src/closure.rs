@@ -140,7 +140,7 @@ impl Bootstrap {
         };
         let tagged: Vec<(T, u8)> = rows.iter().copied().zip(sides.iter().copied()).collect();
         let subtract = |sample: &mut [(T, u8)], results: &mut Vec<Replicate>| {
-            difference(sample, evaluate, results)
+            compare(sample, plan.is_ratio, evaluate, results)
         };
         self.run_plan(&plan, &tagged, default, &subtract, None)
     }
@@ -218,9 +218,10 @@ impl Bootstrap {
 /// Fills a sample from a model.
 type Simulate<'a, T> = &'a (dyn Fn(&mut Generator, &mut Vec<T>) + Sync);
 
-/// Appends the results on side 0 less those on side 1. The sides' variances add.
-fn difference<T: Copy>(
+/// Appends the results on side 0 less, or over, those on side 1.
+fn compare<T: Copy>(
     sample: &[(T, u8)],
+    is_ratio: bool,
     evaluate: &impl Evaluate<T>,
     results: &mut Vec<Replicate>,
 ) {
@@ -235,6 +236,11 @@ fn difference<T: Copy>(
     let at = |values: &[Replicate], index| values.get(index).copied().unwrap_or(plain(f64::NAN));
     results.extend((0..first.len().max(second.len())).map(|index| {
         let (a, b) = (at(&first, index), at(&second, index));
+        if is_ratio {
+            let value = a.value / b.value;
+            let variance = (a.variance + value * value * b.variance) / (b.value * b.value);
+            return Replicate { value, variance };
+        }
         Replicate { value: a.value - b.value, variance: a.variance + b.variance }
     }));
 }

@@ -2,7 +2,7 @@ use stat_types::{Cancelled, LengthMismatch, check_length, first_invalid};
 
 use crate::{Level, Method, Statistic};
 
-/// Why a bootstrap or a jackknife cannot be run, or an interval not be given.
+/// Why a bootstrap, jackknife or permutation test cannot be run, or an interval not be given.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -57,6 +57,40 @@ pub enum Error {
         /// The value.
         value: f64,
     },
+    /// A weight that is negative, infinite or missing.
+    #[error("the weight at row {} is {value}; weights must be finite and not negative", row + 1)]
+    Weight {
+        /// The row, from 0.
+        row: usize,
+        /// The weight.
+        value: f64,
+    },
+    /// One side of a comparison that has no rows.
+    #[error("group {0} has no rows")]
+    EmptyGroup(String),
+    /// A cluster that cannot be given to one group.
+    #[error(
+        "the cluster of row {} holds both groups, so it cannot be moved whole; to rearrange \
+         within clusters, make them the strata",
+        row + 1
+    )]
+    DividedCluster {
+        /// A row that differs from its cluster's first, from 0.
+        row: usize,
+    },
+    /// A cluster that has no one value to exchange with others.
+    #[error(
+        "neither column is constant in every cluster (see row {}), so clusters cannot exchange \
+         values; to rearrange within clusters, make them the strata",
+        row + 1
+    )]
+    VaryingCluster {
+        /// A row that differs from its cluster's first, from 0.
+        row: usize,
+    },
+    /// Data that can be arranged in one way only.
+    #[error("there is nothing to rearrange: no stratum holds two units that could change places")]
+    NothingToPermute,
     /// The wrong number of columns for a statistic.
     #[error("{statistic} takes {} column(s), not {found}", statistic.columns())]
     Columns {
@@ -237,6 +271,9 @@ impl Error {
         match *self {
             Self::NotFinite { row, .. }
             | Self::NotPositive { row, .. }
+            | Self::Weight { row, .. }
+            | Self::DividedCluster { row }
+            | Self::VaryingCluster { row }
             | Self::UndefinedWithout { row, .. } => Some(row),
             Self::Regression(ref error) => error.row(),
             _ => None,

@@ -59,6 +59,9 @@ impl FromStr for Method {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
+        if ["centred", "centered"].iter().any(|name| name.eq_ignore_ascii_case(text.trim())) {
+            return Ok(Self::Basic);
+        }
         let named = |method: &Self| method.to_string().eq_ignore_ascii_case(text.trim());
         Self::ALL.into_iter().find(named).ok_or_else(|| Error::UnknownInterval(text.to_owned()))
     }
@@ -204,6 +207,15 @@ impl Quantiles {
 }
 
 impl Resampled {
+    /// (θ* − θ)/SE* of each resample in turn, on the scale of the t interval. It is `None` where the
+    /// statistic is undefined or the resample has no spread, and throughout unless [`Method::T`]
+    /// was among the run's methods.
+    pub fn studentised_replicates(&self) -> Vec<Option<f64>> {
+        let mut pivots = self.pivots.iter().flat_map(|pivots| &pivots.values).copied();
+        let next = |value: &Option<f64>| value.and_then(|_| pivots.next());
+        self.replicates().iter().map(next).map(|t| t.filter(|t| t.abs() < UNBOUNDED)).collect()
+    }
+
     /// The interval by this method at a level such as 0.95, with the Monte Carlo errors of its
     /// limits.
     ///

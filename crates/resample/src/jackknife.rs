@@ -1,10 +1,12 @@
 use std::fmt;
 
 use stat_math::adjusted::{Stratum, Tally, Unit};
+use stat_math::arithmetic::Arithmetic;
 use stat_math::vector::mean;
 use stat_types::{Adjustment, Intervals, Significant, write_table};
 
-use crate::builtin::{self, Need};
+use crate::aggregate::{self, Aggregate};
+use crate::builtin::{self, Composite, Estimator, Need};
 use crate::closure::copy_without;
 use crate::interval::Scale;
 use crate::resampled::std_dev;
@@ -129,6 +131,23 @@ impl Jackknife {
         Ok(Jackknifed { scale: statistic.scale().at(result.value), ..result })
     }
 
+    /// Jackknifes a function of [`Aggregate`]s.
+    ///
+    /// # Errors
+    /// Those of [`run_columns`](Self::run_columns), and a weight that is negative or not finite.
+    pub fn run_function(&self, function: &Arithmetic<Aggregate>) -> Result<Jackknifed, Error> {
+        let is_quantile = |each: &Aggregate| each.measure.statistic()?.probability();
+        if function.inputs().iter().find_map(is_quantile).is_some() {
+            return Err(Error::JackknifeOfQuantile);
+        }
+        let plan = Plan::new(&self.scheme, aggregate::check(std::slice::from_ref(function))?)?;
+        let composite = Composite::new(function, &plan)?;
+        let without = composite.without_each(&plan, Need::Exact, &self.progress)?;
+        let result = self.summarise(&plan, 0.0, composite.value(), without)?;
+        let scale = aggregate::as_statistic(function).map_or(Scale::Plain, Statistic::scale);
+        Ok(Jackknifed { scale: scale.at(result.value), ..result })
+    }
+
     /// Jackknifes any smooth statistic of any rows, calling it once for each unit.
     ///
     /// # Errors
@@ -241,6 +260,14 @@ impl Jackknifed {
             .with_df(self.intervals.df(self.df()))
             .with_interval(self.interval());
         self.adjustment.map_or(estimate, |adjustment| estimate.with_adjustment(adjustment))
+    }
+
+    /// The covariance with another statistic that was jackknifed on the same units.
+    pub fn covariance_with(&self, other: &Self) -> f64 {
+        let (own, others) = (mean(&self.changes), mean(&other.changes));
+        let products =
+            self.changes.iter().zip(&other.changes).map(|(a, b)| (a - own) * (b - others));
+        products.sum::<f64>() * self.df() / (self.df() + 1.0)
     }
 
     /// The statistic without each row in turn, or without each cluster that has rows, by code.

@@ -78,6 +78,68 @@ fn store_sums<S: Simd, const B: usize, const K: usize>(
     }
 }
 
+/// Masks that share one pass over the data.
+pub(crate) const MASKS: usize = 8;
+
+#[repr(align(64))]
+struct Spread([[f64; LANES]; 256]);
+
+/// The bits of each byte as zeros and ones.
+static BITS: Spread = {
+    let mut table = [[0.0; LANES]; 256];
+    let mut at = 0;
+    while at < 256 * LANES {
+        table[at / LANES][at % LANES] = (((at / LANES) >> (at % LANES)) & 1) as f64;
+        at += 1;
+    }
+    Spread(table)
+};
+
+/// The sum of every column over the rows whose bit is set, mask after mask. A column has 64 values
+/// for each word of a mask.
+pub(crate) fn masked_sums(masks: [&[u64]; MASKS], columns: &[Vec<f64>], totals: &mut [f64]) {
+    let width = columns.len();
+    for first in (0..width).step_by(2) {
+        let (columns, totals) = (&columns[first..], &mut totals[first..]);
+        dispatch!(Level::new(), simd => match columns.len() {
+            1 => store_masked_sums::<_, 1>(simd, masks, columns, totals, width),
+            _ => store_masked_sums::<_, 2>(simd, masks, columns, totals, width),
+        });
+    }
+}
+
+#[inline(always)]
+fn store_masked_sums<S: Simd, const K: usize>(
+    simd: S,
+    mut masks: [&[u64]; MASKS],
+    columns: &[Vec<f64>],
+    totals: &mut [f64],
+    stride: usize,
+) {
+    let words = masks[0].len();
+    let mut values: [&[[f64; 64]]; K] = [&[]; K];
+    (0..K).for_each(|k| values[k] = &columns[k].as_chunks().0[..words]);
+    (0..MASKS).for_each(|b| masks[b] = &masks[b][..words]);
+    let mut lanes = [[f64x8::splat(simd, 0.0); K]; MASKS];
+    for word in 0..words {
+        for byte in 0..8 {
+            for b in 0..MASKS {
+                let bits = &BITS.0[usize::from((masks[b][word] >> (8 * byte)) as u8)];
+                let bits = f64x8::load_array_ref(simd, bits);
+                for k in 0..K {
+                    let values = &values[k][word].as_chunks().0[byte];
+                    lanes[b][k] += bits * f64x8::load_array_ref(simd, values);
+                }
+            }
+        }
+    }
+    for b in 0..MASKS {
+        for k in 0..K {
+            totals[b * stride + k] = fold(lanes[b][k]);
+        }
+    }
+}
+
 /// Σ countᵢ · valueᵢ.
 #[inline]
 pub(crate) fn sum(counts: &[u8], values: &[f64]) -> f64 {

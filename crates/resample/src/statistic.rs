@@ -91,12 +91,23 @@ impl Statistic {
         }
     }
 
+    /// Checks its parameter, and that it takes so many columns.
+    pub(crate) fn check_shape(self, columns: usize) -> Result<(), Error> {
+        self.check_parameter()?;
+        if columns != self.columns() {
+            return Err(Error::Columns { statistic: self, found: columns });
+        }
+        Ok(())
+    }
+
+    /// Two points always lie on a line, which would give a correlation with no uncertainty.
+    pub(crate) fn least_rows(self) -> usize {
+        if self.scale() == Scale::Fisher { 3 } else { 2 }
+    }
+
     /// Checks that the statistic can be taken of these columns.
     pub(crate) fn check(self, columns: &[&[f64]]) -> Result<(), Error> {
-        self.check_parameter()?;
-        if columns.len() != self.columns() {
-            return Err(Error::Columns { statistic: self, found: columns.len() });
-        }
+        self.check_shape(columns.len())?;
         check_columns(columns)?;
         let values = columns[0];
         if self == Self::GeometricMean
@@ -104,8 +115,7 @@ impl Statistic {
         {
             return Err(Error::NotPositive { row, value: values[row] });
         }
-        // Two points always lie on a line, which would give a correlation with no uncertainty.
-        let needed = if self.scale() == Scale::Fisher { 3 } else { 2 };
+        let needed = self.least_rows();
         if values.len() < needed {
             return Err(Error::TooFewRows { needed, found: values.len() });
         }

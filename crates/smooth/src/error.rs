@@ -95,9 +95,11 @@ pub(crate) fn parse_name<T: Copy>(
     name: &str,
     choices: &[T],
     name_of: fn(T) -> &'static str,
+    other_names: &[(&str, T)],
 ) -> Result<T, Error> {
-    let found = choices.iter().find(|&&choice| name_of(choice).eq_ignore_ascii_case(name.trim()));
-    found.copied().ok_or_else(|| {
+    let mut all = choices.iter().map(|&own| (name_of(own), own)).chain(other_names.iter().copied());
+    let found = all.find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
+    found.map(|(_, choice)| choice).ok_or_else(|| {
         let names: Vec<_> = choices.iter().copied().map(name_of).collect();
         Error::UnknownName { what, name: name.to_owned(), choices: names.join(", ") }
     })

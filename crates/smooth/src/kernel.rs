@@ -91,7 +91,12 @@ impl FromStr for Kernel {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        parse_name("kernel", name, &Self::ALL, Self::name)
+        let textbook = [
+            ("uniform", Self::Rectangular),
+            ("normal", Self::Gaussian),
+            ("quartic", Self::Biweight),
+        ];
+        parse_name("kernel", name, &Self::ALL, Self::name, &textbook)
     }
 }
 

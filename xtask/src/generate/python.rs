@@ -212,7 +212,10 @@ fn annotation(each: &Described) -> String {
         Kind::Expression if each.setting.value.contains('=') => {
             return "str | Sequence[str] | Mapping[str, str]".to_owned();
         }
-        Kind::Statistic => "str | Callable[..., float]",
+        Kind::Statistic => {
+            let one = "str | Callable[..., float]";
+            return format!("{one} | Sequence[{one}] | Mapping[str, str]");
+        }
         Kind::Model => "Model | Result | Path",
         Kind::Input if each.setting.name == "join" => "Source",
         Kind::Input | Kind::Output | Kind::TableOutput => "Path",

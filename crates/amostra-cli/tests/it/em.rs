@@ -92,3 +92,29 @@ fn bad_input_is_named() {
     folder.fails("em study --model bernoulli-beta --theta -1", 2, &["theta is -1"]);
     folder.fails("em simulate --model bernoulli-beta --theta 0 --n 5", 2, &["theta is 0"]);
 }
+
+#[test]
+fn a_fit_begins_at_the_start_that_it_is_given() {
+    let folder = Folder::new().with("s.csv", "id,y\n1,0\n1,1\n2,4\n2,3\n");
+    let latent = "em fit s.csv --model poisson-exponential -y y --group id --trace t.csv";
+    assert_close(&folder.json(&format!("{latent} --start 7"))["rows"][0]["estimate"], 0.5, 1e-7);
+    assert!(folder.read("t.csv").lines().nth(1).unwrap().contains(",7"));
+    let mixture =
+        "em fit fixtures/faithful.csv --model gaussian-mixture -y eruptions,waiting --components 2";
+    let report = folder.json(&format!("{mixture} --start 2,55,4,80"));
+    assert_close(&report["summary"]["log_likelihood"], -1130.264, 1e-6);
+    assert_eq!(report["summary"]["starts"], 1);
+    folder.fails(&format!("{mixture} --start 2,4"), 2, &["starting means"]);
+    folder.fails(&format!("{latent} --start 0"), 2, &["start"]);
+}
+
+#[test]
+fn saved_replicates_are_those_of_the_study() {
+    let folder = Folder::new();
+    let study = "em study --model bernoulli-beta --theta 2 --n 30 --reps 50 --seed 1 --em squarem";
+    let cell = &folder.json(&format!("{study} --save-replicates r.csv"))["rows"][0];
+    let saved = folder
+        .json("jackknife r.csv --stat 'bias = mean(estimate - theta)' --stat 'mean(iterations)'");
+    assert_close(&saved["rows"][0]["estimate"], cell["bias"].as_f64().unwrap(), 1e-9);
+    assert_close(&saved["rows"][1]["estimate"], cell["iterations"].as_f64().unwrap(), 1e-9);
+}

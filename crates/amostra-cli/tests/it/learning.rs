@@ -158,3 +158,118 @@ fn a_dot_skips_names_and_long_lists_of_levels_are_printed_short() {
     assert!(folder.text(by_name).contains(" more}"));
     assert!(!folder.json(by_name)["rows"].to_string().contains(" more}"));
 }
+
+/// The values are from scikit-learn 1.9.1 on the same folds.
+#[test]
+fn models_are_compared_on_the_same_folds() {
+    let report = Folder::new().json(
+        "cv fixtures/apistrat.csv 'awards ~ api00 + api99' --model lm,glm --measure brier,auc \
+         --weights pw --derive 'fold = snum % 4' --fold-column fold",
+    );
+    let (linear, logit) = (&report["rows"][0], &report["rows"][1]);
+    assert_close(&logit["brier"], 0.124_529_577_093, 1e-8);
+    assert_close(&logit["train_brier"], 0.117_392_733_913, 1e-8);
+    assert_close(&linear["auc"], 0.897_329_195_072, 1e-8);
+    assert_close(&linear["difference_se"], 0.009_934_979_790, 1e-7);
+    assert!(logit["difference"].is_null());
+    assert_eq!(report["summary"]["model"], "glm");
+}
+
+#[test]
+fn measures_and_class_weights_refuse_what_does_not_suit_them() {
+    let folder = Folder::new().with("s.csv", "x,y\n1,a\n2,b\n3,a\n4,b\n5,a\n6,b\n");
+    folder.fails(
+        "cv s.csv 'y ~ x' --model glm --measure auc --holdout 0.2",
+        1,
+        &["one class", "--strata y"],
+    );
+    folder.fails("cv s.csv 'x ~ y' --model lm --measure auc --folds 2", 2, &["classes"]);
+    folder.fails("cv s.csv 'x ~ y' --model glm --folds 2", 2, &["--family"]);
+    folder.fails("forest s.csv 'y ~ x' --class-weights c=2", 2, &["no class `c`", "a, b"]);
+}
+
+#[test]
+fn a_forest_gives_both_importances_and_its_groups_of_features() {
+    let folder = Folder::new();
+    let run = |options: &str| {
+        let forest =
+            "forest fixtures/apistrat.csv 'api00 ~ api99 + enroll + snum' --trees 50 --seed 1";
+        folder.json(&format!("{forest} --features stratified {options}"))
+    };
+    let both = run("--importance impurity,permutation");
+    assert_eq!(both["rows"][0]["impurity"], run("")["rows"][0]["importance"]);
+    assert_eq!(
+        both["rows"][0]["permutation"],
+        run("--importance permutation")["rows"][0]["importance"]
+    );
+    let groups = [0, 1, 2].map(|row| &both["rows"][row]["group"]);
+    assert_eq!(groups, ["strong", "weak", "weak"]);
+}
+
+#[test]
+fn a_test_set_is_scored_on_the_scale_of_the_fit() {
+    let folder = Folder::new()
+        .with("old.csv", "x,y\n0,1\n1,10\n2,100\n3,1000\n")
+        .with("new.csv", "x,y,w\n1,100,1\n2,100,3\n3,,1\n")
+        .with("words.csv", "x,y\n1,?\n2,unknown\n");
+    folder.text("lm old.csv 'y ~ x' --derive 'y = log10(y)' --save m.model");
+    let report = folder.json("predict m.model new.csv");
+    assert_close(&report["summary"]["mse"], 0.5, 1e-9);
+    assert_eq!(report["summary"]["scored"], 2);
+    assert_close(&folder.json("predict m.model new.csv --weights w")["summary"]["mse"], 0.25, 1e-9);
+    let report = folder.json("predict m.model words.csv");
+    assert!(
+        report["summary"]["mse"].is_null() && report["notes"].to_string().contains("not scored")
+    );
+}
+
+#[test]
+fn a_test_set_of_one_class_has_every_score_but_the_auc() {
+    let folder = Folder::new();
+    folder.text("glm fixtures/apistrat.csv 'awards ~ 1' --family binomial --save m.model");
+    let report = folder.json("predict m.model fixtures/apistrat.csv --where \"awards = 'Yes'\"");
+    assert_close(&report["summary"]["log_loss"], -(113.0_f64 / 200.0).ln(), 1e-8);
+    assert!(report["summary"]["auc"].is_null());
+}
+
+#[test]
+fn partial_dependence_moves_derived_columns_and_is_the_mean_of_the_predictions() {
+    let folder = Folder::new();
+    let fits = [
+        "forest fixtures/mtcars.csv 'mpg ~ heavy + hp + factor(cyl)' --derive 'heavy = log(wt)' --trees 20",
+        "forest fixtures/mtcars.csv 'mpg ~ power + factor(cyl)' --derive 'power = hp / wt' --trees 20",
+        "lm fixtures/mtcars.csv 'mpg ~ wt * hp + factor(cyl)'",
+    ];
+    for fit in fits {
+        folder.text(&format!("{fit} --save m.model"));
+        let predict = "predict m.model fixtures/mtcars.csv";
+        let partial =
+            folder.json(&format!("{predict} --partial wt=2,4 --partial cyl --plot p.svg"));
+        assert_eq!(partial["rows"].as_array().unwrap().len(), 6);
+        folder.text(&format!("{predict} --derive 'wt = 4' --derive 'cyl = 6' --out each.csv"));
+        let mean = &folder.json("survey mean each.csv -y prediction")["rows"][0]["estimate"];
+        assert_close(&partial["rows"][4]["prediction"], mean.as_f64().unwrap(), 1e-10);
+        folder.fails(&format!("{predict} --partial qsec"), 2, &["`qsec` is no predictor"]);
+    }
+}
+
+#[test]
+fn a_saved_forest_gives_a_range_that_covers_new_rows() {
+    let folder = Folder::new();
+    folder.text(
+        "forest fixtures/apipop.csv 'api00 ~ meals + ell + stype' --where 'snum % 6 = 0' \
+         --trees 100 --seed 1 --save m.model",
+    );
+    folder.text(
+        "predict m.model fixtures/apipop.csv --where 'snum % 6 > 0' --range --level 0.8 \
+         --keep api00 --out all.csv",
+    );
+    let inside = "--derive 'inside = api00 between range_low and range_high'";
+    assert_close(
+        &folder.json(&format!("boot all.csv {inside} -y inside --reps 99"))["rows"][0]["estimate"],
+        0.8,
+        0.05,
+    );
+    folder.text("tree fixtures/apisrs.csv 'api00 ~ meals' --save t.model");
+    folder.fails("predict t.model fixtures/apisrs.csv --range", 2, &["single tree"]);
+}

@@ -110,3 +110,77 @@ fn errors_name_their_cause() {
         folder.fails(arguments, status, words);
     }
 }
+
+#[test]
+fn expressions_weights_and_lists_reach_every_method() {
+    let folder = Folder::new();
+    let own = "fixtures/mtcars.csv --stat 'cv = sd(mpg) / mean(mpg)'";
+    for command in ["boot", "jackknife"] {
+        let report = folder.json(&format!("{command} {own} -y mpg --stat mean,sd"));
+        assert_eq!(report["rows"][0]["term"], "cv");
+        for (row, expected) in [0.299_988_081_6, 20.090_625, 6.026_948_052].into_iter().enumerate()
+        {
+            assert_close(&report["rows"][row]["estimate"], expected, 1e-9);
+        }
+        let weighted = folder.json(&format!("{command} fixtures/mtcars.csv -y mpg --weights wt"));
+        assert_close(&weighted["rows"][0]["estimate"], 18.549_933_949_8, 1e-10);
+    }
+    let report = folder.json(&format!("permute {own} --between am=1,0 --seed 1"));
+    assert_close(
+        &report["rows"][0]["estimate"],
+        6.166_504 / 24.392_308 - 3.833_966 / 17.147_368,
+        1e-5,
+    );
+    folder.fails("jackknife fixtures/mtcars.csv --stat 'm = 2 * median(mpg)'", 2, &["bootstrap"]);
+    folder.fails(
+        "boot fixtures/mtcars.csv --stat 'z = mean(mpg) / total(0 * wt)'",
+        1,
+        &["denominator"],
+    );
+    folder.fails(
+        "boot fixtures/mtcars.csv --stat 'a = mean(mpg)' --stat 'a = sd(mpg)'",
+        2,
+        &["two statistics"],
+    );
+}
+
+#[test]
+fn a_row_that_one_aggregate_lacks_counts_in_another() {
+    let folder = Folder::new().with("s.csv", "x,y\n1,\n2,4\n3,6\n6,8\n,10\n");
+    let report =
+        folder.json("boot s.csv -y y --stat mean --stat 'gap = mean(y) - mean(x)' --seed 1");
+    let cells =
+        |row: usize| (report["rows"][row]["estimate"].as_f64(), report["rows"][row]["n"].as_u64());
+    assert_eq!([cells(0), cells(1)], [(Some(7.0), Some(4)), (Some(4.0), Some(5))]);
+}
+
+#[test]
+fn studentised_replicates_are_saved_and_drawn() {
+    let folder = Folder::new();
+    let command = "boot fixtures/faithful.csv -y waiting --interval centred --studentised --seed 1";
+    let report = folder.json(&format!("{command} --save-replicates t.csv --plot t.svg"));
+    assert_eq!([&report["rows"][0]["interval"], &report["rows"][1]["interval"]], ["basic", "t"]);
+    let spread = folder.json("jackknife t.csv -y studentised --stat sd");
+    assert_close(&spread["rows"][0]["estimate"], 1.0, 0.03);
+    assert!(folder.read("t.svg").contains("standard normal"));
+}
+
+/// Of the 32 ways to sign five positive differences, only the data and its mirror are as extreme.
+#[test]
+fn permute_takes_pairs_and_says_what_it_lacks() {
+    let folder = Folder::new().with("s.csv", "a,b,g\n5,4,x\n7,5,y\n9,6,y\n8,7.5,y\n6,2,y\n3,,y\n");
+    let report = folder.json("permute s.csv -y a,b --paired");
+    assert_eq!(report["rows"][0]["term"], "mean(a - b)");
+    assert_close(&report["rows"][0]["estimate"], 2.1, 1e-12);
+    assert_close(&report["rows"][0]["p_value"], 2.0 / 32.0, 1e-12);
+    assert_eq!(report["summary"]["dropped"], 1);
+    assert_eq!(
+        folder.json("permute s.csv --stat 'r = cor(a, b)'")["rows"][0]["p_value"],
+        folder.json("permute s.csv -y a,b")["rows"][0]["p_value"]
+    );
+    assert!(
+        folder.json("permute s.csv -y a --between g=x,y")["notes"].to_string().contains("one row")
+    );
+    folder.fails("permute s.csv -y a", 2, &["--between", "--paired"]);
+    folder.fails("permute s.csv -y a --between g=x,y --strata g", 1, &["nothing to rearrange"]);
+}

@@ -128,6 +128,18 @@ fn bad_input_names_its_cause() {
     folder.fails("cef odd.csv -x x -y w --width 1e-7", 1, &["bins", "limit"]);
     folder.fails("density odd.csv -x x --bandwidth 0", 2, &["positive"]);
     folder.fails("density odd.csv -x x --bounds 5,0", 2, &["lower"]);
-    folder.fails("density odd.csv -x x --kernel normal", 2, &["gaussian"]);
+    folder.fails("density odd.csv -x x --kernel bell", 2, &["gaussian"]);
     folder.fails("smooth odd.csv -x x -y w --bandwidth 1 --candidates 1:2:1", 2, &["--candidates"]);
+}
+
+#[test]
+fn the_names_of_textbooks_are_those_of_r() {
+    let rows = |options: &str| {
+        Folder::new().json(&format!("density fixtures/faithful.csv -x waiting {options}"))["rows"]
+            .clone()
+    };
+    assert_eq!(
+        rows("--bandwidth silverman --kernel uniform"),
+        rows("--bandwidth nrd0 --kernel rectangular")
+    );
 }

@@ -26,6 +26,7 @@ __all__ = [
     "jackknife",
     "link",
     "lm",
+    "permute",
     "plot",
     "predict",
     "read",
@@ -1252,12 +1253,15 @@ def boot(
     data: Source,
     y: str | Sequence[str] | None = None,
     *,
-    stat: str | Callable[..., float] = "mean",
+    stat: str | Callable[..., float] | Sequence[str | Callable[..., float]] | Mapping[str, str] = "mean",
+    weights: str | None = None,
     formula: str | None = None,
     scheme: Literal["pairs", "residual", "wild"] = "pairs",
     reps: int = 9999,
     interval: str | float | Sequence[str | float] | None = None,
     between: str | Sequence[str] | Mapping[str, Any] | None = None,
+    contrast: Literal["diff", "ratio"] = "diff",
+    studentised: bool = False,
     save_replicates: Path | None = None,
     strata: str | None = None,
     cluster: str | None = None,
@@ -1281,13 +1285,17 @@ def boot(
 
     Args:
         y: The column, or two for cor, spearman and ratio.
-        stat: mean, median, var, sd, geomean, quantile:P, trimmed:P, cor, spearman or ratio.
+        stat: Any of mean, median, var, sd, geomean, quantile:P, trimmed:P, cor, spearman and ratio,
+            or 'NAME = EXPR' as in survey estimate.
+        weights: Weights of the rows in the statistic; the rows are still drawn with equal chances.
         formula: Bootstrap the least-squares coefficients of this model instead.
         scheme: What a regression resamples.
         reps: Number of resamples.
         interval: Any of t, bca, percentile, basic and normal; by default t for mean, var, sd, cor,
-            ratio and formulas, and else bca.
-        between: Take the difference of two levels of a column: L1 less L2.
+            ratio, functions of sums and formulas, and else bca.
+        between: Compare two levels of a column: L1 less L2, or over it.
+        contrast: How `between` compares them.
+        studentised: Give the t interval, and plot and save the studentised replicates behind it.
         save_replicates: Save the statistic of every resample.
         strata: Resample within the levels of this column.
         cluster: Draw the levels of this column whole.
@@ -1307,11 +1315,14 @@ def boot(
     settings: dict[str, Any] = {
         "y": y,
         "stat": stat,
+        "weights": weights,
         "formula": formula,
         "scheme": scheme,
         "reps": reps,
         "interval": interval,
         "between": between,
+        "contrast": contrast,
+        "studentised": studentised,
         "save_replicates": save_replicates,
         "strata": strata,
         "cluster": cluster,
@@ -1336,7 +1347,8 @@ def jackknife(
     data: Source,
     y: str | Sequence[str] | None = None,
     *,
-    stat: str | Callable[..., float] = "mean",
+    stat: str | Callable[..., float] | Sequence[str | Callable[..., float]] | Mapping[str, str] = "mean",
+    weights: str | None = None,
     formula: str | None = None,
     cluster: str | None = None,
     interval: Literal["adjusted", "t", "normal"] = "adjusted",
@@ -1357,7 +1369,9 @@ def jackknife(
 
     Args:
         y: The column, or two for cor, spearman and ratio.
-        stat: mean, var, sd, geomean, trimmed:P, cor, spearman or ratio.
+        stat: Any of mean, var, sd, geomean, trimmed:P, cor, spearman and ratio, or 'NAME = EXPR' as
+            in survey estimate.
+        weights: Weights of the rows in the statistic.
         formula: Jackknife the least-squares coefficients of this model instead.
         cluster: Leave out the levels of this column whole.
         interval: Kind of interval: adjusted for leverage and skewness, or the textbook's.
@@ -1374,6 +1388,7 @@ def jackknife(
     settings: dict[str, Any] = {
         "y": y,
         "stat": stat,
+        "weights": weights,
         "formula": formula,
         "cluster": cluster,
         "interval": interval,
@@ -1389,6 +1404,82 @@ def jackknife(
         **reading,
     }
     return run("jackknife", data, settings, "y")
+
+
+def permute(
+    data: Source,
+    y: str | Sequence[str] | None = None,
+    *,
+    stat: str | Callable[..., float] | Sequence[str | Callable[..., float]] | Mapping[str, str] | None = None,
+    between: str | Sequence[str] | Mapping[str, Any] | None = None,
+    paired: bool = False,
+    alternative: Literal["two-sided", "greater", "less"] = "two-sided",
+    plain: bool = False,
+    weights: str | None = None,
+    reps: int = 9999,
+    save_replicates: Path | None = None,
+    strata: str | None = None,
+    cluster: str | None = None,
+    by: str | Sequence[str] | None = None,
+    totals: bool = False,
+    seed: int | None = None,
+    derive: str | Sequence[str] | Mapping[str, str] | None = None,
+    where: str | Sequence[str] | None = None,
+    join: Source | Sequence[Source] | None = None,
+    on: str | Sequence[str] | Mapping[str, Any] | None = None,
+    levels: str | Sequence[str] | Mapping[str, Any] | None = None,
+    **reading: Unpack[Reading],
+) -> Result:
+    """Test by permutation: two groups, pairs, or the association of two columns.
+
+    It also takes the keywords that say how files are read, such as `na`, `sheet` and `docs`.
+
+    Args:
+        y: The column; or two, whose association is tested unless they are `paired`.
+        stat: As in boot; by default mean, or cor for two columns.
+        between: Compare two levels of a column: L1 less L2.
+        paired: Turn the signs of paired differences: one column, or the first of two less the
+            second.
+        alternative: The side on which to look.
+        plain: Compare differences of means as they are, without dividing each by its standard
+            error.
+        weights: Weights of the rows in the statistic.
+        reps: Most arrangements to try.
+        save_replicates: Save the statistic of every arrangement.
+        strata: Rearrange only within the levels of this column.
+        cluster: Move the levels of this column whole.
+        by: One result for each combination of these columns.
+        totals: Add the rows over all values of each of those columns, under the key `Total`.
+        seed: Seed of the random draws; without it, one is drawn and reported.
+        derive: Add a column, such as 'adult = age >= 18'.
+        where: Analyse only the rows that meet this SQL condition.
+        join: Add this table's columns to each row, by key.
+        on: The key's columns, with A=OTHER where the names differ: once, or once for each join.
+        levels: The order of a column's categories; the first is the reference.
+    """
+    settings: dict[str, Any] = {
+        "y": y,
+        "stat": stat,
+        "between": between,
+        "paired": paired,
+        "alternative": alternative,
+        "plain": plain,
+        "weights": weights,
+        "reps": reps,
+        "save_replicates": save_replicates,
+        "strata": strata,
+        "cluster": cluster,
+        "by": by,
+        "totals": totals,
+        "seed": seed,
+        "derive": derive,
+        "where": where,
+        "join": join,
+        "on": on,
+        "levels": levels,
+        **reading,
+    }
+    return run("permute", data, settings, "y")
 
 
 def histogram(
@@ -2061,18 +2152,20 @@ def split(
 def cv(
     data: Source,
     formula: str,
-    model: Literal["lm", "ridge", "tree", "forest"],
+    model: Literal["lm", "glm", "ridge", "tree", "forest"] | Sequence[Literal["lm", "glm", "ridge", "tree", "forest"]],
     *,
+    family: Literal["gaussian", "binomial", "poisson"] | None = None,
     folds: str | float = 10,
     fold_column: str | None = None,
     holdout: float | None = None,
     repeats: int = 1,
     tune: str | Sequence[str] | Mapping[str, Any] | None = None,
-    measure: Literal["mse", "mae", "error"] | None = None,
+    measure: Literal["mse", "mae", "error", "auc", "log-loss", "brier"] | Sequence[Literal["mse", "mae", "error", "auc", "log-loss", "brier"]] | None = None,
     interval: Literal["adjusted", "t", "normal"] = "adjusted",
     strata: str | None = None,
     cluster: str | None = None,
     weights: str | None = None,
+    class_weights: str | Sequence[str] | Mapping[str, Any] | None = None,
     min_split: int | None = None,
     min_leaf: int | None = None,
     max_depth: int | None = None,
@@ -2094,24 +2187,29 @@ def cv(
     levels: str | Sequence[str] | Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
-    """Measure a model's error on held-out rows, or tune its settings.
+    """Measure a model's error on held-out rows, compare models, or tune their settings.
 
     It also takes the keywords that say how files are read, such as `na`, `sheet` and `docs`.
 
     Args:
         formula: The response and the predictors, in R's notation.
-        model: The model. Unless `lambda` is tuned, ridge tries a range of penalties.
+        model: The models, which get the same rows and folds. Unless `lambda` is tuned, ridge tries
+            a range of penalties.
+        family: The family of glm; by default binomial, if the response has two values.
         folds: Number of random folds, or `loo` to leave out one row or cluster at a time.
         fold_column: Take each row's fold from this column.
-        holdout: Test once, on this share of the rows or clusters.
-        repeats: Deal the random folds so many times.
+        holdout: Test on this share of the rows or clusters.
+        repeats: Deal the random folds, or draw the holdout, so many times.
         tune: Compare values of lambda, mtry, trees, leaves, min_gain, min_split, min_leaf or
             max_depth, in every combination.
-        measure: What to measure; by default error for classes, and mse for numbers.
+        measure: What to measure; by default error for classes, and mse for numbers. The first
+            chooses the best.
         interval: Kind of interval of the error: adjusted, or the textbook's.
         strata: Draw folds and bags within the groups of this column.
         cluster: Keep the rows of each group of this column together in folds and bags.
         weights: Sampling weights, for the fit and for its error.
+        class_weights: What the classes count for in the fit, but not in its error: all the same in
+            total, or so many times as much.
         min_split: Fewest rows in a node that is split; by default 10 in a tree, and in a forest 2
             for classes and 6 for numbers.
         min_leaf: Fewest rows in a leaf; by default 5 in a tree and 1 in a forest.
@@ -2139,6 +2237,7 @@ def cv(
     settings: dict[str, Any] = {
         "formula": formula,
         "model": model,
+        "family": family,
         "folds": folds,
         "fold_column": fold_column,
         "holdout": holdout,
@@ -2149,6 +2248,7 @@ def cv(
         "strata": strata,
         "cluster": cluster,
         "weights": weights,
+        "class_weights": class_weights,
         "min_split": min_split,
         "min_leaf": min_leaf,
         "max_depth": max_depth,
@@ -2181,6 +2281,7 @@ def tree(
     strata: str | None = None,
     cluster: str | None = None,
     weights: str | None = None,
+    class_weights: str | Sequence[str] | Mapping[str, Any] | None = None,
     min_split: int | None = None,
     min_leaf: int | None = None,
     max_depth: int | None = None,
@@ -2206,6 +2307,8 @@ def tree(
         strata: Draw folds and bags within the groups of this column.
         cluster: Keep the rows of each group of this column together in folds and bags.
         weights: Sampling weights, for the fit and for its error.
+        class_weights: What the classes count for in the fit, but not in its error: all the same in
+            total, or so many times as much.
         min_split: Fewest rows in a node that is split; by default 10 in a tree, and in a forest 2
             for classes and 6 for numbers.
         min_leaf: Fewest rows in a leaf; by default 5 in a tree and 1 in a forest.
@@ -2228,6 +2331,7 @@ def tree(
         "strata": strata,
         "cluster": cluster,
         "weights": weights,
+        "class_weights": class_weights,
         "min_split": min_split,
         "min_leaf": min_leaf,
         "max_depth": max_depth,
@@ -2250,13 +2354,15 @@ def forest(
     data: Source,
     formula: str,
     *,
-    importance: Literal["impurity", "permutation"] = "impurity",
+    importance: Literal["impurity", "permutation"] | Sequence[Literal["impurity", "permutation"]] = "impurity",
+    measure: Literal["mse", "mae", "error", "auc", "log-loss", "brier"] | Sequence[Literal["mse", "mae", "error", "auc", "log-loss", "brier"]] | None = None,
     save: Path | None = None,
     predictions: Path | None = None,
     interval: Literal["adjusted", "t", "normal"] = "adjusted",
     strata: str | None = None,
     cluster: str | None = None,
     weights: str | None = None,
+    class_weights: str | Sequence[str] | Mapping[str, Any] | None = None,
     min_split: int | None = None,
     min_leaf: int | None = None,
     max_depth: int | None = None,
@@ -2282,8 +2388,10 @@ def forest(
 
     Args:
         formula: `response ~ predictors`. A response of text, conditions or `factor(…)` is classes.
-        importance: How to measure importance: the fall in impurity, or the rise in error when
-            shuffled.
+        importance: How to measure importance: the fall in impurity, the rise in error when
+            shuffled, or both, each then in a column of its name.
+        measure: More to measure out of bag. One of probabilities adds ROC and calibration curves to
+            the plot.
         save: Save the model for `predict`.
         predictions: Save each row's out-of-bag prediction, beside its `row` from 1 and what was
             `observed`.
@@ -2291,6 +2399,8 @@ def forest(
         strata: Draw folds and bags within the groups of this column.
         cluster: Keep the rows of each group of this column together in folds and bags.
         weights: Sampling weights, for the fit and for its error.
+        class_weights: What the classes count for in the fit, but not in its error: all the same in
+            total, or so many times as much.
         min_split: Fewest rows in a node that is split; by default 10 in a tree, and in a forest 2
             for classes and 6 for numbers.
         min_leaf: Fewest rows in a leaf; by default 5 in a tree and 1 in a forest.
@@ -2315,12 +2425,14 @@ def forest(
     settings: dict[str, Any] = {
         "formula": formula,
         "importance": importance,
+        "measure": measure,
         "save": save,
         "predictions": predictions,
         "interval": interval,
         "strata": strata,
         "cluster": cluster,
         "weights": weights,
+        "class_weights": class_weights,
         "min_split": min_split,
         "min_leaf": min_leaf,
         "max_depth": max_depth,
@@ -2349,6 +2461,9 @@ def predict(
     *,
     keep: str | Sequence[str] | None = None,
     range: bool = False,
+    partial: str | float | Sequence[str | float] | None = None,
+    weights: str | None = None,
+    cluster: str | None = None,
     level: float = 0.95,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
     where: str | Sequence[str] | None = None,
@@ -2365,6 +2480,10 @@ def predict(
         model: The model, or the file that it was saved to.
         keep: Columns to put before the predictions, such as an identifier.
         range: Add `range_low` and `range_high`, between which a new observation is likely to fall.
+        partial: In place of the rows, the mean prediction if every row had each value of a column,
+            or each of these. Repeat it for every combination.
+        weights: Weights of the rows in the scores, or in the means of `partial`.
+        cluster: The clusters of the rows, for the standard errors of the scores.
         level: Level of the confidence intervals.
         derive: Add a column, such as 'adult = age >= 18'.
         where: Analyse only the rows that meet this SQL condition.
@@ -2376,6 +2495,9 @@ def predict(
         "model": model,
         "keep": keep,
         "range": range,
+        "partial": partial,
+        "weights": weights,
+        "cluster": cluster,
         "level": level,
         "derive": derive,
         "where": where,
@@ -2397,6 +2519,7 @@ def em_fit(
     counts: str | None = None,
     posterior: Path | None = None,
     trace: Path | None = None,
+    start: float | Sequence[float] | None = None,
     starts: int | None = None,
     plain: bool = False,
     tolerance: float = 1e-8,
@@ -2425,6 +2548,8 @@ def em_fit(
         counts: How many observations each row of a mixture stands for.
         posterior: Save each unit's posterior, or each row's probability of each component.
         trace: Save the log-likelihood at each step.
+        start: Where to start: θ, by default 1; or in place of a search, each component's means in
+            turn.
         starts: Starts for each number of components; by default 18, and up to 180 while they
             disagree.
         plain: Take plain EM steps, without SQUAREM's jumps.
@@ -2448,6 +2573,7 @@ def em_fit(
         "counts": counts,
         "posterior": posterior,
         "trace": trace,
+        "start": start,
         "starts": starts,
         "plain": plain,
         "tolerance": tolerance,
@@ -2502,6 +2628,9 @@ def em_study(
     reps: int = 1000,
     predictions: bool = False,
     replicate: int | None = None,
+    save_replicates: Path | None = None,
+    em: Literal["plain", "squarem"] | None = None,
+    start: float | None = None,
     level: float = 0.95,
     seed: int | None = None,
 ) -> Result:
@@ -2515,6 +2644,9 @@ def em_study(
         reps: Replicates of each scenario.
         predictions: Also measure the bias and MSE of the predicted b.
         replicate: Run only this replicate, from 1, and show its estimates; give the study's `seed`.
+        save_replicates: Save the estimate of every replicate.
+        em: Run EM itself, by plain steps or with SQUAREM's jumps, and report its `iterations`.
+        start: The θ at which that starts; by default 1.
         level: Level of the confidence intervals.
         seed: Seed of the random draws; without it, one is drawn and reported.
     """
@@ -2526,6 +2658,9 @@ def em_study(
         "reps": reps,
         "predictions": predictions,
         "replicate": replicate,
+        "save_replicates": save_replicates,
+        "em": em,
+        "start": start,
         "level": level,
         "seed": seed,
     }

@@ -22,6 +22,7 @@ pub static COMMANDS: &[Command] = &[
     Command::of::<sampling::Draw>("survey draw").without("by level"),
     Command::of::<resampling::Boot>("boot"),
     Command::of::<resampling::Jackknife>("jackknife").without("seed"),
+    Command::of::<resampling::Permute>("permute").without("level"),
     Command::of::<smoothing::Histogram>("histogram").without("level seed"),
     Command::of::<smoothing::Bandwidths>("bandwidth").without("level seed"),
     Command::of::<smoothing::Density>("density").without("level seed"),

@@ -1,5 +1,6 @@
 //! From files to the columns that an analysis names.
 
+mod aggregated;
 mod alias;
 mod cache;
 mod described;
@@ -23,6 +24,7 @@ use stat_formula::{Column, Derivation, Expr};
 use stat_io::{ReadOptions, Source};
 use stat_types::Progress;
 
+pub(crate) use aggregated::Aggregated;
 pub use frame::Frame;
 pub(crate) use join::blame_joined;
 pub use keys::Keys;

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use em_sim::{Cell, Component, LatentFit, LatentTable, Measure, MixtureFit, Performance};
+use em_sim::{Cell, Component, LatentFit, LatentTable, Measure, MixtureFit};
 
 use super::{Fit, Model};
 use crate::figure::{Axis, Figure, Layer, Panel};
@@ -114,7 +114,7 @@ fn shape(component: &Component) -> [f64; 3] {
 
 /// Bias and MSE against n, one line for each θ.
 pub(super) fn study(title: &str, table: &LatentTable) -> Figure {
-    let panel = |name: &str, axis: Axis, measure: fn(&Performance) -> Option<Measure>| {
+    let panel = |name: &str, axis: Axis, measure: fn(&Cell) -> Option<Measure>| {
         let lines =
             table.cells().chunk_by(|a, b| a.scenario.theta == b.scenario.theta).flat_map(|cells| {
                 let mut cells: Vec<&Cell> = cells.iter().collect();
@@ -122,7 +122,7 @@ pub(super) fn study(title: &str, table: &LatentTable) -> Figure {
                 let n = || cells.iter().map(|cell| cell.scenario.n as f64);
                 let at = |errors: f64| {
                     let shifted = move |m: Measure| m.value() + errors * m.mcse();
-                    let value = move |cell: &&Cell| measure(&cell.theta).map_or(f64::NAN, shifted);
+                    let value = move |cell: &&Cell| measure(cell).map_or(f64::NAN, shifted);
                     cells.iter().map(value).map(|value| if value < 0.0 { 0.0 } else { value })
                 };
                 [Layer::line(n(), at(0.0)), Layer::intervals(n(), at(0.0), at(-2.0), at(2.0))]
@@ -130,13 +130,15 @@ pub(super) fn study(title: &str, table: &LatentTable) -> Figure {
             });
         Panel::new(name).y(axis).layers(lines)
     };
+    let has_steps = table.cells().iter().any(|cell| cell.iterations.is_some());
     Figure::new("units (n)", "")
         .title(title)
         .caption("Bars span two Monte Carlo errors on each side.")
-        .panel(panel(
-            "Absolute relative bias",
-            Axis::new("% of θ").with_zero(),
-            Performance::rel_bias_pct,
-        ))
-        .panel(panel("Mean squared error", Axis::log("MSE"), Performance::mse))
+        .panel(panel("Absolute relative bias", Axis::new("% of θ").with_zero(), |cell| {
+            cell.theta.rel_bias_pct()
+        }))
+        .panel(panel("Mean squared error", Axis::log("MSE"), |cell| cell.theta.mse()))
+        .panels(has_steps.then(|| {
+            panel("Steps of EM", Axis::new("mean steps").with_zero(), |cell| cell.iterations)
+        }))
 }

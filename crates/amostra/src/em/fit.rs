@@ -59,6 +59,9 @@ pub struct Fit {
     /// Save the log-likelihood at each step.
     #[setting(section = "Iteration", kind = TableOutput)]
     pub trace: Option<PathBuf>,
+    /// Where to start: θ, by default 1; or in place of a search, each component's means in turn.
+    #[setting(excludes = "starts")]
+    pub start: Vec<f64>,
     /// Starts for each number of components; by default 18, and up to 180 while they disagree.
     pub starts: Option<usize>,
     /// Take plain EM steps, without SQUAREM's jumps.
@@ -194,6 +197,9 @@ impl Fit {
             mixture.seed(part.seed(options.draw_seed())).progress(options.progress_in_group());
         if let Some(starts) = self.starts {
             mixture = mixture.starts(starts);
+        }
+        if !self.start.is_empty() {
+            mixture = mixture.start_at(&self.start);
         }
         mixture::fit(self, mixture, &self.y, counts.as_deref(), frame, part, options)
     }

@@ -7,8 +7,9 @@ use stat_types::Groups;
 
 use super::fit::{Details, Fit, Table};
 use super::{fault, figures};
+use crate::message::setting;
 use crate::report::Part;
-use crate::{Frame, Options, Result};
+use crate::{Error, Frame, Options, Result};
 
 pub(super) const UNFINISHED: &str = "EM did not reach its limit; allow more iterations";
 
@@ -22,8 +23,13 @@ pub(super) fn fit(
 ) -> Result<Details> {
     let units = frame.identifiers(group)?;
     let driver = settings.driver().progress(options.progress_in_group());
-    let fit = (model.fit_with(&frame.numbers(y)?, &units, driver, options.level))
-        .map_err(|error| fault(frame, slice::from_ref(y), error))?;
+    let values = frame.numbers(y)?;
+    let fit = match settings.start[..] {
+        [] => model.fit_with(&values, &units, driver, options.level),
+        [start] => model.fit_from(start, &values, &units, driver, options.level),
+        _ => return Err(Error::usage(format!("this model takes one θ in {}", setting("start")))),
+    };
+    let fit = fit.map_err(|error| fault(frame, slice::from_ref(y), error))?;
     let note = match (fit.status(), model, fit.limit()) {
         (Status::Converged, ..) => None,
         (Status::OutOfIterations, ..) => Some(UNFINISHED),

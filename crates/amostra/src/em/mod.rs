@@ -17,7 +17,7 @@ mod latent;
 mod mixture;
 mod study;
 
-pub use em_sim::LatentModel;
+pub use em_sim::{Acceleration, LatentModel};
 pub use fit::{Fit, Model};
 pub use study::{Simulate, Study};
 

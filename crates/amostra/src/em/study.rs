@@ -1,12 +1,14 @@
 //! Simulated data sets, and studies of θ̂.
 
-use em_sim::{LatentModel, LatentStudy, LatentTable, Measure, Outcome, Scenario};
+use std::path::PathBuf;
+
+use em_sim::{Acceleration, Em, LatentModel, LatentStudy, LatentTable, Measure, Outcome, Scenario};
 use stat_formula::Column;
 
 use super::{figures, name_of};
 use crate::report::{Row, Rows};
-use crate::settings::Settings;
-use crate::{Analysis, Error, Options, Report, Result};
+use crate::settings::{Settings, choices};
+use crate::{Analysis, Error, Estimate, Interval, Options, Report, Result};
 
 /// Draw one data set from a latent model.
 ///
@@ -86,9 +88,19 @@ pub struct Study {
     /// Also measure the bias and MSE of the predicted b.
     pub predictions: bool,
     /// Run only this replicate, from 1, and show its estimates; give the study's `seed`.
-    #[setting(excludes = "predictions")]
+    #[setting(excludes = "predictions save_replicates")]
     pub replicate: Option<usize>,
+    /// Save the estimate of every replicate.
+    #[setting(kind = TableOutput)]
+    pub save_replicates: Option<PathBuf>,
+    /// Run EM itself, by plain steps or with SQUAREM's jumps, and report its `iterations`.
+    pub em: Option<Acceleration>,
+    /// The θ at which that starts; by default 1.
+    #[setting(needs = "em")]
+    pub start: Option<f64>,
 }
+
+choices!(Acceleration { "plain" => Plain, "squarem" => Squarem });
 
 impl Analysis for Study {
     type Subject = ();
@@ -99,7 +111,7 @@ impl Analysis for Study {
 
     fn analyse(&self, _: &(), options: &Options) -> Result<Report> {
         let seed = options.draw_seed();
-        let study = LatentStudy::new(self.model)
+        let mut study = LatentStudy::new(self.model)
             .thetas(&self.theta)
             .sizes(&self.n)
             .observations(self.m)
@@ -108,11 +120,17 @@ impl Analysis for Study {
             .level(options.level)
             .seed(seed)
             .progress(options.progress.clone());
+        if let Some(acceleration) = self.em {
+            study = study.iterate(Em::new().acceleration(acceleration), self.start);
+        }
         let title = format!("{} model with m = {}", name_of(self.model), self.m);
         let mut report = match self.replicate {
             Some(number) => replicate(&study, number)?,
             None => self.report(&study.run().map_err(usage)?, &title, options)?,
         };
+        if let Some(path) = &self.save_replicates {
+            self.replicates(&study)?.save(path)?;
+        }
         report.heading.push(title);
         report.summarise("seed", seed);
         Ok(report)
@@ -133,6 +151,32 @@ impl Study {
         crate::answer(self, &(), options)
     }
 
+    /// A row for each replicate of each scenario.
+    fn replicates(&self, study: &LatentStudy) -> Result<Report> {
+        let all = study.every_replicate().map_err(usage)?;
+        let scenarios = all.iter().flat_map(|(scenario, own)| own.iter().map(move |_| scenario));
+        let outcomes = all.iter().flat_map(|(_, own)| own);
+        let numbers = |name, read: fn(Estimate) -> Option<f64>| {
+            let values = outcomes.clone().map(|&(outcome, _)| parts(outcome).0.and_then(read));
+            Column::of_numbers(name, values.map(|x| x.unwrap_or(f64::NAN)).collect::<Vec<_>>())
+        };
+        let mut columns = vec![
+            Column::of_numbers("theta", scenarios.clone().map(|own| own.theta).collect::<Vec<_>>()),
+            Column::of_wholes("n", scenarios.map(|own| own.n as i64)),
+            Column::of_wholes("replicate", all.iter().flat_map(|(_, own)| 1..=own.len() as i64)),
+            numbers("estimate", |own| Some(own.value())),
+            numbers("std_error", |own| own.std_error()),
+            numbers("conf_low", |own| own.interval().map(Interval::lower)),
+            numbers("conf_high", |own| own.interval().map(Interval::upper)),
+        ];
+        if self.em.is_some() {
+            let steps = outcomes.clone().map(|(_, steps)| steps.map(|steps| steps as i64));
+            columns.push(Column::of_wholes("iterations", steps));
+        }
+        columns.push(Column::of_texts("note", outcomes.map(|&(outcome, _)| parts(outcome).1)));
+        Ok(Report::new(Column::into_batch(columns)?))
+    }
+
     fn report(&self, table: &LatentTable, title: &str, options: &Options) -> Result<Report> {
         let mut rows = Rows::default();
         for cell in table.cells() {
@@ -145,6 +189,9 @@ impl Study {
             if self.predictions {
                 set_measure(&mut row, "b_bias", cell.prediction.map(|b| b.bias));
                 set_measure(&mut row, "b_mse", cell.prediction.map(|b| b.mse));
+            }
+            if self.em.is_some() {
+                set_measure(&mut row, "iterations", cell.iterations);
             }
             row.set("boundary", theta.boundary()).set("failed", theta.failed());
             row.note(
@@ -159,6 +206,11 @@ impl Study {
                 "samples on the boundary have no estimate; the measures are those of the rest";
             report.note(note.to_owned());
         }
+        if self.em.is_some() && table.cells().iter().any(|cell| cell.theta.failed() > 0) {
+            report.note(
+                "a run that has not converged in 10,000 steps counts as failed, with those steps",
+            );
+        }
         report.figure = options.figure.then(|| figures::study(title, table));
         Ok(report)
     }
@@ -170,11 +222,7 @@ fn replicate(study: &LatentStudy, number: usize) -> Result<Report> {
     for (scenario, outcome) in
         study.replicate(number.checked_sub(1).ok_or_else(from_one)?).map_err(usage)?
     {
-        let (estimate, note) = match outcome {
-            Outcome::Estimate(estimate) => (Some(estimate), None),
-            Outcome::Boundary => (None, Some("boundary")),
-            _ => (None, Some("failed")),
-        };
+        let (estimate, note) = parts(outcome);
         rows.push(0)
             .set("theta", scenario.theta)
             .set("n", scenario.n)
@@ -184,6 +232,15 @@ fn replicate(study: &LatentStudy, number: usize) -> Result<Report> {
     let mut report = Report::new(rows.finish(None)?);
     report.summarise("replicate", number);
     Ok(report)
+}
+
+/// An outcome's estimate, or why it has none.
+fn parts(outcome: Outcome) -> (Option<Estimate>, Option<&'static str>) {
+    match outcome {
+        Outcome::Estimate(estimate) => (Some(estimate), None),
+        Outcome::Boundary => (None, Some("boundary")),
+        _ => (None, Some("failed")),
+    }
 }
 
 fn set_measure(row: &mut Row, name: &str, measure: Option<Measure>) {

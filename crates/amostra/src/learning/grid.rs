@@ -88,12 +88,7 @@ pub(super) fn set_tree(tree: DecisionTree, setting: &str, value: f64) -> Result<
         "min_split" => tree.min_split(count(setting, value)?),
         "min_leaf" => tree.min_leaf(count(setting, value)?),
         "max_depth" => tree.max_depth(count(setting, value)?),
-        _ => {
-            return Err(unknown(
-                setting,
-                "a tree has leaves, min_gain, min_split, min_leaf and max_depth",
-            ));
-        }
+        _ => return Err(unknown(setting, "a tree lacks it")),
     })
 }
 
@@ -104,12 +99,7 @@ pub(super) fn set_forest(forest: RandomForest, setting: &str, value: f64) -> Res
         "min_split" => RandomForest::min_split,
         "min_leaf" => RandomForest::min_leaf,
         "max_depth" => RandomForest::max_depth,
-        _ => {
-            return Err(unknown(
-                setting,
-                "a forest has mtry, trees, min_split, min_leaf and max_depth",
-            ));
-        }
+        _ => return Err(unknown(setting, "a forest lacks it")),
     };
     Ok(set(forest, count(setting, value)?))
 }
@@ -118,7 +108,7 @@ pub(super) fn set_ridge(_: f64, setting: &str, value: f64) -> Result<f64> {
     match setting {
         "lambda" if value >= 0.0 => Ok(value),
         "lambda" => Err(Error::usage(format!("lambda is {value}; it must be zero or more"))),
-        _ => Err(unknown(setting, "ridge has only lambda")),
+        _ => Err(unknown(setting, "ridge lacks it")),
     }
 }
 

@@ -1,10 +1,10 @@
 //! From a formula and a table to what `mlsample` takes, and back from its predictions.
 
-use mlsample::{Dataset, Groups, Predictions, Predictors, Response};
+use mlsample::{ClassWeights, Dataset, Groups, Predictions, Predictors};
 use stat_formula::{Encoding, FittedFormula, MISSING_CODE, Numbers, Terms, Values};
 
 use crate::regression::inputs::{self, trace};
-use crate::settings::Settings;
+use crate::settings::{self, Given, Settings, Value};
 use crate::{Column, Data, Error, Frame, Kind, Options, Result};
 
 /// The columns that say how the rows were sampled. A formula's `.` leaves them out.
@@ -19,6 +19,40 @@ pub struct Sampling {
     /// Sampling weights, for the fit and for its error.
     #[setting(kind = Column)]
     pub weights: Option<String>,
+    /// What the classes count for in the fit, but not in its error: all the same in total, or so
+    /// many times as much.
+    #[setting(value = "balanced|CLASS=W,...")]
+    pub class_weights: Option<ClassWeights>,
+}
+
+impl Value for ClassWeights {
+    const KIND: settings::Kind = settings::Kind::Named;
+
+    fn read(given: &Given, _: Option<&Data>) -> Result<Self, String> {
+        let text = given.text()?;
+        if text.trim().eq_ignore_ascii_case("balanced") {
+            return Ok(Self::Balanced);
+        }
+        // A class may hold commas, so a piece that does not end in a weight begins the next.
+        let (mut named, mut start) = (Vec::new(), 0);
+        for end in text.match_indices(',').map(|(at, _)| at).chain([text.len()]) {
+            if let Some((class, weight)) = text[start..end].rsplit_once('=')
+                && let Ok(weight) = weight.trim().parse()
+            {
+                named.push((class.trim().to_owned(), weight));
+                start = end + 1;
+            }
+        }
+        let wanted = || "give `balanced`, or classes with numbers, such as bad=5".to_owned();
+        (start > text.len()).then_some(Self::Named(named)).ok_or_else(wanted)
+    }
+
+    fn show(&self) -> serde_json::Value {
+        let Self::Named(named) = self else { return "balanced".into() };
+        let each: Vec<String> =
+            named.iter().map(|(class, weight)| format!("{class}={weight}")).collect();
+        each.join(",").into()
+    }
 }
 
 impl Sampling {
@@ -75,7 +109,7 @@ impl Sampling {
         frame: &Frame,
         terms: &Terms,
         x: Predictors<'a>,
-        y: Response<'a>,
+        y: mlsample::Response<'a>,
     ) -> Result<Dataset<'a>> {
         let mut builder = Dataset::builder(x, y);
         let [strata, clusters] = self.groups(frame)?;
@@ -88,13 +122,22 @@ impl Sampling {
         if let Some(name) = &self.weights {
             builder = builder.weights(&frame.weights(name)?);
         }
-        builder.build().map_err(|error| fault(frame, terms.text(), error))
+        let data = match &self.class_weights {
+            Some(weights) => builder.build().and_then(|data| data.with_class_weights(weights)),
+            None => builder.build(),
+        };
+        data.map_err(|error| fault(frame, terms.text(), error))
     }
 
     /// A line for a report's heading, unless the sample is a simple one.
     pub(super) fn describe(&self) -> Option<String> {
-        let parts =
-            [("strata", &self.strata), ("clusters", &self.cluster), ("weights", &self.weights)];
+        let of_classes = self.class_weights.show().as_str().map(str::to_owned);
+        let parts = [
+            ("strata", &self.strata),
+            ("clusters", &self.cluster),
+            ("weights", &self.weights),
+            ("class weights", &of_classes),
+        ];
         let parts: Vec<String> = parts
             .iter()
             .filter_map(|(role, name)| Some(format!("{role} {}", name.as_ref()?)))
@@ -115,9 +158,11 @@ fn names_each_row(column: &Column) -> bool {
 
 /// The error of `mlsample` on these rows, while it worked on `subject`.
 pub(super) fn fault(frame: &Frame, subject: &str, error: mlsample::Error) -> Error {
-    use mlsample::Error::{DividedCluster, ResponseKind, Setting};
+    use mlsample::Error::{DividedCluster, ResponseKind, Setting, UnknownClass};
     match error {
-        Setting { .. } | ResponseKind { .. } => Error::usage(error.to_string()),
+        Setting { .. } | ResponseKind { .. } | UnknownClass { .. } => {
+            Error::usage(error.to_string())
+        }
         DividedCluster { row, .. } => Error::data(format!(
             "{}: this row's cluster also lies in another fold; give each cluster one fold",
             frame.locate(row)
@@ -149,48 +194,60 @@ pub(super) fn with_response(frame: &Frame, terms: &Terms) -> Result<Frame> {
 pub(super) struct TreeInputs {
     pub formula: FittedFormula,
     values: Vec<Values>,
-    response: Outcome,
+    response: Response,
 }
 
-enum Outcome {
+/// What is to be predicted.
+pub(super) enum Response {
     Numbers(Numbers),
     Classes(Groups),
 }
 
-impl TreeInputs {
-    pub fn new(frame: &Frame, terms: &Terms) -> Result<Self> {
-        let build = || {
+impl Response {
+    /// Classes if it is text, a condition or `factor(…)`, and otherwise numbers.
+    pub fn read(frame: &Frame, terms: &Terms) -> Result<Self> {
+        let read = || {
             let column = terms.response().evaluate(frame)?;
-            let response = if terms.response().is_factor()
+            if terms.response().is_factor()
                 || column.kind() == Kind::Boolean
                 || column.is_categorical()?
             {
                 column.check_as_key()?;
-                Outcome::Classes(column.factor().named_groups())
-            } else {
-                let (numbers, name) = (terms.response().numbers(frame)?, terms.response().name());
-                if numbers.iter().all(|&y| y == 0.0 || y == 1.0) {
-                    frame.data().note(format!("`{name}` is 0 or 1, and is taken as numbers; for classes, write factor({name})"));
-                }
-                Outcome::Numbers(numbers)
-            };
-            let (formula, values) = terms.fit(frame)?;
-            Ok(Self { formula, values, response })
+                return Ok(Self::Classes(column.factor().named_groups()));
+            }
+            Ok(Self::Numbers(terms.response().numbers(frame)?))
         };
-        build().map_err(|error| trace(frame, error))
+        read().map_err(|error| trace(frame, error))
+    }
+}
+
+impl<'a> From<&'a Response> for mlsample::Response<'a> {
+    fn from(response: &'a Response) -> Self {
+        match response {
+            Response::Numbers(numbers) => Self::Numbers(numbers),
+            Response::Classes(classes) => Self::Classes(classes),
+        }
+    }
+}
+
+impl TreeInputs {
+    pub fn new(frame: &Frame, terms: &Terms) -> Result<Self> {
+        let response = Response::read(frame, terms)?;
+        if let Response::Numbers(numbers) = &response
+            && numbers.iter().all(|&y| y == 0.0 || y == 1.0)
+        {
+            let name = terms.response().name();
+            frame.data().note(format!(
+                "`{name}` is 0 or 1, and is taken as numbers; for classes, write factor({name})"
+            ));
+        }
+        let (formula, values) = terms.fit(frame).map_err(|error| trace(frame, error))?;
+        Ok(Self { formula, values, response })
     }
 
     pub fn dataset(&self, frame: &Frame, sampling: &Sampling) -> Result<Dataset<'_>> {
-        let response = match &self.response {
-            Outcome::Numbers(numbers) => Response::Numbers(numbers),
-            Outcome::Classes(classes) => Response::Classes(classes),
-        };
-        sampling.dataset(
-            frame,
-            self.formula.terms(),
-            predictors(&self.formula, &self.values),
-            response,
-        )
+        let x = predictors(&self.formula, &self.values);
+        sampling.dataset(frame, self.formula.terms(), x, (&self.response).into())
     }
 }
 

@@ -5,6 +5,7 @@ mod forest;
 mod grid;
 mod growth;
 mod inputs;
+pub(crate) mod measures;
 mod split;
 mod tree;
 
@@ -14,11 +15,11 @@ pub use grid::Grid;
 pub use growth::{FeatureDraw, ForestGrowth, Pruning, Sizes, TreeGrowth};
 pub use inputs::Sampling;
 pub(crate) use inputs::{prediction_columns, predictors};
-pub use mlsample::{Importance, Measure, Mtry, Score};
+pub use mlsample::{ClassWeights, Importance, Measure, Mtry, Score};
 pub use split::Split;
 pub use tree::Tree;
 
-use stat_types::{Estimate, Interval};
+use stat_types::Estimate;
 
 use crate::Report;
 use crate::report::Part;
@@ -34,15 +35,13 @@ fn abridge(report: &mut Report) {
 /// Puts an error measure in the summary under `name`, with its standard error and interval, and the
 /// `cases` of an error rate.
 fn summarise_error(part: &mut Part, name: &str, error: Option<Estimate>, cases: Option<usize>) {
-    let interval = error.and_then(|error| error.interval());
-    part.summarise(name, error.map(|error| error.value()));
-    part.summarise("std_error", error.and_then(|error| error.std_error()));
-    part.summarise("conf_low", interval.map(Interval::lower))
-        .summarise("conf_high", interval.map(Interval::upper));
+    for (name, value) in measures::figures(name, error, true) {
+        part.summarise(&name, value);
+    }
     if let Some(cases) = cases {
         part.summarise("cases", cases);
     }
-    if error.is_some() && interval.is_none() {
+    if error.is_some_and(|error| error.interval().is_none()) {
         part.note(
             "the error has no standard error, since it is the same for every tested row or cluster",
         );

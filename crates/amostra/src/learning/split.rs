@@ -57,8 +57,11 @@ impl Analysis for Split {
             ));
         }
         let frame = data.read(&names)?;
-        let sampling =
-            Sampling { strata: self.strata.clone(), cluster: self.cluster.clone(), weights: None };
+        let sampling = Sampling {
+            strata: self.strata.clone(),
+            cluster: self.cluster.clone(),
+            ..Sampling::default()
+        };
         let ([strata, clusters], seed) = (sampling.groups(&frame)?, options.draw_seed());
         let mut splitter = Splitter::new(frame.len(), Scheme::Holdout(self.test)).seed(seed);
         if let Some(strata) = &strata {

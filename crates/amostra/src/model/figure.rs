@@ -1,26 +1,18 @@
 //! Plots of predictions.
 
-use stat_formula::{Column, Kind, Variable};
+use stat_formula::{Column, Kind};
 
+use crate::Result;
 use crate::figure::{Axis, Figure, Layer};
 use crate::view::View;
-use crate::{Data, Result};
 
-/// The response against its predictions, if `data` has it. Otherwise, how the predictions spread.
-pub(super) fn draw(predictions: &Column, response: &Variable, data: &Data) -> Result<Figure> {
-    let name = response.name();
-    let has_response = response.columns().iter().all(|column| data.resolve(column).is_ok());
-    let observed = match has_response {
-        true => response.evaluate(&data.read(response.columns())?).ok(),
-        false => None,
-    };
-    let observed =
-        observed.filter(|observed| observed.present().is_none_or(|p| p.count_set_bits() > 0));
+/// The response `name` against its predictions, if it was observed. Otherwise, how they spread.
+pub(super) fn draw(predictions: &Column, name: &str, observed: Option<&Column>) -> Result<Figure> {
     let against = format!("{name}: observed against predicted");
     let alone = format!("Predictions of {name}");
     if predictions.kind() == Kind::Text {
         let title = if observed.is_some() { against } else { alone };
-        return Ok(classes(predictions, observed.as_ref()).title(title));
+        return Ok(classes(predictions, observed).title(title));
     }
     let predicted = predictions.numbers()?;
     if let Some(observed) = observed.and_then(|observed| observed.numbers().ok()) {

@@ -2,16 +2,19 @@
 
 mod figure;
 mod file;
+mod partial;
 mod predict;
+mod range;
 mod reading;
 mod saved;
+mod scores;
 mod version1;
 mod version2;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use mlsample::{Step, TreeModel};
+use mlsample::{Residuals, Step, TreeModel};
 pub use predict::Predict;
 use reading::Reading;
 pub use saved::Saved;
@@ -29,6 +32,10 @@ pub struct Model {
     derivations: Vec<String>,
     /// What the response is, if it is a derived column.
     derived_response: Option<Derivation>,
+    /// The derivations behind the response, with which predictions can be scored.
+    response_derivations: Vec<String>,
+    /// A forest's residuals out of bag.
+    residuals: Option<Residuals>,
     reading: Reading,
     fitted: Fitted,
 }
@@ -72,6 +79,10 @@ impl Model {
         Self::new(data, Fitted::Trees(formula, trees))
     }
 
+    pub(crate) fn with_residuals(self, residuals: Option<Residuals>) -> Self {
+        Self { residuals, ..self }
+    }
+
     fn new(data: &Data, fitted: Fitted) -> Result<Self> {
         let terms = fitted.formula().terms();
         let columns = terms.predictor_columns();
@@ -94,6 +105,8 @@ impl Model {
         Ok(Self {
             derivations: data.derivations_of(&columns)?,
             derived_response,
+            response_derivations: data.derivations_of(response.columns())?,
+            residuals: None,
             reading: Reading::of(data, &columns, &operands)?,
             fitted,
         })

@@ -5,10 +5,13 @@ use regress::Family;
 use stat_formula::{Derivation, Expr, FittedFormula, Values};
 use stat_types::metadata::COUNTABLE;
 
+use super::scores::Scoring;
 use super::{Fitted, Model, Saved, columns_of};
+use crate::figure::{Figure, Panel};
 use crate::learning::{prediction_columns, predictors};
 use crate::message::setting;
 use crate::regression::inputs::{ResponseLineage, trace};
+use crate::regression::margins::Predicted;
 use crate::settings::Settings;
 use crate::{Analysis, Column, Data, Error, Frame, Options, Report, Result};
 
@@ -17,7 +20,7 @@ use crate::{Analysis, Column, Data, Error, Frame, Options, Report, Result};
 /// A row for each of the table's, with `prediction` and, for classes, `p_LEVEL`. That of lm or
 /// glm has `std_error`, `conf_low` and `conf_high`. Columns and levels
 /// are matched by name, and the table is read as the model's was. It needs only the columns that
-/// some coefficient or split uses.
+/// some coefficient or split uses. If it has the response too, the summary scores the predictions.
 #[derive(Debug, Clone, Settings)]
 pub struct Predict {
     /// The model, or the file that it was saved to.
@@ -28,6 +31,16 @@ pub struct Predict {
     pub keep: Vec<String>,
     /// Add `range_low` and `range_high`, between which a new observation is likely to fall.
     pub range: bool,
+    /// In place of the rows, the mean prediction if every row had each value of a column, or each of
+    /// these. Repeat it for every combination.
+    #[setting(repeated, value = "COL[=V,W]", excludes = "keep range cluster")]
+    pub partial: Vec<Predicted>,
+    /// Weights of the rows in the scores, or in the means of `partial`.
+    #[setting(kind = Column)]
+    pub weights: Option<String>,
+    /// The clusters of the rows, for the standard errors of the scores.
+    #[setting(kind = Column)]
+    pub cluster: Option<String>,
 }
 
 impl Predict {
@@ -42,6 +55,56 @@ impl Predict {
     /// A column that is absent, or a word where the model had numbers.
     pub fn run(&self, data: &Data, options: &Options) -> Result<Report> {
         crate::answer(self, data, options)
+    }
+
+    pub(super) fn design_columns(&self) -> Vec<String> {
+        self.weights.iter().chain(&self.cluster).cloned().collect()
+    }
+
+    /// Scores the predictions if `data` has the response, and draws them if that is wanted.
+    fn assess(
+        &self,
+        model: &Model,
+        (data, callers): (&Data, &[String]),
+        frame: &Frame,
+        report: &mut Report,
+        options: &Options,
+    ) -> Result<()> {
+        let name = model.formula().terms().response().name();
+        let mut score = || -> Result<(Option<Column>, Vec<Panel>)> {
+            let Some(observed) = model.observed(data, callers)? else {
+                return Ok(Default::default());
+            };
+            let curves = Scoring { settings: self, model, frame, observed: &observed }
+                .summarise(report, options)?;
+            Ok((Some(observed), curves))
+        };
+        // The response is not needed in order to predict, so its faults stop only those who ask for scores.
+        let wants_scores = !self.design_columns().is_empty();
+        let (observed, curves) = match score() {
+            Err(error) if !wants_scores => {
+                report.note(format!("the predictions are not scored: {}", error.message()));
+                Default::default()
+            }
+            Ok((None, _)) if wants_scores => {
+                let [weights, cluster] = ["weights", "cluster"].map(setting);
+                return Err(Error::usage(format!(
+                    "{weights} and {cluster} are for scores, and the table has no values of `{name}`"
+                )));
+            }
+            other => other?,
+        };
+        if options.figure {
+            report.figure = Some(match curves.is_empty() {
+                true => {
+                    super::figure::draw(&report.column("prediction")?, name, observed.as_ref())?
+                }
+                false => Figure::new("", "")
+                    .title(format!("{name}: observed against predicted"))
+                    .panels(curves),
+            });
+        }
+        Ok(())
     }
 }
 
@@ -67,20 +130,25 @@ impl Analysis for Predict {
         as_stored.retain(|name| reopened.is_some() && data.is_stored(name));
         let prepared = with_derivations(reopened.unwrap_or_else(|| data.clone()), model, &columns)?;
         let prepared = model.reading.with_decimal(prepared, &columns)?;
-        let frame = prepared.read(&[columns, self.keep.clone()].concat())?;
+        if !self.partial.is_empty() {
+            let mut report = super::partial::report(self, model, (&prepared, &columns), options)?;
+            report.note_all(scale_note(model));
+            return Ok(report);
+        }
+        let frame = prepared.read(&[columns, self.keep.clone(), self.design_columns()].concat())?;
         let mut report = match &model.fitted {
             Fitted::Regression(regression) => {
                 regression.predict_with_intervals(&frame, self.range, options)?
             }
             Fitted::Trees(formula, trees) => from_trees(formula, trees, &used, &frame, options)?,
         };
+        if self.range && matches!(model.fitted, Fitted::Trees(..)) {
+            super::range::add(model, options.level, &mut report)?;
+        }
         if let Some(note) = scale_note(model) {
             report.note(note);
         }
-        if options.figure {
-            let predictions = report.column("prediction")?;
-            report.figure = Some(super::figure::draw(&predictions, terms.response(), &prepared)?);
-        }
+        self.assess(model, (&prepared, &derived_by_caller(data)), &frame, &mut report, options)?;
         let mut columns = Column::all_of(&report.rows)?;
         let stored = data.unfiltered().read_all(&as_stored)?;
         for name in self.keep.iter().rev() {
@@ -104,12 +172,15 @@ impl Analysis for Predict {
     }
 }
 
+fn derived_by_caller(data: &Data) -> Vec<String> {
+    data.names().into_iter().filter(|name| !data.is_stored(name)).collect()
+}
+
 /// Adds the model's derived columns, and checks that the table then has the `needed` ones.
 ///
 /// A column that the caller has derived already is not derived again: `x = x / 12` must act once.
 fn with_derivations(data: Data, model: &Model, needed: &[String]) -> Result<Data> {
-    let callers: Vec<String> =
-        data.names().into_iter().filter(|name| !data.is_stored(name)).collect();
+    let callers = derived_by_caller(&data);
     let mut data = model.reading.with_operands(data)?;
     // Why a derived column cannot be had, which matters only if it is needed.
     let mut obstacles: HashMap<String, Error> = HashMap::new();
@@ -196,7 +267,7 @@ fn scale_note(model: &Model) -> Option<String> {
     })
 }
 
-fn from_trees(
+pub(super) fn from_trees(
     formula: &FittedFormula,
     trees: &TreeModel,
     used: &[bool],

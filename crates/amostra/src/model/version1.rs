@@ -105,8 +105,14 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model> {
         operands.extend_from_slice(derivation.expr.columns());
         *text = derivation.to_string();
     }
-    let mut model =
-        Model { derivations, derived_response: None, reading: Reading::default(), fitted };
+    let mut model = Model {
+        derivations,
+        derived_response: None,
+        response_derivations: Vec::new(),
+        residuals: None,
+        reading: Reading::default(),
+        fitted,
+    };
     let variables = model.formula().terms().variables().iter();
     operands.extend(
         variables.filter_map(|variable| variable.expression()).flat_map(Expr::columns).cloned(),

@@ -6,6 +6,7 @@
 //! The annex of a regression may be large, so it is in `postcard`'s own encoding, and the fields of
 //! its types never change. The files in `tests/models` hold them to that.
 
+use mlsample::Residuals;
 use regress::Uncertainty;
 use serde::{Deserialize, Serialize};
 use stat_formula::Derivation;
@@ -23,6 +24,10 @@ struct Preface {
     has_annex: bool,
     reading: Reading,
     derived_response: Option<Derivation>,
+    #[serde(default)]
+    response_derivations: Vec<String>,
+    #[serde(default)]
+    residuals: Option<Vec<f64>>,
 }
 
 pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
@@ -34,6 +39,8 @@ pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
         has_annex: annex.is_some(),
         reading: model.reading.clone(),
         derived_response: model.derived_response.clone(),
+        response_derivations: model.response_derivations.clone(),
+        residuals: model.residuals.as_ref().map(|own| own.quantiles().to_vec()),
     };
     let mut bytes = postcard::to_stdvec(&serde_json::to_string(&preface)?)?;
     if let Some(annex) = annex {
@@ -44,7 +51,8 @@ pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
 
 pub(super) fn read(bytes: &[u8]) -> Result<Model> {
     let (preface, rest): (&str, _) = postcard::take_from_bytes(bytes)?;
-    let Preface { has_annex, reading, derived_response } = serde_json::from_str(preface)?;
+    let Preface { has_annex, reading, derived_response, response_derivations, residuals } =
+        serde_json::from_str(preface)?;
     let (annex, rest): (Annex, _) =
         if has_annex { postcard::take_from_bytes(rest)? } else { ((None, None), rest) };
     let (derivations, mut fitted) =
@@ -56,5 +64,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model> {
     if let Fitted::Regression(regression) = &mut fitted {
         (regression.uncertainty, regression.effects) = annex;
     }
-    Ok(Model { derivations, derived_response, reading, fitted })
+    let residuals =
+        residuals.map(|own| Residuals::from_quantiles(own).ok_or("its residuals are out of order"));
+    let residuals = residuals.transpose()?;
+    Ok(Model { derivations, derived_response, response_derivations, residuals, reading, fitted })
 }

@@ -1,15 +1,19 @@
 use std::path::PathBuf;
 
 use resample::{Bootstrap, Resampled};
+use survey_core::Contrast;
 
 use super::comparison::Comparison;
-use super::{Blocks, Method, RegressionScheme, Stat, Statistic, Subject, row_numbers};
-use super::{figures, named_identifiers, regression, rows, save_by_group};
+use super::subject::{Form, Subject};
+use super::{Blocks, Method, RegressionScheme, Statistic, Stats};
+use super::{
+    figures, named_identifiers, nullable, regression, replicate_columns, rows, save_by_group,
+};
 use crate::message::setting;
 use crate::report::{Part, by_group};
 use crate::settings::Settings;
 use crate::survey::Between;
-use crate::{Analysis, Column, Data, Error, Frame, Options, Report, Result};
+use crate::{Analysis, Data, Error, Frame, Options, Report, Result};
 
 /// Bootstrap a statistic or a regression: standard error, bias and intervals.
 ///
@@ -20,11 +24,15 @@ pub struct Boot {
     /// The column, or two for cor, spearman and ratio.
     #[setting(kind = Column, value = "A[,B]")]
     pub y: Vec<String>,
-    /// mean, median, var, sd, geomean, quantile:P, trimmed:P, cor, spearman or ratio.
-    #[setting(default = Statistic::Mean.into())]
-    pub stat: Stat,
+    /// Any of mean, median, var, sd, geomean, quantile:P, trimmed:P, cor, spearman and ratio, or
+    /// 'NAME = EXPR' as in survey estimate.
+    #[setting(repeated, default = Statistic::Mean.into())]
+    pub stat: Stats,
+    /// Weights of the rows in the statistic; the rows are still drawn with equal chances.
+    #[setting(kind = Column)]
+    pub weights: Option<String>,
     /// Bootstrap the least-squares coefficients of this model instead.
-    #[setting(kind = Formula, excludes = "y stat between")]
+    #[setting(kind = Formula, excludes = "y stat weights between")]
     pub formula: Option<String>,
     /// What a regression resamples.
     #[setting(default = RegressionScheme::Pairs, needs = "formula")]
@@ -32,13 +40,19 @@ pub struct Boot {
     /// Number of resamples.
     #[setting(default = 9_999)]
     pub reps: usize,
-    /// Any of t, bca, percentile, basic and normal; by default t for mean, var, sd, cor, ratio and
-    /// formulas, and else bca.
+    /// Any of t, bca, percentile, basic and normal; by default t for mean, var, sd, cor, ratio,
+    /// functions of sums and formulas, and else bca.
     #[setting(value = "METHODS")]
     pub interval: Vec<Method>,
-    /// Take the difference of two levels of a column: L1 less L2.
+    /// Compare two levels of a column: L1 less L2, or over it.
     #[setting(value = "G=L1,L2")]
     pub between: Option<Between>,
+    /// How `between` compares them.
+    #[setting(needs = "between")]
+    pub contrast: Contrast,
+    /// Give the t interval, and plot and save the studentised replicates behind it.
+    #[setting(alias = "studentized")]
+    pub studentised: bool,
     /// Save the statistic of every resample.
     #[setting(kind = TableOutput)]
     pub save_replicates: Option<PathBuf>,
@@ -65,7 +79,7 @@ pub(super) type ByTerm = Vec<(String, Resampled)>;
 
 impl Boot {
     /// The bootstrap of a statistic of these columns, by independent rows.
-    pub fn of(stat: impl Into<Stat>, columns: &[&str]) -> Self {
+    pub fn of(stat: impl Into<Stats>, columns: &[&str]) -> Self {
         Self {
             stat: stat.into(),
             y: columns.iter().map(ToString::to_string).collect(),
@@ -82,34 +96,53 @@ impl Boot {
     }
 
     fn run_statistic(&self, subject: &Subject, frame: &Frame, options: &Options) -> Result<Report> {
-        let (mut term, dropped) = (subject.term(), frame.dropped());
-        let mut compared = None;
-        if let Some(between) = &self.between {
-            let comparison = Comparison::new(between, frame, &options.by)?;
-            term = format!("{term}: {}", comparison.names.join(" - "));
-            compared = Some(comparison);
-        }
-        let frame = compared.as_ref().map_or(frame, |comparison| &comparison.frame);
-        self.gather(
-            frame,
-            dropped,
-            format!("Bootstrap of {term}"),
-            options,
-            |group, mut bootstrap, part| {
-                if let Some(comparison) = &compared {
-                    bootstrap = bootstrap.between(&comparison.sides(group)?);
+        let compared = self
+            .between
+            .as_ref()
+            .map(|own| Comparison::new(own, frame, &options.by))
+            .transpose()?;
+        let is_ratio = self.contrast == Contrast::Ratio;
+        let operator = if is_ratio { "/" } else { "-" };
+        let suffix = compared.as_ref().map_or(String::new(), |own| own.suffix(operator));
+        let terms: Vec<String> = subject.terms().into_iter().map(|term| term + &suffix).collect();
+        let analyse = |group: &Frame, mut bootstrap: Bootstrap, part: &mut Part| {
+            if let Some(comparison) = &compared {
+                let compare = if is_ratio { Bootstrap::ratio_between } else { Bootstrap::between };
+                bootstrap = compare(bootstrap, &comparison.sides(group)?);
+            }
+            let values = subject.read(group)?;
+            let columns = values.columns();
+            let results = match values.form()? {
+                Form::Single(statistic) => vec![bootstrap.run_columns(&columns, statistic)],
+                Form::Functions(all) => {
+                    bootstrap.run_functions(&all).map_err(|error| values.fault(0, error))?
                 }
-                let boot = subject.apply(group, |columns| match subject.statistic {
-                    Stat::Named(statistic) => bootstrap.run_columns(columns, *statistic),
-                    Stat::Function(own) => {
-                        bootstrap.run_with(&row_numbers(columns), |rows| own.of_rows(columns, rows))
+                Form::Closures(all) => {
+                    let rows = values.row_numbers();
+                    (all.iter())
+                        .map(|own| bootstrap.run_with(&rows, |rows| own.of_rows(&columns, rows)))
+                        .collect()
+                }
+            };
+            let results = values.settle(results)?;
+            part.covariance(rows::covariance(results.iter().map(|boot| boot.as_ref().ok())));
+            let mut by_term = ByTerm::new();
+            for (at, (term, result)) in terms.iter().zip(results).enumerate() {
+                match result {
+                    Ok(boot) => {
+                        rows::add(part, term, &boot, values.rows_used(at), options.level);
+                        by_term.push((term.clone(), boot));
                     }
-                })?;
-                rows::add(part, &term, &boot, group.len(), options.level);
-                part.covariance(rows::covariance([Some(&boot)]));
-                Ok(vec![(term.clone(), boot)])
-            },
-        )
+                    Err(error) => rows::add_failed(part, term, None, &error),
+                }
+            }
+            Ok(by_term)
+        };
+        let rows = compared.as_ref().map_or(frame, |comparison| &comparison.frame);
+        let what = format!("Bootstrap of {}{suffix}", subject.describe());
+        let mut report = self.gather(rows, frame.dropped(), what, options, analyse)?;
+        report.heading.extend(subject.describe_weights());
+        Ok(report)
     }
 
     /// Runs `analyse` on each group with that group's bootstrap, and finishes the report.
@@ -152,18 +185,28 @@ impl Boot {
                 "the series closes up over the {dropped} row(s) with missing values"
             ));
         }
-        report.figure =
-            options.figure.then(|| figures::distributions(&what, &results, options.level));
+        report.figure = options.figure.then(|| match self.studentised {
+            true => figures::studentised(&what, &results),
+            false => figures::distributions(&what, &results, options.level),
+        });
         if let Some(path) = &self.save_replicates {
             let lengths =
                 results.iter().map(|(label, terms)| (label.as_str(), terms.len() * self.reps));
-            save_by_group(path, frame, &options.by, lengths, replicate_columns(&results))?;
+            let terms = results.iter().flat_map(|(_, terms)| terms);
+            let mut columns =
+                replicate_columns(terms.clone().map(|(term, boot)| (term, boot.replicates())));
+            if self.studentised {
+                let pivots = terms.flat_map(|(_, boot)| boot.studentised_replicates());
+                columns.push(nullable("studentised", pivots));
+            }
+            save_by_group(path, frame, &options.by, lengths, columns)?;
         }
         Ok(report)
     }
 
     fn bootstrap(&self, frame: &Frame) -> Result<Bootstrap> {
-        let mut bootstrap = Bootstrap::new(self.reps).methods(self.interval.iter().copied());
+        let methods = self.interval.iter().copied().chain(self.studentised.then_some(Method::T));
+        let mut bootstrap = Bootstrap::new(self.reps).methods(methods);
         if let Some(strata) = &self.strata {
             bootstrap = bootstrap.strata(&named_identifiers(frame, strata)?);
         }
@@ -206,7 +249,7 @@ impl Analysis for Boot {
     }
 
     fn check(&self) -> Result<()> {
-        if self.y.is_empty() && self.formula.is_none() {
+        if self.y.is_empty() && self.formula.is_none() && self.stat.needs_columns() {
             return Err(Error::usage(format!("give {} or {}", setting("y"), setting("formula"))));
         }
         Ok(())
@@ -223,9 +266,10 @@ impl Analysis for Boot {
             .cloned()
             .collect();
         let Some(formula) = &self.formula else {
-            let subject = Subject::new(&self.stat, &self.y)?;
-            let all = data.read(&[&self.y[..], &keys].concat())?;
-            let frame = all.complete(&self.y.iter().chain(between).collect::<Vec<_>>())?;
+            let subject = Subject::new(&self.stat, &self.y, self.weights.as_ref())?;
+            let all = data.read(&[subject.columns(), keys].concat())?;
+            let frame =
+                all.complete(&subject.required().iter().chain(between).collect::<Vec<_>>())?;
             return self.run_statistic(&subject, &frame, options);
         };
         let (terms, frame, dropped) = regression::read(data, formula, &keys)?;
@@ -235,21 +279,4 @@ impl Analysis for Boot {
         let what = format!("{} of {}", rows::scheme_name(self.scheme), terms.text());
         self.gather(&frame, dropped, what, options, run)
     }
-}
-
-fn replicate_columns(results: &[(String, ByTerm)]) -> Vec<Column> {
-    let each = || {
-        let terms = results.iter().flat_map(|(_, terms)| terms);
-        terms.flat_map(|(term, boot)| {
-            boot.replicates().iter().zip(1..).map(move |(value, number)| (term, number, value))
-        })
-    };
-    vec![
-        Column::of_texts("term", each().map(|(term, ..)| Some(term))),
-        Column::of_wholes("replicate", each().map(|(_, number, _): (_, i64, _)| number)),
-        Column::of_numbers(
-            "value",
-            each().map(|(.., value)| value.unwrap_or(f64::NAN)).collect::<Vec<_>>(),
-        ),
-    ]
 }

@@ -8,7 +8,7 @@ pub(super) struct Comparison<'a> {
     pub frame: Frame,
     column: &'a str,
     first_code: String,
-    pub names: Vec<String>,
+    names: Vec<String>,
 }
 
 impl<'a> Comparison<'a> {
@@ -24,6 +24,11 @@ impl<'a> Comparison<'a> {
             first_code: factor.levels().text(sides[0]).unwrap_or_default().into_owned(),
             names: sides.map(|level| names[level].clone()).into(),
         })
+    }
+
+    /// What follows a statistic in its term, such as `: a - b`.
+    pub fn suffix(&self, operator: &str) -> String {
+        format!(": {} {operator} {}", self.names[0], self.names[1])
     }
 
     /// The side of each of these rows.

@@ -1,4 +1,4 @@
-//! The bootstrap and the jackknife.
+//! The bootstrap, the jackknife and permutation tests.
 //!
 //! ```
 //! use amostra::resampling::{Boot, Statistic};
@@ -14,20 +14,21 @@ mod boot;
 mod comparison;
 mod figures;
 mod jackknife;
+mod permute;
 mod regression;
 mod rows;
 mod stat;
+mod subject;
 
 use std::path::Path;
 
 pub use boot::Boot;
 pub use jackknife::Jackknife;
-pub use resample::{Blocks, Method, RegressionScheme, Statistic};
-pub use stat::{Function, Stat};
-use stat_formula::Numbers;
+pub use permute::Permute;
+pub use resample::{Alternative, Blocks, Method, RegressionScheme, Statistic};
+pub use stat::{Function, Stat, Stats};
 use stat_types::Groups;
 
-use crate::message::set_to;
 use crate::report::keyed_batch;
 use crate::settings::{choices, parsed};
 use crate::{Column, Error, Frame, Result};
@@ -35,58 +36,6 @@ use crate::{Column, Error, Frame, Result};
 parsed!(Method);
 choices!(RegressionScheme { "pairs" => Pairs, "residual" => Residual, "wild" => Wild });
 choices!(Blocks { "moving" => Moving, "circular" => Circular, "stationary" => Stationary });
-
-/// A statistic of named columns.
-struct Subject<'a> {
-    statistic: &'a Stat,
-    columns: &'a [String],
-}
-
-impl<'a> Subject<'a> {
-    fn new(statistic: &'a Stat, columns: &'a [String]) -> Result<Self> {
-        let needed = match statistic {
-            Stat::Named(named) if named.columns() != columns.len() => named.columns(),
-            _ => return Ok(Self { statistic, columns }),
-        };
-        let wanted = if needed == 1 {
-            format!("one column, as in {}", set_to("y", "A"))
-        } else {
-            format!("two columns, as in {}", set_to("y", "A,B"))
-        };
-        Err(Error::usage(format!("the statistic {statistic} takes {wanted}")))
-    }
-
-    /// As it stands in the field `term`: `cor(LSAT, GPA)`.
-    fn term(&self) -> String {
-        format!("{}({})", self.statistic, self.columns.join(", "))
-    }
-
-    /// Runs a method on the numbers of these rows.
-    fn apply<T>(
-        &self,
-        frame: &Frame,
-        method: impl Fn(&[&[f64]]) -> Result<T, resample::Error>,
-    ) -> Result<T> {
-        let numbers: Vec<Numbers> =
-            self.columns.iter().map(|name| frame.numbers(name)).collect::<Result<_>>()?;
-        let columns: Vec<&[f64]> = numbers.iter().map(|column| &column[..]).collect();
-        let subject = match self.columns {
-            [only] => format!("column `{only}`"),
-            several => format!("columns `{}`", several.join("` and `")),
-        };
-        method(&columns).map_err(|error| match error {
-            resample::Error::NotPositive { row, .. } => {
-                frame.bad_value(&self.columns[0], row, "a geometric mean needs positive values")
-            }
-            _ => fault(frame, &subject, error),
-        })
-    }
-}
-
-/// The number of each row of these columns, which is what a function's resamples draw.
-fn row_numbers(columns: &[&[f64]]) -> Vec<u32> {
-    (0..columns[0].len() as u32).collect()
-}
 
 fn fault(frame: &Frame, subject: &str, error: resample::Error) -> Error {
     match error {
@@ -103,6 +52,22 @@ fn fault(frame: &Frame, subject: &str, error: resample::Error) -> Error {
 fn named_identifiers(frame: &Frame, name: &str) -> Result<Groups> {
     frame.identifiers(name)?;
     Ok(frame.factor(name)?.named_groups())
+}
+
+/// `term`, `replicate` and `value` for the replicates of each term in turn.
+fn replicate_columns<'a>(
+    terms: impl Iterator<Item = (&'a String, &'a [Option<f64>])> + Clone,
+) -> Vec<Column> {
+    let names = terms.clone().flat_map(|(term, values)| values.iter().map(move |_| Some(term)));
+    vec![
+        Column::of_texts("term", names),
+        Column::of_wholes("replicate", terms.clone().flat_map(|(_, all)| 1..=all.len() as i64)),
+        nullable("value", terms.flat_map(|(_, values)| values).copied()),
+    ]
+}
+
+fn nullable(name: &str, values: impl Iterator<Item = Option<f64>>) -> Column {
+    Column::of_numbers(name, values.map(|value| value.unwrap_or(f64::NAN)).collect::<Vec<_>>())
 }
 
 /// Saves `columns`, led by the keys of each row's group. `lengths` has the label of each group that

@@ -4,14 +4,13 @@ use resample::{Bootstrap, Jackknifed};
 use stat_formula::Terms;
 
 use super::boot::ByTerm;
-use super::{
-    Boot, Jackknife, RegressionScheme, fault, figures, named_identifiers, rows, save_by_group,
-};
+use super::jackknife::Detail;
+use super::{Boot, Jackknife, RegressionScheme, fault, named_identifiers, rows};
 use crate::message::{set_to, setting};
 use crate::regression::absorbed::Panel;
 use crate::regression::inputs::{self, Inputs};
 use crate::report::{Part, by_group};
-use crate::{Column, Data, Error, Frame, Matrix, Options, Report, Result};
+use crate::{Data, Error, Frame, Matrix, Options, Report, Result};
 
 /// A formula's terms, its complete rows with the columns `keys`, and the number of other rows.
 pub(super) fn read(data: &Data, formula: &str, keys: &[String]) -> Result<(Terms, Frame, usize)> {
@@ -68,9 +67,6 @@ pub(super) fn boot(
     Ok(by_term)
 }
 
-/// The jackknife of each coefficient that has one, and the names of the units if they are saved.
-type LeftOut = (Vec<(String, Jackknifed)>, Vec<String>);
-
 pub(super) fn jackknife(
     settings: &Jackknife,
     formula: &str,
@@ -86,36 +82,7 @@ pub(super) fn jackknife(
     let title = format!("Jackknife of {} by {unit}", terms.text());
     report.heading.push(format!("{title}, with {} intervals", options.level));
     report.summarise("dropped", dropped).note_intervals(false);
-
-    let each = groups.iter().flat_map(|(group, (terms, units))| {
-        terms.iter().map(move |(term, result)| (group, term, result, units))
-    });
-    if options.figure {
-        let name = |(group, term, ..): (&String, &String, _, _)| {
-            format!("{group} {term}").trim().to_owned()
-        };
-        let names: Vec<String> = each.clone().map(name).collect();
-        let panels =
-            names.iter().zip(each.clone()).map(|(name, own)| (name.as_str(), own.2.influence()));
-        report.figure = Some(figures::influences(&title, unit, panels));
-    }
-    if let Some(path) = &settings.save_influence {
-        let numbers = |name, read: fn(&Jackknifed) -> Vec<f64>| {
-            Column::of_numbers(name, each.clone().flat_map(|own| read(own.2)).collect::<Vec<_>>())
-        };
-        let terms =
-            each.clone().flat_map(|(_, term, _, units)| units.iter().map(move |_| Some(term)));
-        let columns = vec![
-            Column::of_texts("term", terms),
-            Column::of_texts(unit, each.clone().flat_map(|(.., units)| units).map(Some)),
-            numbers("without", Jackknifed::without_each),
-            numbers("influence", Jackknifed::influence),
-        ];
-        let lengths = groups
-            .iter()
-            .map(|(group, (terms, units))| (group.as_str(), terms.len() * units.len()));
-        save_by_group(path, &frame, &options.by, lengths, columns)?;
-    }
+    settings.show_influence(&groups, (&title, unit), &frame, &mut report, options)?;
     Ok(report)
 }
 
@@ -125,7 +92,7 @@ fn leave_out(
     terms: &Terms,
     part: &mut Part,
     options: &Options,
-) -> Result<LeftOut> {
+) -> Result<Detail> {
     let panel = Panel::new(frame, terms)?;
     panel.summarise(terms, part);
     let frame = &panel.frame;
@@ -144,7 +111,7 @@ fn leave_out(
     if clusters.is_none() || options.by.is_empty() {
         part.covariance(Matrix::from_fn(all.len(), all.len(), |i, j| {
             match (&all[i].jackknifed, &all[j].jackknifed) {
-                (Ok(a), Ok(b)) => covariance(a, b),
+                (Ok(a), Ok(b)) => a.covariance_with(b),
                 _ => f64::NAN,
             }
         }));
@@ -170,11 +137,4 @@ fn leave_out(
         None => (0..frame.len()).map(|row| (frame.origin(row) + 1).to_string()).collect(),
     };
     Ok((by_term, units))
-}
-
-/// The influence values have the bias, with its sign changed, as their mean.
-fn covariance(a: &Jackknifed, b: &Jackknifed) -> f64 {
-    let product = |(x, y): (f64, f64)| (x + a.bias()) * (y + b.bias());
-    a.influence().into_iter().zip(b.influence()).map(product).sum::<f64>()
-        / (a.df() * (a.df() + 1.0))
 }

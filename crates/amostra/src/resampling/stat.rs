@@ -1,4 +1,5 @@
 use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use resample::Statistic;
@@ -12,9 +13,15 @@ use crate::settings::{Given, Kind, Value};
 pub enum Stat {
     /// One of the usual statistics, which have fast paths.
     Named(Statistic),
+    /// Arithmetic over aggregates, such as `cv = sd(x) / mean(x)`.
+    Expression(stat_formula::Statistic),
     /// The caller's own.
     Function(Function),
 }
+
+/// One statistic or several. Any one statistic converts to it.
+#[derive(Debug, Clone, Default)]
+pub struct Stats(pub Vec<Stat>);
 
 type Compute = dyn Fn(&[&[f64]]) -> f64 + Send + Sync;
 
@@ -61,6 +68,33 @@ impl From<Statistic> for Stat {
     }
 }
 
+impl From<stat_formula::Statistic> for Stat {
+    fn from(expression: stat_formula::Statistic) -> Self {
+        Self::Expression(expression)
+    }
+}
+
+impl<T: Into<Stat>> From<T> for Stats {
+    fn from(only: T) -> Self {
+        Self(vec![only.into()])
+    }
+}
+
+impl Stats {
+    /// Whether any takes its columns from `y`, as an expression does not.
+    pub(super) fn needs_columns(&self) -> bool {
+        self.iter().any(|stat| !matches!(stat, Stat::Expression(_)))
+    }
+}
+
+impl Deref for Stats {
+    type Target = [Stat];
+
+    fn deref(&self) -> &[Stat] {
+        &self.0
+    }
+}
+
 impl From<Function> for Stat {
     fn from(function: Function) -> Self {
         Self::Function(function)
@@ -71,26 +105,44 @@ impl fmt::Display for Stat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Named(statistic) => statistic.fmt(f),
+            Self::Expression(expression) => expression.fmt(f),
             Self::Function(function) => f.write_str(&function.name),
         }
     }
 }
 
-impl Value for Stat {
+impl Value for Stats {
     const KIND: Kind = Kind::Statistic;
+    const IS_LIST: bool = true;
 
-    fn read(given: &Given, _: Option<&Data>) -> Result<Self, String> {
+    fn read(given: &Given, data: Option<&Data>) -> Result<Self, String> {
+        let mut stats = Vec::new();
         match given {
-            Given::Function(function) => Ok(function.clone().into()),
-            _ => given
-                .text()?
-                .parse::<Statistic>()
-                .map(Self::Named)
-                .map_err(|error| error.to_string()),
+            Given::Function(function) => stats.push(function.clone().into()),
+            Given::List(items) => {
+                for item in items {
+                    stats.extend(Self::read(item, data)?.0);
+                }
+            }
+            // Commas part names, but belong to an expression.
+            _ if given.text()?.contains(['(', '=']) => {
+                stats.push(stat_formula::Statistic::read(given, data)?.into());
+            }
+            _ => {
+                for name in given.text()?.split(',') {
+                    stats
+                        .push(name.parse::<Statistic>().map_err(|error| error.to_string())?.into());
+                }
+            }
         }
+        Ok(Self(stats))
     }
 
     fn show(&self) -> serde_json::Value {
-        self.to_string().into()
+        match &self[..] {
+            [] => serde_json::Value::Null,
+            [only] => only.to_string().into(),
+            several => several.iter().map(Stat::to_string).collect(),
+        }
     }
 }

@@ -30,6 +30,7 @@ const CALLS: &str = "
     survey draw: n=20
     boot: y=api00; reps=99; by=stype
     jackknife: y=api00
+    permute: y=api00; between=awards=Yes,No; stat=mean,median; reps=99
     histogram: x=api00; bins=fd
     bandwidth: x=api00
     density: x=api00; bounds=0,inf

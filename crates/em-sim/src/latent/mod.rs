@@ -10,7 +10,7 @@ use std::fmt;
 
 use stat_types::{Estimate, Groups, Level, Significant, check_length};
 
-use crate::error::Support;
+use crate::error::{Support, check_setting};
 use crate::wald::Wald;
 use crate::{Em, EmFit, Error, Outcome, Status, Step};
 use likelihood::Likelihood;
@@ -38,6 +38,13 @@ pub enum LatentModel {
     PoissonExponential,
     /// Y ~ Bernoulli(b), with b ~ Beta(θ, 1).
     BernoulliBeta,
+}
+
+/// The θ at which EM starts unless it is given another.
+const USUAL_START: f64 = 1.0;
+
+fn check_start(theta: f64) -> Result<(), Error> {
+    check_setting("the start", theta, 1e-6..=1e9, "from 1e-6 to 1e9")
 }
 
 /// All that a unit's observations say of its b.
@@ -69,6 +76,22 @@ impl LatentModel {
         em: Em,
         level: Level,
     ) -> Result<LatentFit, Error> {
+        self.fit_from(USUAL_START, y, units, em, level)
+    }
+
+    /// [`fit_with`](Self::fit_with) from another θ.
+    ///
+    /// # Errors
+    /// The same, and [`Error::Setting`] for a start out of range.
+    pub fn fit_from(
+        self,
+        start: f64,
+        y: &[f64],
+        units: &Groups,
+        em: Em,
+        level: Level,
+    ) -> Result<LatentFit, Error> {
+        check_start(start)?;
         check_length("observations", units.len(), y.len())?;
         em.check()?;
         if y.is_empty() {
@@ -87,7 +110,7 @@ impl LatentModel {
         let ending = match likelihood.boundary() {
             Some(limit) => Ending::Boundary { limit },
             None => {
-                let fit = em.fit(&likelihood, &[1.0])?;
+                let fit = em.fit(&likelihood, &[start])?;
                 let theta = (fit.status() == Status::Converged)
                     .then(|| likelihood.estimate(fit.parameters()[0], Wald::at(level)));
                 Ending::Iterated { fit, theta }

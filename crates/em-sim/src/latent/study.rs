@@ -2,15 +2,16 @@
 
 use std::fmt;
 
+use stat_math::parallel::Job;
 use stat_math::random::FastStream;
 use stat_types::{Level, Progress, Seed, write_table};
 
 use super::likelihood::{Likelihood, Term};
 use super::sufficient::Sampler;
-use super::{LatentModel, Scenario};
+use super::{LatentModel, Scenario, USUAL_START, check_start};
 use crate::error::check_setting;
 use crate::wald::Wald;
-use crate::{Error, Measure, Outcome, Performance, Record, Study, Summary};
+use crate::{Em, Error, Measure, Outcome, Performance, Record, Status, Study, Summary};
 
 /// Bias, MSE and coverage of θ̂ over a grid of θ and n.
 ///
@@ -35,6 +36,8 @@ pub struct LatentStudy {
     m: usize,
     level: Level,
     predicts: bool,
+    /// The driver and its start, if EM itself is to be run.
+    em: Option<(Em, f64)>,
     study: Study,
 }
 
@@ -56,6 +59,10 @@ pub struct Cell {
     pub theta: Performance,
     /// How the predicted b did, if [`LatentStudy::predictions`] asked.
     pub prediction: Option<Prediction>,
+    /// The mean number of steps off the boundary, if [`LatentStudy::iterate`] asked. A run that was
+    /// stopped counts with the steps that it took, and its θ̂ as failed.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub iterations: Option<Measure>,
 }
 
 /// How well the posterior mean at θ̂ predicts a unit's b.
@@ -79,6 +86,7 @@ impl LatentStudy {
             m: 5,
             level: Level::default(),
             predicts: false,
+            em: None,
             study: Study::new(1_000),
         }
     }
@@ -114,6 +122,13 @@ impl LatentStudy {
         Self { predicts, ..self }
     }
 
+    /// Has `em` find each θ̂ from `start`, or else from 1, in place of solving for its limit, and
+    /// counts its steps.
+    #[must_use]
+    pub fn iterate(self, em: Em, start: Option<f64>) -> Self {
+        Self { em: Some((em, start.unwrap_or(USUAL_START))), ..self }
+    }
+
     /// The level of the intervals whose coverage is measured.
     #[must_use]
     pub fn level(self, level: Level) -> Self {
@@ -143,7 +158,7 @@ impl LatentStudy {
         let wald = Wald::at(self.level);
         let samplers = scenarios.iter().map(|&s| (key(s), Sampler::new(self.model, s)));
         // A replicate costs in proportion to m.
-        let stride = (100_000 / self.m.max(1)).max(1);
+        let stride = if self.em.is_some() { 1 } else { (100_000 / self.m.max(1)).max(1) };
         let stop = &self.study.progress;
         let summaries = self.study.run_keyed(
             samplers,
@@ -161,6 +176,7 @@ impl LatentStudy {
                 theta: summary.get("theta").cloned().unwrap_or_default(),
                 prediction: (mean("error").zip(mean("squared error")))
                     .map(|(bias, mse)| Prediction { bias, mse }),
+                iterations: mean("steps"),
             }
         };
         Ok(LatentTable { cells: scenarios.into_iter().zip(summaries).map(cell).collect() })
@@ -175,12 +191,44 @@ impl LatentStudy {
         let again = |scenario| {
             let sampler = Sampler::new(self.model, scenario);
             let rng = &mut self.study.replicate(key(scenario), index);
-            (scenario, with_terms(&sampler, |terms| estimate(&sampler, terms, wald, rng)))
+            (scenario, with_terms(&sampler, |terms| self.estimate(&sampler, terms, wald, rng).0))
         };
         Ok(self.scenarios()?.into_iter().map(again).collect())
     }
 
+    /// Every replicate of each scenario, as [`run`](Self::run) drew it: its outcome, and the steps
+    /// of EM if that was run.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] for a scenario out of range, or more than 10 million replicates in all.
+    #[expect(clippy::type_complexity, reason = "the pairs are taken apart at once")]
+    pub fn every_replicate(&self) -> Result<Vec<(Scenario, Vec<(Outcome, Option<usize>)>)>, Error> {
+        let (scenarios, count) = (self.scenarios()?, self.study.replicates);
+        let all = scenarios.len() as f64 * count as f64;
+        check_setting(
+            "the number of replicates to keep",
+            all,
+            0.0..=1e7,
+            "at most 10 million in all",
+        )?;
+        let wald = Wald::at(self.level);
+        let of_scenario = |scenario| {
+            let sampler = Sampler::new(self.model, scenario);
+            let job = Job::new(&self.study.progress, count.saturating_mul(self.m));
+            let outcomes = job.map(count, |index| {
+                let rng = &mut self.study.replicate(key(scenario), index);
+                with_terms(&sampler, |terms| self.estimate(&sampler, terms, wald, rng))
+            })?;
+            Ok((scenario, outcomes))
+        };
+        scenarios.into_iter().map(of_scenario).collect()
+    }
+
     fn scenarios(&self) -> Result<Vec<Scenario>, Error> {
+        if let Some((em, start)) = &self.em {
+            em.check()?;
+            check_start(*start)?;
+        }
         let row = |&theta| self.sizes.iter().map(move |&n| Scenario { theta, n, m: self.m });
         self.thetas.iter().flat_map(row).map(|s| s.check().map(|()| s)).collect()
     }
@@ -194,13 +242,42 @@ impl LatentStudy {
         rng: &mut FastStream,
         record: &mut Record,
     ) {
-        let outcome = estimate(sampler, terms, wald, rng);
+        let (outcome, steps) = self.estimate(sampler, terms, wald, rng);
         record.add("theta", sampler.scenario.theta, outcome);
+        if let Some(steps) = steps {
+            record.add("steps", 0.0, steps as f64);
+        }
         if let (true, Outcome::Estimate(theta)) = (self.predicts, outcome) {
             let (error, squared_error) = sampler.prediction_errors(terms, theta.value());
             record.add("error", 0.0, error);
             record.add("squared error", 0.0, squared_error);
         }
+    }
+
+    /// Draws a sample and estimates θ. With it come the steps of EM, if that was run.
+    #[inline]
+    fn estimate(
+        &self,
+        sampler: &Sampler,
+        terms: &mut [Term],
+        wald: Wald,
+        rng: &mut FastStream,
+    ) -> (Outcome, Option<usize>) {
+        sampler.draw(rng, terms);
+        let likelihood = Likelihood { units: sampler.scenario.n as f64, terms, constant: 0.0 };
+        if likelihood.boundary().is_some() {
+            return (Outcome::Boundary, None);
+        }
+        let (theta, steps) =
+            match self.em.as_ref().map(|(em, start)| em.fit(&likelihood, &[*start])) {
+                None => (likelihood.maximum(), None),
+                Some(Ok(fit)) => (
+                    (fit.status() == Status::Converged).then(|| fit.parameters()[0]),
+                    Some(fit.iterations()),
+                ),
+                Some(Err(_)) => (None, None),
+            };
+        (theta.map(|theta| likelihood.estimate(theta, wald)).into(), steps)
     }
 }
 
@@ -218,16 +295,6 @@ fn with_terms<T>(sampler: &Sampler, run: impl FnOnce(&mut [Term]) -> T) -> T {
     }))
 }
 
-#[inline]
-fn estimate(sampler: &Sampler, terms: &mut [Term], wald: Wald, rng: &mut FastStream) -> Outcome {
-    sampler.draw(rng, terms);
-    let likelihood = Likelihood { units: sampler.scenario.n as f64, terms, constant: 0.0 };
-    match likelihood.boundary() {
-        Some(_) => Outcome::Boundary,
-        None => likelihood.maximum().map(|theta| likelihood.estimate(theta, wald)).into(),
-    }
-}
-
 impl LatentTable {
     /// The scenarios, by θ and then by n.
     pub fn cells(&self) -> &[Cell] {
@@ -242,7 +309,7 @@ impl fmt::Display for LatentTable {
         if self.cells.iter().any(|cell| cell.prediction.is_some()) {
             header.extend(["bias of b", "MSE of b"]);
         }
-        let row = |Cell { scenario, theta, prediction }: &Cell| {
+        let row = |Cell { scenario, theta, prediction, .. }: &Cell| {
             let predicted = prediction.iter().flat_map(|b| [b.bias.to_string(), b.mse.to_string()]);
             let keys = [scenario.theta.to_string(), scenario.n.to_string()];
             keys.into_iter().chain(theta.cells()).chain(predicted).collect()

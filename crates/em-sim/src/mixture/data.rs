@@ -90,6 +90,21 @@ impl Data {
         Ok(Self { points, axes, whole, offset })
     }
 
+    /// The parameters of components with these means, in the input's units.
+    pub fn start_at(&self, means: &[f64]) -> Vec<f64> {
+        let dimension = self.axes.len();
+        let share = dimension as f64 / means.len() as f64;
+        let mut parameters = Vec::new();
+        for means in means.chunks(dimension) {
+            parameters.push(share);
+            parameters.extend(
+                means.iter().zip(&self.axes).map(|(mean, axis)| (mean - axis.centre) / axis.unit),
+            );
+            parameters.extend(self.whole[dimension + 1..].iter().map(|entry| entry * share));
+        }
+        parameters
+    }
+
     pub fn bic(&self, fit: &EmFit) -> f64 {
         let free = (fit.parameters().len() - 1) as f64;
         free * self.points.total.ln() - 2.0 * (fit.log_likelihood() + self.offset)

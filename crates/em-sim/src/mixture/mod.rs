@@ -69,6 +69,7 @@ pub struct Mixture<'a> {
     components: RangeInclusive<usize>,
     counts: Option<&'a [f64]>,
     starts: Option<usize>,
+    means: Option<&'a [f64]>,
     em: Em,
     level: Level,
     seed: Seed,
@@ -84,6 +85,7 @@ impl<'a> Mixture<'a> {
             components,
             counts: None,
             starts: None,
+            means: None,
             em: Em::new(),
             level: Level::default(),
             seed: Seed::random(),
@@ -102,6 +104,14 @@ impl<'a> Mixture<'a> {
     #[must_use]
     pub fn starts(self, starts: usize) -> Self {
         Self { starts: Some(starts), ..self }
+    }
+
+    /// One start in place of the search: the mean of each column in the first component, then in the
+    /// second, and so on. The components begin with equal shares and, if Gaussian, with the whole
+    /// data's covariance over their number.
+    #[must_use]
+    pub fn start_at(self, means: &'a [f64]) -> Self {
+        Self { means: Some(means), ..self }
     }
 
     /// The driver that takes the best start to its limit. The mixture's
@@ -145,6 +155,24 @@ impl<'a> Mixture<'a> {
             check_setting("the number of starts", starts as f64, 1.0..=1e4, "from 1 to 10,000")?;
         }
         self.em.check()?;
+        if let Some(means) = self.means {
+            let (name, needed) = ("the number of starting means", (most * columns.len()) as f64);
+            let expected = "that of the components times that of the columns";
+            check_setting(name, means.len() as f64, needed..=needed, expected)?;
+            check_setting(
+                "the range of components",
+                (most - fewest + 1) as f64,
+                1.0..=1.0,
+                "one number, with a start",
+            )?;
+            let (range, expected) = match self.family {
+                Family::Poisson => (f64::MIN_POSITIVE..=f64::MAX, "positive and finite"),
+                Family::Gaussian => (f64::MIN..=f64::MAX, "finite"),
+            };
+            for &mean in means {
+                check_setting("a starting mean", mean, range.clone(), expected)?;
+            }
+        }
         let data = Data::new(self.family, columns, self.counts, &self.progress)?;
 
         let task = self.progress.start("Fitting", (most - fewest + 1) as u64);
@@ -187,6 +215,10 @@ impl<'a> Mixture<'a> {
         let finish = |start: &[f64]| self.finish(data, start, to_beat);
         let is_contender = |fit: &EmFit| data.bic(fit) < to_beat + CONTENDING;
         let seed = self.seed.child(components as u64);
+        if let Some(means) = self.means {
+            let fit = finish(&data.start_at(means)).ok_or(Error::LostStart)?;
+            return Ok((fit, Starts::SINGLE));
+        }
         let found = match components {
             1 => finish(&data.whole).map(|fit| (fit, Starts::SINGLE)),
             _ => Search::run(data, components, self.starts, &self.em, seed, finish, is_contender),

@@ -131,3 +131,26 @@ fn sufficient_statistics_have_the_law_of_whole_samples() {
         }
     }
 }
+
+/// Plain EM nears its limit at the rate θ/(θ + m), and so needs more steps as θ grows.
+#[test]
+fn em_itself_finds_the_same_estimates_and_every_replicate_can_be_kept() {
+    let direct = LatentStudy::new(PoissonExponential)
+        .thetas(&[2.0, 20.0])
+        .sizes(&[400])
+        .replicates(200)
+        .seed(1);
+    let plain = em_sim::Em::new().acceleration(em_sim::Acceleration::Plain);
+    let iterated = direct.clone().iterate(plain, None);
+    let (solved, stepped) = (direct.run().unwrap(), iterated.run().unwrap());
+    for ((a, b), (scenario, all)) in
+        solved.cells().iter().zip(stepped.cells()).zip(iterated.every_replicate().unwrap())
+    {
+        assert_close(b.theta.mse().unwrap().value(), a.theta.mse().unwrap().value(), 1e-5);
+        let steps = all.iter().map(|(_, steps)| steps.unwrap() as f64).sum::<f64>() / 200.0;
+        assert_close(b.iterations.unwrap().value(), steps, 1e-12);
+        let rate = scenario.theta / (scenario.theta + 5.0);
+        assert_close(steps, 1e-8_f64.ln() / rate.ln(), 0.15);
+        assert!(a.iterations.is_none());
+    }
+}

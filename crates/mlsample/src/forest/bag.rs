@@ -1,5 +1,7 @@
 //! The rows that one tree learns from.
 
+use std::borrow::Cow;
+
 use rand::{Rng, RngExt};
 
 use crate::grow::Draw;
@@ -9,7 +11,7 @@ use crate::{Dataset, Error};
 pub(super) struct Bagger<'a> {
     data: &'a Dataset<'a>,
     units: Units,
-    weights: Option<&'a [f64]>,
+    weights: Option<Cow<'a, [f64]>>,
 }
 
 #[derive(Default)]
@@ -23,7 +25,7 @@ pub(super) struct Bag {
 impl<'a> Bagger<'a> {
     pub fn new(data: &'a Dataset<'a>) -> Result<Self, Error> {
         data.sampling.total_weight()?;
-        Ok(Self { data, units: data.sampling.units(), weights: data.weights() })
+        Ok(Self { data, units: data.sampling.units(), weights: data.fit_weights() })
     }
 
     /// Draws with replacement as many units as each stratum has. Weights then multiply each row's
@@ -39,7 +41,7 @@ impl<'a> Bagger<'a> {
                         [units[rng.random_range(0..units.len() as u32) as usize] as usize] += 1;
                 }
             }
-            let Some(weights) = self.weights else { break None };
+            let Some(weights) = self.weights.as_deref() else { break None };
             let times = unit_of.iter().map(|&unit| f64::from(bag.times_drawn[unit as usize]));
             let mass: f64 = times.zip(weights).map(|(times, weight)| times * weight).sum();
             // A bag of weightless rows teaches nothing, and is drawn again.
@@ -58,7 +60,7 @@ impl<'a> Bagger<'a> {
             let mut count = bag.times_drawn[unit as usize];
             bag.out[outside] = row as u32;
             outside += usize::from(count == 0);
-            if let Some((weights, mass)) = self.weights.zip(mass) {
+            if let Some((weights, mass)) = self.weights.as_deref().zip(mass) {
                 let before = position as u32;
                 position += f64::from(count) * weights[row] / mass * rows as f64;
                 count = position as u32 - before;

@@ -38,6 +38,17 @@ pub enum Score {
     ChiSquared,
 }
 
+/// How [`Features::Stratified`] judged a predictor, over all the trees.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Strength {
+    /// Its mean share of the total score.
+    pub score: f64,
+    /// The share of the trees in which it was strong.
+    pub strong: f64,
+}
+
 /// Searches a fresh random subset of the predictors in each node.
 pub(super) struct Subspace<'a> {
     pub rng: FastStream,
@@ -72,13 +83,13 @@ impl<'a> Subspace<'a> {
         }
     }
 
-    /// Gets ready for a tree whose root is `node`.
-    pub fn begin(&mut self, features: Features, node: &Node, draws: &[Draw]) {
+    /// Gets ready for a tree whose root is `node`, and says how it scored the predictors, if it did.
+    pub fn begin(&mut self, features: Features, node: &Node, draws: &[Draw]) -> Vec<Strength> {
         self.pool.clone_from(&self.varying);
         self.strong = 0;
-        let Features::Stratified { score, threshold } = features else { return };
+        let Features::Stratified { score, threshold } = features else { return Vec::new() };
         if !node.can_split(0) {
-            return;
+            return Vec::new();
         }
         let mut scores = vec![0.0; self.ranks.columns.len()];
         match score {
@@ -91,14 +102,19 @@ impl<'a> Subspace<'a> {
                 }
             }
         }
-        let least =
-            threshold.unwrap_or(1.0 / self.varying.len() as f64) * scores.iter().sum::<f64>();
+        let total: f64 = scores.iter().sum();
+        let least = threshold.unwrap_or(1.0 / self.varying.len() as f64) * total;
         for position in 0..self.pool.len() {
             if scores[self.pool[position] as usize] > least {
                 self.pool.swap(self.strong, position);
                 self.strong += 1;
             }
         }
+        let strength = |&score: &f64| Strength {
+            score: if total > 0.0 { score / total } else { 0.0 },
+            strong: f64::from(score > least),
+        };
+        scores.iter().map(strength).collect()
     }
 }
 

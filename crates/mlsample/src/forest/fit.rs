@@ -2,13 +2,15 @@ use std::fmt;
 
 use stat_types::{Seed, Significant, write_table};
 
-use super::OutOfBag;
+use super::{OutOfBag, Strength};
 
 /// What growing a forest showed: its out-of-bag error and the importance of its predictors.
 #[derive(Debug, Clone)]
 pub struct ForestFit {
     pub(super) names: Vec<String>,
     pub(super) importance: Vec<f64>,
+    pub(super) impurity: Vec<f64>,
+    pub(super) strengths: Vec<Strength>,
     pub(super) out_of_bag: OutOfBag,
     pub(super) trees: usize,
     pub(super) mtry: usize,
@@ -20,12 +22,16 @@ stat_types::checked_serde!(
     ForestFit {
         names: Vec<String>,
         importance: Vec<f64>,
+        impurity: Vec<f64>,
+        strengths: Vec<Strength>,
         out_of_bag: OutOfBag,
         trees: usize,
         mtry: usize,
         seed: Seed,
     },
     |fit| fit.names.len() == fit.importance.len()
+        && fit.names.len() == fit.impurity.len()
+        && [0, fit.names.len()].contains(&fit.strengths.len())
         && (1..=fit.names.len()).contains(&fit.mtry)
         && fit.trees > 0
 );
@@ -39,6 +45,21 @@ impl ForestFit {
     /// The importance of each predictor, in their order.
     pub fn importance(&self) -> &[f64] {
         &self.importance
+    }
+
+    /// The names of the predictors, in their order.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The importance of each by impurity, which is known whichever measure was asked for.
+    pub fn impurity_importance(&self) -> &[f64] {
+        &self.impurity
+    }
+
+    /// How each was scored; empty unless the features were stratified.
+    pub fn strengths(&self) -> &[Strength] {
+        &self.strengths
     }
 
     /// The predictors' names and importance, the most important first.

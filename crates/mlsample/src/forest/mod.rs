@@ -5,25 +5,27 @@ mod features;
 mod fit;
 mod importance;
 mod out_of_bag;
+mod residuals;
 
 use std::ops::Range;
 
 use bag::{Bag, Bagger};
 use features::Subspace;
-pub use features::{Features, Score};
+pub use features::{Features, Score, Strength};
 pub use fit::ForestFit;
 pub use importance::Importance;
 use out_of_bag::Votes;
 pub use out_of_bag::{Confusion, OutOfBag};
+pub use residuals::Residuals;
 use stat_math::parallel::{self, Job};
 use stat_math::random::{FastStream, fast_stream};
-use stat_types::{Cancelled, Intervals, Level, Progress, Seed, gather};
+use stat_types::{Cancelled, Intervals, Level, Progress, Seed};
 
 use crate::compact::{Keys, Rounding};
 use crate::error::{check_share, check_within};
 use crate::grow::{Column, Grower, Impurity, Layout, Ranks, Rules, size_limit};
 use crate::routes::Routes;
-use crate::{Dataset, Error, Fold, Learner, TreeModel};
+use crate::{Dataset, Error, Fold, Learner, Predictions, TreeModel};
 
 const MAX_TREES: usize = 1_000_000;
 
@@ -101,7 +103,10 @@ struct GrownTree {
     routes: Routes,
     out: Vec<u32>,
     leaves: Vec<u32>,
-    importance: Vec<f64>,
+    /// By predictor: the fall in impurity, and if asked the rise in error and the scores.
+    falls: Vec<f64>,
+    rises: Vec<f64>,
+    strengths: Vec<Strength>,
     rng: FastStream,
 }
 
@@ -245,7 +250,9 @@ impl RandomForest {
 
         let task = self.progress.start("growing trees", self.trees as u64);
         let mut votes = Votes::new(data);
-        let mut importance = vec![0.0; variables.len()];
+        let (mut impurity, mut rises) = (vec![0.0; variables.len()], vec![0.0; variables.len()]);
+        let scored = if self.features == Features::Simple { 0 } else { variables.len() };
+        let mut strengths = vec![Strength::default(); scored];
         let work = self.trees * rows * mtry;
         let rounding =
             Rounding::new(&ranks.values).filter(|_| ranks.columns.iter().all(Column::is_ordered));
@@ -279,17 +286,33 @@ impl RandomForest {
                     if self.trace {
                         votes.trace();
                     }
-                    importance.iter_mut().zip(tree.importance).for_each(|(sum, own)| *sum += own);
+                    stat_math::vector::add_scaled(1.0, &tree.falls, &mut impurity);
+                    stat_math::vector::add_scaled(1.0, &tree.rises, &mut rises);
+                    for (sum, own) in strengths.iter_mut().zip(tree.strengths) {
+                        sum.score += own.score;
+                        sum.strong += own.strong;
+                    }
                     keep(tree.routes);
                 }
             },
         )?;
         self.progress.check()?;
-        importance.iter_mut().for_each(|sum| *sum /= self.trees as f64);
+        let scores = strengths.iter_mut().flat_map(|own| [&mut own.score, &mut own.strong]);
+        impurity
+            .iter_mut()
+            .chain(&mut rises)
+            .chain(scores)
+            .for_each(|sum| *sum /= self.trees as f64);
         let names = variables.iter().map(|variable| variable.name.clone()).collect();
         Ok(ForestFit {
             names,
-            importance,
+            importance: if self.importance == Importance::Permutation {
+                rises
+            } else {
+                impurity.clone()
+            },
+            impurity,
+            strengths,
             out_of_bag: votes.finish(self.intervals, self.level),
             trees: self.trees,
             mtry,
@@ -305,7 +328,7 @@ impl RandomForest {
         predictors: usize,
     ) -> Result<GrownTree, Cancelled> {
         let root = grower.root(&mut bag.draws);
-        subspace.begin(self.features, root, &bag.draws);
+        let strengths = subspace.begin(self.features, root, &bag.draws);
         // Two classes are grown by their sum of squares, which is half of Gini's impurity.
         let scale = if root.rules.classes == 2 { 2.0 } else { 1.0 };
         let mut impurities = vec![0.0; 2 * bag.draws.len()];
@@ -313,16 +336,16 @@ impl RandomForest {
             impurities[index] = scale * node.impurity
         })?;
 
-        let mut importance = vec![0.0; predictors];
-        if self.importance == Importance::Impurity {
-            importance::by_impurity(&routes, &impurities)
-                .for_each(|(predictor, gain)| importance[predictor] += gain);
-        }
+        let mut falls = vec![0.0; predictors];
+        importance::by_impurity(&routes, &impurities)
+            .for_each(|(predictor, gain)| falls[predictor] += gain);
         Ok(GrownTree {
             routes,
             out: bag.out.clone(),
             leaves: Vec::new(),
-            importance,
+            falls,
+            rises: Vec::new(),
+            strengths,
             rng: subspace.rng.clone(),
         })
     }
@@ -369,13 +392,14 @@ impl RandomForest {
         }
         trees.iter_mut().zip(reached).for_each(|(tree, leaves)| tree.leaves = leaves);
         if self.importance == Importance::Permutation {
-            for GrownTree { routes, out, leaves, importance, rng } in trees {
+            for GrownTree { routes, out, leaves, rises, rng, .. } in trees {
+                rises.resize(columns.len(), 0.0);
                 importance::by_permutation(
                     routes,
                     data,
                     (out, leaves),
                     rng,
-                    importance,
+                    rises,
                     &self.progress,
                 )?;
             }
@@ -397,9 +421,9 @@ fn batches(trees: usize, threads: usize) -> Vec<Range<usize>> {
     (0..count).map(|batch| batch * trees / count..(batch + 1) * trees / count).collect()
 }
 
-impl Learner for RandomForest {
+impl RandomForest {
     /// Uses the fold's seed, and drops each tree once it has voted.
-    fn predict_held_out(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
+    fn forecast(&self, data: &Dataset, fold: &Fold) -> Result<Predictions, Error> {
         let forest =
             Self { seed: Some(fold.seed), progress: fold.progress.clone(), ..self.clone() };
         let columns = data.predictors().columns();
@@ -407,6 +431,20 @@ impl Learner for RandomForest {
         forest.grow(&data.select(fold.train), |tree| {
             votes.add(&tree, fold.test, &tree.leaves(&columns, false, fold.test))
         })?;
-        Ok(gather(&votes.predictions().values(), fold.test))
+        Ok(votes.predictions().select(fold.test))
+    }
+}
+
+impl Learner for RandomForest {
+    fn predict_held_out(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
+        Ok(self.forecast(data, fold)?.values())
+    }
+
+    fn forecast_each(
+        candidates: &[Self],
+        data: &Dataset,
+        fold: &Fold,
+    ) -> Result<Vec<Predictions>, Error> {
+        candidates.iter().map(|forest| forest.forecast(data, fold)).collect()
     }
 }

@@ -74,8 +74,7 @@ impl<'a> Votes<'a> {
     /// Notes the error so far, if the forest has grown by a tenth since the last time.
     pub fn trace(&mut self) {
         if self.by_trees.last().is_none_or(|&(trees, _)| 10 * self.trees >= 11 * trees) {
-            let error =
-                self.error(&self.predictions().values(), Intervals::Normal, Level::default());
+            let error = self.error(&self.predictions(), Intervals::Normal, Level::default());
             self.by_trees.extend(error.map(|error| (self.trees, error.value())));
         }
     }
@@ -89,21 +88,26 @@ impl<'a> Votes<'a> {
         Predictions::new(means, classes)
     }
 
-    fn error(&self, predicted: &[f64], intervals: Intervals, level: Level) -> Option<Estimate> {
-        Measure::usual(self.data).estimate_as(self.data, predicted, intervals, level).ok()
+    fn error(
+        &self,
+        predicted: &Predictions,
+        intervals: Intervals,
+        level: Level,
+    ) -> Option<Estimate> {
+        Measure::usual(self.data).assess(self.data, predicted, intervals, level).ok()
     }
 
     pub fn finish(mut self, intervals: Intervals, level: Level) -> OutOfBag {
         let predictions = self.predictions();
         let predicted = predictions.values();
-        let error = self.error(&predicted, intervals, level);
+        let error = self.error(&predictions, intervals, level);
         if self.by_trees.last().is_some_and(|&(trees, _)| trees < self.trees) {
             self.by_trees.extend(error.map(|error| (self.trees, error.value())));
         }
         OutOfBag {
+            cases: Measure::usual(self.data).cases(self.data, &predictions),
             predictions,
             error,
-            cases: Measure::usual(self.data).cases(self.data, &predicted),
             never_out: self.voters.iter().filter(|&&voters| voters == 0).count(),
             confusion: Confusion::new(self.data, &predicted),
             by_trees: self.by_trees,

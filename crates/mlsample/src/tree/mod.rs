@@ -9,7 +9,7 @@ use stat_types::{Progress, Seed};
 
 use crate::error::check_share;
 use crate::grow::{Draw, ExactSearch, Grower, Impurity, Layout, Ranks, Rules, size_limit};
-use crate::{Dataset, Error, Fold, Folds, Learner};
+use crate::{Dataset, Error, Fold, Folds, Learner, Predictions};
 
 /// The settings of a tree, with the defaults of R's `tree`.
 ///
@@ -154,7 +154,7 @@ impl DecisionTree {
             return Err(Error::ZeroWeights);
         }
         // With a mean weight of 1, deviances are on the scale of unweighted ones.
-        let weights: Option<Vec<f64>> = data.weights().map(|weights| {
+        let weights: Option<Vec<f64>> = data.fit_weights().map(|weights| {
             let mean = draws.iter().map(|draw| weights[draw.row as usize]).sum::<f64>()
                 / draws.len() as f64;
             weights.iter().map(|weight| weight / mean).collect()
@@ -180,11 +180,25 @@ impl DecisionTree {
     }
 }
 
-impl Learner for DecisionTree {
-    fn predict_held_out(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
+impl DecisionTree {
+    fn forecast(&self, data: &Dataset, fold: &Fold) -> Result<Predictions, Error> {
         let settings =
             Self { seed: Some(fold.seed), progress: fold.progress.clone(), ..self.clone() };
         let tree = settings.fit(&data.select(fold.train))?;
-        Ok(tree.model().predict(&data.predictors().select(fold.test))?.values())
+        tree.model().predict(&data.predictors().select(fold.test))
+    }
+}
+
+impl Learner for DecisionTree {
+    fn predict_held_out(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
+        Ok(self.forecast(data, fold)?.values())
+    }
+
+    fn forecast_each(
+        candidates: &[Self],
+        data: &Dataset,
+        fold: &Fold,
+    ) -> Result<Vec<Predictions>, Error> {
+        candidates.iter().map(|tree| tree.forecast(data, fold)).collect()
     }
 }

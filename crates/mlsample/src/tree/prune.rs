@@ -8,7 +8,7 @@ use stat_types::Progress;
 
 use super::Tree;
 use crate::error::check_at_least;
-use crate::{Dataset, Error, Folds, Measure, Scheme};
+use crate::{Dataset, Error, Folds, Scheme};
 
 /// Which to keep of the subtrees that minimise deviance + α × leaves.
 #[derive(Debug, Clone, PartialEq)]
@@ -109,7 +109,7 @@ pub(super) fn by_validation(
     })?;
     let losses = losses.into_iter().reduce(stat_math::blocks::add);
     let tested = (0..folds.count()).flat_map(|fold| folds.test(fold));
-    let weight: f64 = tested.map(|&row| data.sampling.weight(row as usize)).sum();
+    let weight: f64 = tested.map(|&row| data.fit_weight(row as usize)).sum();
     let losses = losses.filter(|_| weight > 0.0).ok_or(Error::ZeroWeights)?;
 
     let subtree = |(&(penalty, leaves), loss): (&(f64, usize), f64)| Subtree {
@@ -130,14 +130,17 @@ pub(super) fn by_validation(
 
 /// The weighted loss on `rows` when the tree is pruned at each of the ascending `trials`.
 fn held_out_losses(tree: &Tree, data: &Dataset, rows: &[u32], trials: &[f64]) -> Vec<f64> {
-    let (routes, columns, measure) =
-        (tree.routes(), data.predictors().columns(), Measure::usual(data));
+    let (routes, columns) = (tree.routes(), data.predictors().columns());
+    let loss = |y: f64, predicted: f64| match data.classes() {
+        Some(_) => f64::from(y != predicted),
+        None => (y - predicted).powi(2),
+    };
     let mut as_leaf = vec![0.0; routes.len()];
     for row in rows.iter().map(|&row| row as usize) {
         let mut next = Some(0);
         while let Some(node) = next {
-            as_leaf[node] += data.sampling.weight(row)
-                * measure.loss(data.response()[row], tree.summaries[node].prediction);
+            as_leaf[node] +=
+                data.fit_weight(row) * loss(data.response()[row], tree.summaries[node].prediction);
             next = routes
                 .split(node)
                 .map(|(predictor, _)| routes.child(node, columns[predictor][row]));

@@ -29,6 +29,13 @@ pub enum Scheme {
     LeaveOneOut,
     /// One fold with this share of every stratum. The rest is never tested.
     Holdout(f64),
+    /// A holdout that is drawn several times, each on its own.
+    Holdouts {
+        /// The share of every stratum that is tested.
+        share: f64,
+        /// How many times it is drawn, up to 1,000.
+        repeats: usize,
+    },
     /// Each group is a fold.
     Given(Groups),
 }
@@ -133,13 +140,27 @@ impl Folds {
                 (job.map(repeats, |index| repeat(index as u64))?, Some(seed))
             }
             Scheme::Holdout(share) => {
-                (vec![of_rows(hold_out(&units, share, seed)?, 2)], Some(seed))
+                return Self::new(
+                    &Scheme::Holdouts { share, repeats: 1 },
+                    sampling,
+                    seed,
+                    progress,
+                );
+            }
+            Scheme::Holdouts { share, repeats } => {
+                check_within("the number of repeats", repeats, 1..=MAX_REPEATS)?;
+                let repeat = |index: usize| {
+                    let rng = &mut fast_stream(seed, index as u64);
+                    Ok::<_, Error>(of_rows(hold_out(&units, share, rng)?, 2))
+                };
+                (Job::new(progress, repeats * sampling.rows).try_map(repeats, repeat)?, Some(seed))
             }
             Scheme::LeaveOneOut => (vec![units.of_row.clone()], None),
             Scheme::Given(ref folds) => (vec![given(folds, &units)?], None),
         };
         check_at_least("the number of folds", repeats[0].count(), 2)?;
-        let per_repeat = if matches!(scheme, Scheme::Holdout(_)) { 1 } else { repeats[0].count() };
+        let per_repeat =
+            if matches!(scheme, Scheme::Holdouts { .. }) { 1 } else { repeats[0].count() };
         Ok(Self::of(repeats, per_repeat, seed))
     }
 
@@ -203,7 +224,7 @@ fn deal(units: &Units, rng: &mut FastStream, fold_at: impl Fn(usize) -> u32) -> 
 }
 
 /// 0 for the units of a systematic sample along the line, and 1 for the rest.
-fn hold_out(units: &Units, share: f64, seed: Seed) -> Result<Vec<u32>, Error> {
+fn hold_out(units: &Units, share: f64, rng: &mut FastStream) -> Result<Vec<u32>, Error> {
     let all = units.of_row.count();
     let tested = (share * all as f64).round() as usize;
     if !(1..all).contains(&tested) {
@@ -211,9 +232,8 @@ fn hold_out(units: &Units, share: f64, seed: Seed) -> Result<Vec<u32>, Error> {
             format!("between 0 and 1, and leave some of the {all} {} on each side", units.name);
         return Err(Error::Setting { name: "the share held out", value: share, expected });
     }
-    let mut rng = fast_stream(seed, 0);
     let start = rng.random_range(0..all as u32) as usize;
-    Ok(deal(units, &mut rng, |place| u32::from((start + place * tested) % all >= tested)))
+    Ok(deal(units, rng, |place| u32::from((start + place * tested) % all >= tested)))
 }
 
 fn given(folds: &Groups, units: &Units) -> Result<Groups, Error> {

@@ -159,9 +159,9 @@ fn numbers<'a>(data: &'a Dataset) -> Result<&'a [f64], Error> {
     }
 }
 
-fn training_weights(data: &Dataset, fold: &Fold) -> Vec<f64> {
+pub(super) fn training_weights(data: &Dataset, fold: &Fold) -> Vec<f64> {
     let mut weights = vec![0.0; data.rows()];
-    fold.train.iter().for_each(|&row| weights[row as usize] = data.sampling.weight(row as usize));
+    fold.train.iter().for_each(|&row| weights[row as usize] = data.fit_weight(row as usize));
     weights
 }
 

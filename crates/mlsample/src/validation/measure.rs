@@ -1,15 +1,21 @@
 use stat_math::adjusted::{ShareSample, Stratum, Tally, Unit};
 use stat_math::inference::critical_value;
-use stat_types::{Estimate, Groups, Interval, Intervals, Level, check_length};
+use stat_types::{Estimate, Groups, Interval, Intervals, Level};
 
-use crate::{Dataset, Error};
+use super::ranking::auc;
+use crate::routes::first_largest;
+use crate::{Dataset, Error, Predictions};
 
-/// What is averaged over the rows to judge predictions.
+/// No probability counts as less than this in the log loss, so that it stays finite.
+const LEAST_PROBABILITY: f64 = 1e-15;
+
+/// How predictions are judged. Those for classes also take numbers that are all 0 or 1, whose
+/// predictions are then probabilities.
 ///
 /// The mean is weighted, and its standard error is that of a survey mean with the data's weights and
 /// clusters. It shows how much the figure depends on which rows were tested; it takes the fitted
-/// models as given. An error rate has the interval of a share, by default Korn and Graubard's, and
-/// the others one that is symmetric in the logarithm.
+/// models as given. An error rate has the interval of a share, by default Korn and Graubard's, the
+/// AUC one that is symmetric in its logit, and the others one that is symmetric in the logarithm.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
@@ -21,12 +27,32 @@ pub enum Measure {
     AbsoluteError,
     /// The share of rows put in a wrong class.
     ErrorRate,
+    /// The area under the ROC curve: the chance that a row of a class has a higher probability of it
+    /// than a row outside it, ties counting half. Of three or more classes, the mean over them.
+    /// Its standard error is DeLong's, with weights and clusters.
+    Auc,
+    /// The mean of −ln p, with p the probability that was given to the observed class, or 10⁻¹⁵ if
+    /// that is more.
+    LogLoss,
+    /// The mean squared error of the probability of the second of two classes; of three or more, the
+    /// sum of those of all.
+    Brier,
 }
 
 impl Measure {
     /// The error rate for classes, and the mean squared error for numbers.
     pub fn usual(data: &Dataset) -> Self {
         if data.classes().is_some() { Self::ErrorRate } else { Self::SquaredError }
+    }
+
+    /// Whether it needs the probabilities of the classes, and not only the likeliest.
+    pub fn needs_probabilities(self) -> bool {
+        matches!(self, Self::Auc | Self::LogLoss | Self::Brier)
+    }
+
+    /// A number that is higher for a better value of the measure.
+    pub fn merit(self, value: f64) -> f64 {
+        if self == Self::Auc { value } else { -value }
     }
 
     /// The measure of one prediction per row of `data`. Rows whose prediction is NaN are left out.
@@ -53,43 +79,100 @@ impl Measure {
         intervals: Intervals,
         level: Level,
     ) -> Result<Estimate, Error> {
+        self.assess(data, &Predictions::certain(predicted.to_vec(), data), intervals, level)
+    }
+
+    /// [`estimate_as`](Self::estimate_as) for predictions that may hold probabilities.
+    ///
+    /// # Errors
+    /// The same, and for the AUC [`Error::OneClassTested`].
+    pub fn assess(
+        self,
+        data: &Dataset,
+        predictions: &Predictions,
+        intervals: Intervals,
+        level: Level,
+    ) -> Result<Estimate, Error> {
         self.check(data)?;
-        check_length("predictions", data.rows(), predicted.len())?;
-        let losses: Vec<f64> = data
-            .response()
-            .iter()
-            .zip(predicted)
-            .map(|(&y, &predicted)| self.loss(y, predicted))
-            .collect();
-        self.mean(data, &losses, intervals, level)
+        predictions.check(data)?;
+        if self != Self::Auc {
+            return self.mean(data, &self.losses(data, predictions), intervals, level);
+        }
+        let rows = Vec::from_iter(0..data.rows() as u32);
+        let (area, mut influence) =
+            auc(data, &rows, predictions.means()).ok_or(Error::OneClassTested)?;
+        let firsts = predictions.means().iter().step_by(data.width());
+        influence
+            .iter_mut()
+            .zip(firsts)
+            .filter(|(_, p)| p.is_nan())
+            .for_each(|(own, _)| *own = f64::NAN);
+        Ok(area_estimate(data, area, &influence, intervals, level))
+    }
+
+    fn losses(self, data: &Dataset, predictions: &Predictions) -> Vec<f64> {
+        let rows = data.response().iter().zip(predictions.means().chunks_exact(data.width()));
+        rows.map(|(&y, means)| self.loss(y, means)).collect()
+    }
+
+    /// Its value on some rows, whose `means` are as [`Predictions`] hold them.
+    pub(super) fn of_rows(self, data: &Dataset, rows: &[u32], means: &[f64]) -> Option<f64> {
+        if self == Self::Auc {
+            return auc(data, rows, means).map(|(area, _)| area);
+        }
+        let (mut weight, mut total) = (0.0, 0.0);
+        for (row, means) in
+            rows.iter().map(|&row| row as usize).zip(means.chunks_exact(data.width()))
+        {
+            weight += data.sampling.weight(row);
+            total += data.sampling.weight(row) * self.loss(data.response()[row], means);
+        }
+        Some(total / weight).filter(|mean| mean.is_finite())
     }
 
     /// For an error rate, how many rows of positive weight are put in a wrong class.
-    pub(crate) fn cases(self, data: &Dataset, predicted: &[f64]) -> Option<usize> {
-        let is_wrong = |&row: &usize| {
-            self.loss(data.response()[row], predicted[row]) * data.sampling.weight(row) > 0.0
-        };
-        (self == Self::ErrorRate).then(|| (0..data.rows()).filter(is_wrong).count())
+    pub(crate) fn cases(self, data: &Dataset, predictions: &Predictions) -> Option<usize> {
+        let is_wrong = |&(row, loss): &(usize, f64)| loss * data.sampling.weight(row) > 0.0;
+        (self == Self::ErrorRate).then(|| {
+            self.losses(data, predictions).into_iter().enumerate().filter(is_wrong).count()
+        })
     }
 
     pub(crate) fn check(self, data: &Dataset) -> Result<(), Error> {
-        match (self == Self::ErrorRate, data.classes().is_some()) {
-            (true, false) => Err(Error::ResponseKind { what: "an error rate", needs: "classes" }),
-            (false, true) => {
-                Err(Error::ResponseKind { what: "a squared or absolute error", needs: "numbers" })
+        let is_binary = || data.response().iter().all(|&y| y == 0.0 || y == 1.0);
+        let (what, needs) = match (self, data.classes()) {
+            (Self::SquaredError | Self::AbsoluteError, None) => return Ok(()),
+            (Self::SquaredError | Self::AbsoluteError, _) => {
+                ("a squared or absolute error", "numbers")
             }
-            _ => Ok(()),
-        }
+            (_, classes) if classes.is_some() || is_binary() => return Ok(()),
+            (Self::ErrorRate, _) => ("an error rate", "classes"),
+            _ => ("a measure of probabilities", "classes"),
+        };
+        Err(Error::ResponseKind { what, needs })
     }
 
+    /// The loss of one row, which the AUC does not have; NaN if the row has no prediction.
     #[inline]
-    pub(crate) fn loss(self, observed: f64, predicted: f64) -> f64 {
-        let error = (observed - predicted).abs();
-        match self {
-            Self::SquaredError => error * error,
-            Self::AbsoluteError => error,
-            Self::ErrorRate if error.is_nan() => error,
-            Self::ErrorRate => f64::from(error > 0.0),
+    pub(super) fn loss(self, observed: f64, means: &[f64]) -> f64 {
+        let surprise = |p: f64| 0.0 - stat_math::vector::ln(p.clamp(LEAST_PROBABILITY, 1.0));
+        match (self, means) {
+            (_, [first, ..]) if first.is_nan() => f64::NAN,
+            (Self::AbsoluteError, [mean]) => (observed - mean).abs(),
+            (Self::ErrorRate, [second]) => f64::from(f64::from(*second > 0.5) != observed),
+            (Self::LogLoss, [second]) => {
+                surprise(if observed == 1.0 { *second } else { 1.0 - second })
+            }
+            (_, [mean]) => (observed - mean).powi(2),
+            (Self::ErrorRate, _) => {
+                f64::from(first_largest(means.iter().copied()) != observed as usize)
+            }
+            (Self::LogLoss, _) => surprise(means[observed as usize]),
+            _ => {
+                let error =
+                    |(class, p): (usize, &f64)| (p - f64::from(class == observed as usize)).powi(2);
+                means.iter().enumerate().map(error).sum()
+            }
         }
     }
 
@@ -118,32 +201,70 @@ impl Measure {
 
         // Influences are relative to the mean, so that squaring them cannot overflow.
         let influences = rows.map(|(row, own, loss)| (row, own * (loss / mean - 1.0) / weight));
-        let add_square =
-            |(units, sum): (f64, f64), influence: f64| (units + 1.0, sum + influence * influence);
-        let (units, squares) = match &data.sampling.clusters {
-            None => influences.map(|(_, influence)| influence).fold((0.0, 0.0), add_square),
-            Some(clusters) => {
-                let mut sums = vec![None; clusters.count()];
-                influences.for_each(|(row, influence)| {
-                    *sums[clusters.codes()[row] as usize].get_or_insert(0.0) += influence
-                });
-                sums.into_iter().flatten().fold((0.0, 0.0), add_square)
-            }
-        };
-        let relative_error = (squares * units / (units - 1.0)).sqrt();
-        // Equal losses, or a single unit, say nothing about the spread.
-        if !(units > 1.0 && relative_error > 1e-14) {
+        let Some((relative_error, df)) = std_error(data, influences) else {
             return Ok(Estimate::new(mean));
-        }
+        };
 
         // Losses are skewed and positive, so the interval is made on the log scale.
-        let margin = critical_value(level, intervals.df(units - 1.0)) * relative_error;
+        let margin = critical_value(level, intervals.df(df)) * relative_error;
         let interval = Interval::new(mean * (-margin).exp(), mean * margin.exp());
         Ok(Estimate::new(mean)
             .with_std_error(mean * relative_error)
-            .with_df(units - 1.0)
+            .with_df(df)
             .with_interval(interval))
     }
+}
+
+/// The standard error and degrees of freedom of a figure of about 1 on which rows have these
+/// influences. Equal ones, or a single row or cluster, say nothing about the spread.
+pub(super) fn std_error(
+    data: &Dataset,
+    influences: impl Iterator<Item = (usize, f64)>,
+) -> Option<(f64, f64)> {
+    let influences =
+        influences.filter(|&(row, own)| data.sampling.weight(row) > 0.0 && !own.is_nan());
+    let add_square =
+        |(units, sum): (f64, f64), influence: f64| (units + 1.0, sum + influence * influence);
+    let (units, squares) = match &data.sampling.clusters {
+        None => influences.map(|(_, influence)| influence).fold((0.0, 0.0), add_square),
+        Some(clusters) => {
+            let mut sums = vec![None; clusters.count()];
+            influences.for_each(|(row, influence)| {
+                *sums[clusters.codes()[row] as usize].get_or_insert(0.0) += influence
+            });
+            sums.into_iter().flatten().fold((0.0, 0.0), add_square)
+        }
+    };
+    let error = (squares * units / (units - 1.0)).sqrt();
+    (units > 1.0 && error > 1e-14).then_some((error, units - 1.0))
+}
+
+/// Turns the losses, which are NaN in untested rows, into their influences on their `mean`.
+pub(super) fn influence_on_mean(data: &Dataset, mean: f64, mut losses: Vec<f64>) -> Vec<f64> {
+    let tested = (0..losses.len()).filter(|&row| !losses[row].is_nan());
+    let weight: f64 = tested.map(|row| data.sampling.weight(row)).sum();
+    for (row, loss) in losses.iter_mut().enumerate() {
+        *loss = data.sampling.weight(row) / weight * (*loss - mean);
+    }
+    losses
+}
+
+/// An AUC with its interval, given the influence of each row.
+pub(super) fn area_estimate(
+    data: &Dataset,
+    area: f64,
+    influence: &[f64],
+    intervals: Intervals,
+    level: Level,
+) -> Estimate {
+    let error = std_error(data, influence.iter().copied().enumerate());
+    let Some((error, df)) = error.filter(|_| area > 0.0 && area < 1.0) else {
+        return Estimate::new(area);
+    };
+    let margin = critical_value(level, intervals.df(df)) * error / (area * (1.0 - area));
+    let limit = |margin: f64| area / (area + (1.0 - area) * stat_math::vector::exp(-margin));
+    let interval = Interval::new(limit(-margin), limit(margin));
+    Estimate::new(area).with_std_error(error).with_df(df).with_interval(interval)
 }
 
 /// The `rate` with the interval of a share, given each row with its share of the weight and its loss.

@@ -1,20 +1,25 @@
 //! Splits, cross-validation and tuning.
 
 mod folds;
+mod generalised;
 mod linear;
 mod measure;
+mod ranking;
 mod results;
+mod scorer;
 
 pub use folds::{Folds, Scheme, Splitter};
+pub use generalised::Generalised;
 pub use linear::{LeastSquares, Ridge};
 pub use measure::Measure;
-use results::Scorer;
+pub use ranking::CalibrationBin;
 pub use results::{FoldScore, Tuning, Validation};
+use scorer::Scorer;
 use stat_math::parallel::Job;
 use stat_types::{Intervals, Level, Progress, Seed, check_length};
 
-use crate::error::check_at_least;
-use crate::{Dataset, Error};
+use crate::error::{check_at_least, check_within};
+use crate::{Dataset, Error, Predictions};
 
 /// One division of the rows, as a [`Learner`] gets it.
 #[derive(Debug, Clone, Copy)]
@@ -75,6 +80,20 @@ pub trait Learner: Sized + Sync {
         candidates.iter().map(predict).collect()
     }
 
+    /// The same with the probabilities of the classes, for models that have them. By default, the
+    /// predicted class counts as certain.
+    ///
+    /// # Errors
+    /// If one cannot be fitted.
+    fn forecast_each(
+        candidates: &[Self],
+        data: &Dataset,
+        fold: &Fold,
+    ) -> Result<Vec<Predictions>, Error> {
+        let each = Self::predict_each(candidates, data, fold)?;
+        Ok(each.into_iter().map(|values| Predictions::certain(values, data)).collect())
+    }
+
     /// Each candidate's prediction of each row from all the others, for models that have a formula
     /// for it. Where the formula gives NaN, the model is fitted again without that row.
     ///
@@ -97,6 +116,7 @@ pub trait Learner: Sized + Sync {
 pub struct CrossValidation {
     scheme: Scheme,
     measure: Option<Measure>,
+    with_training_error: bool,
     level: Level,
     intervals: Intervals,
     seed: Option<Seed>,
@@ -109,6 +129,7 @@ impl CrossValidation {
         Self {
             scheme,
             measure: None,
+            with_training_error: false,
             level: Level::default(),
             intervals: Intervals::default(),
             seed: None,
@@ -119,6 +140,12 @@ impl CrossValidation {
     /// What to measure, in place of [`Measure::usual`].
     pub fn measure(self, measure: Measure) -> Self {
         Self { measure: Some(measure), ..self }
+    }
+
+    /// Also measures each candidate on the rows that it is fitted to: all of them, or for a holdout
+    /// the first training set. That takes one more fit.
+    pub fn with_training_error(self) -> Self {
+        Self { with_training_error: true, ..self }
     }
 
     /// The confidence level of the error's interval.
@@ -154,13 +181,31 @@ impl CrossValidation {
     /// # Errors
     /// As [`run`](Self::run), or if there are no candidates.
     pub fn tune<L: Learner>(&self, data: &Dataset, candidates: &[L]) -> Result<Tuning, Error> {
-        check_at_least("the number of candidates", candidates.len(), 1)?;
         let measure = self.measure.unwrap_or_else(|| Measure::usual(data));
-        measure.check(data)?;
+        Ok(self.tune_by(data, candidates, &[measure])?.swap_remove(0))
+    }
+
+    /// [`tune`](Self::tune) by each of several measures, from the same fits.
+    ///
+    /// # Errors
+    /// The same, or if there are no measures, or one is given twice.
+    pub fn tune_by<L: Learner>(
+        &self,
+        data: &Dataset,
+        candidates: &[L],
+        measures: &[Measure],
+    ) -> Result<Vec<Tuning>, Error> {
+        check_at_least("the number of candidates", candidates.len(), 1)?;
+        check_at_least("the number of measures", measures.len(), 1)?;
+        for measure in measures {
+            measure.check(data)?;
+            let times = measures.iter().filter(|other| *other == measure).count();
+            check_within("the number of times that a measure is given", times, 1..=1)?;
+        }
         let seed = self.seed.unwrap_or_else(Seed::random);
         let folds = Folds::new(&self.scheme, &data.sampling, seed, &self.progress)?;
         let mut scorers: Vec<Scorer> =
-            candidates.iter().map(|_| Scorer::new(data, measure)).collect();
+            candidates.iter().map(|_| Scorer::new(data, measures, folds.per_repeat())).collect();
         let run = Run { data, candidates, folds: &folds, seed, progress: &self.progress.silent() };
         let single_rows = self.scheme == Scheme::LeaveOneOut && data.sampling.clusters.is_none();
         if single_rows && let Some(predictions) = L::leave_one_out(candidates, data, run.progress)?
@@ -169,9 +214,22 @@ impl CrossValidation {
         } else {
             run.score_folds(&self.progress, &mut scorers)?;
         }
-        let finish =
-            |scorer: Scorer| scorer.finish(folds.per_repeat(), self.intervals, self.level, seed);
-        Ok(Tuning::new(scorers.into_iter().map(finish).collect::<Result<_, _>>()?))
+        let rows = match folds.per_repeat() {
+            1 => folds.train(0),
+            _ => (0..data.rows() as u32).collect(),
+        };
+        let mut fitted = Vec::new();
+        if self.with_training_error {
+            let fold = Fold { train: &rows, test: &rows, seed, progress: run.progress };
+            fitted = L::forecast_each(candidates, data, &fold)?;
+        }
+        let mut by_measure = vec![Vec::new(); measures.len()];
+        for (index, scorer) in scorers.into_iter().enumerate() {
+            let training = fitted.get(index).map(|own| (&rows[..], own));
+            let results = scorer.finish(training, (self.intervals, self.level), seed)?;
+            by_measure.iter_mut().zip(results).for_each(|(all, own)| all.push(own));
+        }
+        Ok(by_measure.into_iter().map(Tuning::new).collect())
     }
 }
 
@@ -198,11 +256,11 @@ impl<L: Learner> Run<'_, L> {
     /// Fits every candidate to every fold, and reports each fold to `progress`.
     fn score_folds(&self, progress: &Progress, scorers: &mut [Scorer]) -> Result<(), Error> {
         let Self { data, candidates, folds, .. } = *self;
-        let mut score = |index: usize, predictions: Result<Vec<Vec<f64>>, Error>| {
+        let mut score = |index: usize, predictions: Result<Vec<Predictions>, Error>| {
             let predictions = predictions?;
             check_length("lists of predictions", candidates.len(), predictions.len())?;
             let mut each = scorers.iter_mut().zip(predictions);
-            each.try_for_each(|(scorer, own)| scorer.add(folds.test(index), &own))
+            each.try_for_each(|(scorer, own)| scorer.add(folds.test(index), own.means()))
         };
         let mut outcome = Ok(());
         let work = folds.count() * data.rows() * candidates.len();
@@ -210,7 +268,7 @@ impl<L: Learner> Run<'_, L> {
             folds.count(),
             || (),
             |(), index| {
-                (index, self.with_fold(index, |fold| L::predict_each(candidates, data, fold)))
+                (index, self.with_fold(index, |fold| L::forecast_each(candidates, data, fold)))
             },
             |(index, predictions)| {
                 if outcome.is_ok() {
@@ -228,13 +286,14 @@ impl<L: Learner> Run<'_, L> {
             self.progress.check()?;
             check_length("predictions", self.data.rows(), own.len())?;
             for (row, &by_formula) in own.iter().enumerate() {
+                let mut values = vec![by_formula];
                 if by_formula.is_nan() {
                     self.progress.check()?;
-                    let refit = |fold: &Fold| candidate.predict_held_out(self.data, fold);
-                    scorer.add(self.folds.test(row), &self.with_fold(row, refit)?)?;
-                } else {
-                    scorer.add(self.folds.test(row), &[by_formula])?;
+                    values =
+                        self.with_fold(row, |fold| candidate.predict_held_out(self.data, fold))?;
                 }
+                scorer
+                    .add(self.folds.test(row), Predictions::certain(values, self.data).means())?;
             }
         }
         Ok(())

@@ -1,22 +1,25 @@
 use std::fmt;
 
-use stat_types::{
-    Estimate, Interval, Intervals, Level, Seed, Significant, check_length, write_table,
-};
+use stat_math::inference::critical_value;
+use stat_types::{Estimate, Interval, Level, Seed, Significant, check_length, write_table};
 
+use super::measure::std_error;
 use crate::routes::first_largest;
-use crate::{Dataset, Error, Measure};
+use crate::{Dataset, Error, Measure, Predictions};
 
 /// A model's error on held-out rows, pooled over them.
 #[derive(Debug, Clone)]
 pub struct Validation {
-    measure: Measure,
-    estimate: Estimate,
-    cases: Option<usize>,
-    folds: Vec<FoldScore>,
-    per_repeat: usize,
-    predictions: Vec<f64>,
-    seed: Seed,
+    pub(super) measure: Measure,
+    pub(super) estimate: Estimate,
+    pub(super) cases: Option<usize>,
+    pub(super) training: Option<f64>,
+    pub(super) folds: Vec<FoldScore>,
+    pub(super) per_repeat: usize,
+    pub(super) held_out: Predictions,
+    /// How much each row moves the estimate; NaN if it was never tested.
+    pub(super) influence: Vec<f64>,
+    pub(super) seed: Seed,
 }
 
 #[cfg(feature = "serde")]
@@ -25,15 +28,17 @@ stat_types::checked_serde!(
         measure: Measure,
         estimate: Estimate,
         cases: Option<usize>,
+        training: Option<f64>,
         folds: Vec<FoldScore>,
         per_repeat: usize,
+        held_out: Predictions,
         #[serde(with = "stat_types::wire::floats")]
-        predictions: Vec<f64>,
+        influence: Vec<f64>,
         seed: Seed,
     },
     |all| all.per_repeat > 0
         && all.folds.len().is_multiple_of(all.per_repeat)
-        && all.folds.iter().any(|fold| fold.error.is_some())
+        && all.folds.iter().any(|fold| fold.error.is_some() || all.measure == Measure::Auc)
 );
 
 /// The error in one test set.
@@ -43,7 +48,7 @@ stat_types::checked_serde!(
 pub struct FoldScore {
     /// The number of rows in it.
     pub rows: usize,
-    /// Their mean loss; `None` if they have no weight.
+    /// Their measure; `None` if they have no weight or, for the AUC, are of one class.
     pub error: Option<f64>,
 }
 
@@ -60,65 +65,6 @@ stat_types::checked_serde!(
     |tuning| tuning.best < tuning.candidates.len()
 );
 
-/// Gathers one candidate's predictions, fold after fold.
-pub(super) struct Scorer<'a> {
-    data: &'a Dataset<'a>,
-    measure: Measure,
-    /// Each row's losses, summed over the repeats.
-    losses: Vec<f64>,
-    predictions: Vec<f64>,
-    folds: Vec<FoldScore>,
-}
-
-impl<'a> Scorer<'a> {
-    pub fn new(data: &'a Dataset<'a>, measure: Measure) -> Self {
-        let untested = vec![f64::NAN; data.rows()];
-        Self { data, measure, losses: untested.clone(), predictions: untested, folds: Vec::new() }
-    }
-
-    pub fn add(&mut self, rows: &[u32], predictions: &[f64]) -> Result<(), Error> {
-        check_length("predictions", rows.len(), predictions.len())?;
-        let (mut weight, mut total) = (0.0, 0.0);
-        for (row, &predicted) in rows.iter().map(|&row| row as usize).zip(predictions) {
-            let loss = self.measure.loss(self.data.response()[row], predicted);
-            if !loss.is_finite() {
-                return Err(Error::Unpredictable { row });
-            }
-            if self.predictions[row].is_nan() {
-                (self.predictions[row], self.losses[row]) = (predicted, 0.0);
-            }
-            self.losses[row] += loss;
-            weight += self.data.sampling.weight(row);
-            total += self.data.sampling.weight(row) * loss;
-        }
-        self.folds
-            .push(FoldScore { rows: rows.len(), error: (weight > 0.0).then(|| total / weight) });
-        Ok(())
-    }
-
-    pub fn finish(
-        self,
-        per_repeat: usize,
-        intervals: Intervals,
-        level: Level,
-        seed: Seed,
-    ) -> Result<Validation, Error> {
-        let Self { data, measure, mut losses, predictions, folds } = self;
-        // Repeats test the same rows again, so they are averaged and do not count as more data.
-        let repeats = (folds.len() / per_repeat) as f64;
-        losses.iter_mut().for_each(|loss| *loss /= repeats);
-        Ok(Validation {
-            measure,
-            estimate: measure.mean(data, &losses, intervals, level)?,
-            cases: measure.cases(data, &predictions),
-            folds,
-            per_repeat,
-            predictions,
-            seed,
-        })
-    }
-}
-
 impl Validation {
     /// What was measured.
     pub fn measure(&self) -> Measure {
@@ -130,7 +76,7 @@ impl Validation {
         self.estimate
     }
 
-    /// The weighted mean loss over all tested rows.
+    /// The measure over all tested rows.
     pub fn value(&self) -> f64 {
         self.estimate.value()
     }
@@ -168,8 +114,44 @@ impl Validation {
     }
 
     /// Each row's prediction when it was first held out; NaN if it never was.
-    pub fn predictions(&self) -> &[f64] {
-        &self.predictions
+    pub fn predictions(&self) -> Vec<f64> {
+        self.held_out.values()
+    }
+
+    /// The same with the probabilities of the classes.
+    pub fn held_out(&self) -> &Predictions {
+        &self.held_out
+    }
+
+    /// The measure on the rows that the model was fitted to, if
+    /// [`with_training_error`](crate::CrossValidation::with_training_error) asked for it.
+    pub fn training_value(&self) -> Option<f64> {
+        self.training
+    }
+
+    /// This measure less that of another model on the same rows of `data` and the same folds.
+    ///
+    /// The two are paired row by row, so what makes a row hard for both adds nothing to the standard
+    /// error. Like that of each, it takes the fitted models as given.
+    ///
+    /// # Errors
+    /// If the two have other numbers of rows than `data`.
+    pub fn difference(
+        &self,
+        other: &Self,
+        data: &Dataset,
+        level: Level,
+    ) -> Result<Estimate, Error> {
+        check_length("rows", data.rows(), self.influence.len())?;
+        check_length("rows", data.rows(), other.influence.len())?;
+        let (value, unit) = (self.value() - other.value(), self.value().max(other.value()));
+        let influences = self.influence.iter().zip(&other.influence).map(|(a, b)| (a - b) / unit);
+        let Some((error, df)) = std_error(data, influences.enumerate()) else {
+            return Ok(Estimate::new(value));
+        };
+        let margin = critical_value(level, df) * error * unit;
+        let interval = Interval::new(value - margin, value + margin);
+        Ok(Estimate::new(value).with_std_error(error * unit).with_df(df).with_interval(interval))
     }
 
     /// The seed that gives this result again.
@@ -181,7 +163,7 @@ impl Validation {
 impl Tuning {
     pub(super) fn new(candidates: Vec<Validation>) -> Self {
         Self {
-            best: first_largest(candidates.iter().map(|candidate| -candidate.value())),
+            best: first_largest(candidates.iter().map(|own| own.measure.merit(own.value()))),
             candidates,
         }
     }
@@ -191,8 +173,8 @@ impl Tuning {
         &self.candidates
     }
 
-    /// The position of the first candidate with the least error. Having been chosen for it, that
-    /// error is somewhat too low.
+    /// The position of the first candidate with the best measure. Having been chosen for it, that
+    /// measure flatters somewhat.
     pub fn best(&self) -> usize {
         self.best
     }

@@ -7,5 +7,6 @@ mod design;
 mod embedding;
 mod forest;
 mod model;
+mod scores;
 mod tree;
 mod validation;

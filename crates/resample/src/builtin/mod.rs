@@ -1,17 +1,21 @@
 //! The fast paths of the built-in statistics. None builds a resample: each works from how often
 //! every row was drawn.
 
+mod combination;
+mod composite;
 mod moments;
 mod quantile;
 mod ranked;
 mod spearman;
 mod trimmed;
+mod weighted;
 
 use std::borrow::Cow;
 
 use crate::Statistic;
 use crate::runner::Runner;
 use crate::scheme::Plan;
+pub(crate) use composite::{Composite, Reader};
 use moments::Moments;
 use quantile::Quantile;
 use ranked::Ranked;

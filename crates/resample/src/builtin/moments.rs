@@ -16,31 +16,46 @@ use crate::scheme::{Draw, Kind, Plan, RunningSums, block_variance};
 /// The most columns there can be: a correlation's five and a count, on two sides.
 const MAX_COLUMNS: usize = 12;
 
-type Sums = [f64; MAX_COLUMNS];
+/// A statistic that a [`Formula`] gives from the sums of some columns.
+pub(super) struct Moments<F> {
+    pub formula: F,
+    pub columns: Vec<Vec<f64>>,
+    /// The number of rows in every resample, if the formula may rely on it.
+    pub fixed_rows: Option<f64>,
+}
 
-pub(super) struct Moments {
+pub(super) trait Formula: Sync {
+    /// What [`evaluate`](Self::evaluate) leaves out.
+    fn offset(&self) -> f64 {
+        0.0
+    }
+
+    /// The value from the sums of all columns over so many rows, and if asked its derivatives by
+    /// those sums. NaN where it is undefined.
+    fn evaluate(&self, sums: &[f64], rows: Option<f64>, slopes: Option<&mut [f64]>) -> f64;
+}
+
+/// A built-in statistic, or its difference. The columns are its terms, side after side, and rows of
+/// the other side hold zero. Where the number of rows varies, each side ends with a column of ones.
+pub(super) struct Named {
     statistic: Statistic,
     /// The units of x and y on each side.
     sides: Vec<[Units; 2]>,
-    /// The terms to sum, side after side. Rows of the other side hold zero.
-    columns: Vec<Vec<f64>>,
-    /// The number of rows in every resample. Where it varies, each side ends with a column of ones.
-    fixed_rows: Option<f64>,
 }
 
 /// A change of units under which sums of squares neither cancel nor overflow.
 #[derive(Clone, Copy)]
-struct Units {
-    centre: f64,
+pub(super) struct Units {
+    pub centre: f64,
     /// A power of two, so that scaling is exact.
-    scale: f64,
+    pub scale: f64,
 }
 
 impl Units {
-    fn new(values: &[f64], statistic: Statistic) -> Self {
+    pub fn new(values: &[f64], statistic: Statistic) -> Self {
         // A median, since a mean would follow an outlier away from the resamples that lack it.
         let mut few: Vec<f64> =
-            values.iter().copied().step_by(values.len().div_ceil(255)).collect();
+            values.iter().copied().step_by(values.len().div_ceil(255).max(1)).collect();
         let centre = match statistic {
             Statistic::Ratio => 0.0,
             _ => quantile(&mut few, 0.5),
@@ -56,7 +71,12 @@ impl Units {
 }
 
 /// The terms whose sums give a statistic.
-fn terms(statistic: Statistic, x: &[f64], y: &[f64], units: [Units; 2]) -> Vec<Vec<f64>> {
+pub(super) fn terms(
+    statistic: Statistic,
+    x: &[f64],
+    y: &[f64],
+    units: [Units; 2],
+) -> Vec<Vec<f64>> {
     let product = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).collect();
     if statistic == Statistic::GeometricMean {
         let log = |value: f64| ln(value.max(f64::MIN_POSITIVE));
@@ -78,7 +98,7 @@ fn terms(statistic: Statistic, x: &[f64], y: &[f64], units: [Units; 2]) -> Vec<V
 /// The statistic from the sums of its [`terms`] over `n` rows. Sets `slopes` to its derivatives
 /// by those sums.
 #[inline]
-fn from_sums(
+pub(super) fn from_sums(
     statistic: Statistic,
     units: [Units; 2],
     sums: &[f64],
@@ -131,17 +151,18 @@ fn from_sums(
     }
 }
 
-impl Moments {
+impl Moments<Named> {
     pub fn new(statistic: Statistic, x: &[f64], y: &[f64], plan: &Plan) -> Self {
         let units_of = |x: &[f64], y: &[f64]| {
             let x_units = Units::new(x, statistic);
             [x_units, if statistic.columns() == 2 { Units::new(y, statistic) } else { x_units }]
         };
         let fixed_rows = (!plan.is_clustered() && plan.sides.is_none()).then_some(x.len() as f64);
-        let mut moments = Self { statistic, sides: vec![], columns: vec![], fixed_rows };
+        let mut moments =
+            Self { formula: Named { statistic, sides: vec![] }, columns: vec![], fixed_rows };
         let Some(sides) = &plan.sides else {
-            moments.sides.push(units_of(x, y));
-            moments.columns = terms(statistic, x, y, moments.sides[0]);
+            moments.formula.sides.push(units_of(x, y));
+            moments.columns = terms(statistic, x, y, moments.formula.sides[0]);
             if fixed_rows.is_none() {
                 moments.columns.push(vec![1.0; x.len()]);
             }
@@ -152,7 +173,7 @@ impl Moments {
                 values.iter().zip(sides).filter(|(_, of)| **of == side).map(|(x, _)| *x).collect()
             };
             let units = units_of(&own(x), &own(y));
-            moments.sides.push(units);
+            moments.formula.sides.push(units);
             for mut column in terms(statistic, x, y, units).into_iter().chain([vec![1.0; x.len()]])
             {
                 column
@@ -165,15 +186,26 @@ impl Moments {
         }
         moments
     }
+}
 
-    /// The value from the sums of all columns, and its derivatives by them.
-    #[inline]
-    fn evaluate(&self, sums: &[f64]) -> (f64, Sums) {
-        let mut slopes = [0.0; MAX_COLUMNS];
-        if let Some(rows) = self.fixed_rows {
-            return (from_sums(self.statistic, self.sides[0], sums, rows, &mut slopes), slopes);
+impl Formula for Named {
+    fn offset(&self) -> f64 {
+        match self.statistic {
+            Statistic::Mean => {
+                self.sides.iter().zip(SIGNS).map(|(side, sign)| sign * side[0].centre).sum()
+            }
+            _ => 0.0,
         }
-        let width = self.columns.len() / self.sides.len();
+    }
+
+    #[inline]
+    fn evaluate(&self, sums: &[f64], rows: Option<f64>, slopes: Option<&mut [f64]>) -> f64 {
+        let mut unwanted = [0.0; MAX_COLUMNS];
+        let slopes = slopes.unwrap_or(&mut unwanted);
+        if let Some(rows) = rows {
+            return from_sums(self.statistic, self.sides[0], sums, rows, slopes);
+        }
+        let width = sums.len() / self.sides.len();
         let mut value = 0.0;
         for (side, &units) in self.sides.iter().enumerate() {
             let (sums, slopes) =
@@ -181,17 +213,26 @@ impl Moments {
             let rows = sums[width - 1];
             value += SIGNS[side] * from_sums(self.statistic, units, sums, rows, slopes);
             // Counting every row twice changes nothing, which gives the slope by the count.
-            slopes[width - 1] = -slopes.iter().zip(sums).map(|(a, b)| a * b).sum::<f64>() / rows;
+            slopes[width - 1] =
+                -slopes[..width - 1].iter().zip(sums).map(|(a, b)| a * b).sum::<f64>() / rows;
             slopes.iter_mut().for_each(|slope| *slope *= SIGNS[side]);
         }
-        (value, slopes)
+        value
+    }
+}
+
+impl<F: Formula> Moments<F> {
+    #[inline]
+    fn evaluate(&self, sums: &[f64], slopes: Option<&mut [f64]>) -> f64 {
+        self.formula.evaluate(sums, self.fixed_rows, slopes)
     }
 
-    fn on_sample(&self) -> (f64, Sums) {
-        self.evaluate(&self.columns.iter().map(|column| vector::sum(column)).collect::<Vec<_>>())
+    fn on_sample(&self, slopes: Option<&mut [f64]>) -> f64 {
+        let sums: Vec<f64> = self.columns.iter().map(|column| vector::sum(column)).collect();
+        self.evaluate(&sums, slopes)
     }
 
-    fn by_unit(&self, plan: &Plan) -> Cow<'_, [Vec<f64>]> {
+    pub fn by_unit(&self, plan: &Plan) -> Cow<'_, [Vec<f64>]> {
         if !plan.is_clustered() {
             return Cow::Borrowed(&self.columns);
         }
@@ -207,10 +248,10 @@ impl Moments {
     ) -> Result<Vec<Replicate>, Cancelled> {
         let columns = &*self.by_unit(plan);
         let width = columns.len();
-        runner.run(plan.units(), 1, || {
+        runner.run(plan.cost(), 1, || {
             let mut draws: [Draw; BATCH] = std::array::from_fn(|_| Draw::new(plan));
             let mut totals = vec![0.0; BATCH * width];
-            let mut slopes = [[0.0; MAX_COLUMNS]; BATCH];
+            let mut slopes: [_; BATCH] = std::array::from_fn(|_| vec![0.0; width]);
             move |generator: &mut Generator, results: &mut [Replicate]| {
                 for results in results.chunks_mut(BATCH) {
                     draws.iter_mut().for_each(|draw| draw.redraw(generator));
@@ -219,7 +260,7 @@ impl Moments {
                     for ((result, slopes), sums) in
                         results.iter_mut().zip(&mut slopes).zip(totals.chunks(width))
                     {
-                        (result.value, *slopes) = self.evaluate(sums);
+                        result.value = self.evaluate(sums, studentise.then_some(slopes));
                     }
                     if studentise {
                         let variances = plan.unit_variances(
@@ -243,15 +284,15 @@ impl Moments {
         runner: &Runner,
         studentise: bool,
     ) -> Result<Vec<Replicate>, Cancelled> {
-        runner.run(plan.rows, 1, || {
+        runner.run(plan.cost(), 1, || {
             let (mut draw, mut influence) = (Draw::new(plan), vec![0.0; plan.rows]);
             let mut sums = vec![0.0; self.columns.len()];
+            let mut slopes = sums.clone();
             move |generator: &mut Generator, results: &mut [Replicate]| {
                 for result in results {
                     draw.redraw(generator);
                     column_sums([draw.count_rows()], &self.columns, &mut sums);
-                    let slopes;
-                    (result.value, slopes) = self.evaluate(&sums);
+                    result.value = self.evaluate(&sums, studentise.then_some(&mut slopes));
                     if studentise {
                         combine(&self.columns, &slopes, &mut influence);
                         result.variance = draw.variance(&influence);
@@ -270,22 +311,21 @@ impl Moments {
     ) -> Result<Vec<Replicate>, Cancelled> {
         let running =
             &self.columns.iter().map(|column| RunningSums::new(column)).collect::<Vec<_>>();
-        let blocks = plan.rows / plan.block_length().unwrap_or(1);
-        runner.run(4 * blocks, 1, || {
+        runner.run(plan.cost(), 1, || {
             let (mut draw, mut influence) = (Draw::new(plan), vec![]);
             let mut by_block = vec![vec![]; running.len()];
+            let mut sums = vec![0.0; running.len()];
+            let mut slopes = sums.clone();
             move |generator: &mut Generator, results: &mut [Replicate]| {
                 for result in results {
                     draw.redraw(generator);
-                    let mut sums = [0.0; MAX_COLUMNS];
                     for ((column, running), sum) in by_block.iter_mut().zip(running).zip(&mut sums)
                     {
                         column.clear();
                         column.extend(draw.blocks.iter().map(|block| running.of(block)));
                         *sum = vector::sum(column);
                     }
-                    let slopes;
-                    (result.value, slopes) = self.evaluate(&sums);
+                    result.value = self.evaluate(&sums, studentise.then_some(&mut slopes));
                     if studentise {
                         influence.resize(draw.blocks.len(), 0.0);
                         combine(&by_block, &slopes, &mut influence);
@@ -298,38 +338,29 @@ impl Moments {
     }
 }
 
-impl Estimator for Moments {
+impl<F: Formula> Estimator for Moments<F> {
     fn offset(&self) -> f64 {
-        match self.statistic {
-            Statistic::Mean => {
-                self.sides.iter().zip(SIGNS).map(|(side, sign)| sign * side[0].centre).sum()
-            }
-            _ => 0.0,
-        }
+        self.formula.offset()
     }
 
     fn value(&self) -> f64 {
-        self.on_sample().0
+        self.on_sample(None)
     }
 
     fn influence(&self) -> Vec<f64> {
+        let mut slopes = vec![0.0; self.columns.len()];
+        self.on_sample(Some(&mut slopes));
         let mut influence = vec![0.0; self.columns[0].len()];
-        combine(&self.columns, &self.on_sample().1, &mut influence);
+        combine(&self.columns, &slopes, &mut influence);
         influence
     }
 
     fn without_each(&self, plan: &Plan, _: Need, _: &Progress) -> Result<Vec<f64>, Cancelled> {
         let columns = self.by_unit(plan);
-        let fixed_rows = self.fixed_rows.map(|rows| rows - 1.0);
-        let fewer = Self {
-            fixed_rows,
-            columns: vec![vec![]; columns.len()],
-            sides: self.sides.clone(),
-            ..*self
-        };
+        let rows = self.fixed_rows.map(|rows| rows - 1.0);
         let mut values = Vec::with_capacity(plan.units());
-        leave_out(&columns, 0..plan.units(), [0.0; MAX_COLUMNS], &mut |sums| {
-            values.push(fewer.evaluate(sums).0)
+        leave_out(&columns, 0..plan.units(), &vec![0.0; columns.len()], &mut |sums| {
+            values.push(self.formula.evaluate(sums, rows, None))
         });
         Ok(values)
     }
@@ -351,34 +382,34 @@ impl Estimator for Moments {
 /// Visits the columns' sums without each of `units` in turn, given the sums `outside` them.
 ///
 /// It only adds, by halves: subtracting an outlier from a total would leave its rounding error.
-fn leave_out(
+pub(super) fn leave_out(
     columns: &[Vec<f64>],
     units: std::ops::Range<usize>,
-    outside: Sums,
-    visit: &mut impl FnMut(&Sums),
+    outside: &[f64],
+    visit: &mut impl FnMut(&[f64]),
 ) {
     const LEAF: usize = 64;
     if units.len() > LEAF {
         let middle = units.start + units.len() / 2;
         let halves = [units.start..middle, middle..units.end];
         for (half, other) in halves.iter().zip(halves.iter().rev()) {
-            let mut outside = outside;
+            let mut outside = outside.to_vec();
             for (sum, column) in outside.iter_mut().zip(columns) {
                 *sum += vector::sum(&column[other.clone()]);
             }
-            leave_out(columns, half.clone(), outside, visit);
+            leave_out(columns, half.clone(), &outside, visit);
         }
         return;
     }
-    let mut without = [outside; LEAF];
+    let (width, mut without) = (outside.len(), outside.repeat(units.len()));
     for (k, column) in columns.iter().enumerate() {
         let (values, mut before, mut after) = (&column[units.clone()], 0.0, 0.0);
         for (first, last) in (0..values.len()).zip((0..values.len()).rev()) {
-            without[first][k] += before;
-            without[last][k] += after;
+            without[first * width + k] += before;
+            without[last * width + k] += after;
             before += values[first];
             after += values[last];
         }
     }
-    without[..units.len()].iter().for_each(visit);
+    (0..units.len()).for_each(|unit| visit(&without[unit * width..][..width]));
 }

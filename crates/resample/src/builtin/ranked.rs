@@ -52,6 +52,22 @@ pub(super) struct Ranked<S> {
     rows: usize,
 }
 
+/// A statistic's value under counts of the plan's rows. If asked, it sets the influence of the rows
+/// that it uses.
+pub(super) type Counter<'a> = Box<dyn FnMut(&[u8], Option<&mut [f64]>) -> f64 + 'a>;
+
+/// Any [`Ranked`] statistic, as an aggregate of a function.
+pub(super) trait ByCounts: Estimator + Sync {
+    fn counter(&self) -> Counter<'_>;
+}
+
+impl<S: Counted> ByCounts for Ranked<S> {
+    fn counter(&self) -> Counter<'_> {
+        let (offset, mut buffers) = (self.offset(), Buffers::default());
+        Box::new(move |counts, influence| offset + self.evaluate(counts, &mut buffers, influence))
+    }
+}
+
 struct Part<S> {
     statistic: S,
     /// The plan's row at each sorted position.
@@ -78,6 +94,14 @@ impl<S: Counted> Ranked<S> {
             }
         };
         Self { parts, rows: x.len() }
+    }
+
+    /// A statistic of only these rows, which are in its order.
+    pub fn among(plan: &Plan, rows: Vec<u32>, statistic: S) -> Box<dyn ByCounts>
+    where
+        S: 'static,
+    {
+        Box::new(Self { parts: vec![Part { statistic, rows }], rows: plan.rows })
     }
 
     /// The value under counts in the plan's order.

@@ -20,6 +20,8 @@ pub(crate) struct Scheme {
     pub clusters: Option<Groups>,
     pub two_stage: bool,
     pub between: Option<Groups>,
+    /// Whether the first group is divided by the second, and not less it.
+    pub is_ratio: bool,
     pub blocks: Option<Blocks>,
     pub block_length: Option<usize>,
 }

@@ -22,6 +22,8 @@ pub(crate) struct Plan {
     pub within: Vec<Uniform>,
     /// For a difference, the side of each row: 0 is added and 1 subtracted.
     pub sides: Option<Vec<u8>>,
+    /// Whether side 1 divides instead.
+    pub is_ratio: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -69,6 +71,24 @@ impl Plan {
             }
         }
 
+        let mut plan = Self::of(kind, layout, rows);
+        plan.sides = (scheme.between.as_ref())
+            .map(|between| plan.arrange(between.codes()).iter().map(|&code| code as u8).collect());
+        plan.is_ratio = scheme.is_ratio;
+        Ok(plan)
+    }
+
+    /// A plan from which nothing is drawn, so that a stratum may have a single unit.
+    pub fn for_rearranging(
+        strata: Option<&Groups>,
+        clusters: Option<&Groups>,
+        rows: usize,
+    ) -> Result<Self, Error> {
+        check_rows([strata, clusters], rows)?;
+        Ok(Self::of(Kind::Independent, Layout::new(strata, clusters, rows)?, rows))
+    }
+
+    fn of(kind: Kind, layout: Layout, rows: usize) -> Self {
         let sets_aside = matches!(kind, Kind::Bootknife | Kind::TwoStage);
         let mut end = 0;
         let strata = layout.sizes.iter().filter(|&&units| units > 0).map(|&units| {
@@ -81,15 +101,39 @@ impl Plan {
         });
         let strata = strata.collect();
         let Layout { order, cluster_starts, .. } = layout;
-        let mut plan =
-            Self { kind, rows, order, cluster_starts, strata, within: vec![], sides: None };
+        let mut plan = Self {
+            kind,
+            rows,
+            order,
+            cluster_starts,
+            strata,
+            within: vec![],
+            sides: None,
+            is_ratio: false,
+        };
         if kind == Kind::TwoStage {
             plan.within =
                 (0..plan.units()).map(|unit| Uniform::new(plan.rows_of(unit).len())).collect();
         }
-        plan.sides = (scheme.between.as_ref())
-            .map(|between| plan.arrange(between.codes()).iter().map(|&code| code as u8).collect());
-        Ok(plan)
+        plan
+    }
+
+    /// About how many steps a resample of sums takes. It decides which random stream each
+    /// resample has, so statistics that state it get the same resamples.
+    pub fn cost(&self) -> usize {
+        match self.kind {
+            Kind::Independent | Kind::Bootknife => self.units(),
+            Kind::TwoStage => self.rows,
+            Kind::Blocks(_, length) => 4 * (self.rows / length.max(1)),
+        }
+    }
+
+    /// The caller's number for a row whose value is not that of its cluster's first row.
+    pub fn varying_cluster<T: PartialEq>(&self, values: &[T]) -> Option<usize> {
+        let mut clusters = (0..self.units()).map(|unit| self.rows_of(unit));
+        let row =
+            clusters.find_map(|rows| rows.clone().find(|&row| values[row] != values[rows.start]));
+        row.map(|row| self.original_row(row))
     }
 
     /// Whether the plan has blocks whose length is still to be chosen.
@@ -153,16 +197,21 @@ impl Plan {
     }
 }
 
-fn check(scheme: &Scheme, rows: usize) -> Result<Kind, Error> {
+fn check_rows<const N: usize>(groups: [Option<&Groups>; N], rows: usize) -> Result<(), Error> {
     if rows < 2 {
         return Err(Error::TooFewRows { needed: 2, found: rows });
     }
     if rows > 2_000_000_000 {
         return Err(Error::TooManyRows(rows));
     }
-    for groups in [&scheme.strata, &scheme.clusters, &scheme.between].into_iter().flatten() {
+    for groups in groups.into_iter().flatten() {
         check_length("group codes", rows, groups.len())?;
     }
+    Ok(())
+}
+
+fn check(scheme: &Scheme, rows: usize) -> Result<Kind, Error> {
+    check_rows([&scheme.strata, &scheme.clusters, &scheme.between].map(Option::as_ref), rows)?;
     if scheme.two_stage && scheme.clusters.is_none() {
         return Err(Error::Settings("two-stage resampling needs clusters"));
     }

@@ -6,6 +6,8 @@ mod common;
 #[path = "../../../stat-types/tests/support/contracts.rs"]
 mod contracts;
 mod exact;
+mod functions;
+mod permutation;
 mod properties;
 mod reference;
 mod regression;

@@ -65,7 +65,9 @@ impl FromStr for Rule {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        parse_name("bandwidth rule", name, &Self::ALL, Self::name)
+        let textbook =
+            [("silverman", Self::Nrd0), ("scott", Self::Nrd), ("sheather-jones", Self::Sj)];
+        parse_name("bandwidth rule", name, &Self::ALL, Self::name, &textbook)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Predicted margins and average marginal effects, for `lm`, `glm` and `survey glm`.
 
 mod figure;
-mod moved;
+pub(crate) mod moved;
 mod scenarios;
 
 use std::fmt;

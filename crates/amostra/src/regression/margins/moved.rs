@@ -8,7 +8,7 @@ use crate::{Data, Error, Frame, Result};
 /// A number of no more values than this is predicted at each.
 const FEW_VALUES: usize = 15;
 
-pub(super) struct Moved {
+pub(crate) struct Moved {
     /// As the table spells it.
     pub name: String,
     /// The values that were asked for, as they were typed.
@@ -20,7 +20,7 @@ pub(super) struct Moved {
 
 /// How a column moves.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Scale {
+pub(crate) enum Scale {
     Unsettled,
     /// From level to level.
     Levels,
@@ -115,6 +115,26 @@ impl Moved {
             }
         };
         Ok(())
+    }
+
+    /// Once it is settled: values that it can take, their labels, and which of them are wanted.
+    pub fn points(&self, frame: &Frame) -> Result<(Column, Vec<String>, Vec<usize>)> {
+        if let Scale::Number(values) = &self.scale {
+            let labels = values.iter().map(f64::to_string).collect();
+            return Ok((
+                Column::of_numbers(&self.name, values.clone()),
+                labels,
+                (0..values.len()).collect(),
+            ));
+        }
+        let factor = frame.column(&self.name)?.factor();
+        let count = factor.missing_level().unwrap_or(factor.groups().count());
+        let mut chosen =
+            self.asked.iter().map(|level| factor.find(level)).collect::<Result<Vec<_>, _>>()?;
+        if chosen.is_empty() {
+            chosen.extend(0..count);
+        }
+        Ok((factor.levels().clone(), factor.level_names(), chosen))
     }
 
     /// The frame in which it has these values.

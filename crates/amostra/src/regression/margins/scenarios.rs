@@ -99,25 +99,11 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn part(&self, is_effect: bool) -> Result<Part> {
-        let Moved { name, asked, scale, .. } = self.moved;
-        let column = self.frame.column(name)?;
-        let (values, labels, chosen): (Column, Vec<String>, Vec<usize>) = match scale {
-            Scale::Number(_) if is_effect => return self.slope(),
-            Scale::Number(values) => {
-                let labels = values.iter().map(f64::to_string).collect();
-                (Column::of_numbers(name, values.clone()), labels, (0..values.len()).collect())
-            }
-            _ => {
-                let factor = column.factor();
-                let count = factor.missing_level().unwrap_or(factor.groups().count());
-                let mut chosen =
-                    asked.iter().map(|level| factor.find(level)).collect::<Result<Vec<_>, _>>()?;
-                if chosen.is_empty() {
-                    chosen.extend(0..count);
-                }
-                (factor.levels().clone(), factor.level_names(), chosen)
-            }
-        };
+        let Moved { name, scale, .. } = self.moved;
+        if is_effect && matches!(scale, Scale::Number(_)) {
+            return self.slope();
+        }
+        let (values, labels, chosen) = self.moved.points(self.frame)?;
         let found = chosen.len().saturating_mul(self.frame.len());
         if found > MOST_PREDICTIONS {
             return Err(Error::data(format!(

@@ -1,8 +1,9 @@
 use ::pnadc::Pools;
-use stat_formula::{Expr, Measure, Numbers, Statistic};
+use stat_formula::{Expr, Measure, Statistic};
 use survey_core::Aggregate;
 
 use super::{Estimand, Estimated, Term};
+use crate::data::Aggregated;
 use crate::message::{set_to, setting};
 use crate::pnadc::PERIOD;
 use crate::settings::{Given, Kind, Settings, Value};
@@ -77,12 +78,14 @@ impl Estimand for Function {
     }
 
     fn estimate(&self, sample: &Sample) -> Result<Estimated> {
-        let read = |own: &Statistic| own.function().try_map(|each| Inputs::read(each, sample));
+        let counts = |row: usize| sample.is_in_scope(row) && sample.design().weights()[row] > 0.0;
+        let read = |own: &Statistic| {
+            own.function().try_map(|each| Aggregated::read(each, &sample.frame, counts))
+        };
         let functions: Vec<_> = self.stat.iter().map(read).collect::<Result<_>>()?;
         let mut queries = Vec::new();
         for (own, function) in self.stat.iter().zip(&functions) {
-            queries
-                .push(sample.design().function(own.name(), function.try_map(Inputs::aggregate)?));
+            queries.push(sample.design().function(own.name(), function.try_map(aggregate)?));
         }
         let title = match &self.stat[..] {
             [only] => format!("Estimate of {only}"),
@@ -96,59 +99,17 @@ impl Estimand for Function {
     }
 }
 
-/// An aggregate's values in every row.
-struct Inputs {
-    measure: Measure,
-    arguments: Vec<Numbers>,
-    filter: Option<Vec<bool>>,
-}
-
-impl Inputs {
-    fn read(aggregate: &stat_formula::Aggregate, sample: &Sample) -> Result<Self> {
-        let frame = &sample.frame;
-        let filter = aggregate.filter.as_ref().map(|own| own.select_among(frame, frame.selected()));
-        let filter = filter.transpose().map_err(|error| frame.trace(error))?;
-        let counts = |row: usize| {
-            filter.as_ref().is_none_or(|marks| marks[row])
-                && sample.is_in_scope(row)
-                && sample.design().weights()[row] > 0.0
-        };
-        let values = |expr: &Expr| {
-            let values = expr.evaluate(frame).and_then(|column| column.numbers());
-            let values = values.map_err(|error| frame.trace(error))?;
-            if stat_types::first_invalid(&values, |value| !value.is_infinite()).is_none() {
-                return Ok(values);
-            }
-            let mut undefined =
-                (0..values.len()).filter(|&row| values[row].is_infinite() && counts(row));
-            match undefined.next() {
-                Some(row) => Err(Error::data(format!(
-                    "`{expr}` has no finite value in {} of the rows, first at {}; leave them out \
-                     with `filter (where …)` after the aggregate",
-                    1 + undefined.count(),
-                    frame.locate(row)
-                ))),
-                None => {
-                    Ok(values.iter().map(|&x| if x.is_finite() { x } else { f64::NAN }).collect())
-                }
-            }
-        };
-        let arguments = aggregate.arguments.iter().map(values).collect::<Result<_>>()?;
-        Ok(Self { measure: aggregate.measure, arguments, filter })
-    }
-
-    fn aggregate(&self) -> Result<Aggregate<'_>> {
-        let aggregate = match (self.measure, &self.arguments[..]) {
-            (Measure::Total, [y]) => Aggregate::total(y),
-            (Measure::Mean, [y]) => Aggregate::mean(y),
-            (Measure::Variance, [y]) => Aggregate::variance(y),
-            (Measure::StandardDeviation, [y]) => Aggregate::standard_deviation(y),
-            (Measure::Covariance, [y, x]) => Aggregate::covariance(y, x),
-            (Measure::Correlation, [y, x]) => Aggregate::correlation(y, x),
-            (Measure::Quantile(p), [y]) => Aggregate::quantile(y, p),
-            (Measure::Gini, [y]) => Aggregate::gini(y),
-            (other, _) => return Err(Error::usage(format!("a survey cannot estimate {other:?}"))),
-        };
-        Ok(self.filter.as_ref().map_or(aggregate, |marks| aggregate.filter(marks)))
-    }
+fn aggregate(values: &Aggregated) -> Result<Aggregate<'_>> {
+    let aggregate = match (values.measure, &values.arguments[..]) {
+        (Measure::Total, [y]) => Aggregate::total(y),
+        (Measure::Mean, [y]) => Aggregate::mean(y),
+        (Measure::Variance, [y]) => Aggregate::variance(y),
+        (Measure::StandardDeviation, [y]) => Aggregate::standard_deviation(y),
+        (Measure::Covariance, [y, x]) => Aggregate::covariance(y, x),
+        (Measure::Correlation, [y, x]) => Aggregate::correlation(y, x),
+        (Measure::Quantile(p), [y]) => Aggregate::quantile(y, p),
+        (Measure::Gini, [y]) => Aggregate::gini(y),
+        (other, _) => return Err(Error::usage(format!("a survey cannot estimate {other:?}"))),
+    };
+    Ok(values.filter.as_ref().map_or(aggregate, |marks| aggregate.filter(marks)))
 }
