@@ -70,7 +70,7 @@ definitions <- function(sql) {
 
 # The library finds an effect by moving a column, which R's finished columns cannot follow.
 check_margins <- function(given, recompute) {
-  asked <- given[names(given) %in% c("effects", "predicted")]
+  asked <- given[names(given) %in% c("effects", "predicted", "partial")]
   moved <- unlist(lapply(asked, function(value) {
     if (is_formula(value)) all.vars(value) else c(names(value), sub("=.*", "", unlist(value)))
   }))

@@ -48,6 +48,7 @@ test_that("a dot leaves out the response and the filter", {
 
 test_that("an effect is refused where R's column cannot move with it", {
   expect_error(am_lm(cars, mpg ~ wt + log1p(wt), effects = ~wt), "cannot follow")
+  expect_error(predict(am_lm(cars, mpg ~ wt + log1p(wt)), cars, partial = "wt=2,3"), "cannot follow")
   expect_equal(am_lm(cars, mpg ~ wt + log1p(hp), effects = ~wt)$estimate,
                coef(lm(mpg ~ wt + log1p(hp), cars))[["wt"]])
   expect_equal(am_lm(cars, mpg ~ wt, predicted = list(wt = 2:3))$estimate,
