@@ -20,6 +20,11 @@ use report::{Figure, Model, Report};
 use running::Watch;
 use table::Table;
 
+/// The system's allocator hands large blocks back at once, so that each question would fault the
+/// same pages in again: a third of its time. Unlike the command's, this one leaves the process alone.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A survey design that is built already.
 #[pyclass(frozen, module = "amostra._native")]
 struct Design(SurveyDesign);

@@ -9,8 +9,8 @@ use crate::{Cancelled, Error, Progress, Seed};
 /// Resamples that share one pass over the data.
 pub(crate) const BATCH: usize = 4;
 
-/// Steps are vector instructions, and so many take as long as touching one value.
-const STEPS_PER_VALUE: usize = 4;
+/// Steps are mostly vector instructions, and so many take as long as touching one value.
+const STEPS_PER_VALUE: usize = 2;
 
 /// The most numbers that a run may keep: 800 MB.
 const MAX_STORED: usize = 100_000_000;

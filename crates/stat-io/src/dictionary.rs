@@ -26,6 +26,27 @@ pub(crate) struct Dictionary {
     hasher: RandomState,
 }
 
+/// The codes of texts that have come lately, each under a number that tells it from any other.
+pub(crate) struct Recent([(u128, i32); 256]);
+
+impl Default for Recent {
+    fn default() -> Self {
+        Self([(u128::MAX, 0); 256])
+    }
+}
+
+impl Recent {
+    #[inline]
+    pub fn code(&mut self, key: u128, look_up: impl FnOnce() -> i32) -> i32 {
+        let hash = (key as u64 ^ (key >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let slot = &mut self.0[(hash >> 56) as usize];
+        if slot.0 != key {
+            *slot = (key, look_up());
+        }
+        slot.1
+    }
+}
+
 impl Dictionary {
     /// The code of `text`, which is added if it is new.
     #[inline]
@@ -51,18 +72,12 @@ impl Dictionary {
     pub fn codes(&mut self, text: &[u8], spans: impl Iterator<Item = Range<usize>>) -> Vec<i32> {
         // Most cells are short codes that repeat. One that fits in a word with its length is
         // looked for among recent ones first, which takes no loop over its bytes.
-        let mut recent = [(u128::MAX, 0); 64];
+        let mut recent = Recent::default();
         let code = |span: Range<usize>| {
             let window = text[span.start..].first_chunk().filter(|_| span.len() < 16);
             let Some(window) = window else { return self.code(&text[span]) };
             let cell = u128::from_le_bytes(*window) & ((1 << (8 * span.len())) - 1);
-            let key = cell | (span.len() as u128) << 120;
-            let hash = (key as u64 ^ (key >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            let slot = &mut recent[(hash >> 58) as usize];
-            if slot.0 != key {
-                *slot = (key, self.code(&text[span]));
-            }
-            slot.1
+            recent.code(cell | (span.len() as u128) << 120, || self.code(&text[span]))
         };
         spans.map(code).collect()
     }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_buffer::BooleanBuffer;
-use stat_formula::{Column, Factor, Numbers, Scope};
+use stat_formula::{Column, Factor, Kind, Numbers, Scope};
 use stat_types::{Groups, Progress};
 
 use super::Levels;
@@ -82,8 +82,9 @@ impl Frame {
     /// # Errors
     /// A word, labelled codes, or an infinite value in a selected row. In other rows it becomes NaN.
     pub fn numbers(&self, name: &str) -> Result<Numbers> {
-        let numbers = self.column(name)?.numbers().map_err(|error| self.trace(error))?;
-        if first(&numbers, f64::is_infinite).is_none() {
+        let column = self.column(name)?;
+        let numbers = column.numbers().map_err(|error| self.trace(error))?;
+        if column.kind() != Kind::Number || first(&numbers, f64::is_infinite).is_none() {
             return Ok(numbers);
         }
         match self.first_infinite(&numbers) {

@@ -243,6 +243,9 @@ impl Sample {
     /// The number of rows in scope that lack one of `variables`.
     pub(crate) fn dropped(&self, variables: &[String]) -> Result<usize> {
         let Some(lacking) = self.frame.incomplete(variables)? else { return Ok(0) };
+        if self.frame.selected().is_none() && self.comparison.is_none() {
+            return Ok(lacking.count_set_bits());
+        }
         Ok(lacking.set_indices().filter(|&row| self.is_in_scope(row)).count())
     }
 

@@ -74,32 +74,41 @@ impl Column {
 
     /// [`codes`](Self::codes), with `for_words` in place of each word.
     pub(crate) fn numbers_or(&self, for_words: f64) -> Numbers {
-        self.blanked(match &*self.values {
-            Values::Number(array) if self.present().is_none() => return array.values().clone(),
-            Values::Number(array) => array.values().to_vec(),
-            Values::Whole(array) => array.values().iter().map(|&value| value as f64).collect(),
-            Values::Boolean(array) => array.values().iter().map(f64::from).collect(),
+        match &*self.values {
+            Values::Number(array) if self.present().is_none() => array.values().clone(),
+            Values::Number(array) => self.converted(array.values(), |value| value),
+            Values::Whole(array) => self.converted(array.values(), |value| value as f64),
+            Values::Boolean(array) => self.converted(&Vec::from_iter(array.values()), f64::from),
             Values::Text(..) => {
                 let spelt = self.words().map(|word| parse_number(word).unwrap_or(for_words));
-                return self.by_word(&spelt.collect::<Vec<_>>());
+                self.by_word(&spelt.collect::<Vec<_>>())
             }
-        })
+        }
     }
 
     /// For text, the entry of each row's word among `of_words`, and NaN in the missing rows.
     pub(crate) fn by_word(&self, of_words: &[f64]) -> Numbers {
         let Some((keys, _)) = self.dictionary() else { return Numbers::default() };
         // The key of a missing row is arbitrary.
-        let entry = |&key: &i32| of_words.get(key as usize).copied().unwrap_or(f64::NAN);
-        self.blanked(keys.values().iter().map(entry).collect())
+        self.converted(keys.values(), |key| of_words.get(key as usize).copied().unwrap_or(f64::NAN))
     }
 
-    fn blanked(&self, mut numbers: Vec<f64>) -> Numbers {
-        if let Some(present) = self.present() {
-            for row in (!present).set_indices() {
-                numbers[row] = f64::NAN;
+    /// The number of each row's entry, and NaN in the missing rows.
+    fn converted<T: Copy + Sync>(
+        &self,
+        entries: &[T],
+        number: impl Fn(T) -> f64 + Sync,
+    ) -> Numbers {
+        const BLOCK: usize = 1 << 14;
+        let mut numbers = vec![0.0; entries.len()];
+        let blocks = numbers.chunks_mut(BLOCK).zip(entries.chunks(BLOCK)).enumerate();
+        stat_math::parallel::for_each(blocks, entries.len() / 4, |(block, (out, entries))| {
+            out.iter_mut().zip(entries).for_each(|(out, &entry)| *out = number(entry));
+            if let Some(present) = self.present() {
+                let missing = !&present.slice(block * BLOCK, out.len());
+                missing.set_indices().for_each(|row| out[row] = f64::NAN);
             }
-        }
+        });
         numbers.into()
     }
 

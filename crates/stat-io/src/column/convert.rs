@@ -6,12 +6,14 @@ use std::io::Write;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrowPrimitiveType, PrimitiveArray, downcast_integer_array};
+use arrow_array::{
+    Array, ArrowPrimitiveType, PrimitiveArray, StringViewArray, downcast_integer_array,
+};
 use arrow_buffer::ArrowNativeType;
 use arrow_schema::{DataType, TimeUnit};
 
 use super::decimals::{digits, scaled};
-use crate::dictionary::{Dictionary, NO_CODE};
+use crate::dictionary::{Dictionary, NO_CODE, Recent};
 
 pub(super) fn write_integers(array: &dyn Array, out: &mut [i64]) {
     downcast_integer_array! {
@@ -88,7 +90,7 @@ pub(crate) fn write_codes(array: &dyn Array, dictionary: &mut Dictionary, out: &
     match array.data_type() {
         DataType::Utf8 => return code_strings(array.as_string::<i32>(), dictionary, out),
         DataType::LargeUtf8 => return code_strings(array.as_string::<i64>(), dictionary, out),
-        DataType::Utf8View => return code_strings(array.as_string_view(), dictionary, out),
+        DataType::Utf8View => return code_views(array.as_string_view(), dictionary, out),
         _ => {}
     }
     let mut buffer = Vec::new();
@@ -116,6 +118,15 @@ pub(crate) fn write_codes(array: &dyn Array, dictionary: &mut Dictionary, out: &
             });
         },
         _ => {}
+    }
+}
+
+/// Equal views are equal texts, so a text that has come lately needs no look at its bytes.
+fn code_views(texts: &StringViewArray, dictionary: &mut Dictionary, out: &mut [i32]) {
+    let mut recent = Recent::default();
+    for (row, (out, &view)) in out.iter_mut().zip(texts.views()).enumerate() {
+        let look_up = || dictionary.code(texts.value(row).as_bytes());
+        *out = if texts.is_null(row) { NO_CODE } else { recent.code(view, look_up) };
     }
 }
 
