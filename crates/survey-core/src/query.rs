@@ -4,7 +4,7 @@ use std::sync::Arc;
 use stat_math::parallel::Job;
 use stat_types::{Groups, Level, Progress, check_length};
 
-use crate::engine::{Cells, Support};
+use crate::engine::{Cells, Summed, Support};
 use crate::error::{check_limit, check_setting};
 use crate::rows::{Reporting, RowMaker};
 use crate::statistics::{Finish, Scope, Statistic};
@@ -57,6 +57,8 @@ struct Sorted {
     scope: Scope,
     /// Whether each cell has any row, with or without a value.
     present: Vec<bool>,
+    /// The statistic's one sum, if the pass that found the supports has found that too.
+    summed: Option<Vec<Summed>>,
 }
 
 impl<'a> Query<'a> {
@@ -201,21 +203,45 @@ impl<'a> Query<'a> {
     fn sort(&self) -> Result<Sorted, Error> {
         let (design, count) = (self.design, self.cell_count());
         self.check()?;
-        let (codes, mut usable) = (self.codes(), self.statistic.usable(design.rows()));
-        if let Some(marks) = self.known {
-            usable.iter_mut().zip(marks).for_each(|(usable, known)| *usable &= known);
-        }
-        let cells = Arc::new(Cells::new(design, &codes, &usable, count));
+        let codes = self.codes();
+        let needs_rows = self.known.is_some() || self.df_before_missing || !design.suits_one_pass();
+        let (cells, (supports, summed)) = match self.statistic.plain_sum().filter(|_| !needs_rows) {
+            Some(sum) => {
+                let sums =
+                    design.sum_in_one_pass(sum, (&codes, count), self.intervals, &self.progress)?;
+                let (supports, summed) = sums.into_iter().unzip();
+                (Cells::empty(count), (supports, Some(summed)))
+            }
+            None => self.cells(&codes).map(|(cells, supports)| (cells, (supports, None)))?,
+        };
         let is_always_shown = self.by.is_none() && self.sides() <= 2;
         let mut present: Vec<bool> =
-            (0..count).map(|cell| is_always_shown || !cells.of(cell).is_empty()).collect();
+            supports.iter().map(|support: &Support| is_always_shown || support.n > 0).collect();
         if present.contains(&false) {
             present.push(true);
             codes.iter().for_each(|&code| present[code as usize] = true);
             present.pop();
         }
+        let scope = Scope {
+            cells: cells.into(),
+            supports,
+            level: self.level,
+            intervals: self.intervals,
+            is_contrast: self.between.is_some(),
+            progress: self.progress.clone(),
+        };
+        Ok(Sorted { scope, present, summed })
+    }
 
-        let with_missing = || Cells::new(design, &codes, &vec![true; codes.len()], count);
+    /// The usable rows of each cell.
+    fn cells(&self, codes: &[u32]) -> Result<(Cells, Vec<Support>), Error> {
+        let (design, count) = (self.design, self.cell_count());
+        let mut usable = self.statistic.usable(design.rows());
+        if let Some(marks) = self.known {
+            usable.iter_mut().zip(marks).for_each(|(usable, known)| *usable &= known);
+        }
+        let cells = Cells::new(design, codes, &usable, count);
+        let with_missing = || Cells::new(design, codes, &vec![true; codes.len()], count);
         let whole = self.df_before_missing.then(with_missing);
         let support = |cell: usize| {
             let support = Support::new(cells.weighed(design, cell));
@@ -225,15 +251,7 @@ impl<'a> Query<'a> {
             }
         };
         let supports = Job::new(&self.progress, cells.rows().len()).map(count, support)?;
-        let scope = Scope {
-            cells,
-            supports,
-            level: self.level,
-            intervals: self.intervals,
-            is_contrast: self.between.is_some(),
-            progress: self.progress.clone(),
-        };
-        Ok(Sorted { scope, present })
+        Ok((cells, supports))
     }
 }
 
@@ -252,7 +270,8 @@ impl Design {
             // With no pass to share, one query at a time needs the memory of one.
             return queries.into_iter().map(Query::estimate).collect();
         }
-        let sorted: Vec<Sorted> = queries.iter().map(Query::sort).collect::<Result<_, _>>()?;
+        let mut sorted: Vec<Sorted> = queries.iter().map(Query::sort).collect::<Result<_, _>>()?;
+        let ready = sorted.first_mut().and_then(|only| only.summed.take());
         let mut sums = Vec::new();
         let mut finishes: Vec<(usize, Finish)> = Vec::new();
         for (query, sorted) in queries.iter().zip(&sorted) {
@@ -260,8 +279,11 @@ impl Design {
             finishes.push((plan.sums.len(), plan.finish));
             sums.extend(plan.sums);
         }
-        let summed =
-            if sums.is_empty() { Vec::new() } else { self.sum_cells(&sums, &queries[0].progress)? };
+        let summed = match ready {
+            Some(summed) => vec![summed],
+            None if sums.is_empty() => Vec::new(),
+            None => self.sum_cells(&sums, &queries[0].progress)?,
+        };
 
         let mut summed = summed.into_iter();
         let mut results = Vec::new();

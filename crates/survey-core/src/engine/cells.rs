@@ -23,14 +23,15 @@ pub(crate) struct Cells {
 pub(crate) struct Weighed {
     pub weights: Vec<f64>,
     pub runs: Runs,
-    /// See [`Runs::sizes`].
+    /// The [`Runs::sizes`] of the positive weights.
     pub sizes: Vec<Vec<[f64; 2]>>,
 }
 
 impl Weighed {
     fn new(design: &Design, rows: &[u32]) -> Self {
         let (weights, runs) = (gather(&design.weights, rows), design.stages.runs(rows));
-        Self { sizes: runs.sizes(&weights), weights, runs }
+        let size = |w: f64| if w > 0.0 { [w, w * w] } else { [0.0; 2] };
+        Self { sizes: runs.sizes(|at| size(weights[at])), weights, runs }
     }
 }
 
@@ -62,6 +63,11 @@ impl Cells {
             starts.push(rows.len());
         }
         Self::of_sorted((starts, rows))
+    }
+
+    /// So many cells without rows.
+    pub fn empty(count: usize) -> Self {
+        Self::of_sorted((vec![0; count + 1], Vec::new()))
     }
 
     fn of_sorted((starts, rows): (Vec<usize>, Vec<u32>)) -> Self {
@@ -131,9 +137,14 @@ pub(crate) struct Support {
 
 impl Support {
     pub fn new(Weighed { weights, runs, sizes }: &Weighed) -> Self {
-        let psus = runs.psus().iter().zip(&sizes[0]).filter(|(_, [weight, _])| *weight > 0.0);
-        let [weight, squares] = [0, 1].map(|k| sizes[0].iter().map(|size| size[k]).sum());
         let n = sum_of(weights, weights, |weight, _| f64::from(weight > 0.0)) as usize;
+        Self::of_units(n, runs, &sizes[0])
+    }
+
+    /// That of `n` rows, whose PSUs have these [sizes](Runs::sizes).
+    pub fn of_units(n: usize, runs: &Runs, sizes: &[[f64; 2]]) -> Self {
+        let psus = runs.psus().iter().zip(sizes).filter(|(_, [weight, _])| *weight > 0.0);
+        let [weight, squares] = [0, 1].map(|k| sizes.iter().map(|size| size[k]).sum());
         Self { n, weight, squares, psus: psus.map(|(&psu, _)| psu).collect() }
     }
 

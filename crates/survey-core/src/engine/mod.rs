@@ -6,6 +6,7 @@
 
 mod cells;
 mod evidence;
+mod one_pass;
 mod quantity;
 mod residuals;
 mod sums;
@@ -17,6 +18,7 @@ use stat_types::{Adjustment, Cancelled, Intervals};
 use cells::Weighed;
 pub(crate) use cells::{Cells, Support};
 use evidence::{Evidence, row_variance};
+pub(crate) use one_pass::PlainSum;
 use quantity::Scores;
 pub(crate) use quantity::{Metric, Quantity};
 pub(crate) use residuals::Residuals;

@@ -143,8 +143,11 @@ impl Prepared<'_> {
     fn figures(&self, evidence: Option<Evidence>) -> Figures {
         let weights = &self.weighed.weights;
         let weight = sum(weights);
-        let mean = dot(weights, &self.residuals) / weight;
-        let squares = sum_of(weights, &self.residuals, |w, e| w * (e - mean) * (e - mean));
+        // From a value that counts, so that a constant has no spread at all.
+        let counted = weights.iter().zip(&self.residuals).find(|(weight, _)| **weight > 0.0);
+        let origin = counted.map_or(0.0, |(_, &residual)| residual);
+        let mean = sum_of(weights, &self.residuals, |w, e| w * (e - origin)) / weight;
+        let squares = sum_of(weights, &self.residuals, |w, e| w * (e - origin - mean).powi(2));
         let scale = self.denominator * self.denominator;
         Figures {
             spread: squares * weight / scale,

@@ -44,13 +44,11 @@ impl Runs {
         self.0.iter().map(of_stage).collect()
     }
 
-    /// At each stage, the units' sums of the positive weights and of their squares.
-    pub fn sizes(&self, weights: &[f64]) -> Vec<Vec<[f64; 2]>> {
-        let size = |span: Range<usize>| {
-            let positive = weights[span].iter().map(|&w| if w > 0.0 { w } else { 0.0 });
-            positive.fold([0.0; 2], |[sum, squares], w| [sum + w, squares + w * w])
-        };
-        self.0.iter().map(|stage| stage.spans().map(size).collect()).collect()
+    /// At each stage, the units' sums of each row's `size`: its weight and the square of it.
+    pub fn sizes(&self, size: impl Fn(usize) -> [f64; 2]) -> Vec<Vec<[f64; 2]>> {
+        let add = |sums: [f64; 2], own: [f64; 2]| [sums[0] + own[0], sums[1] + own[1]];
+        let of_unit = |span: Range<usize>| span.map(&size).fold([0.0; 2], add);
+        self.0.iter().map(|stage| stage.spans().map(of_unit).collect()).collect()
     }
 
     /// The [totals](Self::totals) of weight × value.

@@ -29,7 +29,7 @@ pub use poverty::PovertyLine;
 pub use quantile::QuantileInterval;
 pub use table::RaoScott;
 
-use crate::engine::{Cells, Figures, Quantity, Study, Summed, Sums, Support};
+use crate::engine::{Cells, Figures, PlainSum, Quantity, Study, Summed, Sums, Support};
 use crate::{Design, Error, Intervals, Note};
 
 pub(crate) trait Statistic: Sync {
@@ -63,6 +63,11 @@ pub(crate) trait Statistic: Sync {
 
     /// The range that it usually lies within, and that its interval then keeps to.
     fn bounds(&self) -> Option<(f64, f64)> {
+        None
+    }
+
+    /// The only sum of its plan, if that is a plain one.
+    fn plain_sum(&self) -> Option<PlainSum<'_>> {
         None
     }
 

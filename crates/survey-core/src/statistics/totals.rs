@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use stat_types::first_invalid;
 
 use super::{Limits, Outcome, Plan, Scope, Statistic, not_missing};
-use crate::engine::{Metric, Per, Study, Summed, Sums};
+use crate::engine::{Metric, Per, PlainSum, Study, Summed, Sums};
 use crate::error::check_values;
 use crate::{Design, Error, Note, Query};
 
@@ -75,6 +75,11 @@ impl Statistic for Total<'_> {
 
     fn is_total(&self) -> bool {
         matches!(self.per, Per::Nothing)
+    }
+
+    fn plain_sum(&self) -> Option<PlainSum<'_>> {
+        let y = self.y.filter(|_| !matches!(self.per, Per::Total(_)))?;
+        Some(PlainSum { y, is_total: self.is_total() })
     }
 
     fn plan<'a>(&'a self, design: &'a Design, scope: &'a Scope) -> Plan<'a> {

@@ -12,6 +12,7 @@ mod functions;
 mod glm;
 mod intervals;
 mod invariance;
+mod one_pass;
 mod plan;
 mod reference;
 mod replicates;
