@@ -244,9 +244,9 @@ impl<'a> Query<'a> {
         let with_missing = || Cells::new(design, codes, &vec![true; codes.len()], count);
         let whole = self.df_before_missing.then(with_missing);
         let support = |cell: usize| {
-            let support = Support::new(cells.weighed(design, cell));
+            let support = Support::new(design, cells.of(cell));
             match &whole {
-                Some(whole) => support.with_psus_of(Support::new(whole.weighed(design, cell))),
+                Some(whole) => support.with_psus_of(Support::new(design, whole.of(cell))),
                 None => support,
             }
         };

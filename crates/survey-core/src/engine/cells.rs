@@ -1,8 +1,6 @@
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use stat_math::parallel;
-use stat_math::vector::sum_of;
 use stat_types::gather;
 
 use crate::Design;
@@ -16,7 +14,6 @@ const BLOCK: usize = 1 << 15;
 pub(crate) struct Cells {
     starts: Vec<usize>,
     rows: Vec<u32>,
-    weighed: Vec<OnceLock<Box<Weighed>>>,
 }
 
 /// What the design says of a cell's rows, whatever is estimated from them.
@@ -28,7 +25,7 @@ pub(crate) struct Weighed {
 }
 
 impl Weighed {
-    fn new(design: &Design, rows: &[u32]) -> Self {
+    pub fn new(design: &Design, rows: &[u32]) -> Self {
         let (weights, runs) = (gather(&design.weights, rows), design.stages.runs(rows));
         let size = |w: f64| if w > 0.0 { [w, w * w] } else { [0.0; 2] };
         Self { sizes: runs.sizes(|at| size(weights[at])), weights, runs }
@@ -53,25 +50,21 @@ impl Cells {
             }
             kept.truncate(len);
             let codes = gather(codes, &kept);
-            sort_by_code(kept, &codes, count)
+            Self::sorted(kept, &codes, count)
         };
         let blocks = parallel::map(codes.len().div_ceil(block), codes.len(), sort);
-        let mut rows = Vec::with_capacity(blocks.iter().map(|(_, own)| own.len()).sum());
+        let mut rows = Vec::with_capacity(blocks.iter().map(|block| block.rows.len()).sum());
         let mut starts = vec![0];
         for cell in 0..count {
-            blocks.iter().for_each(|(at, own)| rows.extend(&own[at[cell]..at[cell + 1]]));
+            blocks.iter().for_each(|block| rows.extend(block.of(cell)));
             starts.push(rows.len());
         }
-        Self::of_sorted((starts, rows))
+        Self { starts, rows }
     }
 
     /// So many cells without rows.
     pub fn empty(count: usize) -> Self {
-        Self::of_sorted((vec![0; count + 1], Vec::new()))
-    }
-
-    fn of_sorted((starts, rows): (Vec<usize>, Vec<u32>)) -> Self {
-        Self { weighed: starts[1..].iter().map(|_| OnceLock::new()).collect(), starts, rows }
+        Self { starts: vec![0; count + 1], rows: Vec::new() }
     }
 
     /// Splits every cell into `parts`; `part(cell, row)` says where a row goes.
@@ -81,7 +74,7 @@ impl Cells {
             let code = |&row: &u32| (cell * parts + part(cell, row as usize)) as u32;
             codes.extend(self.of(cell).iter().map(code));
         }
-        Self::of_sorted(sort_by_code(self.rows.clone(), &codes, self.count() * parts))
+        Self::sorted(self.rows.clone(), &codes, self.count() * parts)
     }
 
     pub fn count(&self) -> usize {
@@ -102,27 +95,22 @@ impl Cells {
         &self.rows
     }
 
-    pub fn weighed(&self, design: &Design, cell: usize) -> &Weighed {
-        self.weighed[cell].get_or_init(|| Weighed::new(design, self.of(cell)).into())
+    fn sorted(unsorted: Vec<u32>, codes: &[u32], count: usize) -> Self {
+        if codes.is_sorted() {
+            let start = |code: usize| codes.partition_point(|&other| (other as usize) < code);
+            return Self { starts: (0..=count).map(start).collect(), rows: unsorted };
+        }
+        let mut starts = vec![0; count + 1];
+        codes.iter().for_each(|&code| starts[code as usize + 1] += 1);
+        (0..count).for_each(|cell| starts[cell + 1] += starts[cell]);
+        let mut next = starts.clone();
+        let mut rows = vec![0; unsorted.len()];
+        for (&row, &code) in unsorted.iter().zip(codes) {
+            rows[next[code as usize]] = row;
+            next[code as usize] += 1;
+        }
+        Self { starts, rows }
     }
-}
-
-/// Where each code starts, and the rows in the order of their codes.
-fn sort_by_code(unsorted: Vec<u32>, codes: &[u32], count: usize) -> (Vec<usize>, Vec<u32>) {
-    if codes.is_sorted() {
-        let start = |code: usize| codes.partition_point(|&other| (other as usize) < code);
-        return ((0..=count).map(start).collect(), unsorted);
-    }
-    let mut starts = vec![0; count + 1];
-    codes.iter().for_each(|&code| starts[code as usize + 1] += 1);
-    (0..count).for_each(|cell| starts[cell + 1] += starts[cell]);
-    let mut next = starts.clone();
-    let mut rows = vec![0; unsorted.len()];
-    for (&row, &code) in unsorted.iter().zip(codes) {
-        rows[next[code as usize]] = row;
-        next[code as usize] += 1;
-    }
-    (starts, rows)
 }
 
 /// How much of the sample stands behind a cell, counting only rows with a positive weight.
@@ -136,9 +124,21 @@ pub(crate) struct Support {
 }
 
 impl Support {
-    pub fn new(Weighed { weights, runs, sizes }: &Weighed) -> Self {
-        let n = sum_of(weights, weights, |weight, _| f64::from(weight > 0.0)) as usize;
-        Self::of_units(n, runs, &sizes[0])
+    pub fn new(design: &Design, rows: &[u32]) -> Self {
+        let codes = design.stages.first().units.codes();
+        let mut support = Self { n: 0, weight: 0.0, squares: 0.0, psus: Vec::new() };
+        for &row in rows {
+            let (weight, psu) = (design.weights[row as usize], codes[row as usize]);
+            if weight > 0.0 {
+                support.n += 1;
+                support.weight += weight;
+                support.squares += weight * weight;
+                if support.psus.last() != Some(&psu) {
+                    support.psus.push(psu);
+                }
+            }
+        }
+        support
     }
 
     /// That of `n` rows, whose PSUs have these [sizes](Runs::sizes).

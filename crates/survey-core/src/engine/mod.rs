@@ -13,7 +13,7 @@ mod sums;
 
 use stat_math::adjusted::with_floor;
 use stat_math::parallel::Job;
-use stat_types::{Adjustment, Cancelled, Intervals};
+use stat_types::{Adjustment, Cancelled, Intervals, gather};
 
 use cells::Weighed;
 pub(crate) use cells::{Cells, Support};
@@ -63,7 +63,7 @@ impl Design {
         estimator.check_used(cells.rows())?;
         let width = estimator.terms().len();
         let fit = |cell: usize| {
-            let weights = cells.weighed(self, cell).weights.clone();
+            let weights = gather(&self.weights, cells.of(cell));
             if weights.iter().all(|&weight| weight == 0.0) {
                 return Err(Note::NoRows);
             }
@@ -128,7 +128,7 @@ impl Design {
     ) -> Result<Vec<Term>, Cancelled> {
         let Ok(fit) = fit else { return Ok(Vec::new()) };
         let (rows, values, metric) = (scope.cells.of(cell), fit.values(), self.metric());
-        let Weighed { weights, runs, sizes } = scope.cells.weighed(self, cell);
+        let Weighed { weights, runs, sizes } = &Weighed::new(self, rows);
         Job::new(&scope.progress, values.len() * rows.len()).map(values.len(), |term| {
             let mut influence = vec![0.0; rows.len()];
             if !values[term].is_nan() {

@@ -65,9 +65,9 @@ impl Summed {
 }
 
 /// One cell's rows, ready for either kind of variance.
-struct Prepared<'a> {
+struct Prepared {
     value: f64,
-    weighed: &'a Weighed,
+    weighed: Weighed,
     /// y for a total, and y − ratio · x for a ratio, which keeps its digits under any offset.
     residuals: Vec<f64>,
     /// x, for [`Per::Total`].
@@ -82,8 +82,9 @@ impl Sums<'_> {
         Self { cells, values: None, per: Per::Nothing, study: None }
     }
 
-    fn prepare(&self, design: &Design, cell: usize) -> Prepared<'_> {
-        let (rows, weighed) = (self.cells.of(cell), self.cells.weighed(design, cell));
+    fn prepare(&self, design: &Design, cell: usize) -> Prepared {
+        let rows = self.cells.of(cell);
+        let weighed = Weighed::new(design, rows);
         let weights = &weighed.weights;
         let values = self.values.as_deref();
         let mut residuals = values.map_or_else(|| vec![1.0; rows.len()], |y| gather(y, rows));
@@ -120,7 +121,7 @@ impl Sums<'_> {
         contributions: &[Sparse],
         quantity: Option<&Quantity>,
     ) -> Option<Evidence> {
-        let Weighed { weights, runs, sizes } = prepared.weighed;
+        let Weighed { weights, runs, sizes } = &prepared.weighed;
         let parts;
         let leverage = match (self.study?, self.per) {
             (Study::Total, _) => Leverage::None,
@@ -135,7 +136,7 @@ impl Sums<'_> {
     }
 }
 
-impl Prepared<'_> {
+impl Prepared {
     fn contributions(&self) -> Vec<Sparse> {
         self.weighed.runs.weighted_totals(&self.weighed.weights, &self.residuals)
     }
@@ -177,17 +178,17 @@ impl Design {
                 let prepared = sums.prepare(self, cell);
                 let evidence = (sums.study)
                     .and_then(|_| sums.evidence(self, &prepared, &prepared.contributions(), None));
-                (prepared.figures(evidence), prepared)
+                (prepared.figures(evidence), prepared.value, prepared.residuals, prepared.divisors)
             };
             let mut pairs = Vec::with_capacity(cells.rows().len());
             let mut estimated = Vec::new();
-            for (figures, prepared) in
+            for (figures, value, residuals, divisors) in
                 Job::new(progress, cells.rows().len()).map(cells.count(), prepare)?
             {
                 let each = f64::from(matches!(sums.per, Per::Unit));
-                let divisors = prepared.divisors.iter().chain(std::iter::repeat(&each));
-                pairs.extend(prepared.residuals.iter().zip(divisors).map(|(&e, &x)| [e, x]));
-                estimated.push((prepared.value, figures));
+                let divisors = divisors.iter().chain(std::iter::repeat(&each));
+                pairs.extend(residuals.iter().zip(divisors).map(|(&e, &x)| [e, x]));
+                estimated.push((value, figures));
             }
             terms.push(Terms { cells, pairs });
             estimates.push(estimated);
