@@ -125,10 +125,10 @@ pub(crate) struct Support {
 
 impl Support {
     pub fn new(design: &Design, rows: &[u32]) -> Self {
-        let codes = design.stages.first().units.codes();
+        let first = design.stages.first();
         let mut support = Self { n: 0, weight: 0.0, squares: 0.0, psus: Vec::new() };
         for &row in rows {
-            let (weight, psu) = (design.weights[row as usize], codes[row as usize]);
+            let (weight, psu) = (design.weights[row as usize], first.unit_of_row(row));
             if weight > 0.0 {
                 support.n += 1;
                 support.weight += weight;
@@ -166,8 +166,7 @@ impl Support {
         if self.psus.len() < 2 {
             return None;
         }
-        let stratum = |psu: &u32| design.stages.first().stratum_of_unit[*psu as usize];
-        let strata = self.psus.chunk_by(|a, b| stratum(a) == stratum(b)).count();
+        let strata = design.stages.first().by_stratum(&self.psus).count();
         let own = (self.psus.len() - strata).max(1) as f64;
         Some(design.replication().map_or(own, |replication| replication.df(own)))
     }

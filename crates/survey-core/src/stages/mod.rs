@@ -33,6 +33,8 @@ pub(crate) struct Stages {
 pub(crate) struct Stage {
     /// The unit of each row. The units of a stratum have consecutive codes.
     pub units: Groups,
+    /// Whether each row is the unit of its own number, which spares looking that up.
+    is_by_row: bool,
     pub stratum_of_unit: Vec<u32>,
     /// At later stages, the units of the stage before.
     pub strata: Vec<Stratum>,
@@ -163,7 +165,7 @@ impl Stages {
 
     /// Where the units begin and end among `rows`, which are given in the order of the units.
     pub fn runs(&self, rows: &[u32]) -> Runs {
-        Runs::new(self.stages.iter().map(|stage| stage.units.codes()), rows)
+        Runs::new(&self.stages, rows)
     }
 
     /// The slots of a sum with these [unit totals](Runs::totals).
@@ -205,6 +207,7 @@ impl Stage {
             strata.push(Stratum { units, fraction: 0.0, reach: 1.0, scale: 0.0 });
         }
         Ok(Self {
+            is_by_row: units.count() == rows && units.codes().is_sorted(),
             units,
             stratum_of_unit,
             strata,
@@ -212,6 +215,23 @@ impl Stage {
             chances: None,
             first_slot: 0,
             adjusted_scale: 0.0,
+        })
+    }
+
+    #[inline]
+    pub fn unit_of_row(&self, row: u32) -> u32 {
+        if self.is_by_row { row } else { self.units.codes()[row as usize] }
+    }
+
+    /// Each stratum that some ascending `units` touch, and the places of its own among them.
+    pub fn by_stratum(&self, units: &[u32]) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let mut end = 0;
+        std::iter::from_fn(move || {
+            let (start, code) = (end, self.stratum_of_unit[*units.get(end)? as usize] as usize);
+            let own = &self.strata[code].units;
+            let near = &units[start..units.len().min(start + own.len())];
+            end += near.partition_point(|&unit| (unit as usize) < own.end);
+            Some((code, start..end))
         })
     }
 
@@ -297,16 +317,10 @@ impl Stage {
     }
 
     fn fill_slots(&self, totals: &Sparse, slots: &mut Sparse) {
-        let mut at = 0;
         let mut grand_total = 0.0;
         let mut lonely_total = 0.0;
-        while let Some(&unit) = totals.indices.get(at) {
-            let index = self.stratum_of_unit[unit as usize] as usize;
+        for (index, run) in self.by_stratum(&totals.indices) {
             let Stratum { units, scale, .. } = &self.strata[index];
-            let touched =
-                totals.indices[at..].iter().take_while(|&&unit| (unit as usize) < units.end);
-            let run = at..at + touched.count();
-            at = run.end;
             let sum: f64 = totals.values[run.clone()].iter().sum();
             grand_total += sum;
             if *scale == 0.0 {

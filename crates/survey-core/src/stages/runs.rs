@@ -1,5 +1,6 @@
 use std::ops::Range;
 
+use super::Stage;
 use crate::sparse::Sparse;
 
 /// Some rows as runs of one sampling unit each, at every stage. Found once, they serve any number
@@ -12,14 +13,13 @@ struct StageRuns {
 }
 
 impl Runs {
-    /// `stages` holds the unit of every row of the design.
-    pub(super) fn new<'a>(stages: impl Iterator<Item = &'a [u32]>, rows: &[u32]) -> Self {
-        let of_stage = |codes: &[u32]| {
+    pub(super) fn new(stages: &[Stage], rows: &[u32]) -> Self {
+        let of_stage = |stage: &Stage| {
             let (mut units, mut ends) = (vec![0; rows.len()], vec![0; rows.len()]);
             let (mut count, mut last) = (0, None);
             // Runs are short, so a branch at their ends would often be mispredicted.
             for (&row, end) in rows.iter().zip(1..) {
-                let unit = codes[row as usize];
+                let unit = stage.unit_of_row(row);
                 count += usize::from(last.replace(unit) != Some(unit));
                 (units[count - 1], ends[count - 1]) = (unit, end);
             }
@@ -27,7 +27,7 @@ impl Runs {
             ends.truncate(count);
             StageRuns { units, ends }
         };
-        Self(stages.map(of_stage).collect())
+        Self(stages.iter().map(of_stage).collect())
     }
 
     /// The units of the first stage.

@@ -43,11 +43,7 @@ impl Stages {
         let (mut tally, mut units) = (Tally::default(), Vec::new());
         for (index, stage) in self.stages.iter().enumerate() {
             let (Sparse { indices, values }, sizes) = (&contributions[index], &sizes[index]);
-            let stratum_of = |unit: &u32| stage.stratum_of_unit[*unit as usize] as usize;
-            let mut end = 0;
-            for run in indices.chunk_by(|a, b| stratum_of(a) == stratum_of(b)) {
-                let (code, places) = (stratum_of(&run[0]), end..end + run.len());
-                end = places.end;
+            for (code, places) in stage.by_stratum(indices) {
                 let stratum = &stage.strata[code];
                 if !stratum.is_first_left_to_chance() {
                     continue;
