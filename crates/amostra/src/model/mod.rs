@@ -33,7 +33,7 @@ pub struct Model {
     /// What the response is, if it is a derived column.
     derived_response: Option<Derivation>,
     /// The derivations behind the response, with which predictions can be scored.
-    response_derivations: Vec<String>,
+    response_derivations: Option<Vec<String>>,
     /// A forest's residuals out of bag.
     residuals: Option<Residuals>,
     reading: Reading,
@@ -105,7 +105,7 @@ impl Model {
         Ok(Self {
             derivations: data.derivations_of(&columns)?,
             derived_response,
-            response_derivations: data.derivations_of(response.columns())?,
+            response_derivations: Some(data.derivations_of(response.columns())?),
             residuals: None,
             reading: Reading::of(data, &columns, &operands)?,
             fitted,

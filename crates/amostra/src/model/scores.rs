@@ -33,10 +33,11 @@ impl Model {
     /// A derived response is made again as the fit made it, unless the caller has done so, or the
     /// table has it and not its inputs.
     pub(super) fn observed(&self, data: &Data, callers: &[String]) -> Result<Option<Column>> {
+        // Format 1 does not tell whether its `y` was the table's, or derived under that name.
+        let Some(steps) = &self.response_derivations else { return Ok(None) };
         let mut data = data.clone();
         // The predictors' own derivations have been made already.
-        for text in self.response_derivations.iter().filter(|text| !self.derivations.contains(text))
-        {
+        for text in steps.iter().filter(|text| !self.derivations.contains(text)) {
             let Derivation { name, expr } = text.parse()?;
             if !callers.contains(&name) && has_all(&data, expr.columns()) {
                 data = data.derive(text)?;

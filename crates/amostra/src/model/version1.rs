@@ -108,7 +108,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model> {
     let mut model = Model {
         derivations,
         derived_response: None,
-        response_derivations: Vec::new(),
+        response_derivations: None,
         residuals: None,
         reading: Reading::default(),
         fitted,

@@ -25,7 +25,7 @@ struct Preface {
     reading: Reading,
     derived_response: Option<Derivation>,
     #[serde(default)]
-    response_derivations: Vec<String>,
+    response_derivations: Option<Vec<String>>,
     #[serde(default)]
     residuals: Option<Vec<f64>>,
 }
