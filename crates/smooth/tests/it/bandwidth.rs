@@ -11,7 +11,7 @@ fn bandwidth(x: &[f64], rule: Rule) -> Result<f64, Error> {
 fn r_convention_gives_the_numbers_of_r() {
     let mut compared = 0;
     for (file, name, quantity, expected) in references() {
-        if let Ok(rule) = quantity.parse() {
+        if let Some(rule) = Rule::ALL.into_iter().find(|rule| rule.to_string() == quantity) {
             let x = column(file, name);
             let found = Sample::new(&x).unwrap().bandwidth_as(rule, Convention::R).unwrap();
             assert_close(found, expected, 1e-7, (name, rule));
