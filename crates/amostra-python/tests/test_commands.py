@@ -35,7 +35,7 @@ FUNCTIONS = {
     "survey_draw": {"n": 20, "strata": "stype", "seed": 1},
     "boot": {"y": ["api00", "api99"], "stat": "cor", "reps": 499, "interval": ["t", "bca"], "seed": 1},
     "jackknife": {"y": "api00", "cluster": "dnum"},
-    "permute": {"y": "api00", "between": "awards=Yes,No", "reps": 99},
+    "permute": {"y": "api00", "between": "awards=Yes,No", "reps": 99, "seed": 1},
     "histogram": {"x": "api00", "bins": 7},
     "bandwidth": {"x": "api00"},
     "density": {"x": "api00", "bandwidth": ["sj", 30], "bounds": (0, float("inf")), "points": 20},

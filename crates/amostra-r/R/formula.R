@@ -49,11 +49,6 @@ model_text <- function(formula, scope) {
   env <- environment(formula)
   response <- variable_text(formula[[2]], scope, env)
   predictors <- terms_text(formula[[3]], scope, env)
-  # The library cannot see what R made the response from.
-  if ("." %in% all.vars(formula[[3]]) && gsub("`", "", response) %in% names(scope$recompute)) {
-    sources <- intersect(all.vars(formula[[2]]), live(scope$table)$names)
-    predictors <- paste(c(predictors, vapply(sources, quoted, "")), collapse = " - ")
-  }
   # New data need not have the response.
   if (!is.name(formula[[2]])) scope$recompute[[gsub("`", "", response)]] <- NULL
   paste(response, "~", predictors)
@@ -79,11 +74,32 @@ variable_text <- function(code, scope, env) {
   is_offset <- is_call(code, "offset")
   if (is_offset) code <- code[[2]]
   name <- gsub("`", "", text_of(code))
-  values <- evaluate(code, scope$table, env)
-  scope$table <- extend(scope$table, name, values, code)
-  again <- call("~", stats::makepredictcall(values, code))
-  scope$recompute[[name]] <- eval(again, env)
+  add_recomputed(scope, name, code, env)
   if (is_offset) paste0("offset(`", name, "`)") else paste0("`", name, "`")
+}
+
+# Adds the column that `code` makes, and keeps the code for new data. That is sound only if a row
+# alone gets the value that it has among the others, which `x - mean(x)` does not.
+add_recomputed <- function(scope, name, code, env) {
+  columns <- columns_for(code, scope$table)
+  values <- eval(code, columns, env)
+  scope$table <- extend(scope$table, name, values, code)
+  again <- if (is.call(code)) stats::makepredictcall(values, code) else code
+  is_own <- function(row) {
+    alone <- lapply(columns, function(x) if (is.function(x)) x else row_of(x, row))
+    found <- tryCatch(suppressWarnings(eval(again, alone, env)), error = function(error) NULL)
+    isTRUE(all.equal(as.vector(found), as.vector(values[min(row, length(values))])))
+  }
+  probes <- unique(round(seq(1, NROW(values), length.out = 12)))
+  scope$recompute[[name]] <- structure(
+    eval(call("~", again), env),
+    inputs = names(Filter(Negate(is.function), columns)), is_by_row = all(vapply(probes, is_own, NA))
+  )
+}
+
+row_of <- function(x, row) {
+  if (is.matrix(x)) return(x[row, , drop = FALSE])
+  if (inherits(x, "am_coded")) structure(x[row], codes = attr(x, "codes")[row]) else x[row]
 }
 
 # A date is a number to R's models, and text to the library.

@@ -34,21 +34,37 @@ prepare <- function(data, given, command, env, is_kept = FALSE) {
   table <- if (about$takes != "Nothing") as_table(data, opening, is_kept)
   given <- given[!is_opening]
 
-  recompute <- derived$formulas
-  for (name in of_kind("Model")) recompute <- c(attr(given[[name]], "state")$recompute, recompute)
-  for (at in seq_along(recompute)) {
-    code <- recompute[[at]]
-    table <- with_column(table, names(recompute)[[at]], right_side(code, "derive"), environment(code))
+  scope <- list2env(list(table = table, recompute = list()), parent = emptyenv())
+  for (name in of_kind("Model")) recompute(scope, attr(given[[name]], "state")$recompute)
+  for (name in names(derived$formulas)) {
+    code <- derived$formulas[[name]]
+    add_recomputed(scope, name, right_side(code, "derive"), environment(code))
   }
-  if (!is.null(where)) table <- with_condition(table, where, env)
+  if (!is.null(where)) scope$table <- with_condition(scope$table, where, env)
 
-  scope <- list2env(list(table = table, recompute = recompute), parent = emptyenv())
   for (name in of_kind("Formula")) given[[name]] <- lapply(as_list(given[[name]]), model_text, scope)
-  if (length(scope$recompute) > 0) check_margins(given, scope$recompute)
+  check_partial(given[["partial"]], scope$recompute)
   for (name in of_kind("Column")) {
     if (is_formula(given[[name]])) given[[name]] <- column_names(given[[name]], name, scope)
   }
   list(table = scope$table, settings = plain_settings(given, about$kinds), recompute = scope$recompute)
+}
+
+# Makes a model's columns again on new data. The library names any that it then lacks.
+recompute <- function(scope, formulas) {
+  for (name in names(formulas)) {
+    code <- formulas[[name]]
+    inputs <- attr(code, "inputs")
+    known <- live(scope$table)$names
+    if (!all(inputs %in% known) && !name %in% inputs) next
+    if (attr(code, "is_by_row")) {
+      scope$table <- with_column(scope$table, name, code[[2]], environment(code))
+      scope$recompute[[name]] <- code
+    } else if (name %in% inputs || !name %in% known) {
+      fail("`", name, "` depends on the other rows, so new rows cannot make it again; ",
+           "add it to both tables as a column")
+    }
+  }
 }
 
 # The `formulas` of `derive`, and its `sql`.
@@ -68,15 +84,12 @@ definitions <- function(sql) {
   unname(ifelse(nzchar(names), paste0("`", names, "` = ", texts), texts))
 }
 
-# The library finds an effect by moving a column, which R's finished columns cannot follow.
-check_margins <- function(given, recompute) {
-  asked <- given[names(given) %in% c("effects", "predicted", "partial")]
-  moved <- unlist(lapply(asked, function(value) {
-    if (is_formula(value)) all.vars(value) else c(names(value), sub("=.*", "", unlist(value)))
-  }))
+# The library finds a dependence by moving a column, which R's finished columns cannot follow.
+check_partial <- function(asked, recompute) {
+  moved <- if (is_formula(asked)) all.vars(asked) else c(names(asked), sub("=.*", "", unlist(asked)))
   for (name in names(recompute)) {
     if (any(all.vars(recompute[[name]]) %in% trimws(unlist(strsplit(paste(moved), ","))))) {
-      fail("effects and predictions cannot follow R's `", name, "`; derive it with SQL text")
+      fail("a partial dependence cannot follow R's `", name, "`; derive it with SQL text")
     }
   }
 }

@@ -118,6 +118,10 @@ setting_of <- function(table, name) {
 
 # Runs R code among the table's columns. It sees every row, whatever the table's filters say.
 evaluate <- function(code, table, env) {
+  eval(code, columns_for(code, table), env)
+}
+
+columns_for <- function(code, table) {
   state <- live(table)
   used <- intersect(all.vars(code), state$names)
   check_not_plausible(used, table)
@@ -129,7 +133,7 @@ evaluate <- function(code, table, env) {
     if (table$padding > 0) columns[unheld] <- lapply(columns[unheld], `[`, seq_len(table$rows))
     columns[["%in%"]] <- is_among
   }
-  eval(code, columns, env)
+  columns
 }
 
 # R's code runs once, and would see only the first of the plausible values.

@@ -46,8 +46,29 @@ test_that("a dot leaves out the response and the filter", {
   expect_named(coef(am_glm(few, api00 ~ . - pw)), c("(Intercept)", "meals"))
 })
 
+test_that("a dot leaves out what R made the response from", {
+  few <- am_survey(clus1[c("api00", "meals", "pw")], weights = ~pw)
+  expect_named(coef(am_glm(update(few, l = log1p(api00)), l ~ .)), c("(Intercept)", "meals"))
+  fit <- am_lm(mtcars[c("mpg", "wt")], l ~ ., derive = list(l = ~log1p(mpg), m = ~sqrt(mpg)))
+  expect_named(coef(fit), c("(Intercept)", "wt"))
+  expect_identical(nrow(predict(fit, data.frame(wt = 3))), 1L)
+})
+
+test_that("new rows get R's columns as the fit did, or an error", {
+  new <- data.frame(hp = c(250, 300))
+  expected <- unname(predict(lm(mpg ~ hp, mtcars), new))
+  expect_equal(predict(am_lm(mtcars, mpg ~ z, derive = list(z = ~scale(hp))), new)$prediction, expected)
+  centred <- am_lm(mtcars, mpg ~ z, derive = list(z = ~hp - mean(hp)))
+  expect_error(predict(centred, new), "depends on the other rows")
+  expect_equal(predict(centred, transform(new, z = hp - mean(mtcars$hp)))$prediction, expected)
+  expect_error(predict(am_lm(mtcars, mpg ~ I(hp > median(hp))), new), "depends on the other rows")
+})
+
 test_that("an effect is refused where R's column cannot move with it", {
   expect_error(am_lm(cars, mpg ~ wt + log1p(wt), effects = ~wt), "cannot follow")
+  ours <- am_survey(clusters)
+  expect_error(am_glm(update(ours, m2 = meals^2), api00 ~ meals + m2, effects = ~meals), "cannot follow")
+  expect_no_error(am_glm(update(ours, meals = meals / 10), api00 ~ meals, effects = ~meals))
   expect_error(predict(am_lm(cars, mpg ~ wt + log1p(wt)), cars, partial = "wt=2,3"), "cannot follow")
   expect_equal(am_lm(cars, mpg ~ wt + log1p(hp), effects = ~wt)$estimate,
                coef(lm(mpg ~ wt + log1p(hp), cars))[["wt"]])

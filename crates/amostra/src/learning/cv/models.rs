@@ -215,7 +215,8 @@ impl Trial<'_> {
         self.settings.family.or(is_binary.then_some(Family::Binomial)).ok_or_else(|| {
             let (name, family) = (self.terms.response().name(), set_to("family", "poisson"));
             Error::usage(format!(
-                "`{name}` has more than two values, so glm needs a family, such as {family}"
+                "`{name}` is not 0 or 1; write `factor({name})` for two classes, or give glm a \
+                 family, such as {family}"
             ))
         })
     }

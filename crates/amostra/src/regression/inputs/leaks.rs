@@ -16,6 +16,8 @@ pub(crate) struct ResponseLineage<'a> {
     carried: ColumnIds,
     /// The column that it is, unless it is an expression.
     own: ColumnIds,
+    /// What the caller's own language made it from, in ways that no expression shows.
+    foreign: ColumnIds,
 }
 
 impl<'a> ResponseLineage<'a> {
@@ -26,7 +28,9 @@ impl<'a> ResponseLineage<'a> {
         let all = data.lineage(&columns, |_, expr| expr.columns())?;
         let own = if response.expression().is_none() { columns } else { ColumnIds::new() };
         carried.extend(&own);
-        Ok(Self { data, name: response.name(), all, carried, own })
+        let foreign = data.ids(&data.foreign_inputs(response.columns())?)?;
+        let foreign = data.lineage(&foreign, |_, expr| expr.columns())?;
+        Ok(Self { data, name: response.name(), all, carried, own, foreign })
     }
 
     fn lineage_of(&self, columns: &[impl AsRef<str>]) -> Result<ColumnIds> {
@@ -35,8 +39,12 @@ impl<'a> ResponseLineage<'a> {
 
     /// Whether a column goes into the response, or is made from something that does.
     pub fn is_related(&self, column: &str) -> Result<bool> {
+        let mut sources = self.data.foreign_inputs(&[column])?;
+        sources.push(column.to_owned());
+        let sources = self.lineage_of(&sources)?;
         Ok(!self.data.ids(&[column])?.is_disjoint(&self.all)
-            || !self.lineage_of(&[column])?.is_disjoint(&self.carried))
+            || !sources.is_disjoint(&self.carried)
+            || !sources.is_disjoint(&self.foreign))
     }
 
     /// Whether these columns draw on the response, or on all the stored values that it carries.
