@@ -34,9 +34,10 @@ fn matches(expected: &[&str], found: &[&str]) -> bool {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let docs = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    pages.chain([root().join("README.md")]).collect()
+    let folders = ["", "docs", "docs/methods", "docs/coverage"].into_iter();
+    let entries = folders.flat_map(|folder| std::fs::read_dir(root().join(folder)).unwrap());
+    let paths = entries.map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
 }
 
 #[test]

@@ -1,5 +1,5 @@
 //! The standard error of a change between quarters, against the spread of many simulated changes.
-//! `-- --nocapture` prints the figures of docs/pnadc.md.
+//! `-- --nocapture` prints the figures of docs/methods/surveys.md.
 
 use amostra::pnadc::Pnadc;
 use amostra::survey::{DesignSpec, Estimate, Statistic, Survey};
