@@ -52,7 +52,7 @@ pub struct Data {
 
 /// The columns of the files, as far as they have been read.
 struct Stored {
-    positions: HashMap<String, usize>,
+    positions: Arc<HashMap<String, usize>>,
     columns: Vec<OnceLock<Column>>,
     rows: OnceLock<usize>,
     turns: Turns,
@@ -140,7 +140,7 @@ impl Data {
     /// A table on files that are open already.
     pub fn from_source(source: Source) -> Self {
         let stored = Stored {
-            positions: source.names().iter().cloned().zip(0..).collect(),
+            positions: Arc::new(source.names().iter().cloned().zip(0..).collect()),
             columns: vec![OnceLock::new(); source.names().len()],
             rows: OnceLock::new(),
             turns: Turns::default(),
@@ -172,6 +172,14 @@ impl Data {
     pub fn for_question(&self, progress: &Progress) -> Self {
         let source = self.source.with_progress(progress.clone()).into();
         Self { source, notes: Arc::default(), ..self.clone() }
+    }
+
+    /// The same table, which keeps none of the files' columns that it reads from now on.
+    pub(crate) fn forgetful(&self) -> Self {
+        let Stored { positions, columns, rows, .. } = &*self.stored;
+        let (positions, columns, rows) = (Arc::clone(positions), columns.clone(), rows.clone());
+        let stored = Stored { positions, columns, rows, turns: Turns::default() };
+        Self { stored: stored.into(), ..self.clone() }
     }
 
     fn progress(&self) -> &Progress {

@@ -181,6 +181,17 @@ impl SurveyDesign {
         })
     }
 
+    /// Whether `variables` are many, cost no more to read apart, and have no say in the design.
+    pub(super) fn is_better_read_in_turn(&self, variables: &[String]) -> bool {
+        let DesignSpec { pnadc, plausible, imputations, .. } = self.spec();
+        variables.len() > 32
+            && self.data.source().is_columnar()
+            && variables.iter().all(|name| self.data.is_stored(name))
+            && !pnadc
+            && plausible.is_empty()
+            && imputations.is_none()
+    }
+
     /// Every row of a question's columns.
     pub(super) fn read(&self, question: &Question) -> Result<Frame> {
         self.preload(question)?;

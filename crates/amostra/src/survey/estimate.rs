@@ -97,8 +97,10 @@ impl<S: Estimand> Analysis for Estimate<S> {
             let mut estimated = self.statistic.estimate(sample)?;
             Ok((std::mem::take(&mut estimated.estimates), estimated))
         };
+        let is_in_turn = S::READS_IN_TURN && design.is_better_read_in_turn(&variables);
+        let held = if is_in_turn { &[] } else { &variables[..] };
         let Answer { sample, estimates: all, others } =
-            design.answer(&variables, is_total, &self.inference, options, estimate)?;
+            design.answer(held, is_total, &self.inference, options, estimate)?;
         let Estimated { title, terms, notes, figures, .. } = &others[0];
 
         let places =

@@ -1,7 +1,9 @@
 //! What every survey analysis starts from, and how its estimates become a report.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use arrow_buffer::BooleanBuffer;
 use serde_json::json;
 use stat_types::{Groups, Level, Progress, Seed};
 use survey_core::{Contrast, Design, Estimates, Intervals, Query};
@@ -11,6 +13,9 @@ use super::build::Built;
 use super::{Between, Inference, MakeReplicates, SurveyDesign};
 use crate::report::{Row, Rows};
 use crate::{Error, Frame, Keys, Options, Report, Result};
+
+/// The values that are read at a time, where columns are read in turn: 64 MB.
+const VALUES_AT_ONCE: usize = 1 << 23;
 
 /// What an analysis asks of a design.
 #[derive(Default)]
@@ -39,6 +44,8 @@ pub struct Sample {
     pub(crate) inference: Inference,
     pub(super) built: Arc<Built>,
     comparison: Option<Comparison>,
+    /// The rows that have a value, for each column that was read [in turn](Self::in_turn).
+    passed: Mutex<HashMap<String, Option<BooleanBuffer>>>,
     /// The totals that share its pass over the replicates, and its own keys.
     ahead: Option<(Arc<Ahead>, Vec<String>)>,
     /// The imputations that it is one of, in words.
@@ -86,6 +93,7 @@ impl Sample {
             frame,
             inference: inference.clone(),
             comparison,
+            passed: Mutex::default(),
             ahead: design.ahead.clone().map(|ahead| (ahead, options.by.clone())),
             imputations: design.imputations_described(),
             is_total,
@@ -113,6 +121,27 @@ impl Sample {
 
     pub(crate) fn design(&self) -> &Design {
         &self.built.design
+    }
+
+    /// Hands `each` a frame with some of the named columns, and their names, until it has had all.
+    /// Columns that the sample does not hold are read a few at a time, and not kept.
+    pub(crate) fn in_turn(
+        &self,
+        names: &[String],
+        mut each: impl FnMut(&Frame, &[String]) -> Result<()>,
+    ) -> Result<()> {
+        if names.iter().all(|name| self.frame.column(name).is_ok()) {
+            return each(&self.frame, names);
+        }
+        for names in names.chunks((VALUES_AT_ONCE / self.frame.len()).max(8)) {
+            let frame = self.frame.data().forgetful().read_all(names)?;
+            each(&frame, names)?;
+            let mut passed = self.passed.lock().unwrap_or_else(PoisonError::into_inner);
+            for name in names {
+                passed.insert(name.clone(), frame.column(name)?.present().cloned());
+            }
+        }
+        Ok(())
     }
 
     /// Gives a query the domains, filter, comparison, level and kind of interval.
@@ -242,7 +271,16 @@ impl Sample {
 
     /// The number of rows in scope that lack one of `variables`.
     pub(crate) fn dropped(&self, variables: &[String]) -> Result<usize> {
-        let Some(lacking) = self.frame.incomplete(variables)? else { return Ok(0) };
+        let passed = self.passed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut masks = Vec::new();
+        for name in variables {
+            masks.extend(match passed.get(name) {
+                Some(present) => present.clone(),
+                None => self.frame.column(name)?.present().cloned(),
+            });
+        }
+        let Some(present) = masks.into_iter().reduce(|all, own| &all & &own) else { return Ok(0) };
+        let lacking = !&present;
         if self.frame.selected().is_none() && self.comparison.is_none() {
             return Ok(lacking.count_set_bits());
         }

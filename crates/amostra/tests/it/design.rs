@@ -180,3 +180,34 @@ fn a_stopped_question_does_not_stop_the_next() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn many_variables_read_in_turn_give_the_rows_of_each_alone() -> Result<()> {
+    let value = |row: usize, step: usize| match (row * step) % 17 {
+        0 => f64::NAN,
+        code => code as f64,
+    };
+    let numbers = |step| (1..=60).map(|row| value(row, step)).collect::<Vec<_>>();
+    let mut columns: Vec<Column> = (18..58)
+        .map(|step| Column::of_numbers(&format!("x{step}"), numbers(step % 16 + 1)))
+        .collect();
+    columns.push(Column::of_texts(
+        "word",
+        (0..60).map(|row| (row > 0).then_some(["a", "b"][row % 2])),
+    ));
+    let names: Vec<&str> = columns.iter().map(Column::name).collect();
+    let data = Data::from_batch(Column::into_batch(columns.clone())?);
+    let (spec, options) = (DesignSpec::default(), Options::default());
+    let ask = |y: &str| Survey::new(spec.clone(), mean(y)).run(&data, &options);
+
+    let all = ask(&names.join(","))?;
+    let mut errors = Vec::new();
+    for name in &names {
+        errors.extend(ask(name)?.numbers("std_error")?.iter().copied());
+    }
+    assert_eq!(all.numbers("std_error")?[..], errors[..]);
+    // Rows 17, 34 and 51 lack every number, and the first has no word.
+    assert_eq!(all.summary["dropped"], 4);
+    assert_eq!(all.summary["dropped_by_variable"]["x18"], 3);
+    Ok(())
+}

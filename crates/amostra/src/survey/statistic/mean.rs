@@ -1,4 +1,6 @@
-use super::variables::Variables;
+use survey_core::Design;
+
+use super::variables::estimate_variables;
 use super::{Estimand, Estimated};
 use crate::Result;
 use crate::settings::Settings;
@@ -15,11 +17,9 @@ pub struct Mean {
 impl Estimand for Mean {
     const COMMAND: &'static str = "survey mean";
     const HAS_DEFF: bool = true;
+    const READS_IN_TURN: bool = true;
 
     fn estimate(&self, sample: &Sample) -> Result<Estimated> {
-        let design = sample.design();
-        let variables = Variables::read(&sample.frame, &self.y)?;
-        let leads = ["Mean of", "Shares of"];
-        variables.estimate(sample, leads, |y| design.mean(y), |levels| design.shares(levels))
+        estimate_variables(sample, &self.y, ["Mean of", "Shares of"], Design::mean, Design::shares)
     }
 }

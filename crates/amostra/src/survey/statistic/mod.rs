@@ -45,6 +45,9 @@ pub trait Estimand: Settings + Clone + Send + Sync + 'static {
     const COMMAND: &'static str;
     /// Whether it has a design effect.
     const HAS_DEFF: bool;
+    /// Whether it takes its columns a few at a time, so that many need not fit in memory together.
+    #[doc(hidden)]
+    const READS_IN_TURN: bool = false;
 
     /// The columns that it reads; by default, its settings of the kind `Column`.
     fn columns(&self) -> Vec<String> {
@@ -103,11 +106,5 @@ impl Term {
     /// Rows whose `term` is this name.
     fn named(name: &str) -> Self {
         Self { labels: vec![Column::of_texts("term", [Some(name)])] }
-    }
-
-    /// Adds a cell after `term`.
-    fn with(mut self, label: Column) -> Self {
-        self.labels.push(label);
-        self
     }
 }

@@ -1,4 +1,6 @@
-use super::variables::Variables;
+use survey_core::Design;
+
+use super::variables::estimate_variables;
 use super::{Estimand, Estimated, Term};
 use crate::Result;
 use crate::settings::Settings;
@@ -15,23 +17,22 @@ pub struct Total {
 impl Estimand for Total {
     const COMMAND: &'static str = "survey total";
     const HAS_DEFF: bool = true;
+    const READS_IN_TURN: bool = true;
 
     fn is_total(&self) -> bool {
         true
     }
 
     fn estimate(&self, sample: &Sample) -> Result<Estimated> {
-        let design = sample.design();
         if self.y.is_empty() {
-            let estimates = sample.estimate([design.population()])?;
+            let estimates = sample.estimate([sample.design().population()])?;
             return Ok(Estimated::new(
                 "Population".into(),
                 vec![Term::named("population")],
                 estimates,
             ));
         }
-        let variables = Variables::read(&sample.frame, &self.y)?;
         let leads = ["Total of", "Population by"];
-        variables.estimate(sample, leads, |y| design.total(y), |levels| design.counts(levels))
+        estimate_variables(sample, &self.y, leads, Design::total, Design::counts)
     }
 }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use stat_formula::Numbers;
-use stat_types::Groups;
-use survey_core::Query;
+use stat_math::parallel::Job;
+use stat_types::{Groups, Progress};
+use survey_core::{Design, Query};
 
 use super::{Estimated, Term};
 use crate::data::{Levels, codes_beside};
@@ -50,57 +51,49 @@ impl Measures {
     }
 }
 
-/// Columns of numbers or categories.
-pub(super) struct Variables {
-    names: Vec<String>,
-    values: Vec<Variable>,
-}
-
 enum Variable {
     Numbers(Numbers),
     Category(Category),
 }
 
-impl Variables {
-    pub fn read(frame: &Frame, names: &[String]) -> Result<Self> {
-        let variable = |name: &String| match frame.is_categorical(name)? {
-            true => Category::read(frame, name).map(Variable::Category),
-            false => frame.numbers(name).map(Variable::Numbers),
+/// Estimates numbers with one query and each level of a category with another. The title starts
+/// with the first of `leads`, or with the second if all are categories.
+pub(super) fn estimate_variables(
+    sample: &Sample,
+    names: &[String],
+    leads: [&str; 2],
+    of_numbers: for<'q> fn(&'q Design, &'q [f64]) -> Query<'q>,
+    of_levels: for<'q> fn(&'q Design, &'q Groups) -> Query<'q>,
+) -> Result<Estimated> {
+    let (mut titled, mut levels, mut estimates) = (Vec::new(), Vec::new(), Vec::new());
+    sample.in_turn(names, |frame, names| {
+        let read = |at: usize| match frame.is_categorical(&names[at])? {
+            true => Category::read(frame, &names[at]).map(Variable::Category),
+            false => frame.numbers(&names[at]).map(Variable::Numbers),
         };
-        let values = names.iter().map(variable).collect::<Result<_>>()?;
-        Ok(Self { names: spelt(frame, names)?, values })
-    }
-
-    /// Estimates numbers with one query and each level of a category with another. The title
-    /// starts with the first of `leads`, or with the second if all are categories.
-    pub fn estimate<'a>(
-        &'a self,
-        sample: &'a Sample,
-        leads: [&str; 2],
-        of_numbers: impl Fn(&'a [f64]) -> Query<'a>,
-        of_levels: impl Fn(&'a Groups) -> Query<'a>,
-    ) -> Result<Estimated> {
-        let query = |variable: &'a Variable| match variable {
-            Variable::Numbers(y) => of_numbers(y),
-            Variable::Category(category) => of_levels(&category.groups).known(&category.known),
-        };
-        let estimates = sample.estimate(self.values.iter().map(query))?;
-        let categories = self.values.iter().filter(|v| matches!(v, Variable::Category(_))).count();
-        let term = |(name, variable): (&String, &Variable)| match variable {
-            Variable::Category(category) => {
-                let mut term = Term::named(name);
-                term.labels.extend(category.labels("level"));
-                term
-            }
-            Variable::Numbers(_) if categories > 0 => {
-                Term::named(name).with(Column::of_booleans("level", [None]))
-            }
-            Variable::Numbers(_) => Term::named(name),
-        };
-        let terms = self.names.iter().zip(&self.values).map(term).collect();
-        let lead = leads[usize::from(categories == self.values.len())];
-        Ok(Estimated::new(format!("{lead} {}", self.names.join(", ")), terms, estimates))
-    }
+        let variables =
+            Job::new(Progress::NONE, names.len() * frame.len()).try_map(names.len(), read)?;
+        estimates.extend(sample.estimate(variables.iter().map(|variable| match variable {
+            Variable::Numbers(y) => of_numbers(sample.design(), y),
+            Variable::Category(of) => of_levels(sample.design(), &of.groups).known(&of.known),
+        }))?);
+        levels.extend(variables.iter().map(|variable| match variable {
+            Variable::Numbers(_) => None,
+            Variable::Category(category) => Some(category.labels("level")),
+        }));
+        titled.extend(spelt(frame, names)?);
+        Ok(())
+    })?;
+    let categories = levels.iter().flatten().count();
+    let term = |(name, levels): (&String, Option<Vec<Column>>)| {
+        let mut term = Term::named(name);
+        let no_level = || (categories > 0).then(|| vec![Column::of_booleans("level", [None])]);
+        term.labels.extend(levels.or_else(no_level).unwrap_or_default());
+        term
+    };
+    let terms = titled.iter().zip(levels).map(term).collect();
+    let lead = leads[usize::from(categories == names.len())];
+    Ok(Estimated::new(format!("{lead} {}", titled.join(", ")), terms, estimates))
 }
 
 /// A column as levels, less the missing one.
