@@ -174,7 +174,7 @@ pub struct Row {
     pub(crate) n: usize,
     pub(crate) cases: Option<usize>,
     pub(crate) estimate: Option<Estimate>,
-    /// The degrees of freedom before the estimator has taken any.
+    /// The degrees of freedom of a joint test, before the estimator has taken any.
     pub(crate) domain_df: Option<f64>,
     /// Set for a share, whose interval needs it.
     pub(crate) kish_size: Option<f64>,

@@ -7,7 +7,7 @@ use crate::Error;
 /// A smooth statistic of weighted rows, with one or more terms. It tells the variance engine its
 /// value under given weights and its influence values, and so works under every kind of design;
 /// see [`Design::custom`](crate::Design::custom).
-pub trait Estimator: Sync {
+pub trait Estimator: Send + Sync {
     /// Checks the inputs before any other method is called.
     ///
     /// # Errors

@@ -11,6 +11,10 @@ use crate::statistics::{Finish, Scope, Statistic};
 use crate::{Design, Error, Estimates, Intervals};
 
 const MAX_ESTIMATES: usize = 10_000_000;
+/// The rows of all queries that are under way together. Each takes about 50 bytes.
+const ROWS_AT_ONCE: usize = 1 << 23;
+/// So many queries may always share a reading of the replicates, such as a table and its totals.
+const SHARING_A_PASS: usize = 8;
 
 /// An estimate that is yet to be made. The methods of [`Design`] start one.
 ///
@@ -240,13 +244,15 @@ impl<'a> Query<'a> {
         if let Some(marks) = self.known {
             usable.iter_mut().zip(marks).for_each(|(usable, known)| *usable &= known);
         }
-        let cells = Cells::new(design, codes, &usable, count);
+        let cells = Cells::new(design, codes, &usable, count).weigh(design, &self.progress)?;
         let with_missing = || Cells::new(design, codes, &vec![true; codes.len()], count);
         let whole = self.df_before_missing.then(with_missing);
         let support = |cell: usize| {
-            let support = Support::new(design, cells.of(cell));
+            let support = Support::new(design, &cells.weighed(design, cell));
             match &whole {
-                Some(whole) => support.with_psus_of(Support::new(design, whole.of(cell))),
+                Some(whole) => {
+                    support.with_psus_of(Support::new(design, &whole.weighed(design, cell)))
+                }
                 None => support,
             }
         };
@@ -256,8 +262,8 @@ impl<'a> Query<'a> {
 }
 
 impl Design {
-    /// Makes several estimates with one reading of the replicate weights, which reports to the
-    /// [progress](Query::progress) of the first query.
+    /// Makes several estimates with few readings of the replicate weights, which report to the
+    /// [progress](Query::progress) of the first query. One reading serves at least eight.
     ///
     /// # Errors
     /// Those of [`Query::estimate`].
@@ -266,10 +272,23 @@ impl Design {
     /// If a query was started on another design.
     pub fn estimate_all(&self, queries: Vec<Query<'_>>) -> Result<Vec<Estimates>, Error> {
         assert!(queries.iter().all(|query| std::ptr::eq(query.design, self)), "another design");
-        if queries.len() > 1 && self.replication().is_none() {
-            // With no pass to share, one query at a time needs the memory of one.
-            return queries.into_iter().map(Query::estimate).collect();
+        let at_once = (ROWS_AT_ONCE / self.rows()).max(1);
+        let mut results = Vec::new();
+        if self.replication().is_some() {
+            for batch in queries.chunks(at_once.max(SHARING_A_PASS)) {
+                results.extend(self.estimate_together(batch)?);
+            }
+        } else {
+            for batch in queries.chunks(at_once) {
+                let alone = |at: usize| self.estimate_together(&batch[at..=at]);
+                let job = Job::new(&queries[0].progress, batch.len() * self.rows());
+                results.extend(job.try_map(batch.len(), alone)?.into_iter().flatten());
+            }
         }
+        Ok(results)
+    }
+
+    fn estimate_together(&self, queries: &[Query<'_>]) -> Result<Vec<Estimates>, Error> {
         let mut sorted: Vec<Sorted> = queries.iter().map(Query::sort).collect::<Result<_, _>>()?;
         let ready = sorted.first_mut().and_then(|only| only.summed.take());
         let mut sums = Vec::new();

@@ -46,6 +46,7 @@ pub(crate) struct RowMaker<'a> {
     width: usize,
     /// Whether the statistic varies even if all of its rows lie in one PSU.
     is_total: bool,
+    is_table: bool,
     are_weights_relative: bool,
     reporting: Reporting,
 }
@@ -65,6 +66,7 @@ impl<'a> RowMaker<'a> {
             scope,
             width,
             is_total,
+            is_table: statistic.table_columns().is_some(),
             are_weights_relative,
             reporting,
         }
@@ -100,9 +102,14 @@ impl<'a> RowMaker<'a> {
     fn domain(&self, domain: usize, outcomes: &Outcomes) -> Vec<Row> {
         let support = &self.scope.supports[domain];
         let df = support.df(self.design);
+        let is_adjusted = self.is_table && self.reporting.intervals == Intervals::Adjusted;
+        let weighed = || self.scope.cells.weighed(self.design, domain);
+        let joined = |df| self.design.stages.joined_df(&weighed(), df);
+        let test_df = if is_adjusted { df.map(joined) } else { df };
         let row = |term: usize| {
             let outcome = term_of(outcomes, term, support);
             let mut row = self.row(domain, term, outcome.clone(), support.n, df);
+            row.domain_df = row.domain_df.and(test_df);
             if let (Ok(outcome), Some(error)) = (outcome, row.std_error()) {
                 let srs = outcome
                     .spread

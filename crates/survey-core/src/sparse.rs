@@ -1,5 +1,7 @@
 //! Sparse vectors and matrices, as far as the variance engine needs them.
 
+use stat_math::vector::{add_scaled, dot};
+
 /// A vector that stores only some of its entries, in ascending order of index.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Sparse {
@@ -63,7 +65,8 @@ impl FromIterator<(usize, f64)> for Sparse {
     }
 }
 
-fn entries(indices: &[u32], values: &[f64]) -> impl Iterator<Item = (usize, f64)> + Clone {
+#[inline]
+fn entries(indices: &[u32], values: &[f64]) -> impl ExactSizeIterator<Item = (usize, f64)> + Clone {
     indices.iter().zip(values).map(|(&index, &value)| (index as usize, value))
 }
 
@@ -72,11 +75,13 @@ fn entries(indices: &[u32], values: &[f64]) -> impl Iterator<Item = (usize, f64)
 pub(crate) struct SparseRows {
     starts: Vec<usize>,
     entries: Sparse,
+    /// Whether every row has every column, so that one row's indices serve all.
+    is_full: bool,
 }
 
 impl SparseRows {
     pub fn new() -> Self {
-        Self { starts: vec![0], entries: Sparse::default() }
+        Self { starts: vec![0], entries: Sparse::default(), is_full: false }
     }
 
     /// The matrix of `rows` rows that has these columns.
@@ -99,7 +104,18 @@ impl SparseRows {
                 next[row] += 1;
             }
         }
-        Self { starts, entries }
+        Self { starts, entries, is_full: false }
+    }
+
+    /// [`from_columns`](Self::from_columns) with the zeros written out, for vector instructions.
+    pub fn full(columns: &[Sparse], rows: usize) -> Self {
+        let width = columns.len();
+        let mut values = vec![0.0; rows * width];
+        for (index, column) in columns.iter().enumerate() {
+            column.iter().for_each(|(row, value)| values[row * width + index] = value);
+        }
+        let entries = Sparse { indices: (0..width as u32).collect(), values };
+        Self { starts: (0..=rows).map(|row| row * width).collect(), entries, is_full: true }
     }
 
     pub fn push(&mut self, row: impl IntoIterator<Item = (usize, f64)>) {
@@ -111,14 +127,41 @@ impl SparseRows {
         self.starts.len() - 1
     }
 
-    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+    #[inline]
+    pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, f64)> + Clone {
         let span = self.starts[row]..self.starts[row + 1];
-        entries(&self.entries.indices[span.clone()], &self.entries.values[span])
+        let first = if self.is_full { 0 } else { span.start };
+        entries(&self.entries.indices[first..][..span.len()], &self.entries.values[span])
+    }
+
+    fn full_row(&self, row: usize) -> &[f64] {
+        let width = self.entries.len();
+        &self.entries.values[row * width..][..width]
+    }
+
+    /// A row times a dense vector.
+    #[inline]
+    pub fn dot(&self, row: usize, dense: &[f64]) -> f64 {
+        match self.is_full {
+            true => dot(self.full_row(row), dense),
+            false => self.row(row).map(|(column, x)| x * dense[column]).sum(),
+        }
     }
 
     /// Adds `factor · Σ weightᵢ · rowᵢ` to `sum`.
-    pub fn add_rows(&self, factor: f64, weights: &Sparse, sum: &mut Accumulator) {
-        for (row, weight) in weights.iter() {
+    pub fn add_rows(
+        &self,
+        factor: f64,
+        weights: impl Iterator<Item = (usize, f64)>,
+        sum: &mut Accumulator,
+    ) {
+        let weights = weights.filter(|&(_, weight)| weight != 0.0);
+        if self.is_full {
+            let mut dense = vec![0.0; self.entries.len()];
+            weights.for_each(|(row, weight)| add_scaled(weight, self.full_row(row), &mut dense));
+            return dense.into_iter().enumerate().for_each(|(at, own)| sum.add(at, factor * own));
+        }
+        for (row, weight) in weights {
             self.row(row).for_each(|(index, value)| sum.add(index, factor * weight * value));
         }
     }

@@ -4,6 +4,8 @@
 //! its own deviation. Without strata that is h, as published; for a total it is 1/m, which gives
 //! the usual m/(m − 1).
 
+use std::ops::Range;
+
 use stat_types::Adjustment;
 
 use super::Shape;
@@ -26,9 +28,9 @@ pub struct Unit {
 
 /// Units that were drawn together.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Stratum<'a> {
+pub struct Stratum<U> {
     /// Those that bear on the estimate. The others share equally what is left of the deviations.
-    pub units: &'a [Unit],
+    pub units: U,
     /// The number of all.
     pub size: usize,
     /// The finite population correction.
@@ -52,31 +54,59 @@ pub struct Tally {
 
 impl Tally {
     /// Adds a stratum. Deviations should be in units that keep their fourth powers finite.
-    pub fn add(&mut self, Stratum { units, size, correction, residual }: Stratum) {
-        let (m, others) = (size as f64, (size - units.len()) as f64);
-        let sum = |part: fn(&Unit) -> f64| units.iter().map(part).sum::<f64>();
-        let base = (1.0 - sum(|unit| unit.share)) / m;
-        let totals = [0, 1, 2].map(|k| units.iter().map(|unit| unit.variances[k]).sum::<f64>());
-        let deviation = -sum(|unit| unit.deviation) / others.max(1.0);
-        let other = Unit { deviation, share: 0.0, variances: [0.0; 3] };
+    pub fn add(
+        &mut self,
+        Stratum { units, size, correction, residual }: Stratum<impl AsRef<[Unit]>>,
+    ) {
+        let units = units.as_ref();
+        let places = Stratum { units: 0..units.len(), size, correction, residual };
+        self.add_each(places, |at| Some(units[at]));
+    }
 
-        let (mut powers, mut corrected, mut sums) = ([0.0; 3], 0.0, [[0.0; 5]; 3]);
-        for (count, unit) in units.iter().map(|unit| (1.0, unit)).chain([(others, &other)]) {
-            // A lonely unit is centred on the others, and so has no leverage.
-            let l = if size > 1 { (unit.share + base).clamp(0.0, FULL_LEVERAGE) } else { 0.0 };
-            let (c, z) = (1.0 / (1.0 - l), unit.deviation);
-            let square = count * z * z;
+    /// The same without storing the units: `unit` gives the one at a place, if there is any.
+    #[inline(always)]
+    pub fn add_each(
+        &mut self,
+        stratum: Stratum<Range<usize>>,
+        unit: impl Fn(usize) -> Option<Unit>,
+    ) {
+        let Stratum { units: places, size, correction, residual } = stratum;
+        // The models lie side by side in a vector, whose fourth lane is idle.
+        let (mut count, mut shares, mut deviations, mut totals) = (0, 0.0, 0.0, [0.0; 4]);
+        for at in places.clone() {
+            let Some(Unit { deviation, share, variances: [a, b, c] }) = unit(at) else { continue };
+            (count, shares, deviations) = (count + 1, shares + share, deviations + deviation);
+            totals = [totals[0] + a, totals[1] + b, totals[2] + c, 0.0];
+        }
+        let (m, others) = (size as f64, (size - count) as f64);
+        let other =
+            Unit { deviation: -deviations / others.max(1.0), share: 0.0, variances: [0.0; 3] };
+        // A lonely unit is centred on the others, and so has no leverage.
+        let (base, most) = ((1.0 - shares) / m, if size > 1 { FULL_LEVERAGE } else { 0.0 });
+
+        let (mut powers, mut corrected, mut sums) = ([0.0; 3], 0.0, [[0.0; 4]; 5]);
+        for at in places.start..places.end + usize::from(count < size) {
+            let (times, unit) =
+                if at < places.end { (1.0, unit(at)) } else { (others, Some(other)) };
+            let Some(Unit { deviation: z, share, variances: [a, b, c] }) = unit else { continue };
+            let (l, s) = ((share + base).clamp(0.0, most), [a, b, c, 0.0]);
+            let (c, square) = (1.0 / (1.0 - l), times * z * z);
             corrected += c * square;
             powers = [powers[0] + square, powers[1] + square * z, powers[2] + square * z * z];
-            for ((sums, s), total) in sums.iter_mut().zip(unit.variances).zip(totals) {
-                let v = s - total * l / 2.0;
+            for model in 0..4 {
+                let (s, v) = (s[model], s[model] - totals[model] / 2.0 * l);
                 let terms = [s - 2.0 * l * v, c * s * (s - 4.0 * l * v), l * l, v * v, l * v];
-                sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += count * c * term);
+                for k in 0..5 {
+                    sums[k][model] += times * c * terms[k];
+                }
             }
         }
-        for (model, [mean, own, ll, vv, lv]) in sums.into_iter().enumerate() {
-            self.expected[model] += correction * mean;
-            self.spread[model] += correction * correction * (own + 2.0 * (ll * vv + lv * lv));
+        for model in 0..3 {
+            let [mean, own, ll, vv, lv] = &sums;
+            let (ll, vv, lv) = (ll[model], vv[model], lv[model]);
+            self.expected[model] += correction * mean[model];
+            self.spread[model] +=
+                correction * correction * (own[model] + 2.0 * (ll * vv + lv * lv));
         }
 
         let scale = correction * m / (m - 1.0).max(1.0);
@@ -92,7 +122,7 @@ impl Tally {
         let parts = [variance, third, scale * scale * powers[2]];
         self.powers = std::array::from_fn(|k| self.powers[k] + parts[k]);
         self.corrected += correction * corrected;
-        self.units += units.len();
+        self.units += count;
     }
 
     /// The conventional variance of the deviations.

@@ -1,41 +1,32 @@
+use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
-use stat_math::parallel;
-use stat_types::gather;
+use stat_math::parallel::{self, Job};
+use stat_math::vector::sum;
+use stat_types::{Cancelled, Progress, gather};
 
 use crate::Design;
-use crate::stages::Runs;
+use crate::stages::Weighed;
 
-/// So many rows are sorted within a core's cache.
-const BLOCK: usize = 1 << 15;
+/// The rows that are sorted into `count` cells at a time: within a core's cache, if cells are few.
+pub(super) fn block_of(count: usize) -> usize {
+    (64 * count).max(1 << 15)
+}
 
 /// The rows of each domain, or of each part of one, in the order of their sampling units.
 /// A row lies in one cell at most, so work by cell takes time in rows and not in rows × cells.
 pub(crate) struct Cells {
     starts: Vec<usize>,
     rows: Vec<u32>,
-}
-
-/// What the design says of a cell's rows, whatever is estimated from them.
-pub(crate) struct Weighed {
-    pub weights: Vec<f64>,
-    pub runs: Runs,
-    /// The [`Runs::sizes`] of the positive weights.
-    pub sizes: Vec<Vec<[f64; 2]>>,
-}
-
-impl Weighed {
-    pub fn new(design: &Design, rows: &[u32]) -> Self {
-        let (weights, runs) = (gather(&design.weights, rows), design.stages.runs(rows));
-        let size = |w: f64| if w > 0.0 { [w, w * w] } else { [0.0; 2] };
-        Self { sizes: runs.sizes(|at| size(weights[at])), weights, runs }
-    }
+    /// Empty unless they are [kept](Self::weigh).
+    weighed: Vec<Weighed>,
 }
 
 impl Cells {
     /// Sorts the `marked` rows by their code. A row whose code is `count` lies in no cell.
     pub fn new(design: &Design, codes: &[u32], marked: &[bool], count: usize) -> Self {
-        let block = BLOCK.max(64 * count);
+        let block = block_of(count);
         let sort = |index: usize| {
             let places = index * block..codes.len().min((index + 1) * block);
             let (mut kept, mut len) = (vec![0; places.len()], 0);
@@ -50,7 +41,7 @@ impl Cells {
             }
             kept.truncate(len);
             let codes = gather(codes, &kept);
-            Self::sorted(kept, &codes, count)
+            Self::sorted(&kept, &codes, count)
         };
         let blocks = parallel::map(codes.len().div_ceil(block), codes.len(), sort);
         let mut rows = Vec::with_capacity(blocks.iter().map(|block| block.rows.len()).sum());
@@ -59,12 +50,23 @@ impl Cells {
             blocks.iter().for_each(|block| rows.extend(block.of(cell)));
             starts.push(rows.len());
         }
-        Self { starts, rows }
+        Self { starts, rows, weighed: Vec::new() }
+    }
+
+    /// Keeps what the design says of each cell, for the several passes that will ask.
+    pub fn weigh(self, design: &Design, progress: &Progress) -> Result<Self, Cancelled> {
+        let weigh = |cell: usize| self.weighed(design, cell).into_owned();
+        Ok(Self { weighed: Job::new(progress, self.rows.len()).map(self.count(), weigh)?, ..self })
+    }
+
+    pub fn weighed(&self, design: &Design, cell: usize) -> Cow<'_, Weighed> {
+        let anew = || Cow::Owned(Weighed::new(&design.stages, &design.weights, self.of(cell)));
+        self.weighed.get(cell).map_or_else(anew, Cow::Borrowed)
     }
 
     /// So many cells without rows.
     pub fn empty(count: usize) -> Self {
-        Self { starts: vec![0; count + 1], rows: Vec::new() }
+        Self { starts: vec![0; count + 1], rows: Vec::new(), weighed: Vec::new() }
     }
 
     /// Splits every cell into `parts`; `part(cell, row)` says where a row goes.
@@ -74,7 +76,7 @@ impl Cells {
             let code = |&row: &u32| (cell * parts + part(cell, row as usize)) as u32;
             codes.extend(self.of(cell).iter().map(code));
         }
-        Self::sorted(self.rows.clone(), &codes, self.count() * parts)
+        Self::sorted(&self.rows, &codes, self.count() * parts)
     }
 
     pub fn count(&self) -> usize {
@@ -95,10 +97,11 @@ impl Cells {
         &self.rows
     }
 
-    fn sorted(unsorted: Vec<u32>, codes: &[u32], count: usize) -> Self {
+    fn sorted(unsorted: &[u32], codes: &[u32], count: usize) -> Self {
         if codes.is_sorted() {
             let start = |code: usize| codes.partition_point(|&other| (other as usize) < code);
-            return Self { starts: (0..=count).map(start).collect(), rows: unsorted };
+            let starts = (0..=count).map(start).collect();
+            return Self { starts, rows: unsorted.to_vec(), weighed: Vec::new() };
         }
         let mut starts = vec![0; count + 1];
         codes.iter().for_each(|&code| starts[code as usize + 1] += 1);
@@ -109,7 +112,7 @@ impl Cells {
             rows[next[code as usize]] = row;
             next[code as usize] += 1;
         }
-        Self { starts, rows }
+        Self { starts, rows, weighed: Vec::new() }
     }
 }
 
@@ -120,37 +123,36 @@ pub(crate) struct Support {
     pub weight: f64,
     /// The sum of the squared weights.
     pub squares: f64,
-    psus: Vec<u32>,
+    psus: Arc<Vec<u32>>,
+    strata: usize,
 }
 
 impl Support {
-    pub fn new(design: &Design, rows: &[u32]) -> Self {
-        let first = design.stages.first();
-        let mut support = Self { n: 0, weight: 0.0, squares: 0.0, psus: Vec::new() };
-        for &row in rows {
-            let (weight, psu) = (design.weights[row as usize], first.unit_of_row(row));
-            if weight > 0.0 {
-                support.n += 1;
-                support.weight += weight;
-                support.squares += weight * weight;
-                if support.psus.last() != Some(&psu) {
-                    support.psus.push(psu);
-                }
-            }
+    pub fn new(design: &Design, weighed: &Weighed) -> Self {
+        let Weighed { weights, runs, .. } = weighed;
+        let all = Self {
+            n: weights.iter().filter(|&&weight| weight > 0.0).count(),
+            weight: sum(weights),
+            squares: weighed.squares(),
+            psus: Arc::clone(runs.psus()),
+            strata: runs.strata(),
+        };
+        if all.n == weights.len() {
+            return all;
         }
-        support
+        let psus = runs.psus().iter().zip(runs.totals(|at| weights[at]).swap_remove(0));
+        all.on(psus.filter(|(_, weight)| *weight > 0.0).map(|(&psu, _)| psu).collect(), design)
     }
 
-    /// That of `n` rows, whose PSUs have these [sizes](Runs::sizes).
-    pub fn of_units(n: usize, runs: &Runs, sizes: &[[f64; 2]]) -> Self {
-        let psus = runs.psus().iter().zip(sizes).filter(|(_, [weight, _])| *weight > 0.0);
-        let [weight, squares] = [0, 1].map(|k| sizes.iter().map(|size| size[k]).sum());
-        Self { n, weight, squares, psus: psus.map(|(&psu, _)| psu).collect() }
+    /// The same on other `psus`.
+    fn on(&self, psus: Vec<u32>, design: &Design) -> Self {
+        let strata = design.stages.first().by_stratum(&psus).count();
+        Self { psus: Arc::new(psus), strata, ..*self }
     }
 
     /// Counts the PSUs of the `whole` domain, missing values and all, unless the values lie in one.
-    pub fn with_psus_of(self, whole: Self) -> Self {
-        if self.psus.len() < 2 { self } else { Self { psus: whole.psus, ..self } }
+    pub fn with_psus_of(self, Self { psus, strata, .. }: Self) -> Self {
+        if self.psus.len() < 2 { self } else { Self { psus, strata, ..self } }
     }
 
     /// The degrees of freedom of two cells together.
@@ -158,7 +160,7 @@ impl Support {
         let mut psus = [&self.psus[..], &other.psus].concat();
         psus.sort();
         psus.dedup();
-        Self { psus, ..*self }.df(design)
+        self.on(psus, design).df(design)
     }
 
     /// PSUs less strata, but at least 1; `None` within one PSU.
@@ -166,8 +168,7 @@ impl Support {
         if self.psus.len() < 2 {
             return None;
         }
-        let strata = design.stages.first().by_stratum(&self.psus).count();
-        let own = (self.psus.len() - strata).max(1) as f64;
+        let own = (self.psus.len() - self.strata).max(1) as f64;
         Some(design.replication().map_or(own, |replication| replication.df(own)))
     }
 

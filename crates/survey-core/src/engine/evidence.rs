@@ -30,13 +30,13 @@ impl Design {
         quantity: Option<&Quantity>,
     ) -> Evidence {
         // As shares of their size, no power of the contributions overflows.
-        let all = totals.contributions.iter().flat_map(|stage| &stage.values);
-        let scale = all.fold(f64::MIN_POSITIVE, |sum, z| sum + z.abs()).copysign(denominator);
+        let sizes = totals.contributions.iter().map(|all| sum_of(all, all, |z, _| z.abs()));
+        let scale = (f64::MIN_POSITIVE + sizes.sum::<f64>()).copysign(denominator);
         let tally = match (&self.variance, quantity.and_then(Quantity::slopes)) {
             (Variance::Linearised(Some(residuals)), Some(slopes)) => {
-                self.stages.tally(totals, scale, residuals.fitted(slopes))
+                self.stages.tally(totals, scale, Some(&residuals.fitted(slopes)))
             }
-            _ => self.stages.tally(totals, scale, |_| 0.0),
+            _ => self.stages.tally(totals, scale, None),
         };
         let linearised =
             self.replication().map(|_| tally.variance() * (scale / denominator).powi(2));

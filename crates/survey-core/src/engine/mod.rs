@@ -13,9 +13,8 @@ mod sums;
 
 use stat_math::adjusted::with_floor;
 use stat_math::parallel::Job;
-use stat_types::{Adjustment, Cancelled, Intervals, gather};
+use stat_types::{Adjustment, Cancelled, Intervals};
 
-use cells::Weighed;
 pub(crate) use cells::{Cells, Support};
 use evidence::{Evidence, row_variance};
 pub(crate) use one_pass::PlainSum;
@@ -25,8 +24,7 @@ pub(crate) use residuals::Residuals;
 pub(crate) use sums::{Figures, Per, Study, Summed, Sums};
 
 use crate::design::Variance;
-use crate::sparse::Sparse;
-use crate::stages::{Leverage, UnitTotals};
+use crate::stages::{Leverage, Norm, Runs, UnitTotals, Weighed};
 use crate::statistics::Scope;
 use crate::{Design, Error, Estimator, Fit, Note};
 
@@ -43,14 +41,16 @@ impl Design {
         value: f64,
         rows: &[u32],
         influence: &[f64],
-        contributions: &[Sparse],
+        runs: &Runs,
+        contributions: &[Vec<f64>],
     ) -> Quantity {
-        let slots = self.stages.slots(contributions);
-        let scores = match &self.variance {
-            Variance::Linearised(Some(residuals)) => residuals.scores(slots, rows, influence),
-            _ => Scores { slots, ..Scores::default() },
+        let (slots, norm) = self.stages.slots(runs, contributions);
+        let Variance::Linearised(Some(residuals)) = &self.variance else {
+            return Quantity::linear(value, Scores { slots, ..Scores::default() }, norm);
         };
-        Quantity::linear(value, scores, &self.stages.coefficients)
+        let scores = residuals.scores(slots, rows, influence);
+        let norm = Norm::of(&scores.slots, &self.stages.coefficients);
+        Quantity::linear(value, scores, norm)
     }
 
     /// Fits an estimator in every cell.
@@ -63,7 +63,7 @@ impl Design {
         estimator.check_used(cells.rows())?;
         let width = estimator.terms().len();
         let fit = |cell: usize| {
-            let weights = gather(&self.weights, cells.of(cell));
+            let weights = cells.weighed(self, cell).weights.clone();
             if weights.iter().all(|&weight| weight == 0.0) {
                 return Err(Note::NoRows);
             }
@@ -84,9 +84,9 @@ impl Design {
         let job = Job::new(progress, cells.rows().len() * width);
         let quantities = match self.replication() {
             None => job.try_map(cells.count(), |cell| {
-                let rows = cells.of(cell);
+                let (rows, weighed) = (cells.of(cell), cells.weighed(self, cell));
                 self.terms_of(&fits[cell], cell, scope, |_, value, influence, contributions| {
-                    self.linearise(value, rows, influence, contributions)
+                    self.linearise(value, rows, influence, &weighed.runs, contributions)
                 })
             })?,
             Some(replication) => {
@@ -124,11 +124,11 @@ impl Design {
         fit: &Result<Box<dyn Fit + '_>, Note>,
         cell: usize,
         scope: &Scope,
-        quantity: impl Fn(usize, f64, &[f64], &[Sparse]) -> Quantity + Sync,
+        quantity: impl Fn(usize, f64, &[f64], &[Vec<f64>]) -> Quantity + Sync,
     ) -> Result<Vec<Term>, Cancelled> {
         let Ok(fit) = fit else { return Ok(Vec::new()) };
         let (rows, values, metric) = (scope.cells.of(cell), fit.values(), self.metric());
-        let Weighed { weights, runs, sizes } = &Weighed::new(self, rows);
+        let weighed @ Weighed { weights, runs, .. } = &*scope.cells.weighed(self, cell);
         Job::new(&scope.progress, values.len() * rows.len()).map(values.len(), |term| {
             let mut influence = vec![0.0; rows.len()];
             if !values[term].is_nan() {
@@ -143,7 +143,7 @@ impl Design {
             let classical = fit.information(term, &mut influence);
             let information = classical.map(|_| runs.weighted_totals(weights, &influence));
             let leverage = information.as_deref().map_or(Leverage::Weight, Leverage::Of);
-            let totals = UnitTotals { contributions: &contributions, sizes, leverage };
+            let totals = UnitTotals { weighed, contributions: &contributions, leverage };
             let evidence = self.evidence(&totals, 1.0, Some(&quantity));
             let adjustment = evidence.adjustment(&quantity, row_variance, &metric);
             (quantity, Some(with_floor(adjustment, classical.unwrap_or(0.0))))

@@ -1,20 +1,23 @@
 //! A mean or a total in one pass over the rows, where only their totals by unit matter.
 //!
-//! Sorting rows into [`Cells`](super::Cells) and gathering their values waits on memory five times
-//! over. Calibration and replicates need those rows; a design without them does not.
+//! Sorting rows into [`Cells`](super::Cells) and gathering their values waits on memory several
+//! times over. Calibration and replicates need those rows; a design without them does not.
 
 use std::hint::select_unpredictable;
+use std::ops::{Mul, Range};
 
+use fearless_simd::{Level, dispatch, f64x8, prelude::*, u32x8};
 use stat_math::parallel::Job;
 use stat_math::vector::sum;
 use stat_types::{Cancelled, Intervals, Progress};
 
+use super::cells::block_of;
 use super::{Figures, Summed, Support};
 use crate::Design;
 use crate::design::Variance;
-use crate::stages::{Leverage, UnitTotals};
+use crate::stages::{Leverage, UnitTotals, Weighed};
 
-const BLOCK: usize = 1 << 15;
+const LANES: usize = 8;
 
 /// The total Σ wy, or the mean Σ wy / Σ w.
 #[derive(Clone, Copy)]
@@ -23,22 +26,50 @@ pub(crate) struct PlainSum<'a> {
     pub is_total: bool,
 }
 
-/// One cell's rows within a block. With d = y − `origin`, sums keep their digits under any offset.
-#[derive(Clone, Default)]
+/// Sums over rows, at the places below. With d = y − origin, they keep their digits under any
+/// offset.
+type Moments = [f64; 9];
+/// Σw, Σwd and Σwd².
+const BY_WEIGHT: usize = 0;
+/// The same with w² for w.
+const BY_SQUARE: usize = 3;
+const TOTAL: usize = 6;
+const CASES: usize = 7;
+const ROWS: usize = 8;
+
+/// Of one row or of several side by side. `case` and `row` are 1 for each that counts as one.
+#[inline(always)]
+fn moments<T: Copy + Mul<Output = T>>([w, y, d, case, row]: [T; 5]) -> [T; 9] {
+    let wd = w * d;
+    [w, wd, wd * d, w * w, wd * w, wd * wd, w * y, case, row]
+}
+
+#[inline(always)]
+fn add(sums: &mut Moments, more: Moments) {
+    sums.iter_mut().zip(more).for_each(|(sum, term)| *sum += term);
+}
+
+/// One cell's rows within a block.
+#[derive(Clone)]
 struct Part {
+    /// Its first value; NaN until it has one.
     origin: f64,
-    rows: usize,
-    cases: usize,
-    /// Σw, Σwd and Σwd²; then the same with w² for w.
-    moments: [[f64; 3]; 2],
-    /// For each smallest unit, one of its rows, and Σw, Σw² and Σwd (for a total, Σwy).
+    sums: Moments,
+    /// Each smallest unit, with its Σw, Σw² and Σwd (for a total, Σwy).
     units: Vec<(u32, [f64; 3])>,
 }
 
 impl Part {
-    /// Σ w(d + shift)², with w² for w if `power` is 2.
-    fn squares(&self, power: usize, shift: f64) -> f64 {
-        let [weight, sum, squares] = self.moments[power - 1];
+    #[inline(always)]
+    fn push(&mut self, unit: usize, sums: Moments, is_total: bool) {
+        add(&mut self.sums, sums);
+        let total = if is_total { sums[TOTAL] } else { sums[BY_WEIGHT + 1] };
+        self.units.push((unit as u32, [sums[BY_WEIGHT], sums[BY_SQUARE], total]));
+    }
+
+    /// Σ w(d + shift)², from the three moments that begin at `first`.
+    fn squares(&self, first: usize, shift: f64) -> f64 {
+        let [weight, sum, squares] = [0, 1, 2].map(|power| self.sums[first + power]);
         (squares + shift * (2.0 * sum + shift * weight)).max(0.0)
     }
 }
@@ -58,104 +89,157 @@ impl Design {
         intervals: Intervals,
         progress: &Progress,
     ) -> Result<Vec<(Support, Summed)>, Cancelled> {
-        let (job, block) = (Job::new(progress, self.rows()), BLOCK.max(64 * count));
+        let (job, block) = (Job::new(progress, self.rows()), block_of(count));
+        let first_unit = |index: usize| self.stages.first_unit_from(index * block);
         let blocks = job.map(self.rows().div_ceil(block), |index| {
-            let places = index * block..self.rows().min((index + 1) * block);
-            match &self.stages.order {
-                Some(order) => self.parts(sum, codes, count, order[places].iter().copied()),
-                None => self.parts(sum, codes, count, places.map(|row| row as u32)),
-            }
+            let units = first_unit(index)..first_unit(index + 1);
+            dispatch!(Level::new(), simd => self.parts(simd, sum, codes, count, units))
         })?;
         job.map(count, |cell| {
-            let parts = blocks.iter().map(|block| &block[cell]).filter(|part| part.rows > 0);
+            let parts = blocks.iter().map(|block| &block[cell]).filter(|p| !p.units.is_empty());
             self.merge(sum.is_total, &parts.collect::<Vec<_>>(), intervals)
         })
-    }
-
-    fn parts(
-        &self,
-        PlainSum { y, is_total }: PlainSum,
-        codes: &[u32],
-        count: usize,
-        rows: impl Iterator<Item = u32>,
-    ) -> Vec<Part> {
-        let (units, weights) = (self.stages.last().units.codes(), &self.weights[..]);
-        // A last part takes the rows that count nowhere, since a branch on them would mispredict.
-        let mut parts = vec![Part::default(); count + 1];
-        let mut open = vec![[0.0; 3]; count + 1];
-        open[count][0] = 1.0;
-        let (mut touched, mut len) = (vec![0; count + 1], 0);
-        let close = |parts: &mut [Part], open: &mut [[f64; 3]], cells: &[usize], row: u32| {
-            for &cell in cells {
-                let (part, sums) = (&mut parts[cell], std::mem::take(&mut open[cell]));
-                part.moments[0][0] += sums[0];
-                part.moments[1][0] += sums[1];
-                part.units.push((row, sums));
-            }
-        };
-        let mut rows = rows.peekable();
-        let mut first = rows.peek().copied().unwrap_or_default();
-        for row in rows {
-            let at = row as usize;
-            if units[at] != units[first as usize] {
-                close(&mut parts, &mut open, &touched[..len], first);
-                (first, len) = (row, 0);
-            }
-            let (w, y) = (weights[at], y[at]);
-            let cell = select_unpredictable((w > 0.0) & !y.is_nan(), codes[at] as usize, count);
-            let (part, sums) = (&mut parts[cell], &mut open[cell]);
-            touched[len] = cell;
-            len += usize::from(sums[0] == 0.0);
-            if part.rows == 0 {
-                part.origin = y;
-            }
-            let wd = w * (y - part.origin);
-            *sums = [sums[0] + w, sums[1] + w * w, sums[2] + if is_total { w * y } else { wd }];
-            part.rows += 1;
-            part.cases += usize::from(y != 0.0);
-            part.moments[0][1] += wd;
-            part.moments[0][2] += wd * (y - part.origin);
-            part.moments[1][1] += wd * w;
-            part.moments[1][2] += wd * wd;
-        }
-        close(&mut parts, &mut open, &touched[..len], first);
-        parts
     }
 
     fn merge(&self, is_total: bool, parts: &[&Part], intervals: Intervals) -> (Support, Summed) {
         let over = |term: &dyn Fn(&Part) -> f64| parts.iter().map(|part| term(part)).sum::<f64>();
         let origin = parts.first().map_or(0.0, |part| part.origin);
-        let weight = over(&|part| part.moments[0][0]);
-        let above = over(&|p| p.moments[0][1] + (p.origin - origin) * p.moments[0][0]) / weight;
+        let weight = over(&|part| part.sums[BY_WEIGHT]);
+        let above =
+            over(&|p| p.sums[BY_WEIGHT + 1] + (p.origin - origin) * p.sums[BY_WEIGHT]) / weight;
         let to_mean = |part: &Part| (part.origin - origin) - above;
 
-        let units = parts.iter().map(|part| part.units.len()).sum();
-        let (mut rows, mut sums) = (Vec::with_capacity(units), Vec::with_capacity(units));
+        let count = parts.iter().map(|part| part.units.len()).sum();
+        let mut units = Vec::with_capacity(count);
+        let [mut weights, mut squares, mut sums] = [(); 3].map(|()| Vec::with_capacity(count));
         for part in parts {
             let shift = if is_total { 0.0 } else { to_mean(part) };
-            rows.extend(part.units.iter().map(|unit| unit.0));
-            sums.extend(part.units.iter().map(|&(_, [w, ww, wd])| [w, ww, wd + shift * w]));
+            units.extend(part.units.iter().map(|&(unit, _)| unit));
+            weights.extend(part.units.iter().map(|&(_, [w, _, _])| w));
+            squares.extend(part.units.iter().map(|&(_, [_, ww, _])| ww));
+            sums.extend(part.units.iter().map(|&(_, [w, _, wd])| wd + shift * w));
         }
-        let runs = self.stages.runs(&rows);
-        let sizes = runs.sizes(|at| [sums[at][0], sums[at][1]]);
-        let contributions = runs.totals(|at| sums[at][2]);
+        let weighed = &Weighed::of_units(&self.stages, &units, weights, squares);
+        let contributions = &weighed.runs.totals(|at| sums[at]);
 
         let (value, denominator, leverage) = match is_total {
-            true => (sum(&contributions[0].values) + 0.0, 1.0, Leverage::None),
+            true => (sum(&contributions[0]) + 0.0, 1.0, Leverage::None),
             false => (origin + above, weight, Leverage::Weight),
         };
-        let totals = UnitTotals { contributions: &contributions, sizes: &sizes, leverage };
+        let totals = UnitTotals { weighed, contributions, leverage };
         let to_residual = |part: &Part| if is_total { part.origin } else { to_mean(part) };
         let scale = denominator * denominator;
         let figures = Figures {
-            spread: over(&|part| part.squares(1, to_mean(part))) * weight / scale,
-            row_variance: over(&|part| part.squares(2, to_residual(part))) / scale,
-            cases: parts.iter().map(|part| part.cases).sum(),
+            spread: over(&|part| part.squares(BY_WEIGHT, to_mean(part))) * weight / scale,
+            row_variance: over(&|part| part.squares(BY_SQUARE, to_residual(part))) / scale,
+            cases: over(&|part| part.sums[CASES]) as usize,
             evidence: (intervals == Intervals::Adjusted)
                 .then(|| self.evidence(&totals, denominator, None)),
         };
-        let quantity = self.linearise(value, &[], &[], &contributions);
-        let support = Support::of_units(parts.iter().map(|part| part.rows).sum(), &runs, &sizes[0]);
+        let quantity = self.linearise(value, &[], &[], &weighed.runs, contributions);
+        let mut support = Support::new(self, weighed);
+        support.n = over(&|part| part.sums[ROWS]) as usize;
         (support, Summed { quantity: quantity.rescaled(value, 1.0 / denominator), figures })
     }
+
+    /// Each cell's part of some smallest `units`.
+    #[inline(always)]
+    fn parts<S: Simd>(
+        &self,
+        simd: S,
+        PlainSum { y, is_total }: PlainSum,
+        codes: &[u32],
+        count: usize,
+        units: Range<usize>,
+    ) -> Vec<Part> {
+        let (weights, order) = (&self.weights[..], self.stages.order.as_deref());
+        // A last cell takes the rows that count nowhere, since a branch on them would mispredict.
+        let mut parts =
+            vec![Part { origin: f64::NAN, sums: [0.0; 9], units: Vec::new() }; count + 1];
+        let mut open = vec![[0.0; 9]; count + 1];
+        (parts[count].origin, open[count][ROWS]) = (0.0, 1.0);
+        let mut touched = vec![0; count + 1];
+        for unit in units {
+            let places = self.stages.places_of(unit);
+            let row_at = |place: usize| order.map_or(place, |order| order[place] as usize);
+            let rows = row_at(places.start)..row_at(places.end - 1) + 1;
+            // In most files a unit's rows are neighbours, and most domains are made of whole units.
+            if rows.len() == places.len()
+                && rows.len() >= LANES
+                && is_constant(simd, &codes[rows.clone()])
+            {
+                let part = &mut parts[codes[rows.start] as usize];
+                let (w, y) = (&weights[rows.clone()], &y[rows]);
+                if part.origin.is_nan() {
+                    let first = w.iter().zip(y).find(|(w, y)| **w > 0.0 && !y.is_nan());
+                    part.origin = first.map_or(f64::NAN, |(_, &y)| y);
+                }
+                let sums = in_lanes(simd, w, y, part.origin);
+                if sums[ROWS] > 0.0 {
+                    part.push(unit, sums, is_total);
+                }
+                continue;
+            }
+            let mut len = 0;
+            for row in places.map(row_at) {
+                let (w, y) = (weights[row], y[row]);
+                let cell =
+                    select_unpredictable((w > 0.0) & !y.is_nan(), codes[row] as usize, count);
+                let (origin, sums) = (&mut parts[cell].origin, &mut open[cell]);
+                touched[len] = cell;
+                len += usize::from(sums[ROWS] == 0.0);
+                if origin.is_nan() {
+                    *origin = y;
+                }
+                add(sums, moments([w, y, y - *origin, f64::from(y != 0.0), 1.0]));
+            }
+            for &cell in &touched[..len] {
+                parts[cell].push(unit, std::mem::take(&mut open[cell]), is_total);
+            }
+        }
+        parts
+    }
+}
+
+/// Whether at least [`LANES`] codes are all the same.
+#[inline(always)]
+fn is_constant<S: Simd>(simd: S, codes: &[u32]) -> bool {
+    let last = u32x8::from_slice(simd, &codes[codes.len() - LANES..]);
+    let mut same = last.simd_eq(codes[0]);
+    for chunk in codes.as_chunks::<LANES>().0 {
+        same &= u32x8::from_slice(simd, chunk).simd_eq(codes[0]);
+    }
+    same.all_true()
+}
+
+/// The moments of at least [`LANES`] rows.
+#[inline(always)]
+fn in_lanes<S: Simd>(simd: S, w: &[f64], y: &[f64], origin: f64) -> Moments {
+    let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+    let lane = f64x8::from_fn(simd, |lane| lane as f64);
+    let mut lanes = [zero; 9];
+    for start in (0..w.len()).step_by(LANES) {
+        // The last step goes back, and leaves out the rows that it has seen.
+        let first = start.min(w.len() - LANES);
+        let w = f64x8::from_slice(simd, &w[first..][..LANES]);
+        let y = f64x8::from_slice(simd, &y[first..][..LANES]);
+        let counts = lane.simd_ge((start - first) as f64) & w.simd_gt(zero) & y.simd_eq(y);
+        let (w, d, y) =
+            (counts.select(w, zero), counts.select(y - origin, zero), counts.select(y, zero));
+        let terms = moments([w, y, d, y.simd_eq(zero).select(zero, one), counts.select(one, zero)]);
+        for k in 0..9 {
+            lanes[k] += terms[k];
+        }
+    }
+    // Side by side, two vectors lose half of their lanes in one step.
+    let [a, b, c, d, e, f, g, h, rows] = lanes;
+    let (low, high) = (paired(paired(a, b), paired(c, d)), paired(paired(e, f), paired(g, h)));
+    let [a, b, c, d, e, f, g, h] = paired(low, high).into();
+    [a, b, c, d, e, f, g, h, rows.reduce_sum()]
+}
+
+/// The sums of neighbouring lanes: those of `a`, then those of `b`.
+#[inline(always)]
+fn paired<S: Simd>(a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
+    a.unzip_low(b) + a.unzip_high(b)
 }

@@ -7,7 +7,7 @@ use stat_types::{Cancelled, Progress};
 
 use crate::Centre;
 use crate::sparse::{Sparse, SparseRows};
-use crate::stages::Stages;
+use crate::stages::{Coefficients, Norm, Stages};
 
 /// A variance below this share of the terms that cancel in it is rounding error.
 const ROUNDING: f64 = 1e-13;
@@ -67,14 +67,9 @@ struct Normed {
 }
 
 impl Quantity {
-    pub(super) fn linear(value: f64, scores: Scores, coefficients: &[f64]) -> Self {
-        let (mut variance, mut magnitude) = (0.0, 0.0);
-        for (slot, total) in scores.slots.iter() {
-            let square = coefficients[slot] * total * total;
-            variance += square;
-            magnitude += square.abs();
-        }
-        variance += scores.adjustment(&scores);
+    /// `norm` is that of the slots of the `scores`.
+    pub(super) fn linear(value: f64, scores: Scores, Norm { variance, magnitude }: Norm) -> Self {
+        let variance = variance + scores.adjustment(&scores);
         let normed = Arc::new(Normed { scores, variance, magnitude });
         Self { value, error: SamplingError::Linear(vec![(1.0, normed)]) }
     }
@@ -102,7 +97,9 @@ impl Quantity {
                 let add = |sum: Scores, (factor, term): &(f64, Arc<Normed>)| {
                     sum.plus(*factor, &term.scores)
                 };
-                Self::linear(value, terms.iter().fold(Scores::default(), add), &metric.coefficients)
+                let scores = terms.iter().fold(Scores::default(), add);
+                let norm = Norm::of(&scores.slots, &metric.coefficients);
+                Self::linear(value, scores, norm)
             }
             error => Self { value, error },
         }
@@ -162,7 +159,7 @@ impl SamplingError {
 /// The quadratic form of a design: a coefficient for each slot, or for each replicate.
 #[derive(Debug, Clone)]
 pub(crate) struct Metric {
-    pub coefficients: Arc<Vec<f64>>,
+    pub coefficients: Arc<Coefficients>,
     pub centre: Centre,
 }
 
@@ -248,12 +245,13 @@ impl Metric {
     fn products(&self, all: &[&Scores], progress: &Progress) -> Result<Vec<Vec<f64>>, Cancelled> {
         let slots = all.iter().map(|scores| &scores.slots);
         let work = slots.clone().map(Sparse::len).sum();
-        let by_slot = SparseRows::from_columns(slots, self.coefficients.len());
+        let coefficients = &self.coefficients[..];
+        let by_slot = SparseRows::from_columns(slots, coefficients.len());
         Job::new(progress, work).map(all.len(), |a| {
             let mut row: Vec<f64> = all.iter().map(|b| all[a].adjustment(b)).collect();
             for (slot, total) in all[a].slots.iter() {
                 for (b, other) in by_slot.row(slot) {
-                    row[b] += self.coefficients[slot] * total * other;
+                    row[b] += coefficients[slot] * total * other;
                 }
             }
             row

@@ -22,8 +22,8 @@ pub(crate) struct Residuals {
     columns: usize,
     /// X, by slot.
     by_slot: SparseRows,
-    /// By slot, coefficient × X; empty for a wide slot.
-    narrow: SparseRows,
+    /// The coefficient of each slot, but zero for a wide one.
+    narrow: Vec<f64>,
     /// Cov(X) over the narrow slots.
     covariance: SparseRows,
     wide_slots: Vec<usize>,
@@ -75,26 +75,32 @@ impl Residuals {
         }
         let slots = |column: usize| {
             let Sparse { indices, values } = &columns[column];
-            stages.slots(&stages.runs(indices).totals(|at| values[at]))
+            let runs = stages.runs(indices);
+            stages.slots(&runs, &runs.totals(|at| values[at])).0
         };
-        let columns = Job::new(progress, units.len()).map(count, slots)?;
+        let job = Job::new(progress, units.len());
+        let columns = job.map(count, slots)?;
 
-        let by_slot = SparseRows::from_columns(columns.iter(), stages.coefficients.len());
-        let (mut narrow, mut wide_slots) = (SparseRows::new(), Vec::new());
-        for (slot, coefficient) in stages.coefficients.iter().enumerate() {
-            let is_wide = by_slot.row(slot).count() > WIDE;
-            wide_slots.extend(is_wide.then_some(slot));
-            narrow.push(by_slot.row(slot).filter(|_| !is_wide).map(|(j, x)| (j, coefficient * x)));
-        }
+        let mut narrow = stages.coefficients.to_vec();
+        let entries: usize = columns.iter().map(Sparse::len).sum();
+        let by_slot = match count <= WIDE && 4 * entries >= count * narrow.len() {
+            true => SparseRows::full(&columns, narrow.len()),
+            false => SparseRows::from_columns(columns.iter(), narrow.len()),
+        };
+        let wide_slots: Vec<usize> =
+            (0..narrow.len()).filter(|&slot| by_slot.row(slot).len() > WIDE).collect();
+        wide_slots.iter().for_each(|&slot| narrow[slot] = 0.0);
         let wide: Vec<Sparse> =
             wide_slots.iter().map(|&slot| by_slot.row(slot).collect()).collect();
         let wide = SparseRows::from_columns(wide.iter(), count);
 
-        let (mut covariance, mut sums) = (SparseRows::new(), Accumulator::new(count));
-        for column in &columns {
-            progress.check()?;
-            narrow.add_rows(1.0, column, &mut sums);
-            covariance.push(sums.drain());
+        let of_column = |sums: &mut Accumulator, column: usize| {
+            by_slot.add_rows(1.0, scaled(&columns[column], &narrow), sums);
+            sums.take()
+        };
+        let mut covariance = SparseRows::new();
+        for row in job.map_with(count, || Accumulator::new(count), of_column)? {
+            covariance.push(row.iter());
         }
         Ok(Self {
             regression,
@@ -112,7 +118,7 @@ impl Residuals {
     pub(super) fn fitted(&self, slopes: &Sparse) -> impl Fn(usize) -> f64 {
         let mut dense = vec![0.0; self.columns];
         slopes.iter().for_each(|(column, slope)| dense[column] = slope);
-        move |slot| self.by_slot.row(slot).map(|(column, x)| x * dense[column]).sum()
+        move |slot| self.by_slot.dot(slot, &dense)
     }
 
     /// The scores of an estimate that has these `slots`, from its `influence` on `rows`.
@@ -124,20 +130,24 @@ impl Residuals {
             for (&row, influence) in rows.iter().zip(influence) {
                 sums.add(classes.codes()[row as usize] as usize, shares[row as usize] * influence);
             }
-            margins.add_rows(-1.0, &slopes, &mut sums);
+            margins.add_rows(-1.0, slopes.iter(), &mut sums);
             sums.drain().for_each(|(class, mean)| slopes.push(first_column + class, mean));
         }
 
-        self.covariance.add_rows(0.5, &slopes, &mut sums);
-        self.narrow.add_rows(-1.0, &slots, &mut sums);
+        self.covariance.add_rows(0.5, slopes.iter(), &mut sums);
+        self.by_slot.add_rows(-1.0, scaled(&slots, &self.narrow), &mut sums);
         if !self.wide_slots.is_empty() {
             let mut fitted = Accumulator::new(self.wide_slots.len());
-            self.wide.add_rows(1.0, &slopes, &mut fitted);
+            self.wide.add_rows(1.0, slopes.iter(), &mut fitted);
             let fitted = fitted.drain().map(|(at, x)| (self.wide_slots[at], x)).collect();
             slots = slots.plus(-1.0, &fitted);
         }
         Scores { slots, slopes, duals: sums.take() }
     }
+}
+
+fn scaled(slots: &Sparse, coefficients: &[f64]) -> impl Iterator<Item = (usize, f64)> {
+    slots.iter().map(|(slot, total)| (slot, coefficients[slot] * total))
 }
 
 impl Classes {

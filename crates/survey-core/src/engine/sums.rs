@@ -5,10 +5,10 @@ use stat_math::parallel::{self, Job};
 use stat_math::vector::{add_scaled, dot, sum, sum_of};
 use stat_types::{Adjustment, Progress, gather};
 
-use super::{Cells, Evidence, Metric, Quantity, Weighed, row_variance};
+use super::{Cells, Evidence, Metric, Quantity, row_variance};
+use crate::design::Variance;
 use crate::replicates::Terms;
-use crate::sparse::Sparse;
-use crate::stages::{Leverage, UnitTotals};
+use crate::stages::{Leverage, UnitTotals, Weighed};
 use crate::{Design, Error};
 
 /// The weighted total of a variable in each cell, or its ratio to another total.
@@ -65,9 +65,9 @@ impl Summed {
 }
 
 /// One cell's rows, ready for either kind of variance.
-struct Prepared {
+struct Prepared<'a> {
     value: f64,
-    weighed: Weighed,
+    weighed: Cow<'a, Weighed>,
     /// y for a total, and y − ratio · x for a ratio, which keeps its digits under any offset.
     residuals: Vec<f64>,
     /// x, for [`Per::Total`].
@@ -82,9 +82,9 @@ impl Sums<'_> {
         Self { cells, values: None, per: Per::Nothing, study: None }
     }
 
-    fn prepare(&self, design: &Design, cell: usize) -> Prepared {
+    fn prepare(&self, design: &Design, cell: usize) -> Prepared<'_> {
         let rows = self.cells.of(cell);
-        let weighed = Weighed::new(design, rows);
+        let weighed = self.cells.weighed(design, cell);
         let weights = &weighed.weights;
         let values = self.values.as_deref();
         let mut residuals = values.map_or_else(|| vec![1.0; rows.len()], |y| gather(y, rows));
@@ -118,10 +118,10 @@ impl Sums<'_> {
         &self,
         design: &Design,
         prepared: &Prepared,
-        contributions: &[Sparse],
+        contributions: &[Vec<f64>],
         quantity: Option<&Quantity>,
     ) -> Option<Evidence> {
-        let Weighed { weights, runs, sizes } = &prepared.weighed;
+        let weighed @ Weighed { weights, runs, .. } = &*prepared.weighed;
         let parts;
         let leverage = match (self.study?, self.per) {
             (Study::Total, _) => Leverage::None,
@@ -131,17 +131,17 @@ impl Sums<'_> {
             }
             _ => Leverage::Weight,
         };
-        let totals = UnitTotals { contributions, sizes, leverage };
+        let totals = UnitTotals { weighed, contributions, leverage };
         Some(design.evidence(&totals, prepared.denominator, quantity))
     }
 }
 
-impl Prepared {
-    fn contributions(&self) -> Vec<Sparse> {
+impl Prepared<'_> {
+    fn contributions(&self) -> Vec<Vec<f64>> {
         self.weighed.runs.weighted_totals(&self.weighed.weights, &self.residuals)
     }
 
-    fn figures(&self, evidence: Option<Evidence>) -> Figures {
+    fn figures(&self) -> Figures {
         let weights = &self.weighed.weights;
         let weight = sum(weights);
         // From a value that counts, so that a constant has no spread at all.
@@ -154,7 +154,7 @@ impl Prepared {
             spread: squares * weight / scale,
             row_variance: row_variance(weights, &self.residuals) / scale,
             cases: self.cases,
-            evidence,
+            evidence: None,
         }
     }
 }
@@ -178,7 +178,12 @@ impl Design {
                 let prepared = sums.prepare(self, cell);
                 let evidence = (sums.study)
                     .and_then(|_| sums.evidence(self, &prepared, &prepared.contributions(), None));
-                (prepared.figures(evidence), prepared.value, prepared.residuals, prepared.divisors)
+                (
+                    Figures { evidence, ..prepared.figures() },
+                    prepared.value,
+                    prepared.residuals,
+                    prepared.divisors,
+                )
             };
             let mut pairs = Vec::with_capacity(cells.rows().len());
             let mut estimated = Vec::new();
@@ -216,12 +221,20 @@ impl Design {
     fn linearise_sums(&self, sums: &Sums, progress: &Progress) -> Result<Vec<Summed>, Error> {
         Ok(Job::new(progress, sums.cells.rows().len()).map(sums.cells.count(), |cell| {
             let prepared = sums.prepare(self, cell);
-            let Prepared { value, residuals, denominator, .. } = &prepared;
-            let contributions = prepared.contributions();
-            let quantity = self.linearise(*value, sums.cells.of(cell), residuals, &contributions);
-            let evidence = sums.evidence(self, &prepared, &contributions, Some(&quantity));
-            let quantity = quantity.rescaled(*value, 1.0 / denominator);
-            Summed { quantity, figures: prepared.figures(evidence) }
+            let Prepared { value, weighed, residuals, denominator, .. } = &prepared;
+            let (rows, contributions) = (sums.cells.of(cell), &prepared.contributions());
+            let linearise =
+                || self.linearise(*value, rows, residuals, &weighed.runs, contributions);
+            let evidence = |quantity| sums.evidence(self, &prepared, contributions, quantity);
+            // Only the evidence under calibration has to wait for the quantity.
+            let calibrated = matches!(self.variance, Variance::Linearised(Some(_))).then(linearise);
+            let (evidence, (own, figures)) = parallel::join(
+                rows.len(),
+                || evidence(calibrated.as_ref()),
+                || (calibrated.clone().unwrap_or_else(linearise), prepared.figures()),
+            );
+            let quantity = own.rescaled(*value, 1.0 / denominator);
+            Summed { quantity, figures: Figures { evidence, ..figures } }
         })?)
     }
 }

@@ -70,10 +70,22 @@ impl Made {
         progress: &Progress,
         visit: impl Fn(&[f64]) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
-        let work = self.resampler.count().saturating_mul(steps + self.atoms.count());
-        check_limit("steps in replicates × rows (use a bootstrap with fewer)", work, MAX_STEPS)?;
+        let count = self.resampler.count();
         let visit = |replicate| Ok(visit(&self.atom_factors(replicate, progress)?));
-        Job::new(progress, work).named("Replicates").try_map(self.resampler.count(), visit)
+        self.job(count, steps + self.atoms.count(), progress)?.try_map(count, visit)
+    }
+
+    /// The job of so many replicates, each of which takes `steps` besides its calibration.
+    fn job<'a>(
+        &self,
+        count: usize,
+        steps: usize,
+        progress: &'a Progress,
+    ) -> Result<Job<'a>, Error> {
+        let work =
+            count.saturating_mul(steps + self.weighting.as_ref().map_or(0, Weighting::steps));
+        check_limit("steps in replicates × rows (use a bootstrap with fewer)", work, MAX_STEPS)?;
+        Ok(Job::new(progress, work).named("Replicates"))
     }
 
     pub fn map_columns<T: Send>(
@@ -94,7 +106,7 @@ impl Made {
         let cells: Vec<Vec<Part>> = (terms.iter())
             .flat_map(|terms| (0..terms.cells.count()).map(move |cell| self.parts(terms, cell)))
             .collect();
-        if matches!(self.resampler.scheme, Scheme::Jackknife) && self.weighting.is_none() {
+        if matches!(self.resampler.scheme, Scheme::Jackknife) {
             return self.fold_jackknife(&cells, progress);
         }
         self.map_factors(cells.iter().map(Vec::len).sum(), progress, |factors| {
@@ -119,40 +131,72 @@ impl Made {
         parts
     }
 
-    /// Without calibration, a replicate's sums follow from those of the sample, of one stratum and
-    /// of the unit that it drops.
+    /// A replicate's sums follow from those of the sample, of one stratum and of the unit that it
+    /// drops. They are kept by *piece*: a cell's part of a weighting cell.
     fn fold_jackknife(&self, cells: &[Vec<Part>], progress: &Progress) -> Result<Folded, Error> {
-        let mut by_leaf: Vec<Vec<Part>> = vec![Vec::new(); self.resampler.leaf_count()];
-        for (cell, parts) in cells.iter().enumerate() {
+        // One more cell holds the base weights, which each replicate calibrates.
+        let weights = self.atom_weights.iter().map(|&weight| [weight, 0.0]).enumerate();
+        let weights: Vec<Part> = weights.filter(|_| self.weighting.is_some()).collect();
+        let (mut pieces, mut entries) = (Vec::new(), Vec::new());
+        let mut piece_of = vec![0; self.weighting.as_ref().map_or(1, |w| w.cells().count())];
+        for (cell, parts) in cells.iter().chain([&weights]).enumerate() {
             for &(atom, pair) in parts {
-                by_leaf[self.leaf_and_cell[atom].0 as usize].push((cell, pair));
+                let (leaf, class) = self.leaf_and_cell[atom];
+                let (own, piece) = ((cell, class as usize), &mut piece_of[class as usize]);
+                if pieces.get(*piece) != Some(&own) {
+                    *piece = pieces.len();
+                    pieces.push(own);
+                }
+                entries.push((leaf as usize, (*piece, pair)));
             }
         }
+        entries.sort_by_key(|entry| entry.0);
         let sums = |leaves: Range<usize>| {
-            let mut sums = vec![[0.0; 2]; cells.len()];
-            for &(cell, pair) in by_leaf[leaves].iter().flatten() {
-                sums[cell] = add(sums[cell], 1.0, pair);
+            let mut sums = vec![[0.0; 2]; pieces.len()];
+            let own = &entries[entries.partition_point(|entry| entry.0 < leaves.start)..];
+            for &(_, (piece, pair)) in own.iter().take_while(|entry| entry.0 < leaves.end) {
+                sums[piece] = add(sums[piece], 1.0, pair);
             }
             sums
         };
         let all = sums(0..self.resampler.leaf_count());
-        let mut folded = Vec::with_capacity(self.resampler.count());
-        for &Stratum { stage, ref units, .. } in &self.resampler.strata {
-            progress.check()?;
-            let stratum = sums(self.resampler.leaves(stage, units.clone()));
-            folded.extend(units.clone().map(|unit| {
-                let own = sums(self.resampler.leaves(stage, unit..unit + 1));
-                let replicate = |cell: usize| {
-                    let rest = add(all[cell], -1.0, own[cell]);
-                    match units.len() {
-                        1 => add(rest, self.resampler.stand_in(stage), all[cell]),
-                        m => add(rest, 1.0 / (m - 1) as f64, add(stratum[cell], -1.0, own[cell])),
-                    }
+        let dropping = |replicate: usize, (last, stratum): &mut (usize, Vec<[f64; 2]>)| {
+            let (index, unit) = self.resampler.dropped[replicate];
+            let Stratum { stage, ref units, .. } = self.resampler.strata[index];
+            if std::mem::replace(last, index) != index {
+                *stratum = sums(self.resampler.leaves(stage, units.clone()));
+            }
+            let mut own = sums(self.resampler.leaves(stage, unit..unit + 1));
+            for ((own, &all), &stratum) in own.iter_mut().zip(&all).zip(&*stratum) {
+                let rest = add(all, -1.0, *own);
+                *own = match units.len() {
+                    1 => add(rest, self.resampler.stand_in(stage), all),
+                    m => add(rest, 1.0 / (m - 1) as f64, add(stratum, -1.0, *own)),
                 };
-                (0..cells.len()).map(replicate).collect()
-            }));
-        }
-        Ok(folded)
+            }
+            own
+        };
+        let of_replicate = |stratum: &mut _, replicate: usize| {
+            let by_piece = dropping(replicate, stratum);
+            let (mut factors, first) =
+                (vec![0.0; piece_of.len()], pieces.partition_point(|p| p.0 < cells.len()));
+            match &self.weighting {
+                Some(weighting) => {
+                    (first..pieces.len()).for_each(|at| factors[pieces[at].1] = by_piece[at][0]);
+                    factors = weighting.replicate_factors(replicate, &factors, progress)?;
+                }
+                None => factors.fill(1.0),
+            }
+            let mut by_cell = vec![[0.0; 2]; cells.len()];
+            for (&(cell, class), pair) in pieces[..first].iter().zip(by_piece) {
+                by_cell[cell] = add(by_cell[cell], factors[class], pair);
+            }
+            Ok(by_cell)
+        };
+        let job = self.job(self.resampler.count(), pieces.len(), progress)?;
+        job.map_with(self.resampler.count(), || (usize::MAX, Vec::new()), of_replicate)?
+            .into_iter()
+            .collect()
     }
 }
 

@@ -203,7 +203,7 @@ impl Replicates {
         };
         let df = self.df.unwrap_or((coefficients.len() as f64 - 1.0).max(1.0));
         check_setting("the number of degrees of freedom", df, df >= 1.0, "at least 1")?;
-        let metric = Metric { coefficients: Arc::new(coefficients), centre: self.centre };
+        let metric = Metric { coefficients: Arc::new(coefficients.into()), centre: self.centre };
         Ok(Replication { source, metric, df, psus_known })
     }
 }

@@ -34,7 +34,7 @@ pub(super) struct Resampler {
     /// The strata that add variance, stage after stage.
     pub strata: Vec<Stratum>,
     /// The stratum and the unit that each replicate of the jackknife drops.
-    dropped: Vec<(usize, usize)>,
+    pub dropped: Vec<(usize, usize)>,
     /// The largest of the stages' factors for lonely units.
     inflation: f64,
 }

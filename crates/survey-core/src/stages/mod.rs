@@ -1,12 +1,10 @@
-//! The stages of sampling, and the variance of a total that follows from them.
-//!
-//! A stratum of m units with totals zᵢ adds s·(Σzᵢ² − (Σzᵢ)²/m). With one *slot* for each zᵢ and
-//! one for their sum, every variance is Σ coefficient · value² over the slots, and every
-//! covariance the matching product. A domain fills only the slots that it touches.
+//! The stages of sampling: strata, units and population counts.
 
 mod runs;
+mod slots;
 mod tally;
 mod unequal;
+mod weighed;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,9 +12,10 @@ use std::sync::Arc;
 use stat_types::{Groups, check_length};
 
 pub(crate) use runs::Runs;
+pub(crate) use slots::{Coefficients, Norm};
 pub(crate) use tally::{Leverage, UnitTotals};
+pub(crate) use weighed::Weighed;
 
-use crate::sparse::Sparse;
 use crate::{Error, LonelyPsu};
 
 /// Strata, units and population counts, checked.
@@ -25,8 +24,10 @@ pub(crate) struct Stages {
     pub stages: Vec<Stage>,
     /// The rows in the order of their units, unless they are in that order already.
     pub order: Option<Vec<u32>>,
-    /// The coefficient of each slot.
-    pub coefficients: Arc<Vec<f64>>,
+    /// Where each smallest unit begins in that order, and where the last ends; empty if each row is
+    /// the unit of its own number.
+    starts: Vec<u32>,
+    pub coefficients: Arc<Coefficients>,
 }
 
 #[derive(Debug)]
@@ -118,7 +119,7 @@ impl Stages {
 
         let parted = description.certain_apart()?;
         let mut stages: Vec<Stage> = Vec::new();
-        let mut coefficients = Vec::new();
+        let mut coefficients = Coefficients::default();
         for index in 0..description.depth() {
             let above = stages.last();
             let parents = above.map(|stage| &stage.units).or(parted.as_ref()).or(*strata);
@@ -136,9 +137,8 @@ impl Stages {
             stage.add_slots(&mut coefficients);
             stages.push(stage);
         }
-        let finest = &stages[stages.len() - 1].units;
-        let order = (!finest.codes().is_sorted()).then(|| finest.members().rows().to_vec());
-        Ok(Self { stages, order, coefficients: Arc::new(coefficients) })
+        let (order, starts) = stages[stages.len() - 1].rows_by_unit();
+        Ok(Self { stages, order, starts, coefficients: Arc::new(coefficients) })
     }
 
     /// The stage of the primary sampling units.
@@ -163,47 +163,51 @@ impl Stages {
         last.units.codes().iter().map(|&unit| 1.0 / last.probability(unit as usize)).collect()
     }
 
-    /// Where the units begin and end among `rows`, which are given in the order of the units.
-    pub fn runs(&self, rows: &[u32]) -> Runs {
-        Runs::new(&self.stages, rows)
+    /// The places of a smallest unit's rows, in the order of the units.
+    pub fn places_of(&self, unit: usize) -> Range<usize> {
+        self.starts[unit] as usize..self.starts[unit + 1] as usize
     }
 
-    /// The slots of a sum with these [unit totals](Runs::totals).
-    pub fn slots(&self, totals: &[Sparse]) -> Sparse {
-        let mut slots = Sparse::default();
-        for (stage, totals) in self.stages.iter().zip(totals) {
-            stage.fill_slots(totals, &mut slots);
+    /// The first smallest unit that begins at or after a place, or else their number.
+    pub fn first_unit_from(&self, place: usize) -> usize {
+        self.starts[..self.starts.len() - 1].partition_point(|&start| (start as usize) < place)
+    }
+
+    /// Where the units begin and end among `rows`, which are given in the order of the units.
+    pub fn runs(&self, rows: &[u32]) -> Runs {
+        let (Stage { units, is_by_row, .. }, rows) = (self.last(), rows.iter().copied());
+        let codes = units.codes();
+        match is_by_row {
+            true => Runs::new(&self.stages, rows),
+            false => Runs::new(&self.stages, rows.map(|row| codes[row as usize])),
         }
-        slots
     }
 }
 
 impl Stage {
     /// Numbers the pairs of parent and id. Without ids every row is a unit.
     fn nest(rows: usize, parents: Option<&Groups>, ids: Option<&Groups>) -> Result<Self, Error> {
-        let single = Groups::single(rows);
-        let parents = parents.unwrap_or(&single);
-        let (units, parent_of_unit): (Groups, Vec<u32>) = match ids {
-            Some(ids) => {
-                let (units, pairs) = parents.cross(ids)?;
-                (units, pairs.iter().map(|pair| pair.0).collect())
+        let (units, sizes): (Groups, Vec<usize>) = match (parents, ids) {
+            (None, None) => (Groups::each_row(rows), vec![rows]),
+            (_, Some(ids)) => {
+                let (units, pairs) = parents.unwrap_or(&Groups::single(rows)).cross(ids)?;
+                (units, pairs.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len).collect())
             }
-            None if parents.codes().is_sorted() => {
-                (Groups::each_row(rows), parents.codes().to_vec())
-            }
-            None => {
+            (Some(parents), None) => {
                 let members = parents.members();
                 let mut codes = vec![0; rows];
                 members.rows().iter().zip(0..).for_each(|(&row, unit)| codes[row as usize] = unit);
-                let parent = |&row: &u32| parents.codes()[row as usize];
-                (Groups::from_codes(codes, rows)?, members.rows().iter().map(parent).collect())
+                (Groups::from_codes(codes, rows)?, members.iter().map(<[_]>::len).collect())
             }
         };
-        let mut strata = Vec::new();
-        let mut stratum_of_unit = Vec::with_capacity(parent_of_unit.len());
-        for run in parent_of_unit.chunk_by(|a, b| a == b) {
-            let units = stratum_of_unit.len()..stratum_of_unit.len() + run.len();
-            stratum_of_unit.resize(units.end, strata.len() as u32);
+        let mut strata: Vec<Stratum> = Vec::new();
+        let mut stratum_of_unit = vec![0; units.count()];
+        for size in sizes.into_iter().filter(|&size| size > 0) {
+            let start = strata.last().map_or(0, |stratum| stratum.units.end);
+            if start > 0 {
+                stratum_of_unit[start..start + size].fill(strata.len() as u32);
+            }
+            let units = start..start + size;
             strata.push(Stratum { units, fraction: 0.0, reach: 1.0, scale: 0.0 });
         }
         Ok(Self {
@@ -218,9 +222,28 @@ impl Stage {
         })
     }
 
-    #[inline]
-    pub fn unit_of_row(&self, row: u32) -> u32 {
-        if self.is_by_row { row } else { self.units.codes()[row as usize] }
+    /// [`Stages::order`] and [`Stages::starts`]. A unit's rows are mostly neighbours, so they are
+    /// sorted run by run.
+    fn rows_by_unit(&self) -> (Option<Vec<u32>>, Vec<u32>) {
+        if self.is_by_row {
+            return (None, Vec::new());
+        }
+        let runs = self.units.codes().chunk_by(|a, b| a == b);
+        let mut starts = vec![0; self.units.count() + 1];
+        runs.clone().for_each(|run| starts[run[0] as usize + 1] += run.len() as u32);
+        (1..starts.len()).for_each(|unit| starts[unit] += starts[unit - 1]);
+        if self.units.codes().is_sorted() {
+            return (None, starts);
+        }
+        let (mut order, mut next, mut first) = (vec![0; self.units.len()], starts.clone(), 0);
+        for run in runs {
+            let next = &mut next[run[0] as usize];
+            let places = order[*next as usize..][..run.len()].iter_mut();
+            places.zip(first..).for_each(|(place, row)| *place = row);
+            *next += run.len() as u32;
+            first += run.len() as u32;
+        }
+        (Some(order), starts)
     }
 
     /// Each stratum that some ascending `units` touch, and the places of its own among them.
@@ -301,53 +324,5 @@ impl Stage {
             }
         }
         Ok(())
-    }
-
-    /// Each stratum has a slot per unit and one for their sum. Two more centre the lonely units on
-    /// the mean g of all: with S = Σs and L = Σsz, Σs(z − g)² = Σsz² − L²/S + S(g − L/S)².
-    fn add_slots(&mut self, coefficients: &mut Vec<f64>) {
-        self.first_slot = coefficients.len();
-        for Stratum { units, scale, .. } in &self.strata {
-            coefficients.extend(units.clone().map(|unit| scale * self.hajek_factor(unit)));
-            coefficients.push(-scale / self.total_hajek_factor(units));
-        }
-        if self.adjusted_scale > 0.0 {
-            coefficients.extend([-1.0 / self.adjusted_scale, self.adjusted_scale]);
-        }
-    }
-
-    fn fill_slots(&self, totals: &Sparse, slots: &mut Sparse) {
-        let mut grand_total = 0.0;
-        let mut lonely_total = 0.0;
-        for (index, run) in self.by_stratum(&totals.indices) {
-            let Stratum { units, scale, .. } = &self.strata[index];
-            let sum: f64 = totals.values[run.clone()].iter().sum();
-            grand_total += sum;
-            if *scale == 0.0 {
-                continue;
-            }
-            let slot = |unit: usize| self.first_slot + index + unit;
-            // Centring a full stratum changes no variance and saves the digits that the
-            // difference of squares would lose. In one with gaps, little cancels.
-            let centred = units.len() > 1 && run.len() == units.len();
-            let weighted =
-                |at: usize| self.hajek_factor(totals.indices[at] as usize) * totals.values[at];
-            let sum = if self.chances.is_some() { run.clone().map(weighted).sum() } else { sum };
-            let centre = if centred { sum / self.total_hajek_factor(units) } else { 0.0 };
-            for at in run {
-                slots.push(slot(totals.indices[at] as usize), totals.values[at] - centre);
-            }
-            if units.len() == 1 {
-                lonely_total += scale * sum;
-            } else if !centred {
-                slots.push(slot(units.end), sum);
-            }
-        }
-        if self.adjusted_scale > 0.0 {
-            let slot = self.first_slot + self.strata.len() + self.units.count();
-            let mean = grand_total / self.units.count() as f64;
-            slots.push(slot, lonely_total);
-            slots.push(slot + 1, mean - lonely_total / self.adjusted_scale);
-        }
     }
 }

@@ -3,17 +3,18 @@
 //! Only the first stage that is left to chance counts: the PSUs, and the units within a PSU that
 //! was taken for certain.
 
-use stat_math::adjusted::{self, Tally, Unit};
+use std::borrow::Cow;
 
-use super::Stages;
-use crate::sparse::Sparse;
+use stat_math::adjusted::{self, Tally, Unit};
+use stat_math::vector::sum;
+
+use super::{Stages, Weighed};
 
 /// An estimate's [totals](super::Runs::totals) by unit, at each stage.
 pub(crate) struct UnitTotals<'a> {
+    pub weighed: &'a Weighed,
     /// Of weight × influence.
-    pub contributions: &'a [Sparse],
-    /// Of the weights and of their squares.
-    pub sizes: &'a [Vec<[f64; 2]>],
+    pub contributions: &'a [Vec<f64>],
     pub leverage: Leverage<'a>,
 }
 
@@ -25,55 +26,92 @@ pub(crate) enum Leverage<'a> {
     /// Its share of the weight, as in a mean.
     Weight,
     /// Its share of these totals: a ratio's denominator, or the information on a coefficient.
-    Of(&'a [Sparse]),
+    Of(&'a [Vec<f64>]),
 }
 
 impl Stages {
     /// Tallies the contributions over `scale`, less the part that calibration has `fitted` to each
     /// slot. The units that the estimate does not touch share what is left of their stratum, which
     /// keeps the time in step with the domain.
-    pub fn tally(&self, totals: &UnitTotals, scale: f64, fitted: impl Fn(usize) -> f64) -> Tally {
-        let UnitTotals { contributions, sizes, leverage } = *totals;
-        let weight: f64 = sizes[0].iter().map(|size| size[0]).sum();
-        let mean = contributions[0].values.iter().sum::<f64>() / weight;
-        let information = match leverage {
-            Leverage::Of(parts) => Some((parts, parts[0].values.iter().sum::<f64>())),
-            _ => None,
+    pub fn tally(
+        &self,
+        totals: &UnitTotals,
+        scale: f64,
+        fitted: Option<&dyn Fn(usize) -> f64>,
+    ) -> Tally {
+        tally(self, totals, scale.recip(), fitted)
+    }
+
+    /// The degrees of freedom of a domain whose PSUs have `own`. The units within each certain PSU
+    /// bring theirs, and Satterthwaite's formula joins all by their Σw².
+    pub fn joined_df(&self, weighed: &Weighed, own: f64) -> f64 {
+        let (mut among_psus, mut within, mut noise) = (0.0, 0.0, 0.0);
+        for (index, (stage, runs)) in self.stages.iter().zip(&weighed.runs.0).enumerate() {
+            let sizes = weighed.sizes(index);
+            for (code, places) in runs.by_stratum() {
+                let stratum = &stage.strata[code];
+                let variance = stratum.correction() * places.map(|at| sizes.at(at)[1]).sum::<f64>();
+                if stratum.is_first_left_to_chance() && index == 0 {
+                    among_psus += variance;
+                } else if stratum.is_first_left_to_chance() {
+                    within += variance;
+                    noise += variance * variance / (stratum.units.len() as f64 - 1.0).max(1.0);
+                }
+            }
+        }
+        let df = (among_psus + within).powi(2) / (among_psus * among_psus / own + noise);
+        if within > 0.0 { df.min(own) } else { own }
+    }
+}
+
+stat_math::vectorised! {
+    fn tally(
+        stages: &Stages,
+        totals: &UnitTotals,
+        per_scale: f64,
+        fitted: Option<&dyn Fn(usize) -> f64>,
+    ) -> Tally {
+        let UnitTotals { weighed, contributions, leverage } = *totals;
+        let per_weight = sum(&weighed.weights).recip();
+        let mean = sum(&contributions[0]) * per_weight;
+        let (parts, per_part) = match leverage {
+            Leverage::Of(parts) => (Some(parts), sum(&parts[0]).recip()),
+            _ => (None, per_weight),
         };
-        let (mut tally, mut units) = (Tally::default(), Vec::new());
-        for (index, stage) in self.stages.iter().enumerate() {
-            let (Sparse { indices, values }, sizes) = (&contributions[index], &sizes[index]);
-            for (code, places) in stage.by_stratum(indices) {
+        let pull = if matches!(leverage, Leverage::None) { 0.0 } else { 1.0 };
+        let mut tally = Tally::default();
+        for (index, (stage, runs)) in stages.stages.iter().zip(&weighed.runs.0).enumerate() {
+            let (values, sizes) = (&contributions[index][..], weighed.sizes(index));
+            let (units, parts) = (&runs.units[..], parts.map(|parts| &parts[index][..]));
+            let mut residuals = Cow::Borrowed(values);
+            for (code, places) in runs.by_stratum() {
                 let stratum = &stage.strata[code];
                 if !stratum.is_first_left_to_chance() {
                     continue;
                 }
-                let slot = |unit: usize| stage.first_slot + code + unit;
-                let (size, sum) = (stratum.units.len(), values[places.clone()].iter().sum::<f64>());
-                let centre = if size > 1 {
-                    (sum - fitted(slot(stratum.units.end))) / size as f64
-                } else {
-                    0.0
-                };
-                let mut residual = sum;
-                units.clear();
-                for at in places.filter(|&at| sizes[at][0] > 0.0) {
-                    let (unit, [own, squares]) = (indices[at] as usize, sizes[at]);
-                    let share = information.map_or(own / weight, |(parts, all)| {
-                        (parts[index].values[at] / all).max(0.0)
-                    });
-                    let hajek_factor = stage.hajek_factor(unit);
-                    residual -= own * mean;
-                    units.push(Unit {
-                        deviation: (values[at] - fitted(slot(unit)) - centre) / scale
-                            * hajek_factor.sqrt(),
-                        share: if matches!(leverage, Leverage::None) { 0.0 } else { share },
-                        variances: [1.0, squares / own, own]
-                            .map(|each| hajek_factor * share * each / weight),
-                    });
+                let (size, total) = (stratum.units.len(), values[places.clone()].iter().sum::<f64>());
+                let mut left = total;
+                if let Some(fitted) = fitted {
+                    let of_unit = |unit: usize| fitted(stage.first_slot + code + unit);
+                    let residuals = residuals.to_mut();
+                    places.clone().for_each(|at| residuals[at] -= of_unit(units[at] as usize));
+                    left -= of_unit(stratum.units.end);
                 }
-                let (correction, residual) = (stratum.correction(), residual / scale);
-                tally.add(adjusted::Stratum { units: &units, size, correction, residual });
+                let (residuals, centre) = (&residuals[..], if size > 1 { left / size as f64 } else { 0.0 });
+                let weight = places.clone().take(2).map(|at| sizes.at(at)[0]).sum::<f64>();
+                let (correction, residual) = (stratum.correction(), (total - weight * mean) * per_scale);
+                let own = adjusted::Stratum { units: places, size, correction, residual };
+                tally.add_each(own, #[inline(always)] |at| {
+                    let [own, squares] = sizes.at(at);
+                    let share = if let Some(parts) = parts { (parts[at] * per_part).max(0.0) } else { own * per_part };
+                    let (mut deviation, mut each) = ((residuals[at] - centre) * per_scale, share * per_weight);
+                    if stage.chances.is_some() {
+                        let factor = stage.hajek_factor(units[at] as usize);
+                        (deviation, each) = (deviation * factor.sqrt(), each * factor);
+                    }
+                    let variances = [each, each * (squares / own), each * own];
+                    (own > 0.0).then_some(Unit { deviation, share: share * pull, variances })
+                });
             }
         }
         tally

@@ -51,6 +51,7 @@ impl Stage {
         stratum.reach * self.chances.as_ref().map_or(stratum.fraction, |chances| chances[unit])
     }
 
+    #[inline]
     pub(super) fn hajek_factor(&self, unit: usize) -> f64 {
         let Some(chances) = &self.chances else { return 1.0 };
         let least = self.strata[self.stratum_of_unit[unit] as usize].fraction;

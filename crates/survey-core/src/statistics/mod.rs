@@ -32,7 +32,7 @@ pub use table::RaoScott;
 use crate::engine::{Cells, Figures, PlainSum, Quantity, Study, Summed, Sums, Support};
 use crate::{Design, Error, Intervals, Note};
 
-pub(crate) trait Statistic: Sync {
+pub(crate) trait Statistic: Send + Sync {
     /// Checks the inputs against the number of rows.
     fn check(&self, rows: usize) -> Result<(), Error>;
 

@@ -38,7 +38,8 @@ impl fmt::Display for RaoScott {
 impl Estimates {
     /// Tests whether the rows and columns of a [table](crate::Design::table) are independent in
     /// the domain with this code (0 without domains). Empty rows and columns are left out.
-    /// R's `svychisq`.
+    /// R's `svychisq`, but for adjusted intervals where PSUs that were taken for certain have a
+    /// sample within them: the degrees of freedom then count those samples too.
     ///
     /// # Errors
     /// Why there is no test: fewer than two rows or columns, more than 1,500 cells, shares without

@@ -130,6 +130,11 @@ impl Weighting {
         self.response.as_ref().map(|response| &response.classes)
     }
 
+    /// About the work of adjusting a replicate, in additions.
+    pub fn steps(&self) -> usize {
+        self.cells.count() + self.system.as_ref().map_or(0, System::steps)
+    }
+
     /// Makes room to keep the solutions of so many replicates, unless they would be too large.
     pub fn expect_replicates(&mut self, count: usize) {
         self.of_replicates =

@@ -152,6 +152,12 @@ impl System {
         self.levels.len()
     }
 
+    /// About the work of a solution from a near one, in additions.
+    pub fn steps(&self) -> usize {
+        let of_block = |block: &Block| 50 * block.cells.len() + block.columns.len().pow(3) / 16;
+        self.blocks.iter().map(of_block).sum()
+    }
+
     /// The block that holds a column, and all of its columns.
     pub fn block_of(&self, column: usize) -> (usize, Range<usize>) {
         let block = self.blocks.partition_point(|block| block.columns.end <= column);
@@ -281,12 +287,15 @@ fn size_of_number(number: &KnownTotal, weights: &[f64]) -> Result<f64, Error> {
 /// The share of each pattern's weight that lies in each level, with margins laid end to end, and
 /// then its mean of each number.
 fn level_shares(calibration: &Calibration, patterns: &Groups, weights: &[f64]) -> SparseRows {
-    let Calibration { margins, numbers, .. } = calibration;
+    let Calibration { margins, numbers, households, .. } = calibration;
     let levels: usize = margins.iter().map(|margin| margin.totals.len()).sum();
     let mut sums = Accumulator::new(levels + numbers.len());
     let mut shares = SparseRows::new();
     for rows in patterns.members().iter() {
-        let rows = rows.iter().map(|&row| row as usize);
+        // Only a household has rows that differ.
+        let wanted = if households.is_some() { rows.len() } else { 1 };
+        let rows =
+            rows.iter().map(|&row| row as usize).filter(|&row| weights[row] > 0.0).take(wanted);
         let mut first = 0;
         for Margin { levels, totals, .. } in margins {
             let level = |row: usize| first + levels.codes()[row] as usize;
@@ -294,8 +303,7 @@ fn level_shares(calibration: &Calibration, patterns: &Groups, weights: &[f64]) -
             first += totals.len();
         }
         for (KnownTotal { values, .. }, column) in numbers.iter().zip(levels..) {
-            let weighted = rows.clone().filter(|&row| weights[row] > 0.0);
-            weighted.for_each(|row| sums.add(column, weights[row] * values[row]));
+            rows.clone().for_each(|row| sums.add(column, weights[row] * values[row]));
         }
         let weight: f64 = rows.map(|row| weights[row]).sum();
         shares.push(sums.drain().map(|(level, sum)| (level, sum / weight)));

@@ -302,3 +302,24 @@ fn a_top_income_stretches_the_gini_interval_upwards_but_not_past_one() {
     y[0] = 30_000.0;
     assert_eq!(limits(only(design.gini(&y)))[1], 1.0);
 }
+
+#[test]
+fn a_table_is_tested_on_the_degrees_of_freedom_within_a_certain_psu_too() {
+    // Eleven PSUs of two rows are drawn from many, and three rows stand for a certain one's 300.
+    let psus = Groups::of(&(0..25).map(|row| (row / 2).min(11)).collect::<Vec<_>>());
+    let each = |drawn: f64, certain: f64| [&[drawn; 22][..], &[certain; 3]].concat();
+    let (weights, strata) = (each(20.0, 100.0), Groups::from_keys((0..25).map(|row| row / 22)).0);
+    let counts = [each(f64::INFINITY, 1.0), each(f64::INFINITY, 300.0)];
+    let design = Design::builder(&weights).strata(&strata).clusters(&psus);
+    let design = design.fpc(&counts[0]).fpc(&counts[1]).build().unwrap();
+    let [a, b] = [3, 5].map(|period| Groups::from_keys((0..25).map(|row| row % period < 2)).0);
+    let df = |intervals| {
+        let table = design.table(&a, &b).intervals(intervals).estimate().unwrap();
+        let test = table.independence(0).unwrap();
+        test.ddf / test.ndf
+    };
+    // Satterthwaite's formula, where Σw² times the fpc is 8,800 on 10 df and 29,700 on 2.
+    let joined = 38_500_f64.powi(2) / (8_800_f64.powi(2) / 10.0 + 29_700_f64.powi(2) / 2.0);
+    assert!((df(Intervals::Adjusted) - joined).abs() < 1e-9);
+    assert!((df(Intervals::Plain) - 10.0).abs() < 1e-9);
+}

@@ -24,10 +24,19 @@ fn assert_same(query: Query, rows: usize, tolerance: f64) {
 
 #[test]
 fn one_pass_gives_the_rows_of_the_general_way() {
-    for (seed, rows, offset) in [(1, 600, 0.0), (2, 70_000, 0.0), (3, 70_000, 1e9)] {
+    let shapes =
+        [(600, 0.0, 1), (70_000, 0.0, 1), (70_000, 1e9, 1), (598, 0.0, 13), (70_000, 1e9, 35)];
+    for (seed, (rows, offset, run)) in (1..).zip(shapes) {
         let mut rng = fast_stream(Seed::new(seed), 0);
         let mut codes = |count: u32| (0..rows).map(|_| rng.random_range(0..count)).collect();
-        let [strata, psus, homes, domains, sides]: [Vec<u32>; 5] = [3, 8, 2, 5, 2].map(&mut codes);
+        let [mut strata, mut psus, mut homes, mut domains, sides]: [Vec<u32>; 5] =
+            [3, 8, 2, 5, 2].map(&mut codes);
+        // As in most files, a home's rows are neighbours, and lie in one domain.
+        for row in (0..rows).filter(|_| run > 1) {
+            let home = (row / run) as u32;
+            (strata[row], psus[row], homes[row]) = (home / 2 % 3, home / 6, home % 2);
+            domains[row] = domains[row - row % run];
+        }
         let weights: Vec<f64> = codes(9).into_iter().map(f64::from).collect();
         let kept: Vec<bool> = codes(4).into_iter().map(|code| code > 0).collect();
         // One domain is constant, and one has no values.
@@ -40,7 +49,7 @@ fn one_pass_gives_the_rows_of_the_general_way() {
         let share: Vec<f64> = codes(7).into_iter().map(|code| f64::from(code == 0)).collect();
         let [strata, psus, homes, domains, sides] =
             [strata, psus, homes, domains, sides].map(|codes| Groups::of(&codes));
-        let counts = [vec![20.0; rows], vec![5.0; rows]];
+        let counts = [vec![2_000.0; rows], vec![5.0; rows]];
         let design = Design::builder(&weights).strata(&strata).clusters(&psus).clusters(&homes);
         let design = design.fpc(&counts[0]).fpc(&counts[1]).build().unwrap();
         for query in [design.mean(&y), design.total(&y), design.mean(&share), design.total(&share)]

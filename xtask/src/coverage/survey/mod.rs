@@ -56,8 +56,7 @@ fn schools(table: &mut Table) -> Result<()> {
     add(case("post-stratified, n = 400"), draw(400), PostStratified)?;
     let with_giant = case("120 districts by size, some certain, then 5")
         .sentinel()
-        .excuse("severity", "no method tried covers: five schools stand for 552")
-        .excuse("Rao", "R's test, which is not adjusted");
+        .excuse("severity", "no method tried covers: five schools stand for 552");
     compare(table, with_giant, &schools, districts.selection(Pareto).take(5))
 }
 
