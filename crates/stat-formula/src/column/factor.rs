@@ -1,10 +1,8 @@
-use std::ops::Range;
-
 use arrow_array::Int64Array;
 use stat_types::Groups;
 
 use super::order::sort_words;
-use super::{Column, Values, number_key};
+use super::{Column, Values, number_key, passes};
 use crate::Error;
 
 /// A column read as categories: its distinct values in order, and the level of each row.
@@ -95,11 +93,11 @@ impl Column {
     /// The groups of [`factor`](Self::factor), where the levels themselves are not needed.
     pub fn groups(&self) -> Groups {
         // Not `get_or_init`: a thread that waits within it may take up a job that asks again.
-        if let Some(known) = self.groups.get() {
+        if let Some(known) = self.found.groups.get() {
             return known.clone();
         }
         let found = self.find_groups();
-        self.groups.get_or_init(|| found).clone()
+        self.found.groups.get_or_init(|| found).clone()
     }
 
     fn find_groups(&self) -> Groups {
@@ -137,15 +135,11 @@ impl Column {
         {
             return groups;
         }
-        // The slots of missing rows hold arbitrary numbers, which can only widen the range.
-        let widen = |(low, high): (i64, i64), (least, most)| (low.min(least), high.max(most));
-        let range = |rows: Range<usize>| {
-            values[rows].iter().map(|&value| (value, value)).fold((i64::MAX, i64::MIN), widen)
-        };
-        let (least, greatest) = stat_math::blocks::reduce(values.len(), 1 << 18, range, widen);
-        match greatest.checked_sub(least) {
-            Some(span) => self.bounded_groups(span as u64 + 1, |row| values[row].abs_diff(least)),
-            None => Groups::from_keys(array.iter().map(|value| (value.is_none(), value))).0,
+        match passes::range(values) {
+            (_, u64::MAX) => {
+                Groups::from_keys(array.iter().map(|value| (value.is_none(), value))).0
+            }
+            (least, bound) => self.bounded_groups(bound, |row| values[row].abs_diff(least)),
         }
     }
 

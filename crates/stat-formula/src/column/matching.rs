@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use stat_math::parallel;
 use stat_types::metadata::SINGLE;
 
-use super::{Column, Kind, MAX_EXACT, Values, number_key};
+use super::{Column, Kind, MAX_EXACT, Values, number_key, passes};
 use crate::Error;
 
 /// Stands for a row where there is none; see [`Column::look_up`].
@@ -103,12 +103,18 @@ fn pack(digits: &[Digit], side: usize, start: usize, keys: &mut [u64]) {
     keys.fill(0);
     for &Digit { ref sides, least, base } in digits {
         let values = sides[side].slice(start, keys.len());
-        for (key, value) in keys.iter_mut().zip(values.values()) {
-            let digit = value.wrapping_sub(least) as u64;
-            *key = if (*key != NO_KEY) & (digit < base) { *key * base + digit } else { NO_KEY };
-        }
+        append_digits(keys, values.values(), least, base);
         if let Some(present) = values.nulls() {
             (!present.inner()).set_indices().for_each(|row| keys[row] = NO_KEY);
+        }
+    }
+}
+
+stat_math::vectorised! {
+    fn append_digits(keys: &mut [u64], values: &[i64], least: i64, base: u64) {
+        for (key, value) in keys.iter_mut().zip(values) {
+            let digit = value.wrapping_sub(least) as u64;
+            *key = if (*key != NO_KEY) & (digit < base) { *key * base + digit } else { NO_KEY };
         }
     }
 }
@@ -130,10 +136,7 @@ impl Digit {
     }
 
     fn new(sides: [Int64Array; 2]) -> Self {
-        // The slots of missing rows hold arbitrary numbers, which can only widen the range.
-        let widen = |(least, most): (i64, i64), &value: &i64| (least.min(value), most.max(value));
-        let (least, most) = sides[OTHER].values().iter().fold((i64::MAX, i64::MIN), widen);
-        let base = if least <= most { most.abs_diff(least).saturating_add(1) } else { 1 };
+        let (least, base) = passes::range(sides[OTHER].values());
         Self { sides, least, base }
     }
 

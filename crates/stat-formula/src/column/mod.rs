@@ -6,6 +6,8 @@ mod labels;
 mod matching;
 mod numbers;
 mod order;
+mod partition;
+pub(crate) mod passes;
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
@@ -19,7 +21,6 @@ use arrow_array::{
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::{DataType, Field, Metadata, Schema};
-use stat_math::parallel;
 use stat_types::Groups;
 use stat_types::metadata::{CATEGORIES, SINGLE, STRAY_ROW};
 
@@ -28,6 +29,7 @@ pub use labels::Labels;
 pub use matching::{NO_ROW, match_rows};
 pub(crate) use numbers::{MAX_EXACT, NumberKey, number_key, parse_number, parse_whole};
 pub(crate) use order::rank_words;
+pub(crate) use partition::{partition, shared_partition};
 
 use crate::Error;
 
@@ -64,8 +66,14 @@ pub struct Column {
     name: String,
     values: Arc<Values>,
     metadata: Metadata,
-    /// Kept once found, since many questions of one table have the same keys.
-    groups: Arc<OnceLock<Groups>>,
+    found: Arc<Found>,
+}
+
+/// What is kept once found, since many questions of one table have the same keys.
+#[derive(Debug, Default)]
+struct Found {
+    groups: OnceLock<Groups>,
+    partitions: partition::Partitions,
 }
 
 impl Column {
@@ -97,7 +105,7 @@ impl Column {
             name: field.name().clone(),
             values: values.into(),
             metadata: field.metadata().clone(),
-            groups: Arc::default(),
+            found: Arc::default(),
         })
     }
 
@@ -134,17 +142,14 @@ impl Column {
     /// Computed numbers as a column of their kind, or as floats if some are undefined, since only
     /// those can carry the mark.
     pub(crate) fn of_kind(numbers: Numbers, kind: Kind) -> Self {
-        if kind > Kind::Whole
-            || numbers.iter().fold(false, |any, number| any | number.is_infinite())
-        {
+        if kind > Kind::Whole || passes::any(&numbers, f64::is_infinite) {
             return Self::of_numbers("", numbers);
         }
         let nulls = nulls_at_nan(&numbers);
         let values = if kind == Kind::Boolean {
-            let truths = BooleanBuffer::collect_bool(numbers.len(), |row| numbers[row] == 1.0);
-            Values::Boolean(BooleanArray::new(truths, nulls))
+            Values::Boolean(BooleanArray::new(passes::bits(&numbers, |truth| truth == 1.0), nulls))
         } else {
-            let wholes: Vec<i64> = numbers.iter().map(|&number| number as i64).collect();
+            let wholes = passes::map(&numbers, |number| number as i64);
             Values::Whole(Int64Array::new(wholes.into(), nulls))
         };
         Self::bare("", values)
@@ -155,6 +160,10 @@ impl Column {
         Self::bare(name, Values::Whole(values.into_iter().map(Into::into).collect()))
     }
 
+    pub(crate) fn of_all_wholes(values: Vec<i64>) -> Self {
+        Self::bare("", Values::Whole(values.into()))
+    }
+
     /// A column of conditions, given as `bool` or `Option<bool>`.
     pub fn of_booleans(name: &str, values: impl IntoIterator<Item: Into<Option<bool>>>) -> Self {
         Self::bare(name, Values::Boolean(values.into_iter().map(Into::into).collect()))
@@ -162,15 +171,25 @@ impl Column {
 
     /// A column of text.
     pub fn of_texts(name: &str, values: impl IntoIterator<Item = Option<impl AsRef<str>>>) -> Self {
-        let mut builder = StringDictionaryBuilder::<Int32Type>::new();
+        Self::of_many_texts(name, 0, values)
+    }
+
+    /// [`of_texts`](Self::of_texts), with room for so many distinct ones.
+    pub(crate) fn of_many_texts(
+        name: &str,
+        distinct: usize,
+        values: impl IntoIterator<Item = Option<impl AsRef<str>>>,
+    ) -> Self {
+        let mut builder =
+            StringDictionaryBuilder::<Int32Type>::with_capacity(distinct, distinct, distinct);
         builder.extend(values);
         let array = builder.finish();
         Self::bare(name, Values::Text(array.keys().clone(), array.values().as_string().clone()))
     }
 
     fn bare(name: &str, values: Values) -> Self {
-        let (metadata, groups) = Default::default();
-        Self { name: name.to_owned(), values: values.into(), metadata, groups }
+        let (metadata, found) = Default::default();
+        Self { name: name.to_owned(), values: values.into(), metadata, found }
     }
 
     /// The same values under another name.
@@ -197,7 +216,7 @@ impl Column {
 
     /// Groups follow the order of the categories, and no other metadata.
     fn after_change_of(self, key: &str) -> Self {
-        if key == CATEGORIES { Self { groups: Arc::default(), ..self } } else { self }
+        if key == CATEGORIES { Self { found: Arc::default(), ..self } } else { self }
     }
 
     /// The name.
@@ -264,6 +283,14 @@ impl Column {
         Field::new(&self.name, data_type, true).with_metadata(self.metadata.clone())
     }
 
+    /// The values, if they are whole numbers and none is missing.
+    pub(crate) fn complete_wholes(&self) -> Option<&[i64]> {
+        match &*self.values {
+            Values::Whole(array) if self.present().is_none() => Some(array.values()),
+            _ => None,
+        }
+    }
+
     /// For text, the key of each row and the words that the keys index.
     pub(crate) fn dictionary(&self) -> Option<(&Int32Array, &StringArray)> {
         match &*self.values {
@@ -299,6 +326,28 @@ impl Column {
         })
     }
 
+    /// Appends the [`text`](Self::text) of one row, if it has one.
+    pub(crate) fn push_text(&self, row: usize, out: &mut String) -> Option<()> {
+        match &*self.values {
+            Values::Whole(array) if array.is_valid(row) => {
+                out.push_str(itoa::Buffer::new().format(array.value(row)));
+            }
+            _ => out.push_str(&self.text(row)?),
+        }
+        Some(())
+    }
+
+    /// So many rows from `start` on, which share their values.
+    pub(crate) fn slice(&self, start: usize, rows: usize) -> Self {
+        let values = match &*self.values {
+            Values::Boolean(array) => Values::Boolean(array.slice(start, rows)),
+            Values::Whole(array) => Values::Whole(array.slice(start, rows)),
+            Values::Number(array) => Values::Number(array.slice(start, rows)),
+            Values::Text(keys, words) => Values::Text(keys.slice(start, rows), words.clone()),
+        };
+        Self { metadata: self.metadata.clone(), ..Self::bare(&self.name, values) }
+    }
+
     /// The given rows, in that order.
     ///
     /// # Panics
@@ -314,10 +363,10 @@ impl Column {
     /// If another row is out of range, or there are rows to take and the column is empty.
     #[must_use]
     pub fn look_up(&self, rows: &[u32]) -> Self {
-        if !rows.contains(&NO_ROW) {
+        if !passes::any(rows, |row| row == NO_ROW) {
             return self.take(rows);
         }
-        let found = BooleanBuffer::collect_bool(rows.len(), |index| rows[index] != NO_ROW);
+        let found = passes::bits(rows, |row| row != NO_ROW);
         self.gathered(rows, Some(found.into()), |row| if row == NO_ROW { 0 } else { row as usize })
     }
 
@@ -327,18 +376,17 @@ impl Column {
         found: Option<NullBuffer>,
         at: impl Fn(u32) -> usize + Sync + Copy,
     ) -> Self {
-        let bits = |bits: &BooleanBuffer| {
-            BooleanBuffer::collect_bool(rows.len(), |index| bits.value(at(rows[index])))
-        };
+        let bits = |bits: &BooleanBuffer| passes::bits(rows, |row| bits.value(at(row)));
         let present = self.present().map(|present| NullBuffer::new(bits(present)));
         let nulls = NullBuffer::union(present.as_ref(), found.as_ref());
         let values = match &*self.values {
             Values::Boolean(array) => {
                 Values::Boolean(BooleanArray::new(bits(array.values()), nulls))
             }
-            Values::Whole(array) => {
-                Values::Whole(Int64Array::new(gather(array.values(), rows, at).into(), nulls))
-            }
+            Values::Whole(array) => Values::Whole(Int64Array::new(
+                passes::gather_wholes(array.values(), rows, at).into(),
+                nulls,
+            )),
             Values::Number(array) => {
                 Values::Number(Float64Array::new(gather(array.values(), rows, at).into(), nulls))
             }
@@ -360,24 +408,15 @@ impl Column {
     }
 }
 
-fn gather<T: Copy + Default + Send + Sync>(
+fn gather<T: Copy + Send + Sync>(
     values: &[T],
     rows: &[u32],
     at: impl Fn(u32) -> usize + Sync,
 ) -> Vec<T> {
-    const BLOCK: usize = 1 << 16;
-    if rows.len() <= BLOCK {
-        return rows.iter().map(|&row| values[at(row)]).collect();
-    }
-    let mut gathered = vec![T::default(); rows.len()];
-    let blocks = gathered.chunks_mut(BLOCK).zip(rows.chunks(BLOCK));
-    parallel::for_each(blocks, rows.len(), |(gathered, rows)| {
-        gathered.iter_mut().zip(rows).for_each(|(value, &row)| *value = values[at(row)]);
-    });
-    gathered
+    passes::map(rows, |row| values[at(row)])
 }
 
 fn nulls_at_nan(numbers: &[f64]) -> Option<NullBuffer> {
-    let present = BooleanBuffer::collect_bool(numbers.len(), |row| !numbers[row].is_nan());
-    Some(NullBuffer::new(present)).filter(|nulls| nulls.null_count() > 0)
+    passes::any(numbers, f64::is_nan)
+        .then(|| passes::bits(numbers, |number| !number.is_nan()).into())
 }

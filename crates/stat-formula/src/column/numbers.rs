@@ -2,7 +2,7 @@
 
 use stat_types::metadata::{COUNTABLE, LABELS, SINGLE, STRAY_ROW};
 
-use super::{Column, Kind, Numbers, Values};
+use super::{Column, Kind, Numbers, Values, passes};
 use crate::Error;
 
 /// 2⁵³, from which an `f64` no longer tells neighbouring whole numbers apart.
@@ -34,7 +34,7 @@ impl Column {
         let Values::Number(array) = &*self.values else { return Ok(()) };
         let limit = if self.metadata(SINGLE).is_some() { f64::from(1 << 24) } else { MAX_EXACT };
         let is_rounded = |number: f64| (number.abs() >= limit) & number.is_finite();
-        if !array.values().iter().fold(false, |any, &number| any | is_rounded(number)) {
+        if !passes::any(array.values(), is_rounded) {
             return Ok(());
         }
         match array.iter().position(|number| number.is_some_and(is_rounded)) {
@@ -44,7 +44,7 @@ impl Column {
     }
 
     /// The values as numbers, with NaN for the missing ones: conditions are 0 or 1, and codes
-    /// count as the numbers that they spell. Complete Float64 columns are not copied.
+    /// count as the numbers that they spell. Float64 columns are seldom copied.
     ///
     /// # Errors
     /// [`Error::NotANumber`] for the first word, and [`Error::Labelled`] for codes with labels,
@@ -75,7 +75,7 @@ impl Column {
     /// [`codes`](Self::codes), with `for_words` in place of each word.
     pub(crate) fn numbers_or(&self, for_words: f64) -> Numbers {
         match &*self.values {
-            Values::Number(array) if self.present().is_none() => array.values().clone(),
+            Values::Number(array) if self.marks_missing(array.values()) => array.values().clone(),
             Values::Number(array) => self.converted(array.values(), |value| value),
             Values::Whole(array) => self.converted(array.values(), |value| value as f64),
             Values::Boolean(array) => self.converted(&Vec::from_iter(array.values()), f64::from),
@@ -84,6 +84,12 @@ impl Column {
                 self.by_word(&spelt.collect::<Vec<_>>())
             }
         }
+    }
+
+    /// Whether every missing row holds NaN already, as the readers of files leave it.
+    fn marks_missing(&self, values: &[f64]) -> bool {
+        self.present()
+            .is_none_or(|present| passes::bits(values, |value| !value.is_nan()) == *present)
     }
 
     /// For text, the entry of each row's word among `of_words`, and NaN in the missing rows.
@@ -99,16 +105,10 @@ impl Column {
         entries: &[T],
         number: impl Fn(T) -> f64 + Sync,
     ) -> Numbers {
-        const BLOCK: usize = 1 << 14;
-        let mut numbers = vec![0.0; entries.len()];
-        let blocks = numbers.chunks_mut(BLOCK).zip(entries.chunks(BLOCK)).enumerate();
-        stat_math::parallel::for_each(blocks, entries.len() / 4, |(block, (out, entries))| {
-            out.iter_mut().zip(entries).for_each(|(out, &entry)| *out = number(entry));
-            if let Some(present) = self.present() {
-                let missing = !&present.slice(block * BLOCK, out.len());
-                missing.set_indices().for_each(|row| out[row] = f64::NAN);
-            }
-        });
+        let mut numbers = passes::map(entries, number);
+        if let Some(present) = self.present() {
+            (!present).set_indices().for_each(|row| numbers[row] = f64::NAN);
+        }
         numbers.into()
     }
 

@@ -1,6 +1,8 @@
 //! The order of words: as the file stores its categories, or by number, time or character.
 
 use foldhash::HashMap;
+use rayon::slice::ParallelSliceMut;
+use stat_math::parallel;
 use stat_types::metadata::CATEGORIES;
 
 use super::{Column, Numbers, dates, number_key};
@@ -51,14 +53,26 @@ pub(super) fn sort_words<'a>(
     }
     match dates::moments(&words) {
         Ok(moments) => ranks(moments.into_iter().zip(words)),
-        Err(_) => ranks(words.into_iter()),
+        Err(_) => ranks(words.into_iter().map(|word| (prefix(word), word))),
     }
 }
 
+/// The first bytes of a word as a number, which spares most comparisons a visit to the word.
+fn prefix(word: &str) -> u64 {
+    let mut bytes = [0; 8];
+    bytes.iter_mut().zip(word.bytes()).for_each(|(out, byte)| *out = byte);
+    u64::from_be_bytes(bytes)
+}
+
 /// The place of each key among the distinct ones, from 0.
-pub(super) fn ranks<K: Ord>(keys: impl Iterator<Item = K>) -> Vec<u32> {
+pub(super) fn ranks<K: Ord + Send>(keys: impl Iterator<Item = K>) -> Vec<u32> {
     let mut sorted: Vec<(K, u32)> = keys.zip(0..).collect();
-    sorted.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    let by_key = |a: &(K, u32), b: &(K, u32)| a.0.cmp(&b.0);
+    if parallel::is_large(sorted.len()) {
+        sorted.par_sort_unstable_by(by_key);
+    } else {
+        sorted.sort_unstable_by(by_key);
+    }
     let mut ranks = vec![0; sorted.len()];
     for (rank, equal) in sorted.chunk_by(|a, b| a.0 == b.0).enumerate() {
         for (_, at) in equal {

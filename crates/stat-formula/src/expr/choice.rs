@@ -6,7 +6,7 @@ use super::evaluate::Evaluator;
 use super::exact::{Long, to_long};
 use super::tree::{Node, Order};
 use super::value::{UNDEFINED, Value, at, zip};
-use crate::{Column, Error, Kind, Numbers};
+use crate::{Error, Kind, Numbers};
 
 impl Evaluator<'_> {
     pub fn case(
@@ -141,12 +141,7 @@ impl Evaluator<'_> {
                 }
             });
         }
-        let texts = rows.map(|row| {
-            let choice = at(choices, row);
-            let column = choice.is_finite().then(|| &columns[choice as usize])?;
-            column.text(row.min(column.len() - 1))
-        });
-        let mut chosen = Column::of_texts(self.text, texts);
+        let mut chosen = self.chosen_texts(choices, &columns)?;
         // Numbers with stray words do not become categories by passing through a `case`.
         if options.iter().any(|option| option.has(STRAY_ROW)) {
             chosen = chosen.with_metadata(STRAY_ROW, "");

@@ -4,7 +4,7 @@ use super::Scope;
 use super::exact::{Long, has_long, is_long, to_float};
 use super::tree::{Node, Operator, Order};
 use super::value::{UNDEFINED, Value, at, costly, logic, map, strict};
-use crate::column::parse_number;
+use crate::column::{parse_number, passes};
 use crate::{Column, Error, Kind, Numbers};
 
 #[derive(Clone, Copy)]
@@ -37,16 +37,34 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn selection(&self, node: &Node) -> Result<Vec<bool>, Error> {
-        let truths = self.truths(&self.value(node)?)?;
+        let select = |evaluator: &Evaluator, value: &Value, out: &mut [bool]| {
+            evaluator.select(value, out).ok()
+        };
+        if let Some((selected, _)) = self.in_blocks(node, select) {
+            return Ok(selected);
+        }
+        let mut selected = vec![false; self.scope.rows()];
+        self.select(&self.value(node)?, &mut selected)?;
+        Ok(selected)
+    }
+
+    fn select(&self, value: &Value, out: &mut [bool]) -> Result<(), Error> {
+        let truths = self.truths(value)?;
         self.require_defined(&truths)?;
-        Ok(match *truths {
-            [constant] => vec![constant == 1.0; self.scope.rows()],
-            _ => truths.iter().map(|&truth| truth == 1.0).collect(),
-        })
+        match *truths {
+            [constant] => out.fill(constant == 1.0),
+            _ => out.iter_mut().zip(&*truths).for_each(|(out, &truth)| *out = truth == 1.0),
+        }
+        Ok(())
     }
 
     pub fn value(&self, node: &Node) -> Result<Value, Error> {
         self.scope.progress().check()?;
+        if !matches!(node, Node::Column(_))
+            && let Some(value) = self.value_in_blocks(node)
+        {
+            return Ok(value);
+        }
         let condition = |truths| Value::Numbers(truths, Kind::Boolean);
         Ok(match node {
             Node::Number(number, kind) => Value::Numbers(vec![*number].into(), *kind),
@@ -55,8 +73,11 @@ impl<'a> Evaluator<'a> {
             Node::Column(name) => Value::Column(self.scope.column(name)?),
             Node::Chain(first, steps) => {
                 let mut left = self.value(first)?;
-                for (operator, right) in steps {
-                    left = self.operate(*operator, left, self.value(right)?)?;
+                // A run of `||` is one step, so that no text is made on the way.
+                for run in steps.chunk_by(|a, b| a.0 == Operator::Join && b.0 == Operator::Join) {
+                    let rights = run.iter().map(|(_, right)| self.value(right));
+                    let operands = std::iter::once(Ok(left)).chain(rights);
+                    left = self.operate(run[0].0, &operands.collect::<Result<Vec<_>, _>>()?)?;
                 }
                 left
             }
@@ -91,8 +112,12 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The first row that counts and whose entry is `faulty`.
-    pub fn first_fault<T: Copy>(&self, entries: &[T], faulty: impl Fn(T) -> bool) -> Option<usize> {
-        if !entries.iter().fold(false, |any, &entry| any | faulty(entry)) {
+    pub fn first_fault<T: Copy + Sync>(
+        &self,
+        entries: &[T],
+        faulty: impl Fn(T) -> bool + Sync,
+    ) -> Option<usize> {
+        if !passes::any(entries, &faulty) {
             return None;
         }
         let counts = |row: usize| self.reached.is_none_or(|reached| reached[row]);
@@ -171,16 +196,18 @@ impl<'a> Evaluator<'a> {
         Ok(numbers.iter().copied().map(test).collect())
     }
 
-    fn operate(&self, operator: Operator, left: Value, right: Value) -> Result<Value, Error> {
+    fn operate(&self, operator: Operator, operands: &[Value]) -> Result<Value, Error> {
         let condition = |truths| Value::Numbers(truths, Kind::Boolean);
-        let (a, b) = (&left, &right);
+        let (a, b) = (&operands[0], &operands[1]);
         Ok(match operator {
             Operator::And => condition(logic(&self.truths(a)?, &self.truths(b)?, 0.0)),
             Operator::Or => condition(logic(&self.truths(a)?, &self.truths(b)?, 1.0)),
-            Operator::Equal => condition(self.is_among(a, &[right])?),
-            Operator::Unequal => condition(map(&self.is_among(a, &[right])?, |truth| 1.0 - truth)),
+            Operator::Equal => condition(self.is_among(a, &operands[1..])?),
+            Operator::Unequal => {
+                condition(map(&self.is_among(a, &operands[1..])?, |truth| 1.0 - truth))
+            }
             Operator::Order(order) => condition(self.is_ordered(order, a, b)?),
-            Operator::Join => self.join(&[left, right])?,
+            Operator::Join => self.join(operands)?,
             Operator::Add => self.whole_arithmetic(a, b, |a, b| a + b, Long::checked_add)?,
             Operator::Subtract => self.whole_arithmetic(a, b, |a, b| a - b, Long::checked_sub)?,
             Operator::Multiply => self.whole_arithmetic(a, b, |a, b| a * b, Long::checked_mul)?,

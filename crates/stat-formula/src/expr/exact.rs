@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::evaluate::Evaluator;
 use super::value::{UNDEFINED, Value, at};
-use crate::column::{MAX_EXACT, parse_whole};
+use crate::column::{MAX_EXACT, parse_whole, passes};
 use crate::{Column, Error, Kind, Numbers};
 
 /// A whole number, or one of the two marks below.
@@ -21,8 +21,7 @@ pub(super) fn is_long(number: f64) -> bool {
 }
 
 pub(super) fn has_long(numbers: &[f64]) -> bool {
-    // Without an early exit the scan vectorises.
-    numbers.iter().fold(false, |any, &number| any | is_long(number))
+    passes::any(numbers, is_long)
 }
 
 /// The nearest float.

@@ -1,8 +1,10 @@
 //! The rows that a window gathers for each row.
 
+use stat_math::parallel;
 use stat_types::Groups;
 
 use crate::column::dates::date_order;
+use crate::column::passes;
 use crate::{Column, Error};
 
 /// Rows in steps: those of one partition that tie in its order. As in SQL, a row's frame is its own
@@ -33,7 +35,7 @@ impl Frames {
         let mut previous = None;
         for row in rows.into_iter().map(|row| row as usize) {
             let ties = |key: &Groups| {
-                previous.is_some_and(|at: usize| key.codes()[at] == key.codes()[row])
+                previous.is_some_and(|before: usize| key.codes()[before] == key.codes()[row])
             };
             if !keys.iter().all(ties) {
                 follows.push(ties(&partition));
@@ -45,16 +47,47 @@ impl Frames {
         Ok(Self { partition, steps, follows })
     }
 
-    /// Turns a state for each step into one for its frame.
-    pub fn accumulate<S: Copy>(&self, states: &mut [S], merge: impl Fn(S, S) -> S) {
+    /// For each step, the merged states of its frame's rows. `empty` must change no state.
+    ///
+    /// Each thread passes over all rows for its own share of the steps, so a step meets its rows in
+    /// order on any number of threads.
+    pub fn fold<S: Copy + Send + Sync>(
+        &self,
+        empty: S,
+        state_of: impl Fn(usize) -> S + Sync,
+        merge: impl Fn(S, S) -> S + Sync,
+    ) -> Vec<S> {
+        const BLOCK: usize = 1 << 11;
+        /// More would only wait for memory.
+        const MOST_THREADS: usize = 8;
+        let codes = self.steps.codes();
+        let mut states = passes::map(&vec![(); self.steps.count()], |()| empty);
+        let share = states.len().div_ceil(parallel::threads(codes.len()).min(MOST_THREADS)).max(1);
+        parallel::for_each(states.chunks_mut(share).enumerate(), codes.len(), |(part, states)| {
+            let (first, len) = ((part * share) as u32, states.len() as u32);
+            let mut own = [0_u16; BLOCK];
+            for (block, codes) in codes.chunks(BLOCK).enumerate() {
+                // Picked without a branch, which could not be predicted.
+                let mut picked = 0;
+                for (row, &code) in codes.iter().enumerate() {
+                    own[picked % BLOCK] = row as u16;
+                    picked += usize::from(code.wrapping_sub(first) < len);
+                }
+                for row in own[..picked].iter().map(|&row| usize::from(row)) {
+                    let state = &mut states[(codes[row] - first) as usize];
+                    *state = merge(*state, state_of(block * BLOCK + row));
+                }
+            }
+        });
         for step in (0..self.follows.len()).filter(|&step| self.follows[step]) {
             states[step] = merge(states[step - 1], states[step]);
         }
+        states
     }
 
     /// For each row, the entry of its step.
-    pub fn spread<T: Copy>(&self, of_steps: &[T]) -> Vec<T> {
-        self.steps.codes().iter().map(|&step| of_steps[step as usize]).collect()
+    pub fn spread<T: Copy + Send + Sync>(&self, of_steps: &[T]) -> Vec<T> {
+        passes::map(self.steps.codes(), |step| of_steps[step as usize])
     }
 
     /// For each row, what `entry` makes of its partition's rows in order, and its place among

@@ -7,8 +7,8 @@ use stat_types::metadata::SINGLE;
 use super::evaluate::Evaluator;
 use super::exact::{Long, rounded};
 use super::tree::Order;
-use super::value::{UNDEFINED, Value, at, costly, map, strict};
-use crate::{Column, Error, Kind};
+use super::value::{Value, costly, map};
+use crate::{Error, Kind};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Function {
@@ -57,6 +57,10 @@ const FUNCTIONS: [(&str, Function, RangeInclusive<usize>); 19] = [
 ];
 
 impl Function {
+    pub fn gives_text(self) -> bool {
+        matches!(self, Self::Lower | Self::Upper | Self::Trim | Self::Substr)
+    }
+
     /// The function of that name, or what is wrong with the call.
     pub fn named(name: &str, arguments: usize) -> Result<Self, String> {
         let Some((_, function, takes)) = FUNCTIONS.iter().find(|(known, ..)| *known == name) else {
@@ -113,45 +117,11 @@ impl Evaluator<'_> {
             Function::Least => self.extreme(Order::Less, arguments),
             Function::Coalesce => self.coalesce(arguments),
             Function::NullIf => self.null_if(arguments),
-            Function::Lower => self.of_text(first, |_, text| Some(text.to_lowercase())),
-            Function::Upper => self.of_text(first, |_, text| Some(text.to_uppercase())),
-            Function::Trim => self.of_text(first, |_, text| Some(text.trim().to_owned())),
+            Function::Lower => self.of_text(first, str::to_lowercase),
+            Function::Upper => self.of_text(first, str::to_uppercase),
+            Function::Trim => self.of_text(first, |text| text.trim().to_owned()),
             Function::Substr => self.substr(arguments),
         }
-    }
-
-    fn of_text(
-        &self,
-        value: &Value,
-        f: impl Fn(usize, &str) -> Option<String>,
-    ) -> Result<Value, Error> {
-        let column = self.defined_column(value)?;
-        let texts = (0..column.len()).map(|row| f(row, &column.text(row)?));
-        Ok(Value::Column(Column::of_texts(self.text, texts)))
-    }
-
-    /// Characters count from 1, and places before the first hold nothing, as in standard SQL.
-    fn substr(&self, arguments: &[Value]) -> Result<Value, Error> {
-        let starts = self.numbers(&arguments[1])?;
-        let lengths = arguments.get(2).map(|lengths| self.numbers(lengths)).transpose()?;
-        let lengths = lengths.unwrap_or_else(|| vec![f64::from(u32::MAX)].into());
-        let end = |start: f64, length: f64| {
-            if start < 0.0 || length < 0.0 { UNDEFINED } else { start + length }
-        };
-        let ends = strict(&starts, &lengths, end);
-        self.require_defined(&ends)?;
-        self.of_text(&arguments[0], |row, text| {
-            let (start, end) = (at(&starts, row) - 1.0, at(&ends, row) - 1.0);
-            (!end.is_nan()).then(|| text.chars().take(end as usize).skip(start as usize).collect())
-        })
-    }
-
-    /// The values as text, end to end.
-    pub fn join(&self, parts: &[Value]) -> Result<Value, Error> {
-        let parts: Vec<Column> =
-            parts.iter().map(|part| self.defined_column(part)).collect::<Result<_, _>>()?;
-        let joined = |row| parts.iter().map(|part| part.text(row)).collect::<Option<String>>();
-        Ok(Value::Column(Column::of_texts(self.text, (0..self.scope.rows()).map(joined))))
     }
 }
 

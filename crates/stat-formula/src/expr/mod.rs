@@ -1,5 +1,6 @@
 //! SQL expressions that give one value per row, and statistics that sum them up.
 
+mod blocks;
 mod categories;
 mod choice;
 mod compare;
@@ -11,6 +12,7 @@ mod lower;
 mod parse;
 mod pattern;
 mod statistic;
+mod text;
 mod tree;
 mod value;
 mod window;
@@ -170,8 +172,9 @@ impl Expr {
             return Err(Error::Lengths);
         }
         let evaluator = Evaluator { scope, text: &self.text, reached: Some(kept) };
-        let passed = evaluator.selection(&self.root)?;
-        Ok(passed.iter().zip(kept).map(|(passed, kept)| passed & kept).collect())
+        let mut passed = evaluator.selection(&self.root)?;
+        passed.iter_mut().zip(kept).for_each(|(passed, kept)| *passed &= kept);
+        Ok(passed)
     }
 }
 

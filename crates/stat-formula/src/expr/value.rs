@@ -86,12 +86,31 @@ pub(super) fn at<T: Copy>(entries: &[T], row: usize) -> T {
 
 /// Combines two columns or constants row by row.
 pub(super) fn zip(a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64) -> Numbers {
-    match (a, b) {
-        (&[a], b) => b.iter().map(|&b| f(a, b)).collect::<Vec<_>>(),
-        (a, &[b]) => a.iter().map(|&a| f(a, b)).collect(),
-        (a, b) => a.iter().zip(b).map(|(&a, &b)| f(a, b)).collect(),
+    let mut results = vec![0.0; if a.len() == 1 { b.len() } else { a.len() }];
+    zip_into(a, b, f, &mut results);
+    results.into()
+}
+
+stat_math::vectorised! {
+    fn zip_into<F: Fn(f64, f64) -> f64>(a: &[f64], b: &[f64], f: F, out: &mut [f64]) {
+        match (a, b) {
+            (&[a], b) => {
+                for (out, &b) in out.iter_mut().zip(b) {
+                    *out = f(a, b);
+                }
+            }
+            (a, &[b]) => {
+                for (out, &a) in out.iter_mut().zip(a) {
+                    *out = f(a, b);
+                }
+            }
+            (a, b) => {
+                for ((out, &a), &b) in out.iter_mut().zip(a).zip(b) {
+                    *out = f(a, b);
+                }
+            }
+        }
     }
-    .into()
 }
 
 /// Missing if either side is, else undefined if a side or the result is.
@@ -133,12 +152,7 @@ pub(super) fn map(a: &[f64], f: impl Fn(f64) -> f64) -> Numbers {
 /// undefined one, so that `x > 0 and log(x) > 1` is safe.
 pub(super) fn logic(a: &[f64], b: &[f64], decides: f64) -> Numbers {
     zip(a, b, |a, b| {
-        if (a == decides) | (b == decides) {
-            decides
-        } else if a.is_infinite() | b.is_infinite() {
-            UNDEFINED
-        } else {
-            a * b
-        }
+        let otherwise = if a.is_infinite() | b.is_infinite() { UNDEFINED } else { a * b };
+        std::hint::select_unpredictable((a == decides) | (b == decides), decides, otherwise)
     })
 }

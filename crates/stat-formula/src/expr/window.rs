@@ -1,6 +1,5 @@
 //! Aggregates over the rows of a household or other partition.
 
-use stat_types::Groups;
 use stat_types::metadata::{LABELS, SINGLE};
 
 use super::evaluate::Evaluator;
@@ -8,7 +7,7 @@ use super::exact::{Long, MISSING_LONG, strict_long};
 use super::frames::{Frames, in_order};
 use super::tree::{Aggregate, Node, Window};
 use super::value::{UNDEFINED, Value, at, map};
-use crate::column::MAX_EXACT;
+use crate::column::{MAX_EXACT, passes, shared_partition};
 use crate::{Column, Error, Kind, NO_ROW};
 
 impl Evaluator<'_> {
@@ -26,11 +25,8 @@ impl Evaluator<'_> {
                 }
             }
         }
-        let mut partition = Groups::single(self.scope.rows());
-        for key in keys {
-            key.check_as_key()?;
-            partition = cross(&partition, &key)?;
-        }
+        keys.iter().try_for_each(Column::check_as_key)?;
+        let partition = shared_partition(&keys, self.scope.rows())?;
         let frames = Frames::new(partition.clone(), &order)?;
         if window.aggregate == Aggregate::RowNumber {
             let numbers = frames.by_place(|_, place| (place + 1) as f64);
@@ -51,7 +47,10 @@ impl Evaluator<'_> {
         {
             return self.extreme_row(window.aggregate, &frames, &argument);
         }
-        let entries = match window.aggregate {
+        if is_extreme && let Some(extremes) = whole_extremes(window.aggregate, &frames, &argument) {
+            return Ok(Value::Column(extremes));
+        }
+        let mut entries = match window.aggregate {
             Aggregate::Count => map(&self.is_missing(&argument)?, |missing| 1.0 - missing),
             _ => self.numbers(&argument)?,
         };
@@ -61,19 +60,21 @@ impl Evaluator<'_> {
         let is_whole_sum = window.aggregate == Aggregate::Sum && argument.is_whole();
         let longs = (is_whole_sum && may_sum_past_exact(&entries, partition.len()))
             .then(|| argument.longs(&entries));
-        let mut entries: Vec<f64> = (0..partition.len()).map(|row| at(&entries, row)).collect();
         if window.distinct {
             let values = self.defined_column(&argument)?;
             if window.aggregate == Aggregate::Count {
                 values.check_as_key()?;
             }
-            let values = cross(&partition, &values)?;
+            let (values, _) = partition.cross(&values.groups()).map_err(|_| Error::Lengths)?;
             let mut seen = vec![false; values.count()];
-            for (entry, &value) in entries.iter_mut().zip(values.codes()) {
+            let first_only = |(row, &value): (usize, &u32)| {
                 if std::mem::replace(&mut seen[value as usize], true) {
-                    *entry = f64::NAN;
+                    f64::NAN
+                } else {
+                    at(&entries, row)
                 }
-            }
+            };
+            entries = values.codes().iter().enumerate().map(first_only).collect();
         }
         if let Some(longs) = longs {
             return Ok(exact_sums(&frames, &longs, &entries));
@@ -85,7 +86,11 @@ impl Evaluator<'_> {
             _ => Kind::Number,
         };
         let results = aggregate(window.aggregate, &frames, &entries);
-        Ok(Value::Numbers(frames.spread(&results).into(), kind))
+        // Whole numbers are converted once for each step, unless one is undefined.
+        if kind == Kind::Number || passes::any(&results, f64::is_infinite) {
+            return Ok(Value::Numbers(frames.spread(&results).into(), kind));
+        }
+        Ok(Value::Column(Column::of_kind(results.into(), kind).take(frames.steps.codes())))
     }
 
     fn key(&self, node: &Node) -> Result<Column, Error> {
@@ -115,7 +120,7 @@ impl Evaluator<'_> {
 
 fn may_sum_past_exact(entries: &[f64], rows: usize) -> bool {
     let limit = MAX_EXACT / rows as f64;
-    entries.iter().fold(false, |any, entry| any | (entry.abs() >= limit))
+    passes::any(entries, |entry| entry.abs() >= limit)
 }
 
 /// For each row, its frame's sum of the `longs` whose entry is not missing.
@@ -124,43 +129,62 @@ fn exact_sums(frames: &Frames, longs: &[Long], entries: &[f64]) -> Value {
         (MISSING_LONG, only) | (only, MISSING_LONG) => only,
         _ => strict_long(a, b, Long::checked_add),
     };
-    let mut sums = vec![MISSING_LONG; frames.steps.count()];
-    for (row, &step) in frames.steps.codes().iter().enumerate() {
-        if !entries[row].is_nan() {
-            sums[step as usize] = add(sums[step as usize], at(longs, row));
-        }
-    }
-    frames.accumulate(&mut sums, add);
+    let long = |row| if at(entries, row).is_nan() { MISSING_LONG } else { at(longs, row) };
+    let sums = frames.fold(MISSING_LONG, long, add);
     Value::of_longs(frames.spread(&sums))
-}
-
-fn cross(groups: &Groups, key: &Column) -> Result<Groups, Error> {
-    Ok(groups.cross(&key.groups()).map_err(|_| Error::Lengths)?.0)
 }
 
 /// The result for each step's frame. Missing entries are skipped, and a frame of nothing else is
 /// missing.
 fn aggregate(aggregate: Aggregate, frames: &Frames, entries: &[f64]) -> Vec<f64> {
-    let merge = |(a, a_count): (f64, u32), (b, b_count): (f64, u32)| {
-        let result = match aggregate {
-            _ if a.is_infinite() || b.is_infinite() => UNDEFINED,
-            _ if a_count == 0 => b,
-            _ if b_count == 0 => a,
-            Aggregate::Least => a.min(b),
-            Aggregate::Greatest => a.max(b),
-            _ => a + b,
-        };
-        (result, a_count + b_count)
+    let or = |row: usize, missing: f64| {
+        Some(at(entries, row)).filter(|own| !own.is_nan()).unwrap_or(missing)
     };
-    let mut states = vec![(f64::NAN, 0); frames.steps.count()];
-    let rows = frames.steps.codes().iter().zip(entries);
-    for (&step, &entry) in rows.filter(|(_, entry)| !entry.is_nan()) {
-        states[step as usize] = merge(states[step as usize], (entry, 1));
+    match aggregate {
+        Aggregate::Count if *entries == [1.0] => {
+            passes::map(&frames.fold(0_u32, |_| 1, |a, b| a + b), f64::from)
+        }
+        Aggregate::Count => frames.fold(0.0, |row| or(row, 0.0), |a, b| a + b),
+        Aggregate::Least | Aggregate::Greatest => {
+            let sign = if aggregate == Aggregate::Least { -1.0 } else { 1.0 };
+            let signed = |row| {
+                if at(entries, row).is_infinite() {
+                    UNDEFINED
+                } else {
+                    sign * or(row, -sign * f64::INFINITY)
+                }
+            };
+            let most = frames.fold(f64::NEG_INFINITY, signed, |a, b| if b > a { b } else { a });
+            passes::map(&most, |most| match most {
+                f64::NEG_INFINITY => f64::NAN,
+                UNDEFINED => UNDEFINED,
+                _ => sign * most,
+            })
+        }
+        _ => {
+            let term = |row| (or(row, 0.0), u32::from(!at(entries, row).is_nan()));
+            let sums = frames.fold((0.0, 0), term, |a, b| (a.0 + b.0, a.1 + b.1));
+            passes::map(&sums, |(sum, count)| match count {
+                0 => f64::NAN,
+                _ if !sum.is_finite() => UNDEFINED,
+                _ if aggregate == Aggregate::Average => sum / f64::from(count),
+                _ => sum,
+            })
+        }
     }
-    frames.accumulate(&mut states, merge);
-    let is_average = aggregate == Aggregate::Average;
-    states
-        .into_iter()
-        .map(|(result, count)| if is_average { result / f64::from(count) } else { result })
-        .collect()
+}
+
+/// Each row's extreme of whole numbers that lie close together, such as ages. Their states take a
+/// quarter of the cache that floats would.
+fn whole_extremes(extreme: Aggregate, frames: &Frames, argument: &Value) -> Option<Column> {
+    let Value::Column(column) = argument else { return None };
+    let values = column.complete_wholes()?;
+    let (least, ..=65_536) = passes::range(values) else { return None };
+    let offset = |row: usize| (values[row] - least) as u16;
+    let offsets = match extreme {
+        Aggregate::Least => frames.fold(u16::MAX, offset, u16::min),
+        _ => frames.fold(0, offset, u16::max),
+    };
+    let whole = |step: u32| least + i64::from(offsets[step as usize]);
+    Some(Column::of_all_wholes(passes::map(frames.steps.codes(), whole)))
 }

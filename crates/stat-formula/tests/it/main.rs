@@ -4,6 +4,7 @@ mod bases;
 mod columns;
 mod expressions;
 mod formulas;
+mod many_rows;
 mod orders;
 mod stored_types;
 mod whole_numbers;
