@@ -1,5 +1,5 @@
 //! The order of dates, which is not that of their characters if they end in their year, such as
-//! `29/02/2024`, or if only some have a time.
+//! `29/02/2024` and `29 Feb 2024`, or if they are not all written alike.
 
 use foldhash::HashMap;
 
@@ -26,8 +26,10 @@ const READINGS: [First; 2] = [First::Day, First::Month];
 /// other has its day.
 pub(crate) fn date_order(columns: &[&Column]) -> Result<Option<Vec<Numbers>>, Error> {
     let dated = columns.iter().find(|column| column.words().any(ends_in_year));
-    let has_time = |word: &str| is_iso(word) && word.contains(':');
-    if dated.is_none() && !columns.iter().any(|column| column.words().any(has_time)) {
+    let starts_with_year = |word: &str| fields(word).is_some_and(|([year, ..], _)| year.len() == 4);
+    let is_unusual =
+        |word: &str| if is_iso(word) { word.contains(':') } else { starts_with_year(word) };
+    if dated.is_none() && !columns.iter().any(|column| column.words().any(is_unusual)) {
         return Ok(None);
     }
     // A word that no row uses has no say.
@@ -95,6 +97,10 @@ pub(super) fn moments(words: &[&str]) -> Result<Vec<Moment>, String> {
 
 /// The numbers of the date as they are written, and the time after them.
 fn fields(word: &str) -> Option<([&str; 3], &str)> {
+    in_digits(word).or_else(|| with_month_name(word))
+}
+
+fn in_digits(word: &str) -> Option<([&str; 3], &str)> {
     let (date, time) = word.split_once([' ', 'T']).unwrap_or((word, ""));
     let mut parts = date.split(['/', '-', '.']);
     let fields = match (parts.next()?, parts.next()?, parts.next(), parts.next()) {
@@ -108,10 +114,60 @@ fn fields(word: &str) -> Option<([&str; 3], &str)> {
     fields.iter().all(is_number).then_some((fields, time))
 }
 
+/// The year, month and day of `29 Feb 2024`, `29feb2024`, `February 29, 2024` or `fev/2024`, and
+/// the time after them.
+fn with_month_name(word: &str) -> Option<([&str; 3], &str)> {
+    const MONTHS: [[&str; 3]; 12] = [
+        ["1", "january", "janeiro"],
+        ["2", "february", "fevereiro"],
+        ["3", "march", "março"],
+        ["4", "april", "abril"],
+        ["5", "may", "maio"],
+        ["6", "june", "junho"],
+        ["7", "july", "julho"],
+        ["8", "august", "agosto"],
+        ["9", "september", "setembro"],
+        ["10", "october", "outubro"],
+        ["11", "november", "novembro"],
+        ["12", "december", "dezembro"],
+    ];
+    let month = |name: &str| {
+        let starts =
+            |full: &&str| full.get(..name.len()).is_some_and(|own| own.eq_ignore_ascii_case(name));
+        let mut months = MONTHS.iter().filter(|_| name.len() >= 3);
+        months.find(|[_, names @ ..]| names.iter().any(starts)).map(|[number, ..]| *number)
+    };
+    let (mut rest, time) = match word.split_once(':') {
+        Some((start, _)) => word.split_at(start.rfind(' ')?),
+        None => (word, ""),
+    };
+    rest.bytes().next_back().filter(u8::is_ascii_digit)?;
+    let runs = std::iter::from_fn(|| {
+        rest = rest.trim_start_matches([' ', '-', '/', '.', ',']);
+        let is_digits = rest.bytes().next()?.is_ascii_digit();
+        let ends = |own: char| own.is_ascii_digit() != is_digits || " -/.,".contains(own);
+        let run;
+        (run, rest) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
+        Some(run)
+    });
+    let mut runs = runs.filter(|&run| run != "de");
+    let [year, month, day] = match [runs.next()?, runs.next()?, runs.next().unwrap_or_default()] {
+        _ if runs.next().is_some() => return None,
+        [name, year, ""] => [year, month(name)?, "1"],
+        [name, day, year] if let Some(month) = month(name) => [year, month, day],
+        [day, name, year] => [year, month(name)?, day],
+    };
+    let is_day = day.len() <= 2 && day.bytes().all(|byte| byte.is_ascii_digit());
+    (is_day && matches!(year.len(), 2 | 4)).then_some(([year, month, day], time.trim_start()))
+}
+
 /// Years of two digits count too, so that they are refused rather than ordered as text.
 fn ends_in_year(word: &str) -> bool {
     word.bytes().take(3).any(|byte| !byte.is_ascii_digit())
-        && fields(word).is_some_and(|([.., last], _)| last.len() == 4 || word.contains('/'))
+        && match in_digits(word) {
+            Some(([.., last], _)) => last.len() == 4 || word.contains('/'),
+            None => with_month_name(word).is_some(),
+        }
 }
 
 fn moment(word: &str, first: First) -> Option<Moment> {

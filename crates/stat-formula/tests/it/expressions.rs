@@ -356,6 +356,9 @@ fn dates_follow_the_calendar_in_any_spelling() {
         ["20.01.2020 08:00", "02.03.2020 09:30", "", "31.12.2019 23:59"],
         ["1/20/2020 8:00 PM", "3/2/2020 12:10 AM", "", "12/31/2019 1:00 PM"],
         ["01/2020", "03/2020", "", "12/2019"],
+        ["2020/01/20", "2020/3/2", "", "2019/12/31"],
+        ["20 Jan 2020", "02-MAR-2020 09:30", "", "31dec2019"],
+        ["January 20, 2020", "2 de março de 2020", "", "dez./2019"],
     ] {
         let result = |text| on_dates(&dates, text).unwrap();
         assert_eq!(result("d > '2020-02-15'"), "F T _ F", "{dates:?}");
@@ -376,6 +379,7 @@ fn dates_of_uncertain_order_are_refused() {
         (["13/01/2020", "01/13/2020"], "others with the month"),
         (["13/01/2020", "soon"], "`soon`"),
         (["13/01/20", "14/01/20"], "four digits"),
+        (["13-Jan-20", "14-Feb-20"], "four digits"),
     ] {
         for text in ["d > '2020-02-15'", "min(d) over ()", "row_number() over (order by d)"] {
             let message = on_dates(&dates, text).unwrap_err().to_string();
