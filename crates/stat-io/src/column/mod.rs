@@ -8,7 +8,7 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
 use arrow_array::{Array, ArrayRef, BooleanArray, Float64Array, Int64Array};
-use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder};
+use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, NullBufferBuilder};
 use arrow_schema::{DataType, IntervalUnit};
 
 pub(crate) use self::convert::{push_float, spell_bytes, write_codes, write_floats};
@@ -71,8 +71,27 @@ pub(crate) fn check_rows(rows: usize, file: &str) -> Result<usize> {
 
 /// Where the values are not NaN, or `None` if that is everywhere.
 pub(crate) fn not_nan(values: &[f64]) -> Option<NullBuffer> {
-    let any = values.iter().fold(false, |any, value| any | value.is_nan());
-    any.then(|| BooleanBuffer::collect_bool(values.len(), |row| !values[row].is_nan()).into())
+    let present = BooleanBuffer::new(Buffer::from_vec(present_words(values)), 0, values.len());
+    Some(NullBuffer::new(present)).filter(|nulls| nulls.null_count() > 0)
+}
+
+stat_math::vectorised! {
+    fn present_words(values: &[f64]) -> Vec<u64> {
+        #[inline(always)]
+        fn word(values: &[f64]) -> u64 {
+            let mut word = 0;
+            for (at, value) in values.iter().enumerate() {
+                word |= u64::from(!value.is_nan()) << at;
+            }
+            word.to_le()
+        }
+        let (whole, rest) = values.as_chunks::<64>();
+        let mut words = vec![word(rest); whole.len() + 1];
+        for (out, values) in words.iter_mut().zip(whole) {
+            *out = word(values);
+        }
+        words
+    }
 }
 
 /// The column of numbers read from text, with NaN for missing ones, if there are `gaps`.

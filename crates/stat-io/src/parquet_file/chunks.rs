@@ -10,6 +10,7 @@ use arrow_schema::{DataType, Field, Fields};
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowGroups};
 use parquet::arrow::{ProjectionMask, parquet_to_arrow_field_levels};
+use parquet::basic::Compression;
 use parquet::column::page::{Page, PageIterator, PageReader};
 use parquet::errors::Result;
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
@@ -17,6 +18,7 @@ use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::{SchemaDescriptor, Type};
 
+use super::zstd_pages::ZstdPages;
 use crate::input::{Cursor, Store};
 use crate::stored::Categories;
 
@@ -84,8 +86,16 @@ impl Iterator for Chunks {
     fn next(&mut self) -> Option<Self::Item> {
         let group = self.metadata.row_group(self.groups.next()?);
         let (chunk, rows) = (group.column(self.leaf), group.num_rows() as usize);
-        let pages = SerializedPageReader::new(self.store.clone(), chunk, rows, None);
-        Some(pages.map(|pages| Box::new(pages) as Box<dyn PageReader>))
+        let pages = |chunk: &_| SerializedPageReader::new(self.store.clone(), chunk, rows, None);
+        if !matches!(chunk.compression(), Compression::ZSTD(_)) {
+            return Some(pages(chunk).map(|pages| Box::new(pages) as _));
+        }
+        let packed =
+            chunk.clone().into_builder().set_compression(Compression::UNCOMPRESSED).build();
+        Some(match packed {
+            Ok(packed) => pages(&packed).map(|pages| Box::new(ZstdPages(pages)) as _),
+            Err(error) => Err(error),
+        })
     }
 }
 

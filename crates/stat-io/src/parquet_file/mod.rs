@@ -2,12 +2,16 @@
 
 mod chunks;
 mod hints;
+mod numbers;
+mod runs;
+mod zstd_pages;
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, Decimal256Array};
+use arrow_array::{Array, ArrayRef, Decimal256Array};
 use arrow_buffer::i256;
 use arrow_schema::{DataType, Fields, TimeUnit};
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
@@ -18,6 +22,7 @@ use parquet::file::metadata::{ParquetMetaData, ParquetStatisticsPolicy};
 use stat_types::Progress;
 
 use self::chunks::Chunks;
+use self::numbers::Stop;
 use crate::column::{Kind, Receiver, check_rows, text_type};
 use crate::error::{Error, Result};
 use crate::input::Store;
@@ -105,25 +110,71 @@ impl ParquetFile {
         progress: &Progress,
         receive: &mut Receiver,
     ) -> Result<()> {
+        let miscounted = || Error::damaged(&self.file, "a column does not have the stated rows");
+        for group in groups {
+            let (rows, done) = (self.group_rows[group], Cell::new(0));
+            let mut counted = |array: ArrayRef| {
+                progress.check()?;
+                done.set(done.get() + array.len());
+                if done.get() > rows { Err(miscounted()) } else { receive(&array) }
+            };
+            if !self.decode_numbers(column, group, &mut counted)? {
+                self.decode_any(column, group, done.get(), &mut counted)?;
+            }
+            if done.get() < rows {
+                return Err(miscounted());
+            }
+        }
+        Ok(())
+    }
+
+    /// Decodes a chunk for as long as it has [plain numbers](numbers), and says whether it ended.
+    fn decode_numbers(
+        &self,
+        column: usize,
+        group: usize,
+        receive: impl FnMut(ArrayRef) -> Result<()>,
+    ) -> Result<bool> {
+        let leaf = self.metadata.file_metadata().schema_descr().column(self.leaves[column]);
+        let stored = self.headings[column].stored_as.as_ref().map_or(&DataType::Null, value_type);
+        let Some(mut decode) = numbers::decoder(&leaf, stored, receive) else { return Ok(false) };
+        let mut chunks = self.chunks(column, group..group + 1);
+        let Some(mut pages) = Error::guard(&self.file, || chunks.next().transpose())? else {
+            return Ok(true);
+        };
+        while let Some(page) = Error::guard(&self.file, || pages.get_next_page())? {
+            match decode(&page) {
+                Ok(()) => {}
+                Err(Stop::Unusual) => return Ok(false),
+                Err(Stop::Refused(error)) => return Err(error),
+            }
+        }
+        Ok(true)
+    }
+
+    /// Decodes a chunk of any flat type, but for its first `skipped` rows.
+    fn decode_any(
+        &self,
+        column: usize,
+        group: usize,
+        mut skipped: usize,
+        mut receive: impl FnMut(ArrayRef) -> Result<()>,
+    ) -> Result<()> {
         let heading = &self.headings[column];
         let batch_rows =
             if heading.kind(&self.file)? == Kind::Text { TEXT_BATCH } else { NUMBER_BATCH };
         let stored = heading.stored_as.as_ref().unwrap_or(&DataType::Null);
-        let mut rows_left: usize = self.group_rows[groups.clone()].iter().sum();
-        let chunks = self.chunks(column, groups);
+        let chunks = self.chunks(column, group..group + 1);
         let mut batches = Error::guard(&self.file, || {
             chunks.batches(self.decoded_type(column, stored), batch_rows)
         })?;
-        let miscounted = || Error::damaged(&self.file, "a column does not have the stated rows");
         while let Some(batch) = Error::guard(&self.file, || batches.next().transpose())? {
-            progress.check()?;
-            rows_left = rows_left.checked_sub(batch.num_rows()).ok_or_else(miscounted)?;
-            match wide_integers(batch.column(0), stored) {
-                Some(integers) => receive(&integers)?,
-                None => receive(batch.column(0))?,
-            }
+            let start = skipped.min(batch.num_rows());
+            skipped -= start;
+            let array = batch.column(0).slice(start, batch.num_rows() - start);
+            receive(wide_integers(&array, stored).map_or(array, |integers| Arc::new(integers)))?;
         }
-        if rows_left == 0 { Ok(()) } else { Err(miscounted()) }
+        Ok(())
     }
 
     fn read_groups(

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use arrow_array::types::{Int8Type, Int32Type};
 use arrow_array::*;
 use parquet::arrow::ArrowWriter;
-use parquet::file::properties::WriterProperties;
+use parquet::basic::Compression;
+use parquet::file::properties::{WriterProperties, WriterVersion};
 use serde_json::json;
 use stat_io::{ReadOptions, Source};
 
@@ -117,5 +118,56 @@ fn a_cut_off_file_is_refused() {
     let whole = parquet(&many_types(), 2);
     for len in [8, whole.len() / 2, whole.len() - 1] {
         assert_refused(read_with(&whole[..len], &ReadOptions::default()), &["cut off"]);
+    }
+}
+
+/// The parquet crate's writer is the reference. A small dictionary overflows in mid-chunk, after
+/// which the first version of the format goes on plainly, and the second in differences.
+#[test]
+fn numbers_read_back_from_every_encoding_with_any_gaps() {
+    let value = |row: usize| {
+        let mixed = (row as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40;
+        match row / 3000 {
+            0 => Some(7),
+            1 => None,
+            2 | 3 => (!mixed.is_multiple_of(5)).then_some(mixed as i32 % 300 - 9),
+            _ => (row % 70 < 61).then_some(mixed as i32),
+        }
+    };
+    let values = || (0..30_001).map(value);
+    let wholes: ArrayRef = Arc::new(values().map(|own| own.map(i64::from)).collect::<Int64Array>());
+    let floats: ArrayRef =
+        Arc::new(values().map(|own| own.map(f64::from)).collect::<Float64Array>());
+    let complete: ArrayRef =
+        Arc::new(values().map(|own| i64::from(own.unwrap_or(1))).collect::<Int64Array>());
+    let written = RecordBatch::try_from_iter([
+        ("i64", wholes.clone()),
+        ("i32", Arc::new(values().collect::<Int32Array>())),
+        ("f64", floats.clone()),
+        ("f32", Arc::new(values().map(|own| Some(own? as f32)).collect::<Float32Array>())),
+        ("complete", complete.clone()),
+    ])
+    .unwrap();
+    let expected = [wholes.clone(), wholes, floats.clone(), floats, complete];
+    for version in [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0] {
+        for compression in [Compression::SNAPPY, Compression::ZSTD(Default::default())] {
+            for dictionary_bytes in [1, 8000, 1 << 20] {
+                let properties = WriterProperties::builder()
+                    .set_writer_version(version)
+                    .set_compression(compression)
+                    .set_dictionary_page_size_limit(dictionary_bytes)
+                    .set_max_row_group_row_count(Some(25_000))
+                    .build();
+                let mut writer =
+                    ArrowWriter::try_new(Vec::new(), written.schema(), Some(properties)).unwrap();
+                writer.write(&written).unwrap();
+                let read =
+                    read_with(writer.into_inner().unwrap(), &ReadOptions::default()).unwrap();
+                assert!(
+                    read.columns() == expected,
+                    "{version:?}, {compression}, {dictionary_bytes}"
+                );
+            }
+        }
     }
 }
