@@ -47,6 +47,8 @@ pub(crate) struct Delimited {
     pub notes: Vec<String>,
     /// Remarks on the rows, once they have all been seen.
     row_notes: OnceLock<Vec<String>>,
+    /// A remark on a last row that may be a total.
+    sum_note: OnceLock<String>,
     column_notes: Vec<OnceLock<String>>,
     /// From a workbook: the positions in a row and the lines of formulas that have no value.
     pub unsaved_formulas: Vec<(usize, usize)>,
@@ -153,7 +155,11 @@ impl Table for Delimited {
         let jobs = columns.iter().copied().zip(cells).collect();
         let arrays =
             map_jobs(jobs, rows * columns.len(), |(c, cells)| self.finish(c, cells, progress));
-        Ok(Columns { rows, arrays: arrays.into_iter().collect::<Result<_>>()? })
+        let arrays: Vec<ArrayRef> = arrays.into_iter().collect::<Result<_>>()?;
+        if let Some(position) = arrays.iter().position(|array| totals::ends_in_sum(array)) {
+            self.check_unlabelled_total(columns[position], progress)?;
+        }
+        Ok(Columns { rows, arrays })
     }
 
     fn stream(
@@ -181,7 +187,7 @@ impl Table for Delimited {
 
     fn notes(&self, columns: &[usize]) -> Vec<String> {
         let of_columns = columns.iter().filter_map(|&column| self.column_notes[column].get());
-        let of_rows = self.row_notes.get().into_iter().flatten();
+        let of_rows = self.row_notes.get().into_iter().flatten().chain(self.sum_note.get());
         self.notes.iter().chain(of_rows).chain(of_columns).cloned().collect()
     }
 }

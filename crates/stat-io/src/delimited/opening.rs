@@ -88,6 +88,7 @@ impl Delimited {
                 .then(|| rows.len() > 2 && is_total(&rows[0])),
             notes,
             row_notes: OnceLock::new(),
+            sum_note: OnceLock::new(),
             column_notes,
             unsaved_formulas: Vec::new(),
         })

@@ -5,28 +5,36 @@ use foldhash::HashMap;
 use crate::options::Decimal;
 use crate::text::number::{self, Number};
 
-/// Codes such as `12.100` have no longer fractions.
-const MOST_DECIMALS: usize = 3;
-const ENDS_IN_ZERO: u8 = 1;
+/// Codes such as `12.1000` have no longer fractions.
+const MOST_DECIMALS: usize = 4;
 
 /// Whether a number can only be a measurement, so that its column need not be watched.
 pub(super) fn is_measurement(cell: &[u8]) -> bool {
     let decimals = cell.iter().rev().position(|byte| b".,".contains(byte));
-    cell.starts_with(b"-") || decimals.is_some_and(|decimals| decimals > MOST_DECIMALS + 1)
+    cell.starts_with(b"-") || decimals.is_some_and(|decimals| decimals > MOST_DECIMALS)
 }
 
-/// A bit for the number of decimals in a cell, and one for a needless zero after them.
+/// A low bit for the number of decimals in a cell, and a high one for each smaller number that would
+/// spell it too.
 #[inline]
 pub(super) fn shape(cell: &[u8], mark: u8) -> u8 {
-    let has = |decimals: usize| cell.len() > decimals && cell[cell.len() - 1 - decimals] == mark;
-    let (one, two, three) = (has(1), has(2), has(MOST_DECIMALS));
-    let ends_in_zero = (two | three) & (cell.last() == Some(&b'0'));
-    u8::from(ends_in_zero) | u8::from(one) << 1 | u8::from(two) << 2 | u8::from(three) << 3
+    let from_end = |at: usize| cell.len().checked_sub(at + 1).map(|at| cell[at]);
+    let bit = |decimals: usize| u8::from(from_end(decimals) == Some(mark)) << (decimals - 1);
+    let written = (1..=MOST_DECIMALS).fold(0, |bits, decimals| bits | bit(decimals));
+    if from_end(0) != Some(b'0') {
+        return written;
+    }
+    let zeros = (0..MOST_DECIMALS).take_while(|&at| from_end(at) == Some(b'0')).count();
+    // `1.2340` is how 1.234 is written where its point must not pass for a mark of thousands.
+    if zeros == 1 && bit(MOST_DECIMALS) != 0 {
+        return written;
+    }
+    written | (1..=zeros).fold(0, |shorter, dropped| shorter | written >> dropped) << MOST_DECIMALS
 }
 
 /// Whether cells whose [`shape`]s add up to `shapes` may spell one number in two ways.
 pub(super) fn may_have_twins(shapes: u8) -> bool {
-    shapes & ENDS_IN_ZERO != 0 && (shapes >> 1).count_ones() > 1
+    shapes & shapes >> MOST_DECIMALS != 0
 }
 
 /// Two `cells` such as `1.1` and `1.10`, if there are any. `numbers` are their values.
@@ -35,11 +43,11 @@ pub(super) fn twins<'a>(
     numbers: &[Number],
     mark: Decimal,
 ) -> Option<[&'a [u8]; 2]> {
-    let decimals = |cell| shape(cell, mark.byte()) >> 1;
+    let shape = |cell| shape(cell, mark.byte());
     let mut seen = HashMap::default();
-    cells.zip(numbers).filter(|&(cell, _)| decimals(cell) != 0).find_map(|(cell, number)| {
+    cells.zip(numbers).filter(|&(cell, _)| shape(cell) != 0).find_map(|(cell, number)| {
         let other = *seen.entry(number.value().to_bits()).or_insert(cell);
-        (decimals(other) != decimals(cell)).then_some([other, cell])
+        may_have_twins(shape(other) | shape(cell)).then_some([other, cell])
     })
 }
 

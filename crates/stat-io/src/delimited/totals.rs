@@ -2,6 +2,9 @@
 
 use std::convert::Infallible;
 
+use arrow_array::Array;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Float64Type, Int64Type};
 use stat_types::Progress;
 
 use super::{Delimited, index};
@@ -32,11 +35,37 @@ fn is_plain(cell: &[u8]) -> bool {
     })
 }
 
-/// A row that is called a total.
+/// Small numbers often add up by chance, so a row without a label is no total of fewer.
+const FEWEST_TERMS: usize = 8;
+
+/// Without a label, only rounding may part a total from the sum.
+fn is_about(value: f64, sum: f64) -> bool {
+    (sum - value).abs() < 1e-5 * value.abs()
+}
+
+/// Whether a column's last number is the sum of the others, and larger than each.
+pub(super) fn ends_in_sum(column: &dyn Array) -> bool {
+    fn of(mut values: impl DoubleEndedIterator<Item = Option<f64>>) -> Option<bool> {
+        let last = values.next_back()??;
+        let add = |(sum, terms), value: f64| {
+            (value.abs() < last.abs()).then_some((sum + value, terms + usize::from(value != 0.0)))
+        };
+        let (sum, terms) = values.flatten().try_fold((0.0, 0), add)?;
+        Some(terms >= FEWEST_TERMS / 2 && is_about(last, sum))
+    }
+    let found = match column.as_primitive_opt::<Int64Type>() {
+        Some(wholes) => of(wholes.iter().map(|whole| Some(whole? as f64))),
+        None => column.as_primitive_opt::<Float64Type>().and_then(|floats| of(floats.iter())),
+    };
+    found == Some(true)
+}
+
+/// A row that may be a total.
 #[derive(Clone)]
-struct Labelled {
+struct Suspect {
     offset: u64,
     label: Vec<u8>,
+    has_blank: bool,
     values: Vec<f64>,
 }
 
@@ -46,16 +75,18 @@ struct Sums {
     /// Of the rows without a label: the sum, and how many values are not zero.
     cases: Vec<(f64, usize)>,
     /// The first and the last row that has one.
-    ends: Vec<Labelled>,
+    ends: Vec<Suspect>,
+    /// The last row, with a label or without.
+    last: Option<Suspect>,
 }
 
 impl Delimited {
-    /// Refuses a total at the top or the bottom. For a row that is only called one, gives a note.
-    pub(super) fn check_totals(&self, progress: &Progress) -> Result<Option<String>> {
+    /// The columns that have numbers, and what the whole file adds up to in them.
+    fn all_sums(&self, progress: &Progress) -> Result<(Vec<usize>, Sums)> {
         let format = &self.scanner.format;
         let columns = (0..format.columns.len()).filter(|&at| format.columns[at].has_numbers);
         let columns: Vec<usize> = columns.collect();
-        let mut all = Sums { cases: vec![(0.0, 0); columns.len()], ends: Vec::new() };
+        let mut all = Sums { cases: vec![(0.0, 0); columns.len()], ..Sums::default() };
         let of_block = |at: Located| Ok(self.sums(at, &columns));
         let _ = self.scanner.pass(progress, of_block, |block| {
             for (all, more) in all.cases.iter_mut().zip(block.cases) {
@@ -65,9 +96,41 @@ impl Delimited {
                 all.ends.truncate(1);
                 all.ends.push(row);
             }
+            all.last = block.last.or(all.last.take());
             GO_ON
         })?;
-        let place = |row: &Labelled| self.scanner.text.place(row.offset);
+        Ok((columns, all))
+    }
+
+    /// Refuses a last row that sums most of its numbers' columns, as a spreadsheet's button makes
+    /// it. One that has no blank cell must sum two, since a single sum may be chance.
+    pub(super) fn check_unlabelled_total(&self, column: usize, progress: &Progress) -> Result<()> {
+        let (_, Sums { cases, last: Some(row), .. }) = self.all_sums(progress)? else {
+            return Ok(());
+        };
+        let numbers = row.values.iter().zip(&cases).filter(|(value, _)| !value.is_nan());
+        let sums = numbers.clone().filter(|(value, (sum, _))| is_about(**value, sum - *value));
+        let terms: usize = sums.clone().map(|(_, (_, terms))| terms.saturating_sub(1)).sum();
+        let sums = sums.count();
+        let (place, column) = (self.scanner.text.place(row.offset), &self.headings()[column].name);
+        if terms >= FEWEST_TERMS
+            && 2 * sums >= numbers.count()
+            && sums + usize::from(row.has_blank) >= 2
+        {
+            return Err(Error::TotalRow { place, column: column.clone() });
+        }
+        let note = format!(
+            "{place} counts as a case, though it is the sum of the rest in {}",
+            Shown(column)
+        );
+        let _ = self.sum_note.set(note);
+        Ok(())
+    }
+
+    /// Refuses a total at the top or the bottom. For a row that is only called one, gives a note.
+    pub(super) fn check_totals(&self, progress: &Progress) -> Result<Option<String>> {
+        let (columns, all) = self.all_sums(progress)?;
+        let place = |row: &Suspect| self.scanner.text.place(row.offset);
         for row in &all.ends {
             let fewest = if is_plain(&row.label) { 1 } else { 2 };
             // The total may have been saved with fewer digits.
@@ -95,14 +158,20 @@ impl Delimited {
         let label_of = |row| label(index::cells(block.text, &records.bounds, row));
         let labels: Vec<_> = records.rows.iter().map(label_of).collect();
         let labelled = labels.iter().enumerate().filter_map(|(row, label)| Some((row, (*label)?)));
-        let ends: Vec<_> =
-            labelled.clone().next().into_iter().chain(labelled.clone().next_back()).collect();
-        let start = |&(row, label): &(usize, &[u8])| Labelled {
+        let last = labels.len().checked_sub(1).map(|row| (row, &[][..]));
+        let ends = labelled.clone().next().into_iter().chain(labelled.clone().next_back());
+        let ends: Vec<_> = ends.chain(last).collect();
+        let start = |&(row, label): &(usize, &[u8])| Suspect {
             offset: block.offset + format.row_start(records, row) as u64,
             label: label.into(),
+            has_blank: {
+                let cells: Vec<_> =
+                    index::cells(block.text, &records.bounds, &records.rows[row]).collect();
+                format.columns.iter().any(|column| cells[column.cell].is_empty())
+            },
             values: Vec::new(),
         };
-        let mut sums = Sums { cases: Vec::new(), ends: ends.iter().map(start).collect() };
+        let mut sums = Sums { ends: ends.iter().map(start).collect(), ..Sums::default() };
         let mut values = vec![0.0; labels.len()];
         for &column in columns {
             let mark = format.columns[column].marks.likely().unwrap_or(Decimal::Point);
@@ -121,6 +190,7 @@ impl Delimited {
                 end.values.push(values[row]);
             }
         }
+        sums.last = sums.ends.pop();
         sums
     }
 }

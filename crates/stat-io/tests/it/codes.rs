@@ -19,7 +19,14 @@ fn stacked(files: &[&str]) -> Result<Value, Error> {
 
 #[test]
 fn numbers_that_would_merge_stay_as_written_and_count_as_numbers() {
-    for cells in ["1.1 1.10 1.2", "+5511999 +5511998", "01.1 12.3", "9007199254740993 0.5"] {
+    for cells in [
+        "1.1 1.10 1.2",
+        "1.1 1.1000",
+        "2.1200 2.12",
+        "+5511999 +5511998",
+        "01.1 12.3",
+        "9007199254740993 0.5",
+    ] {
         let batch = read_with(file(cells), &ReadOptions::default()).unwrap();
         assert_eq!(columns(&batch)["x"], json!(cells.split(' ').collect::<Vec<_>>()));
         assert_eq!(metadata(&batch, "x", STRAY_ROW).as_deref(), Some(""), "{cells}");

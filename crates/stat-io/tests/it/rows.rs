@@ -61,12 +61,16 @@ fn totals_are_refused_at_either_end() {
         ("g,y\na,1\nb,2\nTotal,3\nMean,1.5\n", "line 4"),
         ("year,g,y\n2024,Brasil,6\n2024,Norte,1\n2024,Sul,5\n", "line 2"),
         ("g,y\na,1\nb,2\nTotal north,3\nc,4\nTotal south,4\nGrand total,7\n", "line 7"),
+        ("g,y\na,1\nb,2\nc,4\nd,1\ne,1\nf,2\ng,3\nh,5\n,19\n", "line 10"),
+        ("y,x\n1,0.5\n2,1\n4,1\n1,1\n8,3.5\n", "line 6"),
         ("g;y\na;1.200\nb;800,5\nTotal;2.000,5\nFonte: IBGE\n", "line 4"),
     ] {
         assert_refused(try_read(text), &[line, "total of `y`"]);
     }
     assert_notes("g,y\na,1\nb,2\nTotal,1.5\n", &["line 4 says `Total`"]);
     assert_notes("g,y\nBrasil,1\nPeru,1\nChile,0\n", &[]);
+    assert_notes("g,y\na,1\nb,2\nc,4\nd,1\n,8\n", &["line 6 counts as a case"]);
+    assert_notes("g,y\na,1\nb,2\n,3\n", &[]);
     let skipping = options(|o| o.skip_after_header = 1);
     assert_eq!(read_with("g,y\nTotal,3\na,1\nb,2\n", &skipping).unwrap().num_rows(), 2);
 }
