@@ -22,7 +22,6 @@ mod pipeline;
 mod source;
 mod stacking;
 mod stored;
-mod stream;
 mod table;
 mod text;
 mod write;
@@ -36,11 +35,10 @@ pub use excel::{Cell, Sheet};
 pub use fixed::{FileStart, Layout, LayoutField};
 pub use input::Archive;
 pub use labelled::coverage::UNSETTLED;
-pub use names::{nearest_names, resolve_name};
+pub use names::{loosely, nearest_names, resolve_name};
 pub use options::{Decimal, ReadOptions};
-pub use source::Source;
+pub use source::{Piece, Source};
 pub use stat_types::{Cancelled, Observer, Progress, Task};
-pub use stream::Piece;
 pub use text::decode_text;
 pub use write::{
     OutputFormat, TableWriter, write_csv, write_decimal_commas, write_file, write_json, write_whole,

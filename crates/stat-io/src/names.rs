@@ -56,7 +56,8 @@ pub fn resolve_name(name: &str, names: &[String]) -> Result<usize> {
     Names::of(names).require(name, "the table")
 }
 
-pub(crate) fn loosely(name: &str) -> String {
+/// A name without its letter case and padding, by which names match where none does exactly.
+pub fn loosely(name: &str) -> String {
     name.replace(char::is_whitespace, " ").trim().to_lowercase()
 }
 

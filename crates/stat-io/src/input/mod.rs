@@ -50,9 +50,20 @@ enum Packing {
 }
 
 impl Input {
-    /// Of a zip archive it opens the member that is asked for, or else the one table; `notes` gets what it leaves.
-    pub fn open(path: &Path, options: &ReadOptions, notes: &mut Vec<String>) -> Result<Content> {
-        let (file, store) = open_store(path)?;
+    /// Of a zip archive it opens the member that is asked for, or else the one table; `notes` gets
+    /// what it leaves. The file is one of a stack of so many `files`.
+    pub fn open(
+        path: &Path,
+        files: usize,
+        options: &ReadOptions,
+        notes: &mut Vec<String>,
+    ) -> Result<Content> {
+        /// Some systems let a process hold only 256 files open.
+        const MOST_OPEN: usize = 100;
+        let (file, mut store) = open_store(path)?;
+        if files > MOST_OPEN && path.is_file() {
+            store = Store::Closed(path.into(), store.size());
+        }
         let mut input = Self::plain(file, store);
         let head = input.head(8)?;
         if is_zip(&head) {

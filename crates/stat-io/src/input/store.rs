@@ -14,7 +14,7 @@ const MOST_IN_MEMORY: usize = 64 << 20;
 #[derive(Clone)]
 pub(crate) enum Store {
     File(Arc<File>, u64),
-    /// Opened for each read, since a folder may have more files than a process can hold open.
+    /// Opened for each read, since a stack may have more files than a process can hold open.
     Closed(Arc<Path>, u64),
     Memory(Bytes),
 }

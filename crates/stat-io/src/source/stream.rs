@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use super::Source;
 use crate::error::{Error, Result};
 use crate::pipeline::map_jobs;
-use crate::source::Source;
 
 /// Consecutive rows of a band of columns; see [`Source::stream`].
 #[derive(Debug, Clone)]
