@@ -27,7 +27,8 @@ pub fn expand(
         }
         let bytes = std::fs::read(path).map_err(|error| fault(&error.to_string()))?;
         // Lines pasted from a shell may end in a backslash, which `shlex` would take for a word.
-        let text = amostra::io::decode_text(&bytes).replace("\r\n", "\n").replace("\\\n", "");
+        let text = amostra::io::decode_text(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+        let text = text.replace("\\\n", "");
         let words = shlex::split(&text).ok_or_else(|| fault("a quote is never closed"))?;
         pending.extend(words.into_iter().rev().map(OsString::from));
     }

@@ -200,3 +200,21 @@ fn a_row_without_a_weight_may_lack_replicates() {
     }
     folder.fails(&format!("survey weights bad.csv {weights}"), 1, &["line 3", "no value"]);
 }
+
+#[test]
+fn files_of_other_periods_are_read_only_if_a_window_needs_them() {
+    let wave = |wave: u8, states: [&str; 3], weight: &str| {
+        let row = |(id, state)| format!("{wave},{id},{state},{weight}\n");
+        "wave,id,state,w\n".to_owned() + &(1..).zip(states).map(row).collect::<String>()
+    };
+    let folder = Folder::new()
+        .with("1.csv", wave(1, ["b", "a", "a"], "unknown"))
+        .with("2.csv", wave(2, ["a", "a", "a"], "1"))
+        .with("3.csv", wave(3, ["a", "b", "b"], "1"));
+    let flows = "survey transitions 1.csv 2.csv 3.csv --person id --periods wave=2,3";
+    let report = folder.json(&format!("{flows} -y state --weights w"));
+    assert_close(&report["rows"][1]["estimate"], 2.0 / 3.0, 1e-12);
+    let earlier = "--derive 'before = lag(state) over (partition by id order by wave)'";
+    let report = folder.json(&format!("{flows} -y state {earlier} --where \"before = 'a'\""));
+    assert_eq!(report["summary"]["followed"], 2);
+}

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use super::{Reading, Selection, Takes, check_outputs};
 use crate::settings::{self, Arguments, Kind, Settings};
-use crate::survey::{DesignSpec, Plausible, PlausibleColumns, SurveyDesign};
+use crate::survey::{DesignSpec, Plausible, SurveyDesign};
 use crate::{Data, Error, Options, Result, Subject};
 
 /// What a [`Command`](super::Command) is given to work on.
@@ -124,8 +124,7 @@ impl Call {
                 design.data().clone()
             }
         };
-        let data = PlausibleColumns::find(&data, &plausible)?.table(&data, 0);
-        self.take::<Selection>(None)?.apply(data)
+        self.take::<Selection>(None)?.apply_with(data, &plausible)
     }
 
     pub(super) fn take_options(&mut self, data: Option<&Data>) -> Result<Options> {

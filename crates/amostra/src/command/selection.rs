@@ -9,6 +9,7 @@ use stat_io::ReadOptions;
 use crate::data::blame_joined;
 use crate::message::setting;
 use crate::settings::{Given, Kind, Settings, Value};
+use crate::survey::{Plausible, PlausibleColumns};
 use crate::{Data, Error, Result};
 
 /// Joined and derived columns, the order of categories, and a filter.
@@ -60,7 +61,13 @@ impl Selection {
     ///
     /// # Errors
     /// An expression that cannot be read, an unknown column, or a file that cannot be opened.
-    pub fn apply(&self, mut data: Data) -> Result<Data> {
+    pub fn apply(&self, data: Data) -> Result<Data> {
+        self.apply_with(data, &[])
+    }
+
+    /// [`apply`](Self::apply), where the `plausible` variables have their first values as soon as
+    /// the columns of those are joined.
+    pub(super) fn apply_with(&self, mut data: Data, mut plausible: &[Plausible]) -> Result<Data> {
         let name = |text: &String| Ok(text.parse::<Derivation>()?.name.to_lowercase());
         let derived: Vec<String> = self.derive.iter().map(name).collect::<Result<_>>()?;
         // How many derivations must come before a column is used.
@@ -74,6 +81,11 @@ impl Selection {
                 joins.next_if(|(_, key)| key.0.iter().all(|(own, _)| after(own) <= done))
             {
                 data = data.join(&table.open(&data)?, &key.0)?;
+            }
+            match PlausibleColumns::find(&data, plausible) {
+                Ok(columns) => (data, plausible) = (columns.table(&data, 0), &[]),
+                Err(error) if joins.peek().is_none() => return Err(error),
+                Err(_) => {}
             }
             let is_last = done == derived.len();
             let is_ready = |order: &mut &LevelOrder| {

@@ -11,13 +11,7 @@ impl Data {
     pub(crate) fn described(&self) -> impl Iterator<Item = Column> {
         let stored = (0..self.stored.columns.len()).map(Slot::File);
         let slots = stored.chain((0..self.end()).map(Slot::Added));
-        let is_hidden = |slot: Slot| {
-            self.plan
-                .added
-                .iter()
-                .rposition(|added| added.name == self.name_of(slot))
-                .is_some_and(|last| Slot::Added(last) != slot)
-        };
+        let is_hidden = |slot: Slot| self.exact_slot(self.name_of(slot), self.end()) != Some(slot);
         slots.filter_map(move |slot| {
             let column = self.annotated(slot, self.cached(slot)?.take(&[]));
             let says = column.metadata(DESCRIPTION).or(column.metadata(LABELS)).is_some();

@@ -1,4 +1,5 @@
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
@@ -98,7 +99,8 @@ impl Frame {
 
     pub(super) fn first_infinite(&self, numbers: &[f64]) -> Option<usize> {
         let is_selected = |row: usize| self.selected().is_none_or(|selected| selected[row]);
-        (0..numbers.len()).find(|&row| numbers[row].is_infinite() && is_selected(row))
+        (first(numbers, f64::is_infinite)?..numbers.len())
+            .find(|&row| numbers[row].is_infinite() && is_selected(row))
     }
 
     /// A column of weights.
@@ -285,12 +287,16 @@ impl Frame {
         self.data.source().locate(self.origin(row))
     }
 
+    fn locate_cell(&self, name: &str, row: usize) -> String {
+        self.data.locate_joined(name, self.origin(row)).unwrap_or_else(|| self.locate(row))
+    }
+
     /// The error for a cell that the analysis cannot take.
     pub fn bad_value(&self, name: &str, row: usize, problem: &str) -> Error {
         self.column(name).map_or_else(
             |unknown| unknown,
             |column| Error::Value {
-                place: self.locate(row),
+                place: self.locate_cell(name, row),
                 column: column.name().to_owned(),
                 value: column.text(row).map_or_else(|| "no value".to_owned(), Into::into),
                 problem: problem.into(),
@@ -314,7 +320,15 @@ impl Frame {
 
     /// The error of an expression or column of these rows, with its row traced to the file.
     pub fn trace(&self, error: stat_formula::Error) -> Error {
-        if error.row().is_some() { self.fault("", error.row(), error) } else { error.into() }
+        use stat_formula::Error::{NotANumber, Rounded, Words};
+        let Some(row) = error.row() else { return error.into() };
+        let place = match &error {
+            NotANumber { column, .. } | Words { column, .. } | Rounded { column, .. } => {
+                self.locate_cell(column, row)
+            }
+            _ => self.locate(row),
+        };
+        Error::Row { place, row, cause: error.into() }
     }
 }
 
@@ -344,7 +358,10 @@ fn present_in_all(columns: &[&Column]) -> Option<BooleanBuffer> {
 }
 
 /// The first faulty row. Most columns have none, which a pass without an early exit shows faster.
-fn first(numbers: &[f64], is_faulty: impl Fn(f64) -> bool) -> Option<usize> {
-    let faults: u64 = numbers.iter().map(|&number| u64::from(is_faulty(number))).sum();
-    if faults == 0 { None } else { numbers.iter().position(|&number| is_faulty(number)) }
+fn first(numbers: &[f64], is_faulty: impl Fn(f64) -> bool + Sync) -> Option<usize> {
+    let among = |rows: Range<usize>| {
+        let found = stat_types::first_invalid(&numbers[rows.clone()], |number| !is_faulty(number));
+        found.map(|(row, _)| rows.start + row)
+    };
+    stat_math::blocks::reduce(numbers.len(), 1 << 18, among, Option::or)
 }

@@ -122,6 +122,14 @@ impl Data {
         }
     }
 
+    /// Where a row's value of a column stands, if that is in a joined table.
+    pub(super) fn locate_joined(&self, name: &str, row: usize) -> Option<String> {
+        let (join, _) = self.joined(self.slot(name, self.end()).ok()?)?;
+        let Join { other, matches, .. } = &*self.plan.joins[join];
+        let matched = *matches.get()?.value.get(row).filter(|&&own| own != NO_ROW)?;
+        Some(other.read(&[""; 0]).ok()?.locate(matched as usize))
+    }
+
     /// The columns of the files that the keys are made from, if one pass should read them too.
     pub(super) fn stored_keys(&self) -> Result<Vec<Slot>> {
         let mut slots = Vec::new();

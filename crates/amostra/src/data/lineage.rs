@@ -32,7 +32,9 @@ impl Data {
     /// Every row of the files' own and joined columns, with none hidden by an added one.
     pub(crate) fn underived(&self) -> Self {
         let mut data = self.unfiltered();
-        data.plan_mut().added.retain(|added| matches!(*added.recipe, Recipe::Joined { .. }));
+        let plan = data.plan_mut();
+        plan.added.retain(|added| matches!(*added.recipe, Recipe::Joined { .. }));
+        plan.added_names = plan.added.iter().map(|added| &added.name).collect();
         data
     }
 
@@ -40,7 +42,7 @@ impl Data {
     pub(crate) fn is_original(&self, column: ColumnId) -> bool {
         self.joined(column.0).is_some()
             || self.definition(column).is_none()
-                && self.stored.positions.contains_key(self.name_of(column.0))
+                && self.exact_slot(self.name_of(column.0), 0).is_some()
     }
 
     /// The expression of a derived column.

@@ -47,11 +47,7 @@ impl Data {
     /// # Errors
     /// An unknown name, or a fault in a file or an expression.
     pub fn load(&self, names: &[impl AsRef<str>]) -> Result<()> {
-        let mut wanted = self.slots(names, self.end())?;
-        for filter in &self.plan.filters {
-            wanted.extend(self.inputs_of(&filter.condition, filter.position)?);
-        }
-        let needed = self.with_inputs(wanted)?;
+        let needed = self.needed_for(names)?;
         let mut stored = [&needed[..], &self.stored_keys()?].concat();
         stored.sort();
         stored.dedup();
@@ -70,6 +66,15 @@ impl Data {
             }
         }
         Ok(())
+    }
+
+    /// The named columns and those of the filter, with all that they depend on.
+    pub(super) fn needed_for(&self, names: &[impl AsRef<str>]) -> Result<Vec<Slot>> {
+        let mut wanted = self.slots(names, self.end())?;
+        for filter in &self.plan.filters {
+            wanted.extend(self.inputs_of(&filter.condition, filter.position)?);
+        }
+        self.with_inputs(wanted)
     }
 
     fn load_stored(&self, needed: &[Slot]) -> Result<()> {

@@ -4,6 +4,7 @@ mod aggregated;
 mod alias;
 mod cache;
 mod described;
+mod excerpt;
 mod foreign;
 mod frame;
 mod join;
@@ -35,6 +36,7 @@ use crate::Result;
 use cache::{Cached, Turns, lock};
 use foreign::Role;
 use join::Join;
+use names::NameIndex;
 
 /// A table to analyse: its files, joins, derived columns and filter.
 ///
@@ -52,7 +54,7 @@ pub struct Data {
 
 /// The columns of the files, as far as they have been read.
 struct Stored {
-    positions: Arc<HashMap<String, usize>>,
+    names: Arc<NameIndex>,
     columns: Vec<OnceLock<Column>>,
     rows: OnceLock<usize>,
     turns: Turns,
@@ -65,6 +67,7 @@ struct Stored {
 #[derive(Clone, Default)]
 struct Plan {
     added: Vec<Added>,
+    added_names: NameIndex,
     joins: Vec<Arc<Join>>,
     filters: Vec<Filter>,
     /// The conditions of all filters, as one.
@@ -81,6 +84,8 @@ struct Added {
     recipe: Arc<Recipe>,
     column: Arc<Cached<Column>>,
     role: Role,
+    /// Whether code is known to make each value from its own row alone.
+    is_by_row: bool,
 }
 
 type Compute = dyn Fn(&Frame) -> Result<Column> + Send + Sync;
@@ -140,7 +145,7 @@ impl Data {
     /// A table on files that are open already.
     pub fn from_source(source: Source) -> Self {
         let stored = Stored {
-            positions: Arc::new(source.names().iter().cloned().zip(0..).collect()),
+            names: Arc::new(source.names().iter().collect()),
             columns: vec![OnceLock::new(); source.names().len()],
             rows: OnceLock::new(),
             turns: Turns::default(),
@@ -176,9 +181,9 @@ impl Data {
 
     /// The same table, which keeps none of the files' columns that it reads from now on.
     pub(crate) fn forgetful(&self) -> Self {
-        let Stored { positions, columns, rows, .. } = &*self.stored;
-        let (positions, columns, rows) = (Arc::clone(positions), columns.clone(), rows.clone());
-        let stored = Stored { positions, columns, rows, turns: Turns::default() };
+        let Stored { names, columns, rows, .. } = &*self.stored;
+        let (names, columns, rows) = (Arc::clone(names), columns.clone(), rows.clone());
+        let stored = Stored { names, columns, rows, turns: Turns::default() };
         Self { stored: stored.into(), ..self.clone() }
     }
 
@@ -256,8 +261,16 @@ impl Data {
     }
 
     fn with_added(mut self, name: String, recipe: Recipe) -> Self {
-        let added = Added { name, recipe: recipe.into(), column: Arc::default(), role: Role::Own };
-        self.plan_mut().added.push(added);
+        let added = Added {
+            name,
+            recipe: recipe.into(),
+            column: Arc::default(),
+            role: Role::Own,
+            is_by_row: false,
+        };
+        let plan = self.plan_mut();
+        plan.added_names.push(&added.name, plan.added.len());
+        plan.added.push(added);
         self
     }
 

@@ -1,9 +1,34 @@
 //! Which column a name means.
 
+use std::collections::HashMap;
+
 use stat_formula::Expr;
+use stat_io::loosely;
 
 use super::{Added, Data, Role, Slot};
 use crate::{Error, Result};
+
+/// The positions of columns, by their names without letter case and padding.
+#[derive(Clone, Default)]
+pub(super) struct NameIndex(HashMap<String, Vec<usize>>);
+
+impl NameIndex {
+    pub fn push(&mut self, name: &str, position: usize) {
+        self.0.entry(loosely(name)).or_default().push(position);
+    }
+
+    fn like(&self, loose: &str) -> impl DoubleEndedIterator<Item = usize> + use<'_> {
+        self.0.get(loose).into_iter().flatten().copied()
+    }
+}
+
+impl<'a> FromIterator<&'a String> for NameIndex {
+    fn from_iter<I: IntoIterator<Item = &'a String>>(names: I) -> Self {
+        let mut index = Self::default();
+        names.into_iter().zip(0..).for_each(|(name, position)| index.push(name, position));
+        index
+    }
+}
 
 impl Data {
     /// The names of all columns: those of the files, then the added ones.
@@ -34,6 +59,11 @@ impl Data {
         matches!(self.slot(name, self.end()), Ok(Slot::File(_)))
     }
 
+    pub(crate) fn is_stored_or_joined(&self, name: &str) -> bool {
+        self.is_stored(name)
+            || self.slot(name, self.end()).is_ok_and(|slot| self.joined(slot).is_some())
+    }
+
     /// An unknown name after `=` is often a value written as in R.
     pub(super) fn check_names(&self, expr: &Expr) -> Result<()> {
         for name in expr.columns() {
@@ -59,15 +89,27 @@ impl Data {
         }
     }
 
+    /// The columns before `position` whose names are like `name`, the latest first.
+    fn slots_like(&self, name: &str, position: usize) -> impl Iterator<Item = Slot> + use<'_> {
+        let loose = loosely(name);
+        let added = self.plan.added_names.like(&loose).rev().filter(move |&index| index < position);
+        added.map(Slot::Added).chain(self.stored.names.like(&loose).map(Slot::File))
+    }
+
     pub(super) fn exact_slot(&self, name: &str, position: usize) -> Option<Slot> {
-        let added = self.plan.added[..position].iter().rposition(|added| added.name == name);
-        added.map(Slot::Added).or_else(|| self.stored.positions.get(name).copied().map(Slot::File))
+        self.slots_like(name, position).find(|&slot| self.name_of(slot) == name)
     }
 
     /// What `name` means to the added column at `position`, which sees only those before it.
     pub(super) fn slot(&self, name: &str, position: usize) -> Result<Slot> {
         if let Some(slot) = self.exact_slot(name, position) {
             return Ok(slot);
+        }
+        let mut alike = self.slots_like(name, position);
+        if let Some(latest) = alike.next()
+            && alike.all(|other| self.name_of(other) == self.name_of(latest))
+        {
+            return Ok(latest);
         }
         let names = self.names_before(position);
         self.slot(&names[stat_io::resolve_name(name, &names)?], position)

@@ -23,7 +23,7 @@ pub fn with_period(mut data: Data) -> Result<Data> {
     let is_annual = matches!(edition, Ok(Edition::Annual | Edition::SelectedInYear));
     let inputs: &[&str] = if is_annual { &[YEAR] } else { &[YEAR, QUARTER] };
     if present(&data.names(), inputs) == inputs {
-        data = data.compute(PERIOD, inputs, move |frame| {
+        data = data.compute_by_row(PERIOD, inputs, move |frame| {
             let periods = for_each_key(frame, inputs, |key| match *key {
                 [year, number] => Ok(Quarter::new(year, number)?.to_string()),
                 _ => Ok(key[0].to_string()),

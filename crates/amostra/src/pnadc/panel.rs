@@ -42,7 +42,7 @@ pub(crate) fn with_labour_status(data: &Data) -> Result<(Data, String)> {
         let order = serde_json::Value::from(&STATUSES[..]).to_string();
         Ok(levels.take(&places).with_metadata(CATEGORIES, &order))
     };
-    Ok((data.clone().compute(STATUS, &inputs, status)?, STATUS.to_owned()))
+    Ok((data.clone().compute_by_row(STATUS, &inputs, status)?, STATUS.to_owned()))
 }
 
 fn codes(frame: &Frame, name: &str) -> Result<stat_formula::Numbers> {

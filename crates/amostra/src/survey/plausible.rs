@@ -24,7 +24,7 @@ impl<'a> PlausibleColumns<'a> {
         let mut all: Vec<(&str, Vec<String>)> = Vec::new();
         for Plausible { name, pattern } in variables {
             let mut columns = matching_columns(data, pattern)?;
-            columns.retain(|column| data.is_stored(column) && column != name);
+            columns.retain(|column| data.is_stored_or_joined(column) && column != name);
             let problem = match (&columns[..], all.first()) {
                 ([], _) => format!(
                     "the pattern `{pattern}` matches no column of the files; it is a regular \

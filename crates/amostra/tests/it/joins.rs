@@ -131,3 +131,23 @@ fn a_window_that_is_ordered_by_the_period_runs_through_the_periods() -> Result<(
     assert!(data.notes().is_empty());
     Ok(())
 }
+
+#[test]
+fn plausible_values_may_come_from_a_joined_table() -> Result<()> {
+    let scores = [("scores.csv", "y,pv1,pv2\n10,1,2\n20,3,5\n")];
+    let join = [("join", "scores.csv"), ("on", "y"), ("derive", "twice = 2 * score")];
+    let data = table(&scores, &[&join[..], &[("plausible", "score=pv[12]")]].concat())?;
+    assert_eq!(shown(&data, "twice")?, "2 6 _ _ _");
+    let error = table(&scores, &[&join[..], &[("plausible", "score=z.")]].concat()).unwrap_err();
+    assert!(error.to_string().contains("matches no column"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn a_faulty_joined_value_is_traced_to_its_own_file() -> Result<()> {
+    let rents = [("rents.csv", "y,rent\n30,5\n20,7\n10,n/a\n")];
+    let data = table(&rents, &[("join", "rents.csv"), ("on", "y")])?;
+    let error = data.read(&["RENT"])?.numbers("RENT").unwrap_err().to_string();
+    assert!(error.contains("rents.csv, line 4"), "{error}");
+    Ok(())
+}

@@ -86,6 +86,11 @@ impl Analysis for Transitions {
         names.push(y.clone());
         let compared = self.periods.iter().chain(&self.inference.between);
         names.extend(compared.map(|pair| pair.column.clone()));
+        let (data, table) = match self.excerpt(&data, &names)? {
+            Some(excerpt) => (excerpt.clone(), table.on_excerpt(&excerpt)),
+            None => (data, table.clone()),
+        };
+        let panel = panel.map(|panel| Panel { table: &table, ..panel });
         data.load(&names)?;
 
         let waves = Waves::find(&data, self.periods.as_ref())?;
@@ -150,6 +155,23 @@ impl Transitions {
             return Ok(());
         };
         Err(Error::usage(problem))
+    }
+
+    /// Of many stacked files, those that have the two periods or help to link them.
+    fn excerpt(&self, data: &Data, names: &[String]) -> Result<Option<Data>> {
+        let Some(periods) = &self.periods else { return Ok(None) };
+        if !data.gains_by_excerpt(names)? {
+            return Ok(None);
+        }
+        let (factor, [from, to]) =
+            periods.find(&data.unfiltered().read_all(&[&periods.column])?, &[])?;
+        // A link may run through any earlier visit of the dwelling.
+        let visits = from.saturating_sub(usize::from(pnadc::VISITS) - 1)..to;
+        let links = self.person.is_empty();
+        data.excerpt(|row| {
+            let level = factor.groups().codes()[row] as usize;
+            level == from || level == to || links && visits.contains(&level)
+        })
     }
 
     /// The class of each of the followed `rows`, if their weights are to allow for attrition.
