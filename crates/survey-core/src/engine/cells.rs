@@ -55,13 +55,39 @@ impl Cells {
 
     /// Keeps what the design says of each cell, for the several passes that will ask.
     pub fn weigh(self, design: &Design, progress: &Progress) -> Result<Self, Cancelled> {
-        let weigh = |cell: usize| self.weighed(design, cell).into_owned();
-        Ok(Self { weighed: Job::new(progress, self.rows.len()).map(self.count(), weigh)?, ..self })
+        let runs = |cell: usize| design.stages.runs(self.of(cell));
+        let all_runs = || Job::new(progress, self.rows.len()).map(self.count(), runs);
+        let (weights, runs) =
+            parallel::join(self.rows.len(), || self.gather(&design.weights), all_runs);
+        let weighed = weights.into_iter().zip(runs?).map(|(own, runs)| Weighed::new(own, runs));
+        Ok(Self { weighed: weighed.collect(), ..self })
     }
 
     pub fn weighed(&self, design: &Design, cell: usize) -> Cow<'_, Weighed> {
-        let anew = || Cow::Owned(Weighed::new(&design.stages, &design.weights, self.of(cell)));
-        self.weighed.get(cell).map_or_else(anew, Cow::Borrowed)
+        let rows = self.of(cell);
+        let anew = || Weighed::new(gather(&design.weights, rows), design.stages.runs(rows));
+        self.weighed.get(cell).map_or_else(|| Cow::Owned(anew()), Cow::Borrowed)
+    }
+
+    /// The values of each cell's rows. The cells advance together, so that where their rows are
+    /// mixed, each stretch of the values comes from memory once and not once for each.
+    pub fn gather(&self, values: &[f64]) -> Vec<Vec<f64>> {
+        let steps = values.len().div_ceil(block_of(self.count()));
+        let band = self.count().div_ceil(parallel::threads(self.rows.len())).max(1);
+        let of_band = |index: usize| {
+            let cells = (index * band..self.count()).take(band).map(|cell| self.of(cell));
+            let mut all: Vec<_> =
+                cells.clone().map(|rows| Vec::with_capacity(rows.len())).collect();
+            for step in 1..=steps {
+                for (own, rows) in all.iter_mut().zip(cells.clone()) {
+                    let rows = &rows[own.len()..rows.len() * step / steps];
+                    own.extend(rows.iter().map(|&row| values[row as usize]));
+                }
+            }
+            all
+        };
+        let bands = parallel::map(self.count().div_ceil(band), self.rows.len(), of_band);
+        bands.into_iter().flatten().collect()
     }
 
     /// So many cells without rows.

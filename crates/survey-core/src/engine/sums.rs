@@ -1,9 +1,9 @@
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use stat_math::parallel::{self, Job};
 use stat_math::vector::{add_scaled, dot, sum, sum_of};
-use stat_types::{Adjustment, Progress, gather};
+use stat_types::{Adjustment, Cancelled, Progress, gather};
 
 use super::{Cells, Evidence, Metric, Quantity, row_variance};
 use crate::design::Variance;
@@ -82,12 +82,30 @@ impl Sums<'_> {
         Self { cells, values: None, per: Per::Nothing, study: None }
     }
 
-    fn prepare(&self, design: &Design, cell: usize) -> Prepared<'_> {
+    /// `each(cell, prepared)` of every cell.
+    fn map_prepared<T: Send>(
+        &self,
+        design: &Design,
+        progress: &Progress,
+        each: impl Fn(usize, Prepared) -> T + Sync,
+    ) -> Result<Vec<T>, Cancelled> {
+        let values = self.values.as_deref().map_or_else(Vec::new, |y| self.cells.gather(y));
+        let values: Vec<Mutex<Vec<f64>>> = values.into_iter().map(Mutex::new).collect();
+        Job::new(progress, self.cells.rows().len()).map(self.cells.count(), |cell| {
+            let own = match values.get(cell) {
+                Some(own) => {
+                    std::mem::take(&mut *own.lock().unwrap_or_else(PoisonError::into_inner))
+                }
+                None => vec![1.0; self.cells.span(cell).len()],
+            };
+            each(cell, self.prepare(design, cell, own))
+        })
+    }
+
+    fn prepare(&self, design: &Design, cell: usize, mut residuals: Vec<f64>) -> Prepared<'_> {
         let rows = self.cells.of(cell);
         let weighed = self.cells.weighed(design, cell);
         let weights = &weighed.weights;
-        let values = self.values.as_deref();
-        let mut residuals = values.map_or_else(|| vec![1.0; rows.len()], |y| gather(y, rows));
         let cases = sum_of(weights, &residuals, |w, y| f64::from((w > 0.0) & (y != 0.0))) as usize;
         let (divisors, denominator) = match self.per {
             Per::Nothing => {
@@ -174,8 +192,7 @@ impl Design {
         let mut estimates = Vec::new();
         for sums in all {
             let cells = &*sums.cells;
-            let prepare = |cell: usize| {
-                let prepared = sums.prepare(self, cell);
+            let prepare = |_, prepared: Prepared| {
                 let evidence = (sums.study)
                     .and_then(|_| sums.evidence(self, &prepared, &prepared.contributions(), None));
                 (
@@ -188,7 +205,7 @@ impl Design {
             let mut pairs = Vec::with_capacity(cells.rows().len());
             let mut estimated = Vec::new();
             for (figures, value, residuals, divisors) in
-                Job::new(progress, cells.rows().len()).map(cells.count(), prepare)?
+                sums.map_prepared(self, progress, prepare)?
             {
                 let each = f64::from(matches!(sums.per, Per::Unit));
                 let divisors = divisors.iter().chain(std::iter::repeat(&each));
@@ -219,8 +236,7 @@ impl Design {
     }
 
     fn linearise_sums(&self, sums: &Sums, progress: &Progress) -> Result<Vec<Summed>, Error> {
-        Ok(Job::new(progress, sums.cells.rows().len()).map(sums.cells.count(), |cell| {
-            let prepared = sums.prepare(self, cell);
+        Ok(sums.map_prepared(self, progress, |cell, prepared| {
             let Prepared { value, weighed, residuals, denominator, .. } = &prepared;
             let (rows, contributions) = (sums.cells.of(cell), &prepared.contributions());
             let linearise =

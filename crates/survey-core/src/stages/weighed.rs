@@ -1,9 +1,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use stat_math::parallel;
 use stat_math::vector::{dot, sum};
-use stat_types::gather;
 
 use super::{Runs, Stages};
 
@@ -21,10 +19,7 @@ pub(crate) struct Weighed {
 }
 
 impl Weighed {
-    /// Of `rows`, which are given in the order of the units.
-    pub fn new(stages: &Stages, weights: &[f64], rows: &[u32]) -> Self {
-        let (weights, runs) =
-            parallel::join(rows.len(), || gather(weights, rows), || stages.runs(rows));
+    pub fn new(weights: Vec<f64>, runs: Runs) -> Self {
         Self { weights, runs, squares: None, sizes: OnceLock::new() }
     }
 
