@@ -5,6 +5,7 @@ pub mod arithmetic;
 pub mod blocks;
 pub mod distribution;
 pub mod inference;
+pub mod lanes;
 pub mod linalg;
 pub mod order;
 pub mod parallel;

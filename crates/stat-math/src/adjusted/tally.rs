@@ -4,11 +4,14 @@
 //! its own deviation. Without strata that is h, as published; for a total it is 1/m, which gives
 //! the usual m/(m − 1).
 
+use std::array::from_fn;
 use std::ops::Range;
 
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use stat_types::Adjustment;
 
 use super::Shape;
+use crate::lanes;
 
 /// A leverage this close to 1 is 1 but for rounding.
 const FULL_LEVERAGE: f64 = 1.0 - 1e-8;
@@ -54,59 +57,63 @@ pub struct Tally {
 
 impl Tally {
     /// Adds a stratum. Deviations should be in units that keep their fourth powers finite.
-    pub fn add(
-        &mut self,
-        Stratum { units, size, correction, residual }: Stratum<impl AsRef<[Unit]>>,
-    ) {
-        let units = units.as_ref();
+    pub fn add(&mut self, stratum: Stratum<impl AsRef<[Unit]>>) {
+        let Stratum { ref units, size, correction, residual } = stratum;
+        let (units, fields) =
+            (units.as_ref(), |&Unit { deviation, share, variances: [a, b, c] }| {
+                [1.0, deviation, share, a, b, c]
+            });
         let places = Stratum { units: 0..units.len(), size, correction, residual };
-        self.add_each(places, |at| Some(units[at]));
+        dispatch!(Level::new(), simd => self.add_lanes(simd, places, |start| {
+            let eight: [_; 8] = from_fn(|lane| units.get(start + lane).map_or([0.0; 6], fields));
+            from_fn(|field| f64x8::from_fn(simd, |lane| eight[lane][field]))
+        }));
     }
 
-    /// The same without storing the units: `unit` gives the one at a place, if there is any.
+    /// The same without storing the units. `eight` gives those from a place on: a 1 and then the
+    /// fields of each [`Unit`], or zeros where there is none.
     #[inline(always)]
-    pub fn add_each(
+    pub fn add_lanes<S: Simd>(
         &mut self,
-        stratum: Stratum<Range<usize>>,
-        unit: impl Fn(usize) -> Option<Unit>,
+        simd: S,
+        Stratum { units: places, size, correction, residual }: Stratum<Range<usize>>,
+        eight: impl Fn(usize) -> [f64x8<S>; 6],
     ) {
-        let Stratum { units: places, size, correction, residual } = stratum;
-        // The models lie side by side in a vector, whose fourth lane is idle.
-        let (mut count, mut shares, mut deviations, mut totals) = (0, 0.0, 0.0, [0.0; 4]);
-        for at in places.clone() {
-            let Some(Unit { deviation, share, variances: [a, b, c] }) = unit(at) else { continue };
-            (count, shares, deviations) = (count + 1, shares + share, deviations + deviation);
-            totals = [totals[0] + a, totals[1] + b, totals[2] + c, 0.0];
+        let zero = f64x8::splat(simd, 0.0);
+        let mut sums = [zero; 8];
+        for start in places.clone().step_by(8) {
+            sums.iter_mut().zip(eight(start)).for_each(|(sum, field)| *sum += field);
         }
-        let (m, others) = (size as f64, (size - count) as f64);
+        let [count, deviations, shares, totals @ ..] = lanes::sums(sums);
+        let (m, others) = (size as f64, size as f64 - count);
+        // Each lane stands for an eighth of the other units.
         let other =
-            Unit { deviation: -deviations / others.max(1.0), share: 0.0, variances: [0.0; 3] };
+            [zero + others / 8.0, zero - deviations / others.max(1.0), zero, zero, zero, zero];
         // A lonely unit is centred on the others, and so has no leverage.
         let (base, most) = ((1.0 - shares) / m, if size > 1 { FULL_LEVERAGE } else { 0.0 });
 
-        let (mut powers, mut corrected, mut sums) = ([0.0; 3], 0.0, [[0.0; 4]; 5]);
-        for at in places.start..places.end + usize::from(count < size) {
-            let (times, unit) =
-                if at < places.end { (1.0, unit(at)) } else { (others, Some(other)) };
-            let Some(Unit { deviation: z, share, variances: [a, b, c] }) = unit else { continue };
-            let (l, s) = ((share + base).clamp(0.0, most), [a, b, c, 0.0]);
-            let (c, square) = (1.0 / (1.0 - l), times * z * z);
-            corrected += c * square;
-            powers = [powers[0] + square, powers[1] + square * z, powers[2] + square * z * z];
-            for model in 0..4 {
-                let (s, v) = (s[model], s[model] - totals[model] / 2.0 * l);
-                let terms = [s - 2.0 * l * v, c * s * (s - 4.0 * l * v), l * l, v * v, l * v];
-                for k in 0..5 {
-                    sums[k][model] += times * c * terms[k];
-                }
+        let mut sums = [[zero; 8]; 3];
+        for start in (places.start..places.end + 8 * usize::from(others > 0.0)).step_by(8) {
+            let [times, z, share, variances @ ..] =
+                if start < places.end { eight(start) } else { other };
+            let l = (share + base).max(zero).min(most);
+            let (c, square) = ((zero + 1.0) / (-l + 1.0), times * z * z);
+            let moments = [square, square * z, square * z * z];
+            for (model, sums) in sums.iter_mut().enumerate() {
+                let (s, v) = (variances[model], variances[model] - l * (totals[model] / 2.0));
+                let terms = [s - l * v * 2.0, c * s * (s - l * v * 4.0), l * l, v * v, l * v];
+                sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += times * c * term);
+                // The spare places hold what is the same under every model.
+                sums[5] += moments[model];
+                sums[6] += c * square;
             }
         }
-        for model in 0..3 {
-            let [mean, own, ll, vv, lv] = &sums;
-            let (ll, vv, lv) = (ll[model], vv[model], lv[model]);
-            self.expected[model] += correction * mean[model];
-            self.spread[model] +=
-                correction * correction * (own[model] + 2.0 * (ll * vv + lv * lv));
+        let (mut powers, mut corrected) = ([0.0; 3], 0.0);
+        for (model, sums) in sums.into_iter().enumerate() {
+            let [mean, own, ll, vv, lv, power, cr2, _] = lanes::sums(sums);
+            self.expected[model] += correction * mean;
+            self.spread[model] += correction * correction * (own + 2.0 * (ll * vv + lv * lv));
+            (powers[model], corrected) = (power, cr2);
         }
 
         let scale = correction * m / (m - 1.0).max(1.0);
@@ -120,9 +127,9 @@ impl Tally {
             variance * correction * residual.max(-gap).min(gap)
         };
         let parts = [variance, third, scale * scale * powers[2]];
-        self.powers = std::array::from_fn(|k| self.powers[k] + parts[k]);
+        self.powers = from_fn(|k| self.powers[k] + parts[k]);
         self.corrected += correction * corrected;
-        self.units += count;
+        self.units += count as usize;
     }
 
     /// The conventional variance of the deviations.

@@ -7,6 +7,7 @@ use std::hint::select_unpredictable;
 use std::ops::{Mul, Range};
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*, u32x8};
+use stat_math::lanes;
 use stat_math::parallel::Job;
 use stat_math::vector::sum;
 use stat_types::{Cancelled, Intervals, Progress};
@@ -216,8 +217,8 @@ fn is_constant<S: Simd>(simd: S, codes: &[u32]) -> bool {
 #[inline(always)]
 fn in_lanes<S: Simd>(simd: S, w: &[f64], y: &[f64], origin: f64) -> Moments {
     let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
-    let lane = f64x8::from_fn(simd, |lane| lane as f64);
-    let mut lanes = [zero; 9];
+    let lane = lanes::numbers(simd);
+    let mut sums = [zero; 9];
     for start in (0..w.len()).step_by(LANES) {
         // The last step goes back, and leaves out the rows that it has seen.
         let first = start.min(w.len() - LANES);
@@ -228,18 +229,10 @@ fn in_lanes<S: Simd>(simd: S, w: &[f64], y: &[f64], origin: f64) -> Moments {
             (counts.select(w, zero), counts.select(y - origin, zero), counts.select(y, zero));
         let terms = moments([w, y, d, y.simd_eq(zero).select(zero, one), counts.select(one, zero)]);
         for k in 0..9 {
-            lanes[k] += terms[k];
+            sums[k] += terms[k];
         }
     }
-    // Side by side, two vectors lose half of their lanes in one step.
-    let [a, b, c, d, e, f, g, h, rows] = lanes;
-    let (low, high) = (paired(paired(a, b), paired(c, d)), paired(paired(e, f), paired(g, h)));
-    let [a, b, c, d, e, f, g, h] = paired(low, high).into();
+    let [floats @ .., rows] = sums;
+    let [a, b, c, d, e, f, g, h] = lanes::sums(floats);
     [a, b, c, d, e, f, g, h, rows.reduce_sum()]
-}
-
-/// The sums of neighbouring lanes: those of `a`, then those of `b`.
-#[inline(always)]
-fn paired<S: Simd>(a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
-    a.unzip_low(b) + a.unzip_high(b)
 }

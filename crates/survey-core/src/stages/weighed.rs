@@ -1,8 +1,8 @@
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use stat_math::vector::{dot, sum};
 
+use super::runs::StageRuns;
 use super::{Runs, Stages};
 
 type Merged = (Vec<f64>, Vec<f64>);
@@ -34,37 +34,16 @@ impl Weighed {
         self.squares.as_deref().map_or_else(|| dot(&self.weights, &self.weights), sum)
     }
 
-    pub(super) fn sizes(&self, stage: usize) -> Sizes<'_> {
-        let of_places = match &self.squares {
-            Some(squares) => Sizes::Merged(&self.weights, squares),
-            None => Sizes::Rows(&self.weights),
-        };
-        let add = |sums: [f64; 2], own: [f64; 2]| [sums[0] + own[0], sums[1] + own[1]];
-        let of_unit = |span: Range<usize>| span.map(|at| of_places.at(at)).fold([0.0; 2], add);
-        let all = self.sizes.get_or_init(|| {
-            self.runs
-                .0
-                .iter()
-                .map(|runs| Some(runs.spans()?.map(of_unit).map(<(_, _)>::from).unzip()))
-                .collect()
-        });
-        all[stage].as_ref().map_or(of_places, |(weights, squares)| Sizes::Merged(weights, squares))
-    }
-}
-
-/// Σw and Σw² in each unit of a stage.
-#[derive(Clone, Copy)]
-pub(super) enum Sizes<'a> {
-    Rows(&'a [f64]),
-    Merged(&'a [f64], &'a [f64]),
-}
-
-impl Sizes<'_> {
-    #[inline(always)]
-    pub fn at(self, place: usize) -> [f64; 2] {
-        match self {
-            Self::Rows(weights) => [weights[place], weights[place] * weights[place]],
-            Self::Merged(weights, squares) => [weights[place], squares[place]],
+    /// Σw in each unit of a stage; and Σw², unless each is one row.
+    pub(super) fn sizes(&self, stage: usize) -> (&[f64], Option<&[f64]>) {
+        let (weights, squares) = (&self.weights[..], self.squares.as_deref());
+        let square = |at: usize| squares.map_or(weights[at] * weights[at], |squares| squares[at]);
+        let add = |sums: (f64, f64), at: usize| (sums.0 + weights[at], sums.1 + square(at));
+        let of_stage =
+            |runs: &StageRuns| Some(runs.spans()?.map(|span| span.fold((0.0, 0.0), add)).unzip());
+        match &self.sizes.get_or_init(|| self.runs.0.iter().map(of_stage).collect())[stage] {
+            Some((weights, squares)) => (weights, Some(squares)),
+            None => (weights, squares),
         }
     }
 }
