@@ -78,30 +78,6 @@ variable_text <- function(code, scope, env) {
   if (is_offset) paste0("offset(`", name, "`)") else paste0("`", name, "`")
 }
 
-# Adds the column that `code` makes, and keeps the code for new data. That is sound only if a row
-# alone gets the value that it has among the others, which `x - mean(x)` does not.
-add_recomputed <- function(scope, name, code, env) {
-  columns <- columns_for(code, scope$table)
-  values <- eval(code, columns, env)
-  scope$table <- extend(scope$table, name, values, code)
-  again <- if (is.call(code)) stats::makepredictcall(values, code) else code
-  is_own <- function(row) {
-    alone <- lapply(columns, function(x) if (is.function(x)) x else row_of(x, row))
-    found <- tryCatch(suppressWarnings(eval(again, alone, env)), error = function(error) NULL)
-    isTRUE(all.equal(as.vector(found), as.vector(values[min(row, length(values))])))
-  }
-  probes <- unique(round(seq(1, NROW(values), length.out = 12)))
-  scope$recompute[[name]] <- structure(
-    eval(call("~", again), env),
-    inputs = names(Filter(Negate(is.function), columns)), is_by_row = all(vapply(probes, is_own, NA))
-  )
-}
-
-row_of <- function(x, row) {
-  if (is.matrix(x)) return(x[row, , drop = FALSE])
-  if (inherits(x, "am_coded")) structure(x[row], codes = attr(x, "codes")[row]) else x[row]
-}
-
 # A date is a number to R's models, and text to the library.
 is_date <- function(symbol, scope) {
   inherits(held_column(scope$table, as.character(symbol)), c("Date", "POSIXt"))
@@ -176,7 +152,9 @@ constant_sql <- function(value) {
 }
 
 quoted <- function(name) {
-  is_word <- grepl("^[[:alpha:]][[:alnum:]_]*([.][[:alpha:]][[:alnum:]_]*)*$", name)
+  # Most names need no regular expression, which is slow to compile.
+  is_word <- make.names(name) == name && !grepl(".", name, fixed = TRUE) ||
+    grepl("^[[:alpha:]][[:alnum:]_]*([.][[:alpha:]][[:alnum:]_]*)*$", name)
   is_sqls <- tolower(name) %in% c("true", "false", "null", "case", "cast", "not")
   if (is_word && !is_sqls) name else paste0("`", name, "`")
 }

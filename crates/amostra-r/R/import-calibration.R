@@ -9,9 +9,10 @@ calibration_parts <- function(design, weights) {
   instead <- "give `margin =` or `known_total =` to am_survey, with the design as it was before"
   if (length(steps) > 1) refuse("one calibration after another", instead)
   step <- steps[[1]]
-  if (inherits(step, "raking")) refuse("the variance of `rake`", instead)
   parts <- if (inherits(step, "greg_calibration")) {
-    regression_parts(step, 1 / Reduce(`*`, as.data.frame(design$allprob)), instead)
+    regression_parts(step, design_weights(design), instead)
+  } else if (inherits(step, "raking")) {
+    raking_parts(step, design_weights(design), instead)
   } else {
     post_strata_parts(step)
   }
@@ -30,14 +31,38 @@ post_strata_parts <- function(index) {
   final <- as.vector(attr(index, "weights"))
   entering <- as.vector(attr(index, "oldweights"))
   if (is.null(entering) || anyNA(index)) refuse("this post-stratification")
-  level <- numbered(as.vector(index))
-  # Text, so that the rows which stand for lost units have no level.
-  columns <- list(
-    .post_stratum = structure(level, levels = as.character(seq_len(max(level))), class = "factor"),
-    .post_total = as.vector(rowsum(final, level))[level]
-  )
+  margin_parts(list(index), entering, final)
+}
+
+# `rake` leaves a post-stratification for each margin. Its variance fits the margins without the
+# weights, in ten steps; ours is that of the same raking by `calibrate`.
+raking_parts <- function(margins, entering, instead) {
+  final <- as.vector(attr(margins[[length(margins)]], "weights"))
+  if (length(final) != length(entering) || any(vapply(margins, anyNA, NA))) refuse("this raking", instead)
+  # Raking multiplies each weight by one factor for each margin.
+  levels <- lapply(margins, function(index) numbered(as.vector(index)[entering > 0]))
+  logs <- log(final / entering)[entering > 0]
+  cell <- Reduce(crossed, levels)
+  first <- !duplicated(cell)
+  marks <- do.call(cbind, lapply(levels, function(level) outer(level[first], seq_len(max(level)), "==")))
+  if (!all(is.finite(logs)) || !are_close(exp(qr.fitted(qr(marks + 0), logs[first]))[cell], exp(logs))) {
+    refuse("weights that were trimmed before `rake`", instead)
+  }
+  message("Standard errors will be those of `calibrate(calfun = \"raking\")`, and not of `rake`.")
+  margin_parts(margins, entering, final)
+}
+
+# Each margin's levels, and the totals that the `final` weights give them.
+margin_parts <- function(margins, entering, final) {
+  columns <- list()
+  for (at in seq_along(margins)) {
+    level <- numbered(as.vector(margins[[at]]))
+    # Text, so that the rows which stand for lost units have no level.
+    columns[[paste0(".margin", at)]] <- structure(level, levels = paste(1:max(level)), class = "factor")
+    columns[[paste0(".total", at)]] <- as.vector(rowsum(final, level))[level]
+  }
   list(entering = entering, final = final, columns = columns,
-       settings = list(margin = ".post_stratum=.post_total"))
+       settings = list(margin = sprintf(".margin%1$d=.total%1$d", seq_along(margins))))
 }
 
 # With entering weights d, factors g and variables X, `qr` decomposes X * sqrt(d) and `w` is

@@ -25,13 +25,35 @@ import_design <- function(design, given) {
   variables <- design$variables
   if (inherits(variables, "data.table")) variables <- data.table::copy(variables)
   columns <- lapply(unclass(variables), identity)
+  parts <- with_own_names(parts, design)
   columns[names(parts$columns)] <- parts$columns
+  groups <- setdiff(names(attr(variables, "groups")), ".rows")
   table <- new_table("frame", columns = columns, rows = nrow(variables), padding = parts$padding,
-                     replicates = parts$replicates)
+                     replicates = parts$replicates, groups = if (length(groups) > 0) groups)
   if (!all(parts$is_inside) || table$padding > 0) {
     table <- extend(table, "in the subset", parts$is_inside, is_filter = TRUE)
   }
   list(table = table, settings = parts$settings)
+}
+
+# Results name the design's columns, so `.weight` becomes `.pw` where it is the variable `pw`.
+with_own_names <- function(parts, design) {
+  is_weight <- function(name) {
+    values <- design$variables[[name]]
+    is.numeric(values) && are_close(values, parts$columns$.weight[seq_along(values)])
+  }
+  own <- c(
+    .weight = Find(is_weight, c(names(design$allprob), all.vars(as.list(design$call)[["weights"]]))),
+    .stratum = names(design$strata)[1],
+    stats::setNames(as.character(names(design$cluster)), sprintf(".unit%d", seq_along(design$cluster)))
+  )
+  is_free <- !duplicated(own) & !paste0(".", own) %in% names(parts$columns)
+  own <- own[is_free & own %in% names(design$variables)]
+  renamed <- function(names) ifelse(names %in% names(own), paste0(".", own[names]), names)
+  names(parts$columns) <- renamed(names(parts$columns))
+  named <- intersect(c("weights", "strata", "cluster"), names(parts$settings))
+  parts$settings[named] <- lapply(parts$settings[named], renamed)
+  parts
 }
 
 check_class <- function(design) {
@@ -115,8 +137,13 @@ stage_parts <- function(design) {
     columns = c(stages, lapply(c(list(.weight = entering), calibration$columns), zeros)),
     settings = c(settings[lengths(settings) > 0], calibration$settings),
     padding = rows - length(weights),
-    is_inside = weights != 0
+    is_inside = weights != 0 | design_weights(design) == 0
   )
+}
+
+# Those that it was made with, before any calibration or subset.
+design_weights <- function(design) {
+  1 / Reduce(`*`, as.data.frame(design$allprob))
 }
 
 lonely_rule <- function() {

@@ -88,7 +88,13 @@ style <- function(...) {
 }
 
 summary.am_result <- function(object, ...) {
-  about_report(report_of(object)) %||% NextMethod()
+  about <- about_report(report_of(object))
+  if (is.null(about)) NextMethod() else structure(about, result = object, class = "am_summary")
+}
+
+print.am_summary <- function(x, ...) {
+  print(attr(x, "result"), ...)
+  invisible(x)
 }
 
 coef.am_result <- function(object, ...) {

@@ -13,6 +13,7 @@ run_command <- function(command, frame, env) {
     data <- design_of(data, given[of_design], env)
     given[of_design] <- NULL
   }
+  if (is_design && "by" %in% names(about$kinds)) given$by <- given[["by"]] %||% data$groups
   if (is_design && !is.null(given[["family"]])) {
     # Under a design the dispersion plays no part.
     given$family <- sub("^quasi", "", family_name(given$family))
@@ -37,18 +38,6 @@ run <- function(command, table, settings, recompute = NULL) {
   report$hooks <- hooks
   report$rows <- with_dates(lapply(report$rows, as_vector), table, state$names)
   new_result(report, if (!is.null(report$model)) lapply(recompute, self_contained, state$names))
-}
-
-# The formula with only what it uses of its environment, which may well hold the data.
-self_contained <- function(formula, columns) {
-  env <- environment(formula)
-  own <- new.env(parent = topenv(env))
-  for (name in setdiff(all.names(formula), columns)) {
-    value <- get0(name, env)
-    if (!identical(value, get0(name, own))) own[[name]] <- value
-  }
-  environment(formula) <- own
-  formula
 }
 
 # The library gives dates back as text.

@@ -1,5 +1,9 @@
 # R's arguments as the library's settings.
 
+# What survey calls some of them.
+other_names <- c(ids = "cluster", id = "cluster", design = "data", quantiles = "probs",
+                 repweights = "replicates")
+
 # The arguments that a function of commands.R was given, with `where` as its code. The library
 # knows the defaults of the others.
 supplied <- function(frame) {
@@ -13,6 +17,9 @@ supplied <- function(frame) {
     more <- eval(quote(list(...)), frame)
     if (sum(nzchar(names(more))) < length(more)) fail("name the further arguments, as in `by = ~x`")
     given <- c(given, more)
+  }
+  for (name in names(given)[names(given) %in% names(other_names)]) {
+    fail("`", name, " =` is called `", other_names[[name]], " =` here")
   }
   # Missing values are always left out, and counted.
   if (isTRUE(given[["na.rm"]])) given[["na.rm"]] <- NULL
@@ -40,31 +47,14 @@ prepare <- function(data, given, command, env, is_kept = FALSE) {
     code <- derived$formulas[[name]]
     add_recomputed(scope, name, right_side(code, "derive"), environment(code))
   }
-  if (!is.null(where)) scope$table <- with_condition(scope$table, where, env)
-
   for (name in of_kind("Formula")) given[[name]] <- lapply(as_list(given[[name]]), model_text, scope)
   check_partial(given[["partial"]], scope$recompute)
   for (name in of_kind("Column")) {
     if (is_formula(given[[name]])) given[[name]] <- column_names(given[[name]], name, scope)
   }
+  # Last, so that it changes no term: as the `subset =` of `lm`, and as in SQL.
+  if (!is.null(where)) scope$table <- with_condition(scope$table, where, env)
   list(table = scope$table, settings = plain_settings(given, about$kinds), recompute = scope$recompute)
-}
-
-# Makes a model's columns again on new data. The library names any that it then lacks.
-recompute <- function(scope, formulas) {
-  for (name in names(formulas)) {
-    code <- formulas[[name]]
-    inputs <- attr(code, "inputs")
-    known <- live(scope$table)$names
-    if (!all(inputs %in% known) && !name %in% inputs) next
-    if (attr(code, "is_by_row")) {
-      scope$table <- with_column(scope$table, name, code[[2]], environment(code))
-      scope$recompute[[name]] <- code
-    } else if (name %in% inputs || !name %in% known) {
-      fail("`", name, "` depends on the other rows, so new rows cannot make it again; ",
-           "add it to both tables as a column")
-    }
-  }
 }
 
 # The `formulas` of `derive`, and its `sql`.

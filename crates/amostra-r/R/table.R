@@ -5,6 +5,8 @@ new_table <- function(step, parent = NULL, ..., is_design = inherits(parent, "am
   table <- list2env(list(step = step, parent = parent, ...), parent = emptyenv())
   table$padding <- table$padding %||% parent$padding %||% 0
   table$rows <- table$rows %||% parent$rows
+  table$groups <- table$groups %||% parent$groups
+  table$is_filtered <- any(parent$is_filtered, table$is_filter, !is.null(table$settings[["where"]]))
   class(table) <- c(if (is_design) "am_survey", "am_data")
   live(table)
   table
@@ -84,6 +86,7 @@ as_table <- function(data, settings = list(), is_kept = FALSE) {
     paths <- normalizePath(data, mustWork = FALSE)
     return(new_table("open", paths = paths, settings = settings, hidden = derived_names(settings)))
   }
+  if (is_formula(data)) fail("the data comes first, and then the formula")
   if (!inherits(data, "am_data")) {
     data <- bare_columns(data) %||% if (is.table(data)) as.data.frame(data) else data
     if (!is.data.frame(data) && (!is.list(data) || is.object(data) || length(data) == 0)) {
@@ -116,37 +119,6 @@ setting_of <- function(table, name) {
   if (!is.null(table)) table$settings[[name]] %||% setting_of(table$parent, name)
 }
 
-# Runs R code among the table's columns. It sees every row, whatever the table's filters say.
-evaluate <- function(code, table, env) {
-  eval(code, columns_for(code, table), env)
-}
-
-columns_for <- function(code, table) {
-  state <- live(table)
-  used <- intersect(all.vars(code), state$names)
-  check_not_plausible(used, table)
-  columns <- lapply(stats::setNames(nm = used), held_column, table = table)
-  unheld <- used[vapply(columns, is.null, NA)]
-  if (length(unheld) > 0) {
-    read <- ask("columns", subject = state$handle, names = unheld, hooks = state$hooks)
-    columns[unheld] <- lapply(read, as_coded)
-    if (table$padding > 0) columns[unheld] <- lapply(columns[unheld], `[`, seq_len(table$rows))
-    columns[["%in%"]] <- is_among
-  }
-  columns
-}
-
-# R's code runs once, and would see only the first of the plausible values.
-check_not_plausible <- function(used, table) {
-  if (is.null(setting_of(table, "plausible"))) return()
-  first <- table
-  while (!is.null(first$parent)) first <- first$parent
-  made <- setdiff(used, setdiff(live(first)$names, first$hidden))
-  if (length(made) > 0) {
-    fail("R code cannot follow the plausible values behind `", made[[1]], "`; write it as SQL text")
-  }
-}
-
 # The table with a column that `code` has made, or filtered by it.
 extend <- function(table, name, values, code = NULL, is_filter = FALSE) {
   if (!is.null(table$rows) && !NROW(values) %in% c(1, table$rows) || is.null(values)) {
@@ -159,22 +131,24 @@ extend <- function(table, name, values, code = NULL, is_filter = FALSE) {
 }
 
 with_column <- function(table, name, code, env) {
-  extend(table, name, evaluate(code, table, env), code)
+  seen <- seen_by(code, table)
+  extend(table, name, in_all_rows(eval(code, seen$columns, env), seen$places, name), code)
 }
 
 # `code` is a condition, or gives one as a formula or as SQL.
 with_condition <- function(table, code, env) {
-  value <- if (is_call(code, "~")) eval(code, env) else evaluate(code, table, env)
+  seen <- if (!is_call(code, "~")) seen_by(code, table)
+  value <- eval(code, seen$columns, env)
   if (inherits(value, "formula")) {
     return(with_condition(table, right_side(value, "where"), environment(value)))
   }
   if (is.null(value)) return(table)
-  if (is.character(value) && length(intersect(all.vars(code), live(table)$names)) == 0) {
+  if (is.character(value) && length(seen$columns) == 0) {
     return(as_table(table, list(where = as.list(unname(value)))))
   }
   name <- if (is.language(code)) substr(text_of(code), 1, 200) else "the rows given"
   if (!is.logical(value)) fail("the condition `", name, "` must be TRUE or FALSE in each row")
-  extend(table, name, value, code, is_filter = TRUE)
+  extend(table, name, in_all_rows(value, seen$places, name), code, is_filter = TRUE)
 }
 
 subset.am_data <- function(x, subset, ...) {
@@ -193,6 +167,14 @@ update.am_data <- function(object, ...) {
 
 dimnames.am_data <- function(x) {
   list(NULL, live(x)$names)
+}
+
+summary.am_data <- function(object, ...) {
+  run("columns", as_plain_table(object), list())
+}
+
+`[.am_data` <- function(x, ...) {
+  fail("this is not a data frame; filter it with `subset`, or read it with `as.data.frame`")
 }
 
 as.data.frame.am_data <- function(x, ...) {

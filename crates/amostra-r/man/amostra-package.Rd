@@ -17,7 +17,7 @@ A model is an R formula. Arithmetic, comparisons, \code{log}, \code{factor} and 
 the model, so its file needs no R. R computes any other term, and does so again in \code{predict}.
 
 \code{where} is R code, a formula, or SQL as text. Inside your own function pass it as a formula, which
-remembers where its variables are. R code sees every row, whatever an earlier condition says.
+remembers where its variables are. R code sees the rows that an earlier \code{subset} leaves.
 }
 \section{Draws, errors and long jobs}{
 \code{\link{set.seed}} governs the draws. Errors have the class \code{amostra_error}, and

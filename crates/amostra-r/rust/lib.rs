@@ -29,6 +29,7 @@ fn operate(name: &str, given: &Value, progress: &Progress) -> Result<Value> {
         "design" => subject::design(given, progress),
         "table" => subject::table(given),
         "columns" => subject::columns(given, progress),
+        "selected" => subject::selected(given, progress),
         "run" => report::run(given, progress),
         "about" => report::about(given),
         "text" => report::text(given),

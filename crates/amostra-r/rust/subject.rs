@@ -113,3 +113,11 @@ pub fn columns(given: &Value, progress: &Progress) -> Result<Value> {
     };
     Ok(Value::List(frame.columns().iter().map(parts).collect()))
 }
+
+/// Whether each row meets the table's conditions.
+pub fn selected(given: &Value, progress: &Progress) -> Result<Value> {
+    let data = Subject::of(given)?.input.table()?.for_question(progress);
+    let frame = data.read_all(&[] as &[&str])?;
+    let is_selected = |row| i32::from(frame.selected().is_none_or(|selected| selected[row]));
+    Ok(Value::Logicals((0..frame.len()).map(is_selected).collect()))
+}

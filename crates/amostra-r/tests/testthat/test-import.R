@@ -91,17 +91,64 @@ test_that("calibration carries over, before and after a subset", {
   }
 })
 
+test_that("`rake` keeps its estimates, with the errors of the same raking by `calibrate`", {
+  for (design in list(clusters, two_stages, subset(strata, meals > 10))) {
+    raked <- survey::rake(design, list(~stype, ~sch.wide), list(by_type, by_target))
+    reached <- colSums(model.matrix(~stype + sch.wide, raked$variables) * weights(raked))
+    calibrated <- survey::calibrate(design, ~stype + sch.wide, reached, calfun = "raking", epsilon = 1e-12)
+    expect_message(ours <- am_mean(subset(raked, ell > 5), ~api00), "calibrate")
+    expect_equal(ours$estimate, as.vector(coef(survey::svymean(~api00, subset(raked, ell > 5)))))
+    expect_agrees(ours, survey::svymean(~api00, subset(calibrated, ell > 5)))
+  }
+})
+
+test_that("code after a subset sees only its rows", {
+  path <- tempfile(fileext = ".csv")
+  write.csv(clus1[c("dnum", "pw", "fpc", "api00", "meals", "stype")], path, row.names = FALSE)
+  theirs <- subset(clusters, meals > 40)
+  subsets <- list(
+    subset(am_survey(clusters), meals > 40), am_survey(theirs), subset(am_survey(clusters), "meals > 40"),
+    am_survey(path, weights = ~pw, cluster = ~dnum, fpc = ~fpc, where = meals > 40)
+  )
+  for (ours in subsets) {
+    term <- ~as.numeric(api00 > median(api00))
+    expect_agrees(am_mean(ours, term), survey::svymean(term, theirs))
+    expect_agrees(
+      am_total(update(ours, gap = api00 - max(api00)), ~gap, where = meals > mean(meals)),
+      survey::svytotal(~gap, subset(update(theirs, gap = api00 - max(api00)), meals > mean(meals)))
+    )
+    model <- api00 ~ scale(meals) + cut(meals, 2)
+    expect_agrees(am_glm(ours, model), survey::svyglm(model, theirs))
+  }
+  expect_error(am_mean(subsets[[1]], ~I(clus1$api00)), "rows in the subset")
+  expect_equal(am_lm(mtcars, mpg ~ scale(wt), where = cyl > 4)$estimate,
+               unname(coef(lm(mpg ~ scale(wt), mtcars, cyl > 4))))
+})
+
+test_that("a result names the design's own variables, and rows of weight zero are no subset", {
+  data <- transform(strat, pw = replace(pw, 1:5, 0))
+  design <- survey::svydesign(~dnum, strata = ~stype, weights = ~pw, data = data, nest = TRUE)
+  expect_reproduced(design)
+  heading <- summary(am_mean(design, ~api00))$heading
+  expect_identical(heading[c(1, 3)], c("Mean of api00", "Weights: .pw"))
+  expect_match(heading[[2]], "[.]dnum.*[.]stype")
+})
+
 test_that("srvyr's designs carry over", {
   design <- srvyr::as_survey_design(strat, strata = stype, weights = pw)
   expect_reproduced(srvyr::filter(design, meals > 50))
   expect_reproduced(srvyr::as_survey_rep(design, type = "JKn"))
+  expect_agrees(
+    am_mean(srvyr::group_by(design, awards), ~api00), survey::svyby(~api00, ~awards, design, survey::svymean)
+  )
 })
 
 test_that("what would be approximated is refused by name", {
   refused <- function(design, name) expect_error(am_survey(design), name, class = "amostra_error")
   post <- survey::postStratify(clusters, ~stype, by_type)
   totals <- c(6194, 755, 1018, 3914069)
-  refused(survey::rake(clusters, list(~stype, ~sch.wide), list(by_type, by_target)), "`rake`")
+  trimmed <- survey::trimWeights(two_stages, upper = 100)
+  refused(survey::rake(trimmed, list(~stype, ~sch.wide), list(by_type, by_target)), "before `rake`")
   refused(survey::postStratify(post, ~sch.wide, by_target), "one calibration after another")
   refused(survey::trimWeights(post, upper = 40), "trimmed")
   refused(survey::calibrate(clusters, ~api99 - 1, totals[[4]], variance = 1), "variance")

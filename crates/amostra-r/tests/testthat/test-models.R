@@ -64,6 +64,27 @@ test_that("new rows get R's columns as the fit did, or an error", {
   expect_error(predict(am_lm(mtcars, mpg ~ I(hp > median(hp))), new), "depends on the other rows")
 })
 
+test_that("a term that follows the other rows in only a few is found out", {
+  set.seed(1)
+  data <- data.frame(x = rnorm(500), y = rnorm(500))
+  for (formula in list(y ~ pmin(x, quantile(x, 0.99)), y ~ x + I(x > quantile(x, 0.99)))) {
+    expect_error(predict(am_lm(data, formula), data[1, ]), "depends on the other rows")
+  }
+  filled <- am_lm(data, y ~ ifelse(is.na(x), mean(x, na.rm = TRUE), x))
+  expect_error(predict(filled, data.frame(x = c(1, NA, 2))), "depends on the other rows")
+  expect_no_error(predict(am_lm(data, y ~ ifelse(x > 0, "up", "down")), data.frame(x = c(1, NA, -2))))
+})
+
+test_that("code runs once where no model is kept", {
+  calls <- 0
+  counted <- function(x) {
+    calls <<- calls + 1
+    x
+  }
+  am_mean(mtcars, ~z, derive = list(z = ~counted(mpg)))
+  expect_identical(calls, 1)
+})
+
 test_that("an effect is refused where R's column cannot move with it", {
   expect_error(am_lm(cars, mpg ~ wt + log1p(wt), effects = ~wt), "cannot follow")
   ours <- am_survey(clusters)

@@ -9,6 +9,7 @@ test_that("a result answers R's generics", {
   expect_error(confint(means, level = 0.9), "level = 0.9")
   expect_identical(generics::tidy(means)$std.error, means$std_error)
   expect_identical(summary(means)$record$command, "survey mean")
+  expect_identical(capture.output(summary(means)), capture.output(means))
   fit <- am_lm(mtcars, mpg ~ wt)
   expect_equal(generics::glance(fit)$r_squared, summary(lm(mpg ~ wt, mtcars))$r.squared)
 })
