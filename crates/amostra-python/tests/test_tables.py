@@ -127,3 +127,17 @@ print(result.rows[0]["estimate"], round(result.vcov()[0][0], 6))
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["3.0", "2.333333"]
+
+
+def test_a_result_serves_a_notebook(tmp_path):
+    cars = pd.read_csv("fixtures/mtcars.csv")
+    fit = am.lm(cars, "mpg ~ wt")
+    assert fit["estimate"] == pytest.approx(np.polyfit(cars["wt"], cars["mpg"], 1)[::-1])
+    assert list(pd.DataFrame(fit)["term"]) == ["(Intercept)", "wt"]
+    with pytest.raises(KeyError, match="std_error"):
+        fit["se"]
+    fit.save(tmp_path / "fit.png", title="Cars")
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+    assert "<svg" in am.plot(cars, x="wt", y="mpg")._repr_html_()
+    with pytest.raises(am.UsageError, match="data comes first"):
+        am.lm("mpg ~ wt", cars)

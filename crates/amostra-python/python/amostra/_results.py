@@ -3,6 +3,8 @@
 import contextlib
 import importlib.util
 import json
+import os
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Unpack
 
@@ -136,8 +138,24 @@ class Result:
         return Figure(self._native.figure(dict(style)))
 
     def save(self, path: Path, **style: Unpack[Style]) -> None:
-        """Writes the rows in the format that the name ends in, such as `.csv`, `.parquet` or `.xlsx`."""
-        self._native.save(path, dict(style))
+        """Writes the rows or the figure in the format that the name ends in, such as `.xlsx` or `.png`."""
+        if os.fspath(path).lower().endswith((".png", ".svg", ".pdf")):
+            self.plot(**style).save(path)
+        else:
+            self._native.save(path, dict(style))
+
+    def __getitem__(self, name: str) -> list[Any]:
+        """One column, as in `result["estimate"]`."""
+        if name not in self._columns:
+            raise KeyError(f"this result has no column {name!r}; it has {', '.join(self._columns)}")
+        return list(self._columns[name])
+
+    @cached_property
+    def _columns(self) -> dict[str, list[Any]]:
+        return self._native.columns()
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return iter(self.rows)
 
     def __len__(self) -> int:
         return len(self._native)
@@ -146,6 +164,10 @@ class Result:
         return self._native.text(SHOWN_ROWS, {}) + "".join(f"note: {note}\n" for note in self.notes)
 
     def _repr_html_(self) -> str:
+        # The figure is what `plot` is called for. A pickled result has lost it.
+        if self.record["command"] == "plot":
+            with contextlib.suppress(UsageError):
+                return self.plot()._repr_svg_()
         return self._native.html(SHOWN_ROWS, {})
 
     def __getstate__(self) -> dict[str, Any]:

@@ -12,6 +12,8 @@ from ._tables import Source, Table, bare_columns, native_input, native_table
 
 def run(command: str, data: Source | None, settings: dict[str, Any], first_column: str = "") -> Result:
     """Runs a command. The columns of a bare array go to its `first_column` setting, unless that is given."""
+    if "formula" in settings and isinstance(data, str) and hasattr(settings["formula"], "columns"):
+        raise UsageError("the data comes first, and then the formula")
     if first_column and settings[first_column] is None and (columns := bare_columns(data)) is not None:
         data, settings[first_column] = columns, list(columns)
     return Result(_native.run(command, None if data is None else native_input(data), settings))

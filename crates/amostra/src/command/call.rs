@@ -184,9 +184,10 @@ impl Opened for Data {
 
     fn open(call: &mut Call, data: Option<Data>, _: &Options) -> Result<Self> {
         match (&call.input, data) {
-            (Input::Design(_), _) | (_, None) => {
-                Err(Error::usage("this analysis takes a table, and would ignore a survey's design"))
-            }
+            (Input::Design(_), _) | (_, None) => Err(Error::usage(
+                "this analysis takes a table, and would ignore a survey's design; give it the \
+                     table with its weights or, for a regression, ask the design for a glm",
+            )),
             (_, Some(data)) => Ok(data),
         }
     }

@@ -40,7 +40,7 @@ impl Given {
             }
             Self::Named(name, value) => Ok(format!("{name}={}", value.text()?)),
             Self::Table(_) | Self::Model(_) | Self::Function(_) => {
-                Err("give a name or a number".to_owned())
+                Err("give a number or text, such as a column's name".to_owned())
             }
         }
     }
