@@ -62,6 +62,15 @@ impl Locale {
         }
     }
 
+    /// A value of a field in this language, if it is one of amostra's own there.
+    pub(crate) fn value<'a>(self, field: &str, value: &'a str) -> &'a str {
+        if self == Self::English {
+            return value;
+        }
+        let is_it = |entry: &&Vec<&str>| entry[0].split_once('=') == Some((field, value));
+        PORTUGUESE.iter().find(is_it).map_or(value, |entry| entry[1])
+    }
+
     /// Puts the parts in a pattern's gaps, in order, unless one that must be ours is not.
     fn fill(self, mut pattern: &str, parts: &[&str]) -> Option<String> {
         let mut text = String::new();

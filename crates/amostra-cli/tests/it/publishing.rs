@@ -116,6 +116,39 @@ fn a_portuguese_table_has_no_english_or_codes_left() {
 }
 
 #[test]
+fn a_portuguese_bulletin_has_no_english_sentence() {
+    const ENGLISH: &str = "the of and by with in is are to from on not for rows each than \
+        Population population Share Poverty Outcome curve adjusted employed Intercept gaussian";
+    let two = format!("fixtures/pnadc/synthetic_012024.zip {PNADC}");
+    let commands = [
+        format!("survey total {two} --by VD4002"),
+        format!("survey mean {two} -y VD4019,V2007 --by V2009"),
+        format!("survey quantile {two} -y VD4019 --between V2007=1,2"),
+        format!("survey poverty {two} -y VD4019 --line 1412 --by UF"),
+        format!("survey poverty {PNADC} -y VD4019 --relative 0.6 --alpha 1"),
+        format!("survey lorenz {PNADC} -y VD4019"),
+        format!("survey table {PNADC} --rows V2010 --cols VD4002"),
+        format!("survey glm {PNADC} 'VD4002 ~ V2009 + V2007' --family binomial --predicted V2009"),
+        format!("survey glm {PNADC} 'log(VD4019) ~ V2009 + V2010' --test V2010"),
+        format!("cef {PNADC} -x V2009 -y VD4019 --by V2007"),
+        format!("smooth {PNADC} -x V2009 -y VD4019"),
+        "survey transitions fixtures/pnadc/panel.parquet --pnadc --wide to".to_owned(),
+        "lm fixtures/apiclus1.csv 'api00 ~ ell' 'api00 ~ meals' --weights pw --cluster dnum".into(),
+    ];
+    for command in commands {
+        let folder = Folder::new();
+        folder.text(&format!("{command} --locale pt-BR --out t.md --plot t.svg"));
+        let figure = folder.read("t.svg");
+        let texts = figure.split('>').filter_map(|rest| rest.split('<').next());
+        let shown = folder.read("t.md") + &texts.collect::<Vec<_>>().join(" ");
+        // Options keep their English names.
+        let mut words = shown.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
+        let english = words.find(|word| ENGLISH.split(' ').any(|english| english == *word));
+        assert_eq!(english, None, "{command}:\n{shown}");
+    }
+}
+
+#[test]
 fn spreadsheets_are_read_back_with_every_digit() {
     let folder =
         Folder::new().with("s.csv", "g,h,y\n=1+1,a,1\n=1+1,a,2.5\n=1+1,a,4.5\nb;c,a,-7\nb;c,a,0\n");

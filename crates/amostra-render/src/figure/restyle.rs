@@ -9,26 +9,29 @@ impl Figure {
         let say = |text: &mut String| *text = locale.translate(text).into_owned();
         self.locale = locale;
         self.title = locale.translate_title(&self.title);
-        say(&mut self.legend);
         let sentences = self.caption.split_inclusive(". ").map(|s| locale.translate(s.trim_end()));
         self.caption = sentences.collect::<Vec<_>>().join(" ");
         // Among the data's own values, a word such as `mean` or `equal` is not ours.
-        let name = |text: &mut String| {
+        let name = |field: &str, text: &mut String| {
             if text.contains(' ') || ["true", "false", "(missing)"].contains(&text.as_str()) {
                 say(text);
+            } else {
+                *text = locale.value(field, text).to_owned();
             }
         };
-        self.series.iter_mut().for_each(name);
         for axis in self.axes_mut() {
-            say(&mut axis.label);
             if let Scale::Categories(names) = &mut axis.scale {
-                names.iter_mut().for_each(name);
+                names.iter_mut().for_each(|text| name(&axis.label, text));
             }
+            say(&mut axis.label);
         }
+        self.series.iter_mut().for_each(|text| name(&self.legend, text));
         for panel in &mut self.panels {
             say(&mut panel.title);
-            panel.layers.iter_mut().filter_map(|layer| layer.series.as_mut()).for_each(name);
+            let series = panel.layers.iter_mut().filter_map(|layer| layer.series.as_mut());
+            series.for_each(|text| name(&self.legend, text));
         }
+        say(&mut self.legend);
     }
 
     /// Puts the categories of each axis in order of their values, the largest first. Among several

@@ -15,6 +15,8 @@ const OCCASIONAL: [&str; 3] = ["cases", "skipped_replicates", "note"];
 const ADJUSTMENT: [&str; 3] = ["adjusted_se", "adjusted_df", "skewness"];
 /// The workings of an interval, which a published table of estimates leaves out.
 const WORKINGS: [&str; 4] = ["df", "adjusted_se", "adjusted_df", "skewness"];
+/// Fields whose numbers may be codes or years, and so have no mark between thousands.
+const UNPARTED: [&str; 5] = ["seed", "level", "low", "high", "x_mean"];
 /// More notes on single cells than this would bury a wide table.
 const MOST_CELL_NOTES: usize = 10;
 
@@ -281,7 +283,7 @@ impl<'a> Maker<'a> {
 
     fn values(&self, column: &Column) -> Printed {
         let (name, column) = (column.name(), column.labelled());
-        let known = self.locale.heading(name).is_some() && name != "seed" && name != "level";
+        let known = self.locale.heading(name).is_some() && !UNPARTED.contains(&name);
         let has_thousands = known && (self.is_published || self.locale != Locale::English);
         let numbers = matches!(column.kind(), Kind::Number | Kind::Whole)
             .then(|| column.numbers().ok())
@@ -314,7 +316,7 @@ impl<'a> Maker<'a> {
                 Some(text) if name == "note" || column.kind() == Kind::Boolean => {
                     Cell::Text(self.locale.translate(&text).into_owned())
                 }
-                Some(text) => Cell::Text(text.into_owned()),
+                Some(text) => Cell::Text(self.locale.value(name, &text).to_owned()),
             },
         };
         Printed {

@@ -79,17 +79,16 @@ impl Page {
 /// One figure of the summary, if it is a single value that is worth showing.
 fn figure(name: &str, value: &Value, document: &Document, medium: Medium) -> Option<String> {
     let locale = document.layout.locale;
+    let has_thousands = medium == Medium::File && name != "seed";
     let value = match value {
         _ if name == "dropped" && *value == 0 => return None,
         Value::Number(number) if number.is_f64() => {
             let form = rounding::by_name(name).unwrap_or(rounding::PLAIN);
-            Number::new(number.as_f64()?, form).text(locale)
+            Number { has_thousands, ..Number::new(number.as_f64()?, form) }.text(locale)
         }
-        Value::Number(count) if matches!(name, "dropped" | "n") && medium == Medium::File => {
-            locale.number(&count.to_string(), true)
-        }
+        Value::Number(count) if has_thousands => locale.number(&count.to_string(), true),
         Value::Number(_) | Value::Bool(_) => value.to_string(),
-        Value::String(text) => text.clone(),
+        Value::String(text) => locale.value(name, text).to_owned(),
         Value::Object(counts) if name == "dropped_by_variable" => {
             let counts = counts.iter().filter(|(_, count)| **count != 0);
             let counts: Vec<_> = counts.map(|(name, count)| format!("{name} {count}")).collect();

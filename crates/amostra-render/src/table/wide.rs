@@ -136,6 +136,6 @@ pub fn key_text(key: &Column, row: usize, locale: Locale) -> Option<String> {
         (None, _) => locale.translate("(missing)").into_owned(),
         (Some(truth), Kind::Boolean) => locale.translate(&truth).into_owned(),
         (Some(number), Kind::Number) => locale.number(&number, false),
-        (Some(text), _) => text.into_owned(),
+        (Some(text), _) => locale.value(key.name(), &text).to_owned(),
     })
 }

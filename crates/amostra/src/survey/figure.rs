@@ -95,6 +95,8 @@ fn drawn(report: &Report) -> Result<Vec<Column>> {
 fn measure_name(report: &Report, only_term: Option<&str>) -> String {
     let title = report.heading.first().map_or("", String::as_str);
     match (title.split_once(" of ").map(|(statistic, _)| statistic), only_term) {
+        _ if title.starts_with("Share with") => "share".to_owned(),
+        _ if title.starts_with("Poverty in") => "FGT index".to_owned(),
         (Some("Mean" | "Quantiles"), Some(term)) => term.to_owned(),
         (Some(statistic), _) => statistic.to_owned(),
         (None, term) => term.unwrap_or("estimate").to_owned(),
