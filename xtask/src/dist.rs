@@ -2,12 +2,13 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+use crate::process::output_of;
 use crate::r;
 
 const COMPLETIONS: [(&str, &str); 4] = [
@@ -72,10 +73,4 @@ pub fn built_files(arguments: &[&str]) -> Result<Vec<PathBuf>> {
         files.extend(names.filter_map(|name| name.as_str().map(PathBuf::from)));
     }
     Ok(files)
-}
-
-fn output_of(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "{command:?} failed");
-    Ok(output.stdout)
 }

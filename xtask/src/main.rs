@@ -5,12 +5,12 @@ mod dist;
 mod fixture;
 mod generate;
 mod links;
+mod process;
 mod python;
 mod r;
 mod replicate;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use clap::Parser;
 
@@ -75,11 +75,7 @@ fn main() -> anyhow::Result<()> {
         Task::R { release, tests, data } => r::run(release, &tests, data.as_deref()),
         Task::Links { keys } => links::run(&keys),
         Task::Dist => dist::run(),
-        Task::Ci => {
-            let status = Command::new("bash").arg(root().join(".ci/run")).status()?;
-            anyhow::ensure!(status.success(), "a check failed");
-            Ok(())
-        }
+        Task::Ci => process::succeed(&mut process::program("bash", [root().join(".ci/run")])),
         Task::Coverage { topics, quick } => coverage::run(&topics, quick),
     }
 }

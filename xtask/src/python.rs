@@ -2,9 +2,10 @@
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
+
+use crate::process::{program, succeed};
 
 const REQUIREMENTS: &str = "crates/amostra-python/tests/requirements.txt";
 
@@ -12,13 +13,8 @@ const REQUIREMENTS: &str = "crates/amostra-python/tests/requirements.txt";
 pub fn run(release: bool, more_tests: &[PathBuf]) -> Result<()> {
     let folder = crate::root().join("target/python/environment");
     let programs = folder.join(if cfg!(windows) { "Scripts" } else { "bin" });
-    let run = |program: &OsStr, arguments: &[&str]| {
-        let mut command = Command::new(program);
-        command.args(arguments).current_dir(crate::root()).env("VIRTUAL_ENV", &folder);
-        let status =
-            command.status().with_context(|| format!("cannot run {}", program.display()))?;
-        ensure!(status.success(), "`{} {}` failed", program.display(), arguments.join(" "));
-        Ok(())
+    let run = |name: &OsStr, arguments: &[&str]| {
+        succeed(program(name, arguments).current_dir(crate::root()).env("VIRTUAL_ENV", &folder))
     };
     let python = programs.join("python");
     let module = |arguments: &[&str]| run(python.as_os_str(), &[&["-m"], arguments].concat());

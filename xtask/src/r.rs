@@ -1,11 +1,12 @@
 //! Builds the R package, and checks it.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+
+use crate::process::{program, succeed};
 
 const PACKAGE: &str = "crates/amostra-r";
 /// Names a static library that is built already; see the package's `configure`.
@@ -34,7 +35,8 @@ pub fn run(release: bool, more_tests: &[PathBuf], data: Option<&Path>) -> Result
     let libraries = env::join_paths([checked].into_iter().chain(env::split_paths(&others)))?;
     let lint = "lints <- lintr::lint_package(); print(lints); quit(status = length(lints) > 0)";
     succeed(program("Rscript", ["-e", lint]).current_dir(package()?).env("R_LIBS", &libraries))?;
-    let manual = fs::read_to_string(crate::root().join("docs/r.md"))?;
+    let page = |name| fs::read_to_string(crate::root().join(name));
+    let manual = page("README.md")? + &page("docs/r.md")?;
     let blocks = manual.split("```r\n").skip(1).filter_map(|rest| rest.split("```").next());
     let script = std::path::absolute(folder.join("manual.R"))?;
     fs::write(&script, blocks.collect::<String>())?;
@@ -77,16 +79,4 @@ pub fn source_package(library: &Path, folder: &Path) -> Result<PathBuf> {
 
 fn package() -> Result<PathBuf> {
     Ok(crate::root().join(PACKAGE).canonicalize()?)
-}
-
-fn program(name: &str, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
-    let mut command = Command::new(name);
-    command.args(arguments);
-    command
-}
-
-fn succeed(command: &mut Command) -> Result<()> {
-    let status = command.status().with_context(|| format!("cannot run {command:?}"))?;
-    ensure!(status.success(), "{command:?} failed");
-    Ok(())
 }
