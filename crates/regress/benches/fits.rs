@@ -14,8 +14,13 @@ fn main() {
     let mut groups =
         |count: u32| Groups::from_keys((0..ROWS).map(|_| random.random_range(0..count))).0;
     let (firms, towns, grades) = (groups(5_000), groups(500), groups(7));
-    let y = &columns[30];
-    let passed: Vec<f64> = y.iter().zip(&columns[0]).map(|(u, x)| f64::from(u < x)).collect();
+    // The slope of the first column is 1, and the rest is noise.
+    let y: &Vec<f64> = &columns[30].iter().zip(&columns[0]).map(|(u, x)| u + x).collect();
+    let passed: Vec<f64> = columns[30]
+        .iter()
+        .zip(&columns[0])
+        .map(|(&u, &x)| f64::from(u < Family::Binomial.mean(x)))
+        .collect();
     let numbers = |count: usize, rows: usize| {
         columns[..count]
             .iter()
@@ -34,18 +39,28 @@ fn main() {
         ("30 numbers, HC3", Regression::new(&long, y).covariance(Covariance::Hc3)),
         ("30 numbers, CR2", Regression::new(&long, y).clusters(&firms).covariance(Covariance::Hc2)),
         ("500 levels, clustered", Regression::new(&by_town, y).clusters(&firms)),
+        ("500 levels, HC1", Regression::new(&by_town, y)),
         ("logit", Regression::new(&by_grade, &passed).family(Family::Binomial)),
         ("32 rows", Regression::new(&tiny, &y[..32])),
     ];
     for (name, model) in models {
-        criterion.bench_function(name, |bench| bench.iter(|| black_box(&model).fit().unwrap()));
+        criterion.bench_function(name, |bench| {
+            let slope = model.fit().unwrap().coefficients().estimates()[1].unwrap();
+            assert!((slope.value() - 1.0).abs() < 5.0 * slope.std_error().unwrap(), "{name}");
+            bench.iter(|| black_box(&model).fit().unwrap());
+        });
     }
     let small = Regression::new(&tiny, &y[..32]).solve().unwrap();
     let counts = [0.0, 1.0, 2.0, 1.0].repeat(8);
+    let direct = Regression::new(&tiny, &y[..32]).weights(&counts).solve().unwrap().values()[1];
+    assert!((small.refit(&counts).unwrap()[1].unwrap() - direct.unwrap()).abs() < 1e-10);
     criterion
         .bench_function("32 rows, refit", |bench| bench.iter(|| small.refit(&counts).unwrap()));
     criterion.bench_function("ridge by leave-one-out", |bench| {
-        bench.iter(|| Ridge::new(&long, y).path().unwrap().best().unwrap())
+        bench.iter(|| {
+            let best = Ridge::new(&long, y).path().unwrap().best().unwrap();
+            assert!((best.values()[1].unwrap() - 1.0).abs() < 0.01);
+        });
     });
     criterion.final_summary();
 }

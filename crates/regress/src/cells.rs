@@ -33,17 +33,7 @@ impl Cells {
         if passes <= 2 * width || !are_few(clusters) {
             return None;
         }
-        let mut cells = clusters.clone();
-        for factor in &columns.wide {
-            if factor.values.is_some() {
-                return None;
-            }
-            let levels = Groups::from_codes(factor.codes.to_vec(), factor.indices.len()).ok()?;
-            cells = cells.cross(&levels).ok()?.0;
-            if !are_few(&cells) {
-                return None;
-            }
-        }
+        let cells = by_levels(columns, clusters.clone(), are_few)?;
         let mut examples = vec![0; cells.count()];
         cells.codes().iter().zip(0..).for_each(|(&cell, row)| examples[cell as usize] = row);
 
@@ -62,4 +52,24 @@ impl Cells {
         }
         Some(Self { examples, scores: totals(scores), products })
     }
+}
+
+/// Divides `cells` by the levels of every wide factor. `None` if they cease to be few, or if a
+/// factor holds slopes.
+pub(crate) fn by_levels(
+    columns: &Columns,
+    mut cells: Groups,
+    are_few: impl Fn(&Groups) -> bool,
+) -> Option<Groups> {
+    for factor in &columns.wide {
+        if factor.values.is_some() {
+            return None;
+        }
+        let levels = Groups::from_codes(factor.codes.to_vec(), factor.indices.len()).ok()?;
+        cells = cells.cross(&levels).ok()?.0;
+        if !are_few(&cells) {
+            return None;
+        }
+    }
+    Some(cells)
 }

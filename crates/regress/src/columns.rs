@@ -48,6 +48,23 @@ pub(crate) struct Factor<'a> {
     pub values: Option<&'a [f64]>,
 }
 
+impl Dense<'_> {
+    #[inline(always)]
+    pub fn value(&self, row: usize) -> f64 {
+        match self.source {
+            Source::Ones => 1.0,
+            Source::Numbers { ref values, centre } => values[row] - centre,
+            Source::Level { codes, level, values } => {
+                f64::from(codes[row] == level) * values.map_or(1.0, |values| values[row])
+            }
+        }
+    }
+
+    pub fn gather(&self, rows: &[u32], out: &mut [f64]) {
+        out.iter_mut().zip(rows).for_each(|(out, &row)| *out = self.value(row as usize));
+    }
+}
+
 impl Factor<'_> {
     #[inline(always)]
     pub fn value(&self, row: usize) -> f64 {
@@ -198,14 +215,10 @@ impl<'a> Columns<'a> {
     #[inline]
     pub fn for_each_in_row(&self, row: usize, mut take: impl FnMut(usize, f64)) {
         for dense in &self.dense {
-            let value = match dense.source {
-                Source::Ones => 1.0,
-                Source::Numbers { ref values, centre } => values[row] - centre,
-                Source::Level { codes, level, .. } if codes[row] != level => continue,
-                Source::Level { values, .. } => values.map_or(1.0, |values| values[row]),
-            };
-            if let Some(index) = dense.index {
-                take(index, value);
+            let is_absent =
+                matches!(dense.source, Source::Level { codes, level, .. } if codes[row] != level);
+            if let Some(index) = dense.index.filter(|_| !is_absent) {
+                take(index, dense.value(row));
             }
         }
         for factor in &self.wide {

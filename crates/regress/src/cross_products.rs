@@ -68,6 +68,19 @@ pub(crate) fn cross_products(
     progress.check().map(|()| sums.assemble(columns))
 }
 
+/// XᵀWX alone.
+pub(crate) fn gram(
+    columns: &Columns,
+    weights: &[f64],
+    progress: &Progress,
+) -> Result<Matrix, Cancelled> {
+    let copy = |chunk: Chunk| {
+        chunk.weights.copy_from_slice(&weights[chunk.rows]);
+        0.0
+    };
+    Ok(cross_products(columns, &vec![0.0; columns.count], progress, copy)?.gram)
+}
+
 struct Sums {
     loss: f64,
     /// The weighted dense columns and then the scores, by the plain dense columns.

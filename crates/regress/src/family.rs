@@ -64,6 +64,15 @@ impl Family {
         }
     }
 
+    /// The derivative of the variance function at a mean.
+    pub(crate) fn bend(self, mean: f64) -> f64 {
+        match self {
+            Self::Gaussian => 0.0,
+            Self::Binomial => 1.0 - 2.0 * mean,
+            Self::Poisson => 1.0,
+        }
+    }
+
     /// One row's deviance.
     #[inline(always)]
     pub(crate) fn deviance(self, y: f64, linear: f64) -> f64 {

@@ -18,6 +18,7 @@ use crate::Matrix;
 use crate::cells::Cells;
 use crate::columns::{Columns, Panel};
 use crate::kernels::{BLOCK, CHUNK, chunks_until};
+use crate::level_moments::LevelMoments;
 use crate::solution::FULL_LEVERAGE;
 
 const BAND: usize = 8;
@@ -63,6 +64,11 @@ impl Units<'_> {
     ) -> Result<Vec<[f64; 4]>, Cancelled> {
         // With these scales, the partial leverages sum to 1.
         let scales: Vec<f64> = unscaled.iter().map(|variance| variance.sqrt().recip()).collect();
+        if self.clusters.is_none()
+            && let Some(moments) = LevelMoments::new(columns, scales.len())
+        {
+            return moments.sums(bread, &scales, self.scores, self.weights, progress);
+        }
         let count = unscaled.len().div_ceil(BAND);
         let merged = self.clusters.and_then(|clusters| {
             Some((Cells::new(columns, self.scores, self.weights, clusters, count)?, clusters))

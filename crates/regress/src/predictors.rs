@@ -245,7 +245,10 @@ impl<'a> Predictors<'a> {
     }
 
     /// Checks lengths and codes. Values are checked through the sums that they enter.
-    pub(crate) fn check_shape(&self) -> Result<(), Error> {
+    ///
+    /// # Errors
+    /// If the columns differ in length, or a code has no level.
+    pub fn check_shape(&self) -> Result<(), Error> {
         for term in &self.terms {
             if let Some(values) = term.numbers() {
                 check_length(

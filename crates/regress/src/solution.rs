@@ -2,7 +2,7 @@ use std::sync::OnceLock;
 
 use stat_types::{Cancelled, Groups, Progress, check_length};
 
-use crate::cross_products::{Chunk, cross_products};
+use crate::cross_products::gram;
 use crate::error::check_finite;
 use crate::family::{Measure, measure_rows};
 use crate::kernels::per_row;
@@ -205,12 +205,7 @@ impl<'a> Solution<'a> {
 
     /// XᵀWX in the basis, for any weights.
     pub(crate) fn gram(&self, weights: &[f64], progress: &Progress) -> Result<Matrix, Cancelled> {
-        let columns = &self.optimum.basis.columns;
-        let copy = |chunk: Chunk| {
-            chunk.weights.copy_from_slice(&weights[chunk.rows]);
-            0.0
-        };
-        Ok(cross_products(columns, &vec![0.0; columns.count], progress, copy)?.gram)
+        gram(&self.optimum.basis.columns, weights, progress)
     }
 
     /// (XᵀWX)⁻¹ in the basis.

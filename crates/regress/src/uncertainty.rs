@@ -3,7 +3,7 @@
 use stat_math::adjusted::limits;
 use stat_math::inference::critical_value;
 use stat_math::parallel::Job;
-use stat_math::vector::{dot, sum};
+use stat_math::vector::{add_scaled, dot, exp, sum};
 use stat_types::{Adjustment, Estimate, Interval, Level, Progress, check_length};
 
 use crate::adjustment::working_weights;
@@ -14,12 +14,16 @@ use crate::{Coefficients, Equation, Error, Family, Fit, Matrix, Predictors};
 
 /// A variance under this share of the terms that cancel in it is their rounding.
 const CANCELLED: f64 = 1e-13;
+/// With more columns of numbers, each has too small a part in a prediction to need probes.
+const MOST_PROBED: usize = 100;
 
 /// The covariance of an [`Equation`]'s coefficients, and how the response scatters around it.
 ///
 /// An adjusted interval rests on the rows of the fit, which are gone. So a prediction is split into
 /// a baseline, where numbers are at their means and factors at their reference, and each
-/// coefficient's step from there. It takes their adjustments in proportion to their variances.
+/// coefficient's step from there. It takes their adjustments in proportion to their variances. In a
+/// model of counts, the largest sway baseline and slopes together, so the blend is corrected by the
+/// exact adjustments on either side of the baseline.
 ///
 /// ```
 /// use regress::{Covariance, Level, Predictors, Progress, Regression};
@@ -43,7 +47,8 @@ pub struct Uncertainty {
     /// Where each column of numbers is at the baseline.
     centres: Vec<f64>,
     /// For each column, its conventional variance and its adjustment. The intercept has those of
-    /// the baseline. Empty if intervals are not adjusted.
+    /// the baseline. Empty if intervals are not adjusted. A model of counts has two more such lists,
+    /// of the predictions at each column's [probe](Self::probe) below the baseline and above it.
     parts: Vec<(f64, Adjustment)>,
     scatter: Option<Scatter>,
 }
@@ -61,7 +66,7 @@ stat_types::checked_serde!(
     |own| {
         let size = own.unknown.len();
         [own.covariance.rows(), own.covariance.columns(), own.centres.len()] == [size; 3]
-            && [0, size].contains(&own.parts.len())
+            && [0, size, 3 * size].contains(&own.parts.len())
             && own.df >= 1.0
     }
 );
@@ -81,16 +86,36 @@ impl Fit<'_> {
         }
         let weights = working_weights(self.solution());
         let total = sum(&weights);
+        let mut probed = Vec::new();
         for dense in problem.x.columns().dense {
             if let (Some(index), Source::Numbers { values, .. }) = (dense.index, dense.source) {
                 own.centres[index] = dot(&weights, &values) / total;
+                probed.extend((problem.has_counts() && own.parts[index].0 > 0.0).then_some(index));
             }
         }
-        let add = |x: Predictors<'static>, &centre: &f64| x.numbers("", vec![centre]);
-        let baseline = own.centres[1..].iter().fold(Predictors::new(1), add);
-        let variance = baseline.columns().quadratic_forms(&own.covariance, Progress::NONE)?;
-        if let [adjustment] = self.adjustments_at(&baseline, &variance)?[..] {
-            own.parts[0] = (variance[0], adjustment);
+        let size = own.centres.len();
+        // The parts of the predictions that are each a step from the baseline in one column.
+        let parts_at = |own: &Uncertainty, steps: &[(usize, f64)]| {
+            let column = |j: usize| {
+                let value = |&(moved, step): &(usize, f64)| f64::from(moved == j) * step;
+                steps.iter().map(|step| own.centres[j] + value(step)).collect::<Vec<_>>()
+            };
+            let x = (1..size).fold(Predictors::new(steps.len()), |x, j| x.numbers("", column(j)));
+            let variances = x.columns().quadratic_forms(&own.covariance, Progress::NONE)?;
+            let adjustments = self.adjustments_at(&x, &variances)?;
+            Ok::<Vec<_>, Error>(variances.into_iter().zip(adjustments).collect())
+        };
+        if let [baseline] = parts_at(&own, &[(0, 0.0)])?[..] {
+            own.parts[0] = baseline;
+        }
+        if (1..=MOST_PROBED).contains(&probed.len()) && own.parts[0].0 > 0.0 {
+            let steps: Vec<(usize, f64)> =
+                probed.iter().flat_map(|&j| [(j, -own.probe(j)), (j, own.probe(j))]).collect();
+            let found = parts_at(&own, &steps)?;
+            own.parts.resize(3 * size, (0.0, Adjustment::new(0.0, own.df)));
+            for (&j, sides) in probed.iter().zip(found.chunks(2)) {
+                (own.parts[size + j], own.parts[2 * size + j]) = (sides[0], sides[1]);
+            }
         }
         Ok(own)
     }
@@ -143,6 +168,7 @@ impl Uncertainty {
             (columns.absolute_times(&errors), columns.absolute_times(&self.unknown));
         let critical = Critical::new(level, self.df, !self.parts.is_empty());
         let baseline = self.parts.first().copied().filter(|_| x.has_intercept());
+        let corrections: Vec<_> = (0..columns.count).map(|j| self.correction(j)).collect();
         let estimate = |row: usize| {
             let (mean, variance) = (Estimate::new(family.mean(linear[row])), variances[row]);
             let is_known = variance >= CANCELLED * bounds[row] * bounds[row] && unknown[row] == 0.0;
@@ -151,7 +177,9 @@ impl Uncertainty {
             }
             let mut blend = Blend::default();
             if !self.parts.is_empty() {
-                columns.for_each_in_row(row, |j, x| blend.add(x - self.centres[j], self.parts[j]));
+                columns.for_each_in_row(row, |j, x| {
+                    blend.add(x - self.centres[j], self.parts[j], corrections[j].as_ref());
+                });
             }
             let [below, above] = critical.margins(blend.relative(baseline));
             let limit = |margin: f64| family.mean(linear[row] + margin * variance.sqrt());
@@ -168,6 +196,31 @@ impl Uncertainty {
             },
         )?;
         Ok(means)
+    }
+
+    /// The step in a column that brings as much variance as the baseline has.
+    fn probe(&self, column: usize) -> f64 {
+        (self.parts[0].0 / self.parts[column].0).sqrt()
+    }
+
+    /// What the blend misses at the two probes of a column, if it has any.
+    fn correction(&self, column: usize) -> Option<Correction> {
+        let missed = |side: usize, sign: f64| {
+            let (variance, exact) = *self.parts.get(side * self.centres.len() + column)?;
+            let mut blend = Blend::default();
+            blend.add(1.0, self.parts[0], None);
+            blend.add(sign * self.probe(column), self.parts[column], None);
+            let blended = blend.relative(Some(self.parts[0]))?;
+            let missed = [
+                (exact.std_error / variance.sqrt() / blended.std_error).ln(),
+                exact.df.max(1.0).recip() - blended.df.recip(),
+                exact.skewness - blended.skewness,
+            ];
+            missed.iter().all(|own| own.is_finite()).then_some(missed)
+        };
+        let (below, above) = (missed(1, -1.0)?, missed(2, 1.0)?);
+        let half = |sign: f64| std::array::from_fn(|k| (above[k] + sign * below[k]) / 2.0);
+        Some(Correction { odd: half(-1.0), even: half(1.0) })
     }
 
     /// Where a new observation is likely to fall, at each of the `means` that
@@ -190,16 +243,35 @@ struct Blend {
     adjusted: f64,
     per_df: f64,
     cubes: f64,
+    /// The steps' corrections: the odd times their standard errors, the even times their variances.
+    correction: Correction,
+}
+
+/// Additions to the log of an adjusted standard error, to 1/df and to the skewness. In the powers
+/// of a baseline b and a step s, the odd part stands for terms in bs, and the even for those in b²s².
+#[derive(Default)]
+struct Correction {
+    odd: [f64; 3],
+    even: [f64; 3],
 }
 
 impl Blend {
-    fn add(&mut self, step: f64, (variance, adjustment): (f64, Adjustment)) {
+    fn add(
+        &mut self,
+        step: f64,
+        (variance, adjustment): (f64, Adjustment),
+        correction: Option<&Correction>,
+    ) {
         let own = step * step * variance;
         if own > 0.0 {
             self.variance += own;
             self.adjusted += (step * adjustment.std_error).powi(2);
             self.per_df += own / adjustment.df.max(1.0);
             self.cubes += own * own.sqrt() * step.signum() * adjustment.skewness;
+            if let Some(Correction { odd, even }) = correction {
+                add_scaled(own.sqrt().copysign(step), odd, &mut self.correction.odd);
+                add_scaled(own, even, &mut self.correction.even);
+            }
         }
     }
 
@@ -210,11 +282,15 @@ impl Blend {
         let shared = baseline.map_or(0.0, |(own, adjustment)| {
             3.0 * adjustment.skewness * own.sqrt() * (self.variance - own)
         });
+        // Times a step's standard error, this is 1 at its probe.
+        let near = baseline.map_or(0.0, |(own, _)| 2.0 * own.sqrt() / self.variance);
+        let Correction { odd, even } = &self.correction;
+        let [log, per_df, skewness] = std::array::from_fn(|k| near * (odd[k] + near * even[k]));
+        let skewness = skewness + (self.cubes + shared) / self.variance / self.variance.sqrt();
         let adjustment = Adjustment {
-            std_error: (self.adjusted / self.variance).sqrt(),
-            df: self.variance / self.per_df,
-            skewness: ((self.cubes + shared) / self.variance / self.variance.sqrt())
-                .clamp(-1.0, 1.0),
+            std_error: (self.adjusted / self.variance).sqrt() * exp(log),
+            df: (self.per_df / self.variance + per_df).max(0.0).recip(),
+            skewness: skewness.clamp(-1.0, 1.0),
         };
         (adjustment.std_error.is_finite() && adjustment.skewness.is_finite()).then_some(adjustment)
     }

@@ -1,3 +1,4 @@
+mod clusters;
 mod fit;
 
 use std::ops::Range;
@@ -9,7 +10,7 @@ use stat_math::vector::{add_scaled, dot, sum_of};
 use stat_types::Progress;
 
 use crate::basis::Basis;
-use crate::cross_products::{Chunk, cross_products};
+use crate::cross_products::gram;
 use crate::family::Measure;
 use crate::kernels::{BLOCK, chunks_until, multiply};
 use crate::regression::Problem;
@@ -343,12 +344,8 @@ impl RidgePath<'_> {
 
     fn by_columns(&mut self) -> Result<Decomposition, Error> {
         let (size, n) = (self.basis.columns.count, self.rows as f64);
-        let weigh = |chunk: Chunk| {
-            chunk.weights.iter_mut().zip(chunk.rows).for_each(|(out, row)| *out = self.weight(row));
-            0.0
-        };
-        let gram =
-            cross_products(&self.basis.columns, &vec![0.0; size], &self.progress, weigh)?.gram;
+        let weights: Vec<f64> = (0..self.problem.y.len()).map(|row| self.weight(row)).collect();
+        let gram = gram(&self.basis.columns, &weights, &self.progress)?;
         let centred = f64::from(self.problem.x.has_intercept());
         let means: Vec<f64> = gram.row(0).iter().map(|sum| centred * sum / n).collect();
         self.measure(&means, |j| gram[(j, j)] / n)?;

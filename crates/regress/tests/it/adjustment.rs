@@ -203,3 +203,28 @@ fn the_effects_of_the_clusters_themselves_cost_no_variance() {
     assert_close("SE", &[slope.adjustment().unwrap().std_error], &[expected], 1e-9);
     assert!(expected < 0.9 * slope.std_error().unwrap());
 }
+
+/// A factor that holds slopes is never summed by level, and slopes of 1 are the factor itself.
+#[test]
+fn summing_by_level_gives_the_adjustments_of_summing_by_row() {
+    let (mut draws, rows) = (Draws::new(8), 30_000);
+    let (towns, sexes) = (draws.groups(rows, 120), draws.groups(rows, 2));
+    let size = |(u, &town): (&f64, &u32)| 1e3 * f64::from(town % 7) + (4.0 * u).exp();
+    let sizes: Vec<f64> =
+        draws.uniform(rows, 0.0, 1.0).iter().zip(towns.codes()).map(size).collect();
+    let y: Vec<f64> = draws.uniform(rows, 0.0, 1.0).iter().map(|u| u.powi(5)).collect();
+    let mut weights = draws.uniform(rows, -0.2, 3.0);
+    weights.iter_mut().for_each(|weight| *weight = weight.max(0.0));
+    for family in [Family::Gaussian, Family::Poisson] {
+        let [by_level, by_row] = [None, Some(vec![1.0; rows].into())].map(|ones| {
+            let names = (0..120).map(|town| (town > 0).then(|| town.to_string()));
+            let x = Predictors::new(rows).numbers("size", &sizes).categories("sex", &sexes);
+            let x = x.indicators(names, towns.codes(), ones);
+            let fit = Regression::new(&x, &y).family(family).weights(&weights).fit().unwrap();
+            let all =
+                fit.coefficients().estimates().iter().map(|own| own.unwrap().adjustment().unwrap());
+            all.flat_map(|own| [own.std_error, own.df, 1.0 + own.skewness]).collect::<Vec<_>>()
+        });
+        assert_close("adjustments", &by_level, &by_row, 1e-7);
+    }
+}

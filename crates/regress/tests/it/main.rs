@@ -9,6 +9,7 @@ mod cancel;
 mod common;
 #[path = "../../../stat-types/tests/support/contracts.rs"]
 mod contracts;
+mod deletion;
 mod predictions;
 mod properties;
 mod ridge;

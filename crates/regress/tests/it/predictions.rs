@@ -80,3 +80,25 @@ fn a_range_follows_skewed_errors() {
     let range = predict(&Regression::new(&x, &y).fit().unwrap(), &new).1.unwrap()[0].unwrap();
     assert_close("range", &[range.lower(), range.upper()], &[0.5253, 4.189], 0.02);
 }
+
+/// Counts whose variance grows with the square of their mean, so that a few sway the whole line.
+#[test]
+fn a_saved_model_of_counts_has_nearly_the_limits_of_its_fit() {
+    let mut worst = 0.0_f64;
+    for seed in 0..20 {
+        let mut draws = Draws::new(seed);
+        let x: Vec<f64> =
+            draws.uniform(200, 0.0, 1.0).iter().map(|u| (u / (1.0 - u)).ln() / 1.8).collect();
+        let count = |(x, u): (&f64, f64)| (-(2.0 + 0.5 * x).exp() * u.ln()).round();
+        let y: Vec<f64> = x.iter().zip(draws.uniform(200, 0.0, 1.0)).map(count).collect();
+        let new = Predictors::new(3).numbers("x", vec![-0.5, 1.5, 2.0]);
+        let x = Predictors::new(200).numbers("x", x);
+        let fit = Regression::new(&x, &y).family(Family::Poisson).fit().unwrap();
+        let width =
+            |mean: &Estimate| mean.interval().map(|own| (own.upper() / own.lower()).ln()).unwrap();
+        for (saved, exact) in predict(&fit, &new).0.iter().zip(fit.predict(&new).unwrap()) {
+            worst = worst.max((width(saved) / width(&exact) - 1.0).abs());
+        }
+    }
+    assert!(worst < 0.15, "{worst}");
+}

@@ -1,5 +1,7 @@
 //! Predicted margins and average marginal effects.
 
+mod expansion;
+
 use std::borrow::Cow;
 
 use stat_math::adjusted::with_interval;
@@ -7,6 +9,8 @@ use stat_math::inference::critical_value;
 use stat_math::parallel::{self, Job};
 use stat_math::vector::{add_scaled, dot, sum};
 use stat_types::{Progress, check_length, gather};
+
+pub use expansion::{Contribution, Expansion};
 
 use crate::coefficients::wald;
 use crate::{Equation, Error, Estimate, Fit, Groups, Interval, Intervals, Matrix, Predictors};
@@ -57,7 +61,7 @@ pub struct Margins<'a> {
     scenarios: Vec<Scenario<'a>>,
     terms: Vec<Term>,
     /// For each row of the model, its row in the scenarios; by default, the same.
-    profiles: Option<Cow<'a, [u32]>>,
+    profiles: Option<Groups>,
 }
 
 /// The mean of (`to` − `from`)/step.
@@ -89,8 +93,13 @@ impl<'a> Margins<'a> {
 
     /// Says that the scenarios have a row for each group of the model's rows, which are alike in
     /// every variable. That saves most of the work where the variables are categories and ages.
-    pub fn profiles(self, groups: &'a Groups) -> Self {
-        Self { profiles: Some(groups.codes().into()), ..self }
+    pub fn profiles(self, groups: &Groups) -> Self {
+        Self { profiles: Some(groups.clone()), ..self }
+    }
+
+    /// The [profiles](Self::profiles), if there are any, and the margins that have a row for each.
+    pub fn by_profile(&self) -> Option<(&Groups, Self)> {
+        Some((self.profiles.as_ref()?, Self { profiles: None, ..self.clone() }))
     }
 
     /// Adds the mean prediction under a scenario.
@@ -156,7 +165,7 @@ impl<'a> Margins<'a> {
     /// If there is no such row.
     #[inline]
     pub fn profile(&self, row: usize) -> usize {
-        self.profiles.as_ref().map_or(row, |codes| codes[row] as usize)
+        self.profiles.as_ref().map_or(row, |groups| groups.codes()[row] as usize)
     }
 
     fn profile_count(&self) -> usize {
@@ -169,9 +178,9 @@ impl<'a> Margins<'a> {
     /// If one has other numbers of rows or columns.
     pub fn check(&self, x: &Predictors) -> Result<(), Error> {
         let mut rows = x.rows();
-        if let Some(codes) = &self.profiles {
-            check_length("profiles", rows, codes.len())?;
-            rows = codes.iter().max().map_or(0, |&last| last as usize + 1);
+        if let Some(profiles) = &self.profiles {
+            check_length("profiles", rows, profiles.len())?;
+            rows = profiles.count();
         }
         for Scenario { x: own, offset } in &self.scenarios {
             check_length("columns of a scenario", x.names().len(), own.names().len())?;
@@ -190,11 +199,11 @@ impl<'a> Margins<'a> {
     /// # Panics
     /// If a row is out of range.
     pub fn select(&self, rows: &[u32]) -> Margins<'static> {
-        let profiles = rows.iter().map(|&row| self.profile(row as usize) as u32);
         let (profiles, kept) = match &self.profiles {
-            Some(_) => {
-                let (groups, kept) = Groups::from_keys(profiles);
-                (Some(groups.codes().to_vec().into()), kept)
+            Some(profiles) => {
+                let keys = rows.iter().map(|&row| profiles.codes()[row as usize].into());
+                let (groups, kept) = Groups::from_bounded_keys(keys, profiles.count() as u64);
+                (Some(groups), kept.into_iter().map(|code| code as u32).collect())
             }
             None => (None, rows.to_vec()),
         };
@@ -281,6 +290,11 @@ impl<'a> Margins<'a> {
 }
 
 impl Term {
+    /// Its scenarios, each with its sign.
+    fn sides(&self) -> impl Iterator<Item = (usize, f64)> {
+        std::iter::once((self.to, 1.0)).chain(self.from.map(|from| (from, -1.0)))
+    }
+
     fn own(&self, means: &[Vec<f64>]) -> Vec<f64> {
         let mut own = means[self.to].clone();
         if let Some(from) = self.from {
