@@ -25,12 +25,19 @@ fn trees(criterion: &mut Criterion) {
 
     let forest = RandomForest::new().trees(20).seed(1);
     let (model, _) = forest.fit(&numbers).unwrap();
-    criterion.bench_function("forest of numbers", |b| b.iter(|| forest.assess(&numbers).unwrap()));
-    criterion
-        .bench_function("forest of ten classes", |b| b.iter(|| forest.assess(&classes).unwrap()));
+    // The signal has a variance of 24, and the commonest of the ten classes a quarter of the rows.
+    let check = |data: &Dataset, most: f64| {
+        let error = forest.assess(data).unwrap().out_of_bag().error().unwrap().value();
+        assert!(error < most, "{error}");
+    };
+    criterion.bench_function("forest of numbers", |b| b.iter(|| check(&numbers, 5.0)));
+    criterion.bench_function("forest of ten classes", |b| b.iter(|| check(&classes, 0.6)));
+    let predicted = model.predict(&x).unwrap().values();
+    assert!(predicted.iter().zip(&y).map(|(a, b)| (a - b).powi(2)).sum::<f64>() < ROWS as f64);
     criterion.bench_function("prediction", |b| b.iter(|| model.predict(&x).unwrap()));
-    criterion
-        .bench_function("single tree", |b| b.iter(|| DecisionTree::new().fit(&classes).unwrap()));
+    criterion.bench_function("single tree", |b| {
+        b.iter(|| assert!(DecisionTree::new().fit(&classes).unwrap().leaves() >= 4));
+    });
 }
 
 criterion_group!(benches, trees);

@@ -102,6 +102,18 @@ pub enum Error {
         /// How many of those there are.
         found: usize,
     },
+    /// More folds than could be fitted in a reasonable time.
+    #[error(
+        "{fits} fits of {rows} rows are too many: the limit on their product is {limit}; use fewer folds"
+    )]
+    TooManyFits {
+        /// The number of folds that need a fit of their own.
+        fits: usize,
+        /// The number of rows.
+        rows: usize,
+        /// The most that their product may be.
+        limit: usize,
+    },
     /// Given folds that would put one cluster on both sides of a split.
     #[error("cluster `{cluster}` lies in more than one fold (row {}); keep it in one", row + 1)]
     DividedCluster {

@@ -25,7 +25,8 @@ use crate::compact::{Keys, Rounding};
 use crate::error::{check_share, check_within};
 use crate::grow::{Column, Grower, Impurity, Layout, Ranks, Rules, size_limit};
 use crate::routes::Routes;
-use crate::{Dataset, Error, Fold, Learner, Predictions, TreeModel};
+use crate::validation::Forecaster;
+use crate::{Dataset, Error, Fold, Predictions, TreeModel};
 
 const MAX_TREES: usize = 1_000_000;
 
@@ -421,7 +422,7 @@ fn batches(trees: usize, threads: usize) -> Vec<Range<usize>> {
     (0..count).map(|batch| batch * trees / count..(batch + 1) * trees / count).collect()
 }
 
-impl RandomForest {
+impl Forecaster for RandomForest {
     /// Uses the fold's seed, and drops each tree once it has voted.
     fn forecast(&self, data: &Dataset, fold: &Fold) -> Result<Predictions, Error> {
         let forest =
@@ -432,19 +433,5 @@ impl RandomForest {
             votes.add(&tree, fold.test, &tree.leaves(&columns, false, fold.test))
         })?;
         Ok(votes.predictions().select(fold.test))
-    }
-}
-
-impl Learner for RandomForest {
-    fn predict_held_out(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
-        Ok(self.forecast(data, fold)?.values())
-    }
-
-    fn forecast_each(
-        candidates: &[Self],
-        data: &Dataset,
-        fold: &Fold,
-    ) -> Result<Vec<Predictions>, Error> {
-        candidates.iter().map(|forest| forest.forecast(data, fold)).collect()
     }
 }

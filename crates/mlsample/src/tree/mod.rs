@@ -9,7 +9,8 @@ use stat_types::{Progress, Seed};
 
 use crate::error::check_share;
 use crate::grow::{Draw, ExactSearch, Grower, Impurity, Layout, Ranks, Rules, size_limit};
-use crate::{Dataset, Error, Fold, Folds, Learner, Predictions};
+use crate::validation::Forecaster;
+use crate::{Dataset, Error, Fold, Folds, Predictions};
 
 /// The settings of a tree, with the defaults of R's `tree`.
 ///
@@ -180,25 +181,11 @@ impl DecisionTree {
     }
 }
 
-impl DecisionTree {
+impl Forecaster for DecisionTree {
     fn forecast(&self, data: &Dataset, fold: &Fold) -> Result<Predictions, Error> {
         let settings =
             Self { seed: Some(fold.seed), progress: fold.progress.clone(), ..self.clone() };
         let tree = settings.fit(&data.select(fold.train))?;
         tree.model().predict(&data.predictors().select(fold.test))
-    }
-}
-
-impl Learner for DecisionTree {
-    fn predict_held_out(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
-        Ok(self.forecast(data, fold)?.values())
-    }
-
-    fn forecast_each(
-        candidates: &[Self],
-        data: &Dataset,
-        fold: &Fold,
-    ) -> Result<Vec<Predictions>, Error> {
-        candidates.iter().map(|tree| tree.forecast(data, fold)).collect()
     }
 }

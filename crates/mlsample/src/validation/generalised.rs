@@ -1,9 +1,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use regress::{Family, Predictors, Regression};
-use stat_types::gather;
+use stat_types::{Groups, Members, Progress, gather};
 
-use super::linear::training_weights;
+use super::linear::{training_weights, without_own};
 use crate::{Dataset, Error, Fold, Learner, Predictions};
 
 /// A logistic or Poisson regression, as [`LeastSquares`](crate::LeastSquares) is least squares. A
@@ -37,23 +37,32 @@ impl<'a> Generalised<'a> {
         self.separated.load(Ordering::Relaxed)
     }
 
+    fn regression<'r>(&'r self, y: &'r [f64], progress: &Progress) -> Regression<'r> {
+        let regression = Regression::new(self.x, y).family(self.family).progress(progress.clone());
+        match self.offset {
+            Some(offset) => regression.offset(offset),
+            None => regression,
+        }
+    }
+
+    fn check(&self, data: &Dataset) -> Result<(), Error> {
+        match (data.classes().map(<[_]>::len), self.family) {
+            (None, _) | (Some(2), Family::Binomial) => Ok(()),
+            (_, Family::Binomial) => {
+                Err(Error::ResponseKind { what: "a logistic model", needs: "two classes" })
+            }
+            _ => Err(Error::ResponseKind { what: "this regression", needs: "numbers" }),
+        }
+    }
+
     /// The mean response of each test row.
     fn means(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
         const INWARDS: f64 = 1e-6;
-        match (data.classes().map(<[_]>::len), self.family) {
-            (None, _) | (Some(2), Family::Binomial) => {}
-            (_, Family::Binomial) => {
-                return Err(Error::ResponseKind { what: "a logistic model", needs: "two classes" });
-            }
-            _ => return Err(Error::ResponseKind { what: "this regression", needs: "numbers" }),
-        }
+        self.check(data)?;
         let weights = training_weights(data, fold);
         let fit = |y: &[f64]| {
-            let mut regression = Regression::new(self.x, y).family(self.family).weights(&weights);
-            if let Some(offset) = self.offset {
-                regression = regression.offset(offset);
-            }
-            Ok(gather(&regression.progress(fold.progress.clone()).solve()?.fitted(), fold.test))
+            let solution = self.regression(y, fold.progress).weights(&weights).solve()?;
+            Ok(gather(&solution.fitted(), fold.test))
         };
         let means = match fit(data.response()) {
             Err(regress::Error::Separation { .. }) => {
@@ -79,5 +88,34 @@ impl Learner for Generalised<'_> {
     ) -> Result<Vec<Predictions>, Error> {
         let classes = data.classes().map(<[_]>::len);
         candidates.iter().map(|own| Ok(Predictions::new(own.means(data, fold)?, classes))).collect()
+    }
+
+    fn leave_one_out(
+        candidates: &[Self],
+        data: &Dataset,
+        progress: &Progress,
+    ) -> Result<Option<Vec<Vec<f64>>>, Error> {
+        Self::leave_clusters_out(
+            candidates,
+            data,
+            &Groups::each_row(data.rows()).members(),
+            progress,
+        )
+    }
+
+    fn leave_clusters_out(
+        candidates: &[Self],
+        data: &Dataset,
+        clusters: &Members,
+        progress: &Progress,
+    ) -> Result<Option<Vec<Vec<f64>>>, Error> {
+        let weights: Vec<f64> = (0..data.rows()).map(|row| data.fit_weight(row)).collect();
+        let each = |model: &Self| {
+            model.check(data)?;
+            // The folds themselves meet any failure, and know what to do about separation.
+            let solution = model.regression(data.response(), progress).weights(&weights).solve();
+            solution.map_or(Ok(None), |solution| without_own(&solution, clusters, progress))
+        };
+        candidates.iter().map(each).collect()
     }
 }

@@ -1,8 +1,8 @@
 //! Linear models as learners. Held-out rows get weight 0, so no columns are copied.
 
-use regress::{Predictors, Regression, RidgePath};
-
-use stat_types::{Progress, gather};
+use regress::{Predictors, Regression, RidgePath, Solution};
+use stat_math::parallel::Job;
+use stat_types::{Members, Progress, gather};
 
 use crate::{Dataset, Error, Fold, Learner};
 
@@ -35,7 +35,7 @@ impl<'a> LeastSquares<'a> {
         data: &Dataset,
         weights: Option<&[f64]>,
         progress: &Progress,
-        read: impl Fn(&regress::Solution) -> T,
+        read: impl Fn(&Solution) -> T,
     ) -> Result<T, Error> {
         let mut regression = Regression::new(self.x, numbers(data)?).progress(progress.clone());
         if let Some(weights) = weights {
@@ -63,6 +63,19 @@ impl Learner for LeastSquares<'_> {
             })
         };
         candidates.iter().map(each).collect::<Result<_, _>>().map(Some)
+    }
+
+    fn leave_clusters_out(
+        candidates: &[Self],
+        data: &Dataset,
+        clusters: &Members,
+        progress: &Progress,
+    ) -> Result<Option<Vec<Vec<f64>>>, Error> {
+        let each = |model: &Self| {
+            model
+                .solve(data, data.weights(), progress, |own| without_own(own, clusters, progress))?
+        };
+        candidates.iter().map(each).collect()
     }
 }
 
@@ -137,6 +150,23 @@ impl Learner for Ridge<'_> {
         };
         Self::on_paths(candidates, data, data.weights(), progress, read).map(Some)
     }
+
+    fn leave_clusters_out(
+        candidates: &[Self],
+        data: &Dataset,
+        clusters: &Members,
+        progress: &Progress,
+    ) -> Result<Option<Vec<Vec<f64>>>, Error> {
+        let read = |path: &RidgePath, alike: &[Self]| {
+            let penalties: Vec<f64> = alike.iter().map(Self::penalty).collect();
+            let mut all = path.leave_clusters_out(&penalties, clusters)?;
+            for errors in &mut all {
+                errors.iter_mut().zip(data.response()).for_each(|(error, y)| *error = y - *error);
+            }
+            Ok(all)
+        };
+        Self::on_paths(candidates, data, data.weights(), progress, read).map(Some)
+    }
 }
 
 fn path<'a>(
@@ -157,6 +187,26 @@ fn numbers<'a>(data: &'a Dataset) -> Result<&'a [f64], Error> {
         None => Ok(data.response()),
         Some(_) => Err(Error::ResponseKind { what: "a linear model", needs: "numbers" }),
     }
+}
+
+/// Each row's prediction by the fit without its own unit; NaN where that must be fitted again.
+pub(super) fn without_own(
+    solution: &Solution,
+    units: &Members,
+    progress: &Progress,
+) -> Result<Option<Vec<f64>>, Error> {
+    let Some(deletions) = solution.deletions(progress)? else { return Ok(None) };
+    let predict = |unit: usize| {
+        let (rows, fit) = (units.of(unit), deletions.without(units.of(unit)));
+        let mean = |&row: &u32| fit.as_ref().map_or(f64::NAN, |fit| fit.predict(row as usize));
+        rows.iter().map(mean).collect::<Vec<f64>>()
+    };
+    let by_unit = Job::new(progress, units.rows().len()).map(units.count(), predict)?;
+    let mut means = vec![0.0; units.rows().len()];
+    for (&row, mean) in units.rows().iter().zip(by_unit.into_iter().flatten()) {
+        means[row as usize] = mean;
+    }
+    Ok(Some(means))
 }
 
 pub(super) fn training_weights(data: &Dataset, fold: &Fold) -> Vec<f64> {

@@ -8,6 +8,8 @@ mod ranking;
 mod results;
 mod scorer;
 
+use std::collections::HashMap;
+
 pub use folds::{Folds, Scheme, Splitter};
 pub use generalised::Generalised;
 pub use linear::{LeastSquares, Ridge};
@@ -16,10 +18,15 @@ pub use ranking::CalibrationBin;
 pub use results::{FoldScore, Tuning, Validation};
 use scorer::Scorer;
 use stat_math::parallel::Job;
-use stat_types::{Intervals, Level, Progress, Seed, check_length};
+use stat_types::{Intervals, Level, Members, Progress, Seed, check_length, gather};
 
 use crate::error::{check_at_least, check_within};
 use crate::{Dataset, Error, Predictions};
+
+/// So many clusters are left out by fitting again, even where there is a formula.
+const FEW_CLUSTERS: usize = 100;
+/// Rows × fits in leaving one out: ten minutes' work for the quickest model, and days for a forest.
+const MAX_REFITTED_ROWS: usize = 50_000_000_000;
 
 /// One division of the rows, as a [`Learner`] gets it.
 #[derive(Debug, Clone, Copy)]
@@ -95,7 +102,8 @@ pub trait Learner: Sized + Sync {
     }
 
     /// Each candidate's prediction of each row from all the others, for models that have a formula
-    /// for it. Where the formula gives NaN, the model is fitted again without that row.
+    /// for it. For two classes it may be the probability of the second. Where the formula gives NaN,
+    /// the model is fitted again without that row.
     ///
     /// # Errors
     /// If one cannot be fitted.
@@ -105,6 +113,39 @@ pub trait Learner: Sized + Sync {
         _progress: &Progress,
     ) -> Result<Option<Vec<Vec<f64>>>, Error> {
         Ok(None)
+    }
+
+    /// [`leave_one_out`](Self::leave_one_out) for rows that leave with their clusters. It is asked
+    /// only where the clusters are over a hundred.
+    ///
+    /// # Errors
+    /// If one cannot be fitted.
+    fn leave_clusters_out(
+        _candidates: &[Self],
+        _data: &Dataset,
+        _clusters: &Members,
+        _progress: &Progress,
+    ) -> Result<Option<Vec<Vec<f64>>>, Error> {
+        Ok(None)
+    }
+}
+
+/// A tree or a forest, which has probabilities and fits each candidate on its own.
+pub trait Forecaster: Sync {
+    fn forecast(&self, data: &Dataset, fold: &Fold) -> Result<Predictions, Error>;
+}
+
+impl<T: Forecaster> Learner for T {
+    fn predict_held_out(&self, data: &Dataset, fold: &Fold) -> Result<Vec<f64>, Error> {
+        Ok(self.forecast(data, fold)?.values())
+    }
+
+    fn forecast_each(
+        candidates: &[Self],
+        data: &Dataset,
+        fold: &Fold,
+    ) -> Result<Vec<Predictions>, Error> {
+        candidates.iter().map(|own| own.forecast(data, fold)).collect()
     }
 }
 
@@ -207,12 +248,21 @@ impl CrossValidation {
         let mut scorers: Vec<Scorer> =
             candidates.iter().map(|_| Scorer::new(data, measures, folds.per_repeat())).collect();
         let run = Run { data, candidates, folds: &folds, seed, progress: &self.progress.silent() };
-        let single_rows = self.scheme == Scheme::LeaveOneOut && data.sampling.clusters.is_none();
-        if single_rows && let Some(predictions) = L::leave_one_out(candidates, data, run.progress)?
-        {
-            run.score_formula(&predictions, &mut scorers)?;
-        } else {
-            run.score_folds(&self.progress, &mut scorers)?;
+        let by_formula = match &data.sampling.clusters {
+            _ if self.scheme != Scheme::LeaveOneOut => None,
+            None => L::leave_one_out(candidates, data, run.progress)?,
+            Some(clusters) if clusters.count() <= FEW_CLUSTERS => None,
+            Some(all) => L::leave_clusters_out(candidates, data, &all.members(), run.progress)?,
+        };
+        match by_formula {
+            Some(predictions) => run.score_formula(&predictions, &self.progress, &mut scorers)?,
+            None => {
+                let all = Vec::from_iter(0..folds.count());
+                run.fit_folds(&all, &self.progress, |fold, predictions| {
+                    let mut each = scorers.iter_mut().zip(predictions);
+                    each.try_for_each(|(scorer, own)| scorer.add(folds.test(fold), own.means()))
+                })?;
+            }
         }
         let rows = match folds.per_repeat() {
             1 => folds.train(0),
@@ -253,47 +303,77 @@ impl<L: Learner> Run<'_, L> {
         })
     }
 
-    /// Fits every candidate to every fold, and reports each fold to `progress`.
-    fn score_folds(&self, progress: &Progress, scorers: &mut [Scorer]) -> Result<(), Error> {
-        let Self { data, candidates, folds, .. } = *self;
-        let mut score = |index: usize, predictions: Result<Vec<Predictions>, Error>| {
+    /// Fits every candidate to each of these folds, and hands their predictions to `take` in order.
+    fn fit_folds(
+        &self,
+        folds: &[usize],
+        progress: &Progress,
+        mut take: impl FnMut(usize, Vec<Predictions>) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
+        let Self { data, candidates, .. } = *self;
+        let rows = data.rows();
+        if folds.len().saturating_mul(rows) > MAX_REFITTED_ROWS {
+            return Err(Error::TooManyFits { fits: folds.len(), rows, limit: MAX_REFITTED_ROWS });
+        }
+        let mut check_and_take = |fold: usize, predictions: Result<Vec<Predictions>, Error>| {
             let predictions = predictions?;
             check_length("lists of predictions", candidates.len(), predictions.len())?;
-            let mut each = scorers.iter_mut().zip(predictions);
-            each.try_for_each(|(scorer, own)| scorer.add(folds.test(index), own.means()))
+            take(fold, predictions)
         };
         let mut outcome = Ok(());
-        let work = folds.count() * data.rows() * candidates.len();
-        Job::new(progress, work).named("cross-validating").stream(
-            folds.count(),
-            || (),
-            |(), index| {
-                (index, self.with_fold(index, |fold| L::forecast_each(candidates, data, fold)))
-            },
-            |(index, predictions)| {
-                if outcome.is_ok() {
-                    outcome = score(index, predictions);
-                }
-            },
-        )?;
+        Job::new(progress, folds.len() * rows * candidates.len())
+            .named("cross-validating")
+            .stream(
+                folds.len(),
+                || (),
+                |(), at| {
+                    (
+                        folds[at],
+                        self.with_fold(folds[at], |own| L::forecast_each(candidates, data, own)),
+                    )
+                },
+                |(fold, predictions)| {
+                    if outcome.is_ok() {
+                        outcome = check_and_take(fold, predictions);
+                    }
+                },
+            )?;
         outcome
     }
 
-    /// Scores the `predictions` of [`Learner::leave_one_out`], and fits again where one is NaN.
-    fn score_formula(&self, predictions: &[Vec<f64>], scorers: &mut [Scorer]) -> Result<(), Error> {
+    /// Scores the `predictions` of a formula, and fits again the folds where one is NaN.
+    fn score_formula(
+        &self,
+        predictions: &[Vec<f64>],
+        progress: &Progress,
+        scorers: &mut [Scorer],
+    ) -> Result<(), Error> {
+        let Self { data, folds, .. } = *self;
         check_length("lists of predictions", self.candidates.len(), predictions.len())?;
-        for ((scorer, candidate), own) in scorers.iter_mut().zip(self.candidates).zip(predictions) {
+        predictions
+            .iter()
+            .try_for_each(|own| check_length("predictions", data.rows(), own.len()))?;
+        let lacks =
+            |own: &[f64], fold| folds.test(fold).iter().any(|&row| own[row as usize].is_nan());
+        let lacking = |&fold: &usize| predictions.iter().any(|own| lacks(own, fold));
+        let mut refits = HashMap::new();
+        self.fit_folds(
+            &Vec::from_iter((0..folds.count()).filter(lacking)),
+            progress,
+            |fold, all| {
+                refits.insert(fold, all);
+                Ok(())
+            },
+        )?;
+        for (at, (scorer, own)) in scorers.iter_mut().zip(predictions).enumerate() {
             self.progress.check()?;
-            check_length("predictions", self.data.rows(), own.len())?;
-            for (row, &by_formula) in own.iter().enumerate() {
-                let mut values = vec![by_formula];
-                if by_formula.is_nan() {
-                    self.progress.check()?;
-                    values =
-                        self.with_fold(row, |fold| candidate.predict_held_out(self.data, fold))?;
+            for fold in 0..folds.count() {
+                let rows = folds.test(fold);
+                if lacks(own, fold) {
+                    scorer.add(rows, refits[&fold][at].means())?;
+                } else {
+                    scorer.add(rows, Predictions::certain(gather(own, rows), data).means())?;
                 }
-                scorer
-                    .add(self.folds.test(row), Predictions::certain(values, self.data).means())?;
             }
         }
         Ok(())

@@ -185,3 +185,35 @@ fn a_rare_error_in_uneven_clusters_is_covered() {
     let covered = (0..2000).filter(covers).count();
     assert!((1880..1995).contains(&covered), "{covered} of 2,000");
 }
+
+#[test]
+fn leaving_out_many_clusters_equals_fitting_each_fold() {
+    let (mut rng, rows) = (rng(3), 1_500);
+    let clusters = groups((0..rows).map(|_| rng.random_range(0..300)));
+    let dose: Vec<f64> = (0..rows).map(|_| rng.random()).collect();
+    let weights: Vec<f64> = (0..rows).map(|_| rng.random_range(1.0..3.0)).collect();
+    let y: Vec<f64> = dose.iter().map(|&dose| f64::from(rng.random::<f64>() < dose)).collect();
+    let x = regress::Predictors::new(rows).numbers("dose", &dose);
+    // One cluster has a coefficient of its own, which it must not keep.
+    let own: Vec<f64> = clusters.codes().iter().map(|&code| f64::from(code == 0)).collect();
+    let with_own = x.clone().numbers("own", own);
+    let data = Dataset::builder(Predictors::new(), &y).weights(&weights).clusters(&clusters);
+    let data = data.build().unwrap();
+    let [quick, slow] = [Scheme::LeaveOneOut, Scheme::Given(clusters.clone())].map(|scheme| {
+        let validation = CrossValidation::new(scheme);
+        let logit = mlsample::Generalised::new(&x, regress::Family::Binomial);
+        [validation.run(&data, &LeastSquares::new(&with_own)), validation.run(&data, &logit)]
+            .map(|own| own.unwrap().predictions())
+    });
+    for (quick, slow) in quick.concat().iter().zip(slow.concat()) {
+        assert!((quick - slow).abs() < 1e-7, "{quick} {slow}");
+    }
+}
+
+#[test]
+fn a_fit_for_each_of_very_many_rows_is_refused() {
+    let y: Vec<f64> = (0..300_000).map(f64::from).collect();
+    let data = Dataset::new(Predictors::new().numbers("x", &y), &y).unwrap();
+    let error = CrossValidation::new(Scheme::LeaveOneOut).run(&data, &DecisionTree::new());
+    assert!(matches!(error, Err(Error::TooManyFits { fits: 300_000, .. })));
+}
