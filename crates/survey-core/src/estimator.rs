@@ -3,6 +3,7 @@ use std::fmt;
 use stat_types::Progress;
 
 use crate::Error;
+use crate::engine::Shortcuts;
 
 /// A smooth statistic of weighted rows, with one or more terms. It tells the variance engine its
 /// value under given weights and its influence values, and so works under every kind of design;
@@ -77,6 +78,12 @@ pub trait Fit: Send + Sync {
     /// Why the variance that the design found for a term means nothing, if it does not; or why
     /// the term has no value.
     fn objection(&self, _term: usize, _variance: f64) -> Option<Note> {
+        None
+    }
+
+    /// Only this crate's regressions have any.
+    #[doc(hidden)]
+    fn shortcuts(&self) -> Option<&dyn Shortcuts> {
         None
     }
 }

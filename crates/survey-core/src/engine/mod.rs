@@ -8,6 +8,7 @@ mod cells;
 mod evidence;
 mod one_pass;
 mod quantity;
+mod refits;
 mod residuals;
 mod sums;
 
@@ -20,6 +21,8 @@ use evidence::{Evidence, row_variance};
 pub(crate) use one_pass::PlainSum;
 use quantity::Scores;
 pub(crate) use quantity::{Metric, Quantity};
+use refits::Refits;
+pub(crate) use refits::{Classes, NeedsRows, Shortcuts};
 pub(crate) use residuals::Residuals;
 pub(crate) use sums::{Figures, Per, Study, Summed, Sums};
 
@@ -91,24 +94,11 @@ impl Design {
             })?,
             Some(replication) => {
                 replication.check_size(cells.count() * width)?;
-                let refit = |weights: &[f64]| -> Vec<Option<Vec<f64>>> {
-                    let refit = |(cell, fit): (usize, &Result<Box<dyn Fit + 'a>, Note>)| {
-                        let weights = &weights[cells.span(cell)];
-                        let occupied = weights.iter().any(|&weight| weight != 0.0);
-                        fit.as_ref().ok().filter(|_| occupied)?.refit(weights)
-                    };
-                    fits.iter().enumerate().map(refit).collect()
-                };
-                let refits = replication.map_columns(cells.rows(), progress, refit)?;
-                let replicated = |cell: usize, term: usize, value: f64| {
-                    let deviation = |refit: &Vec<Option<Vec<f64>>>| {
-                        refit[cell].as_ref().map_or(f64::NAN, |values| values[term] - value)
-                    };
-                    Quantity::replicated(value, refits.iter().map(deviation).collect())
-                };
+                let deviations =
+                    Refits::new(self, replication, &fits, width, scope).deviations()?;
                 job.try_map(cells.count(), |cell| {
                     self.terms_of(&fits[cell], cell, scope, |term, value, _, _| {
-                        replicated(cell, term, value)
+                        Quantity::replicated(value, deviations[cell].row(term).to_vec())
                     })
                 })?
             }

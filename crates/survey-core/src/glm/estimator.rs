@@ -1,21 +1,18 @@
 //! A regression as an [`Estimator`].
-//!
-//! Survey predictors are mostly categories and ages, so many rows are alike. Such rows are merged
-//! and fitted once, which leaves one sum over the rows as the whole cost of a replicate.
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use regress::{Equation, Family, Groups, Predictors, Regression};
+use regress::{Deletions, Equation, Family, Predictors};
 use stat_math::linalg::Matrix;
 use stat_math::parallel;
 use stat_types::{Progress, gather};
 
-use super::{Glm, UNUSED};
+use super::part::{Part, Patterns, ROWS_PER_PATTERN, Weighted};
+use super::{Glm, UNUSED, jackknife};
+use crate::engine::{Classes, NeedsRows, Shortcuts};
+use crate::replicates::JackknifeStratum;
 use crate::{Design, Error, Estimator, Fit, Note};
-
-/// Merging pays from this many rows to a pattern.
-const ROWS_PER_PATTERN: usize = 3;
 
 pub(super) struct GlmEstimator<'a> {
     design: &'a Design,
@@ -27,91 +24,14 @@ pub(super) struct GlmEstimator<'a> {
     overall: OnceLock<Vec<bool>>,
 }
 
-/// The distinct rows of the predictors, and which of them each row is.
-struct Patterns {
-    distinct: Predictors<'static>,
-    of_place: Groups,
-}
-
-/// The data of one domain.
-enum Part<'a> {
-    Rows { x: Cow<'a, Predictors<'a>>, y: Cow<'a, [f64]>, offset: Option<Cow<'a, [f64]>> },
-    Merged { distinct: &'a Predictors<'a>, patterns: Vec<u32>, y: Vec<f64> },
-}
-
-impl Patterns {
-    fn of(model: &Glm) -> Option<Self> {
-        model.offset.is_none().then_some(())?;
-        let of_place = model.x.patterns().ok()??;
-        (ROWS_PER_PATTERN * of_place.count() <= of_place.len()).then_some(())?;
-        let mut examples = vec![0; of_place.count()];
-        of_place
-            .codes()
-            .iter()
-            .zip(0..)
-            .for_each(|(&pattern, place)| examples[pattern as usize] = place);
-        let distinct = model.x.select(&examples);
-        // A pattern with a missing value could not be fitted, even without weight.
-        (!distinct.complete().ok()?.contains(&false)).then_some(Self { distinct, of_place })
-    }
-}
-
-impl Part<'_> {
-    fn x(&self) -> &Predictors<'_> {
-        match self {
-            Self::Rows { x, .. } => x,
-            Self::Merged { distinct, .. } => distinct,
-        }
-    }
-
-    /// The mean of weight·(y − μ)².
-    fn dispersion(&self, means: &[f64], weights: &[f64]) -> f64 {
-        let square =
-            |((y, weight), at): ((&f64, &f64), usize)| weight.abs() * (y - means[at]).powi(2);
-        let sum: f64 = match self {
-            Self::Rows { y, .. } => y.iter().zip(weights).zip(0..).map(square).sum(),
-            Self::Merged { patterns, y, .. } => {
-                y.iter().zip(weights).zip(patterns.iter().map(|&at| at as usize)).map(square).sum()
-            }
-        };
-        sum / weights.len() as f64
-    }
-
-    /// Hands `solve` the regression under the rows' weights.
-    fn with_regression<T>(
-        &self,
-        family: Family,
-        weights: &[f64],
-        solve: impl FnOnce(Regression) -> T,
-    ) -> T {
-        match self {
-            Self::Rows { x, y, offset } => {
-                let regression = Regression::new(x, y).family(family).signed_weights(weights);
-                match offset {
-                    Some(offset) => solve(regression.offset(offset)),
-                    None => solve(regression),
-                }
-            }
-            Self::Merged { distinct, patterns, y } => {
-                let mut sums = vec![[0.0; 2]; distinct.rows()];
-                for ((&pattern, y), weight) in patterns.iter().zip(y).zip(weights) {
-                    let [total, weighted] = &mut sums[pattern as usize];
-                    (*total, *weighted) = (*total + weight, *weighted + weight * y);
-                }
-                let mean = |&[total, weighted]: &[f64; 2]| {
-                    (total, if total == 0.0 { 0.0 } else { weighted / total })
-                };
-                let (totals, means): (Vec<f64>, Vec<f64>) = sums.iter().map(mean).unzip();
-                solve(Regression::new(distinct, &means).family(family).weights(&totals))
-            }
-        }
-    }
-}
-
 impl<'a> GlmEstimator<'a> {
-    pub fn new(design: &'a Design, model: Glm<'a>) -> Self {
-        let (places, patterns) =
-            parallel::join(design.rows(), || model.places(design.rows()), || Patterns::of(&model));
+    pub fn new(
+        design: &'a Design,
+        model: Glm<'a>,
+        patterns: impl FnOnce() -> Option<Patterns> + Send,
+    ) -> Self {
+        let rows = design.rows();
+        let (places, patterns) = parallel::join(rows, || model.places(rows), patterns);
         Self { design, model, places, patterns, overall: OnceLock::new() }
     }
 
@@ -133,10 +53,13 @@ impl<'a> GlmEstimator<'a> {
     fn merged(&self, rows: &[u32]) -> Option<Part<'_>> {
         let Patterns { distinct, of_place } = self.patterns.as_ref()?;
         let codes = of_place.codes();
-        (ROWS_PER_PATTERN * distinct.rows() <= rows.len()).then(|| Part::Merged {
-            distinct,
-            patterns: self.places_of(rows).map(|place| codes[place as usize]).collect(),
-            y: self.places_of(rows).map(|place| self.model.y[place as usize]).collect(),
+        (ROWS_PER_PATTERN * distinct.rows() <= rows.len()).then(|| {
+            let (patterns, y) = parallel::join(
+                rows.len(),
+                || self.places_of(rows).map(|place| codes[place as usize]).collect(),
+                || self.places_of(rows).map(|place| self.model.y[place as usize]).collect(),
+            );
+            Part::Merged { distinct, patterns, y }
         })
     }
 
@@ -161,32 +84,26 @@ impl<'a> GlmEstimator<'a> {
         weights: &[f64],
         progress: &Progress,
     ) -> Result<GlmFit<'s>, regress::Error> {
-        let (values, coefficients, bread, means) =
-            part.with_regression(self.model.family, weights, |regression| {
-                let solution = regression.progress(progress.clone()).solve()?;
-                let mut values = with_nan(solution.values());
-                for collinear in solution.collinear() {
-                    if !collinear.with.is_empty() && !self.is_collinear_overall(collinear.column) {
-                        collinear.with.iter().for_each(|&column| values[column] = f64::NAN);
-                    }
-                }
-                Ok::<_, regress::Error>((
-                    values,
-                    solution.values().to_vec(),
-                    solution.unscaled_covariance(),
-                    solution.fitted(),
-                ))
-            })?;
+        let weighted = part.weighted(weights);
+        let solution = weighted.regression(self.model.family).progress(progress.clone()).solve()?;
+        let mut values = with_nan(solution.values());
+        for collinear in solution.collinear() {
+            if !collinear.with.is_empty() && !self.is_collinear_overall(collinear.column) {
+                collinear.with.iter().for_each(|&column| values[column] = f64::NAN);
+            }
+        }
+        let means = solution.fitted();
         Ok(GlmFit {
             dispersion: part.dispersion(&means, weights),
             estimator: self,
             progress: progress.clone(),
             rows: rows.to_vec(),
-            part,
             values,
-            coefficients,
-            bread,
+            coefficients: solution.values().to_vec(),
+            bread: solution.unscaled_covariance(),
+            weights: weighted.weights.to_vec(),
             means,
+            part,
         })
     }
 
@@ -198,13 +115,11 @@ impl<'a> GlmEstimator<'a> {
         let rows: Vec<u32> =
             (0..self.design.rows() as u32).filter(|&row| self.uses(row as usize)).collect();
         let weights = gather(&self.design.weights, &rows);
-        let overall =
-            self.unmerged(&rows).with_regression(Family::Gaussian, &weights, |regression| {
-                match regression.solve() {
-                    Ok(solution) => solution.values().iter().map(Option::is_none).collect(),
-                    Err(_) => vec![false; self.model.x.names().len()],
-                }
-            });
+        let part = self.unmerged(&rows);
+        let overall = match part.weighted(&weights).regression(Family::Gaussian).solve() {
+            Ok(solution) => solution.values().iter().map(Option::is_none).collect(),
+            Err(_) => vec![false; self.model.x.names().len()],
+        };
         self.overall.get_or_init(|| overall)[column]
     }
 }
@@ -243,15 +158,16 @@ impl Estimator for GlmEstimator<'_> {
 
 pub(super) struct GlmFit<'a> {
     estimator: &'a GlmEstimator<'a>,
-    progress: Progress,
-    rows: Vec<u32>,
-    part: Part<'a>,
+    pub progress: Progress,
+    pub rows: Vec<u32>,
+    pub part: Part<'a>,
     values: Vec<f64>,
     /// All that were fitted, those that `values` withholds included.
     pub coefficients: Vec<Option<f64>>,
     /// (XᵀWX)⁻¹.
     pub bread: Matrix,
-    /// The fitted mean of each row of the part's predictors.
+    /// The weight and the fitted mean of each row of the part's predictors.
+    pub weights: Vec<f64>,
     means: Vec<f64>,
     /// Times the bread, roughly the variances under independent rows.
     dispersion: f64,
@@ -264,15 +180,9 @@ impl GlmFit<'_> {
     }
 
     /// W, for each row of [`x`](Self::x).
-    pub fn working_weights(&self, weights: &[f64]) -> Vec<f64> {
-        let mut working = weights.to_vec();
-        if let Part::Merged { patterns, .. } = &self.part {
-            working = vec![0.0; self.means.len()];
-            patterns.iter().zip(weights).for_each(|(&at, weight)| working[at as usize] += weight);
-        }
+    pub fn working_weights(&self) -> Vec<f64> {
         let family = self.estimator.model.family;
-        working.iter_mut().zip(&self.means).for_each(|(w, &mean)| *w *= family.variance(mean));
-        working
+        self.weights.iter().zip(&self.means).map(|(w, &mean)| w * family.variance(mean)).collect()
     }
 
     /// d·x for each row of [`x`](Self::x). Here and below, the direction d is (XᵀWX)⁻¹ℓ for a
@@ -282,24 +192,10 @@ impl GlmFit<'_> {
         Equation::new(Family::Gaussian, row).linear_predictor(self.part.x()).ok()
     }
 
-    /// d·x·(y − μ).
-    pub fn influence_along(&self, direction: &[f64], out: &mut [f64]) {
+    /// d·x·(y − μ), plus `more` of the row of [`x`](Self::x).
+    pub fn influence_along(&self, direction: &[f64], more: impl Fn(usize) -> f64, out: &mut [f64]) {
         let Some(products) = self.products(direction) else { return out.fill(f64::NAN) };
-        let influence = |at: usize, y: f64| products[at] * (y - self.means[at]);
-        match &self.part {
-            Part::Rows { y, .. } => {
-                out.iter_mut()
-                    .zip(&**y)
-                    .enumerate()
-                    .for_each(|(at, (out, &y))| *out = influence(at, y));
-            }
-            Part::Merged { patterns, y, .. } => {
-                out.iter_mut()
-                    .zip(y)
-                    .zip(patterns)
-                    .for_each(|((out, &y), &at)| *out = influence(at as usize, y));
-            }
-        }
+        self.part.write(out, |at, y| products[at] * (y - self.means[at]) + more(at));
     }
 
     pub fn information_along(
@@ -314,12 +210,7 @@ impl GlmFit<'_> {
             .iter_mut()
             .zip(&self.means)
             .for_each(|(part, &mean)| *part = part.powi(2) * variance(mean));
-        match &self.part {
-            Part::Rows { .. } => out.copy_from_slice(&parts),
-            Part::Merged { patterns, .. } => {
-                out.iter_mut().zip(patterns).for_each(|(out, &at)| *out = parts[at as usize]);
-            }
-        }
+        self.part.write(out, |at, _| parts[at]);
         let typical = variance(stat_math::vector::mean(&self.means));
         Some(self.dispersion / typical * unscaled)
     }
@@ -332,7 +223,7 @@ impl GlmFit<'_> {
         (variance < independent / 2.0).then_some(())?;
         let design = self.estimator.design;
         let mut influence = vec![0.0; self.rows.len()];
-        self.influence_along(direction, &mut influence);
+        self.influence_along(direction, |_| 0.0, &mut influence);
         let (units, mut parts) = (design.stages.last().units.codes(), influence.into_iter());
         let square = |rows: &[u32]| {
             let weighted =
@@ -345,22 +236,77 @@ impl GlmFit<'_> {
             .then(|| Note::Other("no standard error: it rests on single sampling units".into()))
     }
 
-    pub fn coefficients_under(&self, weights: &[f64]) -> Option<Vec<Option<f64>>> {
-        let family = self.estimator.model.family;
-        let solve = |part: &Part| {
-            part.with_regression(family, weights, |regression| {
-                regression.progress(self.progress.clone()).solve_near(&self.coefficients)
-            })
-        };
-        let values = match (solve(&self.part), &self.part) {
-            // Negative weights can leave a pattern without a proper mean.
-            (
-                Err(regress::Error::NegativeWeight { .. } | regress::Error::Response { .. }),
-                Part::Merged { .. },
-            ) => solve(&self.estimator.unmerged(&self.rows)),
-            (values, _) => values,
-        };
-        values.ok()
+    /// The coefficients under other weights, and the weight of each row of [`x`](Self::x).
+    pub fn coefficients_under<'w>(&'w self, weights: &'w [f64]) -> Option<Refit<'w>> {
+        let weighted = self.part.weighted(weights);
+        let coefficients = self.solve_near(&weighted).unwrap_or_else(|NeedsRows| {
+            self.solve_near(&self.estimator.unmerged(&self.rows).weighted(weights)).ok()?
+        });
+        Some((coefficients?, weighted.weights))
+    }
+
+    /// The same from each pattern's sums.
+    pub fn coefficients_from(&self, sums: &[[f64; 2]]) -> Result<Option<Refit<'_>>, NeedsRows> {
+        let weighted = Weighted::of_sums(self.x(), sums);
+        Ok(self.solve_near(&weighted)?.map(|coefficients| (coefficients, weighted.weights)))
+    }
+
+    fn solve_near(&self, weighted: &Weighted) -> Result<Option<Vec<Option<f64>>>, NeedsRows> {
+        let regression = weighted.regression(self.estimator.model.family);
+        match regression.progress(self.progress.clone()).solve_near(&self.coefficients) {
+            Err(regress::Error::NegativeWeight { .. } | regress::Error::Response { .. }) => {
+                Err(NeedsRows)
+            }
+            other => Ok(other.ok()),
+        }
+    }
+
+    /// Hands `visit` the fit to the domain's own rows, ready to leave some out, if it can be.
+    pub fn with_deletions<T>(
+        &self,
+        weights: &[f64],
+        visit: impl FnOnce(Option<&Deletions>) -> T,
+    ) -> T {
+        let part = self.estimator.unmerged(&self.rows);
+        let weighted = part.weighted(weights);
+        let regression = weighted.regression(self.estimator.model.family);
+        let solution = regression.progress(self.progress.clone()).solve();
+        let deletions =
+            solution.as_ref().ok().and_then(|own| own.deletions(&self.progress).ok()?);
+        visit(deletions.as_ref())
+    }
+}
+
+/// Coefficients, and the weights that the rows or patterns had.
+pub(super) type Refit<'a> = (Vec<Option<f64>>, Cow<'a, [f64]>);
+
+impl Shortcuts for GlmFit<'_> {
+    fn steps_per_row(&self) -> usize {
+        match self.part {
+            Part::Rows { .. } => 8 + self.values.len().min(64).pow(2) / 8,
+            Part::Merged { .. } => 2,
+        }
+    }
+
+    fn classes(&self) -> Option<Classes<'_>> {
+        let Part::Merged { distinct, patterns, y } = &self.part else { return None };
+        Some(Classes { count: distinct.rows(), codes: patterns, y })
+    }
+
+    fn refit_classes(&self, sums: &[[f64; 2]]) -> Result<Option<Vec<f64>>, NeedsRows> {
+        Ok(self.coefficients_from(sums)?.map(|(coefficients, _)| with_nan(&coefficients)))
+    }
+
+    fn deletions(&self, weights: &[f64], strata: &[JackknifeStratum]) -> Vec<Option<Vec<f64>>> {
+        self.with_deletions(weights, |deletions| {
+            jackknife::each_unit(
+                deletions,
+                strata,
+                &self.progress,
+                |_| (),
+                |change, (), _, _| change,
+            )
+        })
     }
 }
 
@@ -370,7 +316,7 @@ impl Fit for GlmFit<'_> {
     }
 
     fn influence(&self, term: usize, out: &mut [f64]) {
-        self.influence_along(self.bread.row(term), out);
+        self.influence_along(self.bread.row(term), |_| 0.0, out);
     }
 
     fn information(&self, term: usize, out: &mut [f64]) -> Option<f64> {
@@ -383,7 +329,11 @@ impl Fit for GlmFit<'_> {
     }
 
     fn refit(&self, weights: &[f64]) -> Option<Vec<f64>> {
-        Some(with_nan(&self.coefficients_under(weights)?))
+        Some(with_nan(&self.coefficients_under(weights)?.0))
+    }
+
+    fn shortcuts(&self) -> Option<&dyn Shortcuts> {
+        Some(self)
     }
 }
 

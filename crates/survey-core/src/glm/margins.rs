@@ -2,12 +2,15 @@
 
 use std::borrow::Cow;
 
-use regress::{Average, Equation, Family, Margins};
+use regress::{Average, Contribution, Equation, Family, Margins};
 use stat_math::vector::sum;
 use stat_types::Progress;
 
-use super::Glm;
-use super::estimator::{GlmEstimator, GlmFit};
+use super::estimator::{GlmEstimator, GlmFit, Refit};
+use super::part::{Part, Patterns};
+use super::{Glm, jackknife};
+use crate::engine::{Classes, NeedsRows, Shortcuts};
+use crate::replicates::JackknifeStratum;
 use crate::statistics::Custom;
 use crate::{Design, Error, Estimator, Fit, Note, Query};
 
@@ -25,7 +28,10 @@ impl Design {
             Family::Poisson if are_predictions => Some((0.0, f64::INFINITY)),
             _ => None,
         };
-        let estimator = MarginsEstimator { regression: GlmEstimator::new(self, model), margins };
+        let (profiles, by_profile) = margins.by_profile().unzip();
+        let patterns = || Patterns::of(&model, profiles?.clone());
+        let regression = GlmEstimator::new(self, model, patterns);
+        let estimator = MarginsEstimator { regression, margins, by_profile };
         Query::new(self, Custom { bounds, ..Custom::new(estimator) })
     }
 }
@@ -33,6 +39,19 @@ impl Design {
 struct MarginsEstimator<'a> {
     regression: GlmEstimator<'a>,
     margins: &'a Margins<'a>,
+    /// The regression merges its rows only if the margins have profiles, and then by those.
+    by_profile: Option<Margins<'a>>,
+}
+
+impl MarginsEstimator<'_> {
+    /// The margins of these rows of the design.
+    fn of_rows(&self, rows: &[u32]) -> Cow<'_, Margins<'_>> {
+        let places: Vec<u32> = self.regression.places_of(rows).collect();
+        if places.len() == self.regression.model.x.rows() && places.is_sorted() {
+            return Cow::Borrowed(self.margins);
+        }
+        Cow::Owned(self.margins.select(&places))
+    }
 }
 
 impl Estimator for MarginsEstimator<'_> {
@@ -59,45 +78,34 @@ impl Estimator for MarginsEstimator<'_> {
         weights: Vec<f64>,
         progress: &Progress,
     ) -> Result<Box<dyn Fit + '_>, Note> {
-        let Glm { x, family, .. } = self.regression.model;
         let regression = self.regression.fit_rows(rows, &weights, progress)?;
-        let places: Vec<u32> = self.regression.places_of(rows).collect();
-        let margins = if places.len() == x.rows() && places.is_sorted() {
-            Cow::Borrowed(self.margins)
-        } else {
-            Cow::Owned(self.margins.select(&places))
+        let (margins, own_weights) = match (&regression.part, &self.by_profile) {
+            (Part::Merged { .. }, Some(margins)) => (Cow::Borrowed(margins), &regression.weights),
+            _ => (self.of_rows(rows), &weights),
         };
-        let equation = Equation::new(family, regression.coefficients.clone());
-        let averages = margins.averages(&equation, &weights, progress);
+        let equation = Equation::new(self.regression.model.family, regression.coefficients.clone());
+        let averages = margins.averages(&equation, own_weights, progress);
         let averages = averages.map_err(|error| Note::Other(error.to_string()))?;
         let value = |average: &Average| {
-            let working = || regression.working_weights(&weights);
+            let working = || regression.working_weights();
             let is_known =
                 average.is_estimable(&equation, regression.x(), &regression.bread, working);
             if is_known { average.value } else { f64::NAN }
         };
         let values = averages.iter().map(value).collect();
-        let progress = progress.clone();
-        Ok(Box::new(MarginsFit {
-            family,
-            regression,
-            margins,
-            averages,
-            values,
-            weight: sum(&weights),
-            progress,
-        }))
+        let weight = sum(own_weights);
+        Ok(Box::new(MarginsFit { estimator: self, regression, margins, averages, values, weight }))
     }
 }
 
 struct MarginsFit<'a> {
-    family: Family,
+    estimator: &'a MarginsEstimator<'a>,
     regression: GlmFit<'a>,
+    /// With a row for each of the regression's, whether those are patterns or not.
     margins: Cow<'a, Margins<'a>>,
     averages: Vec<Average>,
     values: Vec<f64>,
     weight: f64,
-    progress: Progress,
 }
 
 impl MarginsFit<'_> {
@@ -108,6 +116,48 @@ impl MarginsFit<'_> {
         let unscaled = stat_math::vector::dot(&direction, &average.gradient);
         (direction, unscaled)
     }
+
+    fn equation(&self, coefficients: Vec<Option<f64>>) -> Equation {
+        Equation::new(self.estimator.regression.model.family, coefficients)
+    }
+
+    fn values_at(&self, (coefficients, weights): Refit) -> Option<Vec<f64>> {
+        // A replicate that loses a column has fitted another model.
+        let mut pairs = coefficients.iter().zip(&self.regression.coefficients);
+        pairs.all(|(now, before)| now.is_some() == before.is_some()).then_some(())?;
+        self.margins.values(&self.equation(coefficients), &weights, &self.regression.progress).ok()
+    }
+}
+
+impl Shortcuts for MarginsFit<'_> {
+    fn steps_per_row(&self) -> usize {
+        let is_merged = self.classes().is_some();
+        self.regression.steps_per_row() + if is_merged { 0 } else { 8 * self.values.len() }
+    }
+
+    fn classes(&self) -> Option<Classes<'_>> {
+        self.regression.classes()
+    }
+
+    fn refit_classes(&self, sums: &[[f64; 2]]) -> Result<Option<Vec<f64>>, NeedsRows> {
+        Ok(self.regression.coefficients_from(sums)?.and_then(|refit| self.values_at(refit)))
+    }
+
+    fn deletions(&self, weights: &[f64], strata: &[JackknifeStratum]) -> Vec<Option<Vec<f64>>> {
+        let GlmFit { rows, coefficients, progress, .. } = &self.regression;
+        let (margins, equation) =
+            (self.estimator.of_rows(rows), self.equation(coefficients.clone()));
+        let Ok(expansion) = margins.expansion(&equation, weights, progress) else {
+            return vec![None; strata.iter().map(|stratum| stratum.units.len()).sum()];
+        };
+        let start = |rows: &[u32]| expansion.contribution(rows);
+        let finish = |change: Vec<f64>, stratum: &Contribution, gain: f64, unit: &[u32]| {
+            expansion.moves(&change, &[(gain, stratum), (-1.0 - gain, &start(unit))])
+        };
+        self.regression.with_deletions(weights, |deletions| {
+            jackknife::each_unit(deletions, strata, progress, start, finish)
+        })
+    }
 }
 
 impl Fit for MarginsFit<'_> {
@@ -116,19 +166,17 @@ impl Fit for MarginsFit<'_> {
     }
 
     fn influence(&self, term: usize, out: &mut [f64]) {
-        self.regression.influence_along(&self.direction(term).0, out);
         let (Average { value, own, .. }, per_weight) = (&self.averages[term], self.weight.recip());
-        for (row, out) in out.iter_mut().enumerate() {
-            *out += (own[self.margins.profile(row)] - value) * per_weight;
-        }
+        let of_predictors = |at: usize| (own[self.margins.profile(at)] - value) * per_weight;
+        self.regression.influence_along(&self.direction(term).0, of_predictors, out);
     }
 
     fn refit(&self, weights: &[f64]) -> Option<Vec<f64>> {
-        let coefficients = self.regression.coefficients_under(weights)?;
-        // A replicate that loses a column has fitted another model.
-        let mut pairs = coefficients.iter().zip(&self.regression.coefficients);
-        pairs.all(|(now, before)| now.is_some() == before.is_some()).then_some(())?;
-        self.margins.values(&Equation::new(self.family, coefficients), weights, &self.progress).ok()
+        self.values_at(self.regression.coefficients_under(weights)?)
+    }
+
+    fn shortcuts(&self) -> Option<&dyn Shortcuts> {
+        Some(self)
     }
 
     fn information(&self, term: usize, out: &mut [f64]) -> Option<f64> {

@@ -1,7 +1,9 @@
 //! Regression under a design, and joint tests.
 
 mod estimator;
+mod jackknife;
 mod margins;
+mod part;
 
 use std::collections::HashSet;
 
@@ -12,6 +14,7 @@ use crate::error::check_setting;
 use crate::statistics::Custom;
 use crate::{Design, Error, Estimates, Query};
 use estimator::GlmEstimator;
+use part::Patterns;
 
 const UNUSED: u32 = u32::MAX;
 
@@ -105,7 +108,8 @@ impl Design {
     /// # Ok::<(), survey_core::Error>(())
     /// ```
     pub fn glm<'a>(&'a self, model: Glm<'a>) -> Query<'a> {
-        let statistic = Custom::new(GlmEstimator::new(self, model));
+        let patterns = || Patterns::of(&model, model.x.patterns().ok()??);
+        let statistic = Custom::new(GlmEstimator::new(self, model, patterns));
         Query::new(self, Custom { is_symmetric: model.family == Family::Binomial, ..statistic })
     }
 }

@@ -11,7 +11,7 @@ use crate::stages::Stages;
 use crate::weighting::Weighting;
 
 /// Replicates × the rows or units that each must visit: about a minute's work.
-const MAX_STEPS: usize = 50_000_000_000;
+pub(crate) const MAX_STEPS: usize = 50_000_000_000;
 
 /// Replicates made from the design. None is stored: each is a factor per unit, drawn on demand.
 #[derive(Debug)]
@@ -44,6 +44,15 @@ impl Made {
             atom_weights[atom as usize] += weight;
         }
         Ok(Self { resampler, base, atoms, leaf_and_cell, atom_weights, weighting })
+    }
+
+    /// The leaf of each of `rows`, if it is a jackknife that is not calibrated again.
+    pub fn plain_leaves(&self, rows: &[u32]) -> Option<Vec<u32>> {
+        let is_plain =
+            matches!(self.resampler.scheme, Scheme::Jackknife) && self.weighting.is_none();
+        let atoms = self.atoms.codes();
+        let leaf = |&row: &u32| self.leaf_and_cell[atoms[row as usize] as usize].0;
+        is_plain.then(|| rows.iter().map(leaf).collect())
     }
 
     /// What a replicate multiplies the base weights of each atom by, calibration included.

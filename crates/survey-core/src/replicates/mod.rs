@@ -1,5 +1,6 @@
 //! Replicate weights: supplied with the data, or made from the design.
 
+mod deletions;
 mod made;
 mod multipliers;
 mod scheme;
@@ -11,6 +12,8 @@ use std::sync::Arc;
 
 use stat_types::{Progress, Seed, check_length};
 
+pub(crate) use deletions::JackknifeStratum;
+pub(crate) use made::MAX_STEPS;
 use made::Made;
 use scheme::Scheme;
 pub use source::{Band, ReplicateSource, SourceError};
@@ -263,6 +266,20 @@ impl Replication {
     /// The degrees of freedom of a domain whose PSUs less its strata are `own`.
     pub fn df(&self, own: f64) -> f64 {
         if self.psus_known { self.df.min(own) } else { self.df }
+    }
+
+    pub fn are_supplied(&self) -> bool {
+        matches!(self.source, Source::Supplied(_))
+    }
+
+    /// The strata that hold some of `rows`, if it is a jackknife that is not calibrated again.
+    pub fn jackknife_strata(&self, rows: &[u32]) -> Option<Vec<JackknifeStratum>> {
+        match &self.source {
+            Source::Supplied(_) => None,
+            Source::Made(made) => {
+                Some(deletions::strata(&made.resampler, &made.plain_leaves(rows)?))
+            }
+        }
     }
 
     pub fn check_size(&self, estimates: usize) -> Result<(), Error> {

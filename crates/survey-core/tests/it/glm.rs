@@ -1,6 +1,10 @@
 //! Regression under every design. `reference/glm.R` wrote R's values (R 4.5.3, survey 4.5).
 
-use survey_core::{Contrast, Design, Estimates, Family, Glm, Groups, Intervals, Note, Predictors};
+use survey_core::rand::RngExt;
+use survey_core::{
+    Contrast, Design, Estimates, Family, Glm, Groups, Intervals, LonelyPsu, Margins, Note,
+    Predictors, ReplicateKind, Replicates, Scenario,
+};
 
 use crate::designs::{NAMES, Table, assert_close, named};
 
@@ -173,4 +177,82 @@ fn one_unit_gives_no_standard_error_but_a_census_gives_zero() {
         census.glm(Glm::new(&x, &[1.0, 2.0, 6.0])).estimate().unwrap().std_error(),
         Some(0.0)
     );
+}
+
+/// A stratified sample that is too large for each replicate of its jackknife to be fitted whole.
+/// Its last stratum has one PSU.
+struct Large {
+    design: Design,
+    age: Vec<f64>,
+    kind: Groups,
+    y: Vec<f64>,
+}
+
+impl Large {
+    const ROWS: usize = 8_000;
+
+    fn new() -> Self {
+        let mut rng = survey_core::stream(7.into(), 0);
+        let psus: Vec<usize> = (0..Self::ROWS).map(|_| rng.random_range(0..301)).collect();
+        let strata = Groups::of(&psus.iter().map(|psu| psu / 4).collect::<Vec<_>>());
+        let mut draw =
+            |most: f64| Vec::from_iter((0..Self::ROWS).map(|_| rng.random_range(0.0..most)));
+        let (weights, age) = (draw(9.0), Vec::from_iter(draw(20.0).into_iter().map(f64::floor)));
+        let kind = Groups::from_keys(draw(1.0).into_iter().map(|u| u < 0.3)).0;
+        let y = draw(60.0).into_iter().zip(&age).map(|(u, age)| f64::from(u < age + 5.0)).collect();
+        let psus = Groups::of(&psus);
+        let design = Design::builder(&weights).strata(&strata).clusters(&psus);
+        let design = design.lonely_psu(LonelyPsu::Adjust).replicates(Replicates::jackknife());
+        Self { design: design.build().unwrap(), age, kind, y }
+    }
+
+    /// The coefficients and then a margin and an effect, in the whole sample and in two domains.
+    fn errors(&self, design: &Design, family: Family, merges: bool) -> Vec<f64> {
+        let (rows, zeros) = (Self::ROWS, vec![0.0; Self::ROWS]);
+        let x = Predictors::new(rows).numbers("age", &self.age).categories("kind", &self.kind);
+        let profiles = x.patterns().unwrap().unwrap();
+        let examples = Vec::from_iter(profiles.members().iter().map(|rows| rows[0]));
+        let at = |age: f64| {
+            let x = Predictors::new(rows)
+                .numbers("age", vec![age; rows])
+                .categories("kind", &self.kind);
+            Scenario::new(x.select(&examples))
+        };
+        let margins = Margins::new().profiles(&profiles).predicted("3", at(3.0));
+        let margins = margins.differences(at(3.0), [("9".into(), at(9.0))]);
+        let model = Glm::new(&x, &self.y).family(family);
+        let model = if merges { model } else { model.offset(&zeros) };
+        let halves = Groups::from_keys((0..rows).map(|row| row % 9 == 0)).0;
+        let queries = [design.glm(model), design.margins(model, &margins)];
+        let all = queries.into_iter().flat_map(|query| [query.clone(), query.by(&halves)]);
+        let errors =
+            |all: Estimates| Vec::from_iter(all.rows().iter().map(|row| row.std_error().unwrap()));
+        all.flat_map(|query| errors(query.estimate().unwrap())).collect()
+    }
+}
+
+#[test]
+fn the_shortcuts_give_the_errors_of_fitting_each_replicate_to_its_rows() {
+    let sample = Large::new();
+    let jackknife = sample.design.replicate_weights(survey_core::Progress::NONE).unwrap().unwrap();
+    // One scale serves the written replicates, so those of the strata of four were drawn inwards.
+    let main = sample.design.weights();
+    let restored = |(at, column): (usize, &Vec<f64>)| {
+        let spread = if at < 300 { (jackknife.scale / 0.75).sqrt() } else { 1.0 };
+        Vec::from_iter(column.iter().zip(main).map(|(own, main)| main + spread * (own - main)))
+    };
+    let rounded = |column: Vec<f64>| Vec::from_iter(column.into_iter().map(|own| own.max(0.0)));
+    let columns = Vec::from_iter(jackknife.columns.iter().enumerate().map(restored).map(rounded));
+    let scales = [vec![0.75; 300], vec![jackknife.scale]].concat();
+    let supplied = Replicates::supplied(columns, ReplicateKind::Jk1).scales(&scales);
+    let supplied = Design::builder(main).replicates(supplied).build().unwrap();
+    for family in [Family::Gaussian, Family::Binomial] {
+        let expected = sample.errors(&supplied, family, false);
+        for (design, tolerance) in [(&supplied, 1e-7), (&sample.design, 1e-5)] {
+            for (found, expected) in sample.errors(design, family, true).into_iter().zip(&expected)
+            {
+                assert_close(Some(found), *expected, tolerance, &family.to_string());
+            }
+        }
+    }
 }
