@@ -48,7 +48,6 @@ prepare <- function(data, given, command, env, is_kept = FALSE) {
     add_recomputed(scope, name, right_side(code, "derive"), environment(code))
   }
   for (name in of_kind("Formula")) given[[name]] <- lapply(as_list(given[[name]]), model_text, scope)
-  check_partial(given[["partial"]], scope$recompute)
   for (name in of_kind("Column")) {
     if (is_formula(given[[name]])) given[[name]] <- column_names(given[[name]], name, scope)
   }
@@ -72,16 +71,6 @@ definitions <- function(sql) {
   texts <- vapply(sql, function(text) paste(text, collapse = ""), "")
   names <- names(sql) %||% character(length(sql))
   unname(ifelse(nzchar(names), paste0("`", names, "` = ", texts), texts))
-}
-
-# The library finds a dependence by moving a column, which R's finished columns cannot follow.
-check_partial <- function(asked, recompute) {
-  moved <- if (is_formula(asked)) all.vars(asked) else c(names(asked), sub("=.*", "", unlist(asked)))
-  for (name in names(recompute)) {
-    if (any(all.vars(recompute[[name]]) %in% trimws(unlist(strsplit(paste(moved), ","))))) {
-      fail("a partial dependence cannot follow R's `", name, "`; derive it with SQL text")
-    }
-  }
 }
 
 plain_settings <- function(given, kinds = character()) {

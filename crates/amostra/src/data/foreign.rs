@@ -66,16 +66,22 @@ impl Data {
 
     /// The inputs of the foreign columns that `names` are, or are made from.
     pub(crate) fn foreign_inputs(&self, names: &[impl AsRef<str>]) -> Result<Vec<String>> {
-        let mut found = Vec::new();
-        for slot in self.with_inputs(self.slots(names, self.end())?)? {
-            if let Slot::Added(index) = slot
-                && let added = &self.plan.added[index]
-                && let Recipe::Code { inputs, .. } = &*added.recipe
-                && added.role != Role::Own
-            {
-                found.extend(inputs.iter().cloned());
-            }
+        let slots = self.with_inputs(self.slots(names, self.end())?)?;
+        Ok(slots
+            .into_iter()
+            .filter_map(|slot| self.inputs_of_foreign(slot))
+            .flatten()
+            .cloned()
+            .collect())
+    }
+
+    /// `None` unless the column is foreign.
+    pub(super) fn inputs_of_foreign(&self, slot: Slot) -> Option<&[String]> {
+        let Slot::Added(index) = slot else { return None };
+        let added = &self.plan.added[index];
+        match &*added.recipe {
+            Recipe::Code { inputs, .. } if added.role != Role::Own => Some(inputs),
+            _ => None,
         }
-        Ok(found)
     }
 }

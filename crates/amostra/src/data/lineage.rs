@@ -41,8 +41,12 @@ impl Data {
     /// Whether a column holds values of the files: it is neither derived nor computed.
     pub(crate) fn is_original(&self, column: ColumnId) -> bool {
         self.joined(column.0).is_some()
-            || self.definition(column).is_none()
-                && self.exact_slot(self.name_of(column.0), 0).is_some()
+            || !self.is_derived(column) && self.exact_slot(self.name_of(column.0), 0).is_some()
+    }
+
+    /// Whether a column is made from others, by an expression or by the caller.
+    pub(crate) fn is_derived(&self, column: ColumnId) -> bool {
+        self.definition(column).is_some() || self.inputs_of_foreign(column.0).is_some()
     }
 
     /// The expression of a derived column.
@@ -51,7 +55,7 @@ impl Data {
     }
 
     /// The `columns` with all that they are derived from. `inputs` gives the names to follow from
-    /// each derived one.
+    /// each expression. Those of a foreign column are all followed.
     pub(crate) fn lineage(
         &self,
         columns: &ColumnIds,
@@ -61,10 +65,13 @@ impl Data {
         let mut lineage = ColumnIds::new();
         while let Some(column) = pending.pop() {
             if lineage.insert(column)
-                && let (Slot::Added(position), Some(expr)) = (column.0, self.definition(column))
+                && let Slot::Added(position) = column.0
             {
-                pending
-                    .extend(self.slots(inputs(column, expr), position)?.into_iter().map(ColumnId));
+                let names = match self.definition(column) {
+                    Some(expr) => inputs(column, expr),
+                    None => self.inputs_of_foreign(column.0).unwrap_or_default(),
+                };
+                pending.extend(self.slots(names, position)?.into_iter().map(ColumnId));
             }
         }
         Ok(lineage)

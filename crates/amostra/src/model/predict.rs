@@ -201,6 +201,7 @@ fn with_derivations(data: Data, model: &Model, needed: &[String]) -> Result<Data
                 data.note(format!("`{name}` is taken as given, in place of the model's {text}"));
             }
             Some(error) => drop(obstacles.insert(key(&name), error)),
+            None if has_new_level(&data, model, &name, &expr)? => {}
             None => data = data.derive(text)?,
         }
     }
@@ -211,6 +212,28 @@ fn with_derivations(data: Data, model: &Model, needed: &[String]) -> Result<Data
         data.resolve(name).map_err(lacking)?;
     }
     Ok(data)
+}
+
+/// Whether a derivation only orders a column's levels, and has no place for one of this table's.
+/// The model matches levels by name, so it can do without an order that no expression compares.
+fn has_new_level(data: &Data, model: &Model, name: &str, expr: &Expr) -> Result<bool> {
+    let is_named =
+        |column: &str| data.resolve(column).is_ok_and(|own| data.resolve(name).ok() == Some(own));
+    if !expr.as_ordered_column().is_some_and(is_named) {
+        return Ok(false);
+    }
+    let derivations = model.derivations.iter().map(|text| text.parse());
+    let derivations: Vec<Derivation> = derivations.collect::<Result<_, _>>()?;
+    let in_formula = model.formula().terms().all_variables().filter_map(|own| own.expression());
+    let mut others =
+        derivations.iter().map(|own| &own.expr).chain(in_formula).filter(|own| *own != expr);
+    if others.any(|own| {
+        own.as_column().is_none() && own.operands().iter().any(|column| is_named(column))
+    }) {
+        return Ok(false);
+    }
+    let ordered = expr.evaluate(&data.read_all(expr.columns())?);
+    Ok(matches!(ordered, Err(stat_formula::Error::LeftOut { .. })))
 }
 
 /// Why a derivation of the model cannot be repeated on `data`, if it cannot.

@@ -156,3 +156,29 @@ fn a_model_remembers_the_labels_and_the_order_that_its_expressions_use() -> Resu
     }
     Ok(())
 }
+
+#[test]
+fn a_level_outside_the_order_of_a_fit_costs_only_its_own_rows() -> Result<()> {
+    let table = |sizes: &[&str], y: Vec<f64>| {
+        let sizes = Column::of_texts("size", sizes.iter().map(Some));
+        Column::into_batch(vec![sizes, Column::of_numbers("y", y)]).map(Data::from_batch)
+    };
+    let data = table(&["small", "large", "small", "large"], vec![1.0, 5.0, 3.0, 9.0])?;
+    let options = Options { model: true, ..Options::default() };
+    let fit = Regression::new("y ~ size")
+        .run(&data.with_levels("size", &["small", "large"])?, &options)?;
+    let new = table(&["large", "huge", "small"], vec![0.0; 3])?;
+    let found =
+        Predict::new(fit.model.unwrap()).run(&new, &Options::default())?.numbers("prediction")?;
+    assert!((found[0] - 7.0).abs() < 1e-12 && found[1].is_nan() && (found[2] - 2.0).abs() < 1e-12);
+    Ok(())
+}
+
+#[test]
+fn a_foreign_predictor_may_not_be_made_from_the_response() -> Result<()> {
+    let ones = |rows| Ok(Column::of_numbers("z", vec![1.0; rows]));
+    let data = Data::from_batch(schools()).with_foreign_column("z", &["api00"], ones)?;
+    let error = Regression::new("api00 ~ meals + z").run(&data, &Options::default()).unwrap_err();
+    assert!(error.to_string().contains("computed from the values of the response"), "{error}");
+    Ok(())
+}

@@ -129,6 +129,14 @@ impl Expr {
         if let Node::Column(name) = &self.root { Some(name) } else { None }
     }
 
+    /// The column, if the expression does no more than put its levels in order.
+    pub fn as_ordered_column(&self) -> Option<&str> {
+        match &self.root {
+            Node::Levels(inner, _) if matches!(**inner, Node::Column(_)) => Some(&self.columns[0]),
+            _ => None,
+        }
+    }
+
     /// Whether a row's value depends on other rows, through `over`.
     pub fn has_window(&self) -> bool {
         self.has_window

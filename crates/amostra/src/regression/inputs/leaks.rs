@@ -16,21 +16,17 @@ pub(crate) struct ResponseLineage<'a> {
     carried: ColumnIds,
     /// The column that it is, unless it is an expression.
     own: ColumnIds,
-    /// What the caller's own language made it from, in ways that no expression shows.
-    foreign: ColumnIds,
 }
 
 impl<'a> ResponseLineage<'a> {
     pub fn new(data: &'a Data, response: &'a Variable) -> Result<Self> {
         let columns = data.ids(response.columns())?;
         let mut carried = data.lineage(&columns, |_, expr| Expr::operands(expr))?;
-        carried.retain(|&column| data.is_original(column) || data.definition(column).is_some());
+        carried.retain(|&column| data.is_original(column) || data.is_derived(column));
         let all = data.lineage(&columns, |_, expr| expr.columns())?;
         let own = if response.expression().is_none() { columns } else { ColumnIds::new() };
         carried.extend(&own);
-        let foreign = data.ids(&data.foreign_inputs(response.columns())?)?;
-        let foreign = data.lineage(&foreign, |_, expr| expr.columns())?;
-        Ok(Self { data, name: response.name(), all, carried, own, foreign })
+        Ok(Self { data, name: response.name(), all, carried, own })
     }
 
     fn lineage_of(&self, columns: &[impl AsRef<str>]) -> Result<ColumnIds> {
@@ -39,12 +35,8 @@ impl<'a> ResponseLineage<'a> {
 
     /// Whether a column goes into the response, or is made from something that does.
     pub fn is_related(&self, column: &str) -> Result<bool> {
-        let mut sources = self.data.foreign_inputs(&[column])?;
-        sources.push(column.to_owned());
-        let sources = self.lineage_of(&sources)?;
         Ok(!self.data.ids(&[column])?.is_disjoint(&self.all)
-            || !sources.is_disjoint(&self.carried)
-            || !sources.is_disjoint(&self.foreign))
+            || !self.lineage_of(&[column])?.is_disjoint(&self.carried))
     }
 
     /// Whether these columns draw on the response, or on all the stored values that it carries.
@@ -61,7 +53,7 @@ impl<'a> ResponseLineage<'a> {
     pub fn check(&self, predictor: &Variable) -> Result<()> {
         let (name, response) = (predictor.name(), self.name);
         let columns = self.data.ids(predictor.columns())?;
-        let is_derived = columns.iter().any(|&column| self.data.definition(column).is_some());
+        let is_derived = columns.iter().any(|&column| self.data.is_derived(column));
         if self.is_behind(predictor.columns())? {
             if is_derived || predictor.expression().is_some() {
                 return Err(Error::usage(format!(

@@ -34,6 +34,7 @@ impl Moved {
     pub fn new(data: &Data, terms: &Terms, name: &str, asked: &[String]) -> Result<Self> {
         let name = data.resolve(name)?.to_owned();
         let predictors = terms.predictor_columns();
+        check_followed(data, &name, &predictors)?;
         let definitions = data.derivations_of(&predictors)?;
         let mut all =
             definitions.iter().map(|text| text.parse()).collect::<Result<Vec<Derivation>, _>>()?;
@@ -146,6 +147,21 @@ impl Moved {
         }
         Ok(frame)
     }
+}
+
+/// A column that the caller has worked out stays as it is when its input moves.
+fn check_followed(data: &Data, moved: &str, predictors: &[String]) -> Result<()> {
+    let id = data.ids(&[moved])?;
+    // A saved model may have predictors that it does not use, and that the table lacks.
+    for name in predictors.iter().filter(|name| data.resolve(name).is_ok()) {
+        if data.ids(&[name])? != id && data.ids(&data.foreign_inputs(&[name])?)?.is_superset(&id) {
+            return Err(Error::usage(format!(
+                "effects and predictions cannot follow `{moved}` into `{name}`, which was computed \
+                 outside amostra; derive it with SQL text"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// The distinct values if they are few, or else about ten round ones across the bulk of them.

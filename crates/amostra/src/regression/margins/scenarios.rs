@@ -36,9 +36,6 @@ impl Moves {
     /// For the model that has this `formula` on these rows.
     pub fn scenarios(&self, frame: &Frame, formula: &FittedFormula) -> Result<Scenarios> {
         let predictors = formula.terms().predictor_columns();
-        self.columns
-            .iter()
-            .try_for_each(|moved| check_followed(frame, &moved.name, &predictors))?;
         let mut frame = frame.only(&[predictors, self.columns()].concat())?;
         let profiles = profiles(&frame);
         if let Some(profiles) = &profiles {
@@ -50,21 +47,6 @@ impl Moves {
         let parts = self.columns.iter().map(part).collect::<Result<_>>()?;
         Ok(Scenarios { profiles, rows: frame.len(), parts })
     }
-}
-
-/// A column that the caller has worked out stays as it is when its input moves.
-fn check_followed(frame: &Frame, moved: &str, predictors: &[String]) -> Result<()> {
-    let data = frame.data();
-    let id = data.ids(&[moved])?;
-    for name in predictors {
-        if data.ids(&[name])? != id && data.ids(&data.foreign_inputs(&[name])?)?.is_superset(&id) {
-            return Err(Error::usage(format!(
-                "effects and predictions cannot follow `{moved}` into `{name}`, which was computed \
-                 outside amostra; derive it with SQL text"
-            )));
-        }
-    }
-    Ok(())
 }
 
 fn profiles(frame: &Frame) -> Option<Groups> {
