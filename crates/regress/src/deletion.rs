@@ -12,10 +12,11 @@
 //! number of rows.
 
 use stat_math::parallel::Job;
-use stat_math::vector::{add_scaled, dot};
+use stat_math::vector::dot;
 use stat_types::{Cancelled, Progress};
 
 use crate::adjustment::working_weights;
+use crate::kernels::quadratic_form;
 use crate::{Family, Matrix, Solution};
 
 /// T has the cube of this many cells.
@@ -217,11 +218,4 @@ impl Deletion<'_> {
         self.solution.optimum.basis.columns.for_each_in_row(row, |j, x| linear += x * self.step[j]);
         self.solution.problem.family.mean(linear)
     }
-}
-
-/// xᵀMx.
-pub(crate) fn quadratic_form(matrix: &Matrix, x: &[f64]) -> f64 {
-    let mut product = vec![0.0; x.len()];
-    x.iter().enumerate().for_each(|(row, &x)| add_scaled(x, matrix.row(row), &mut product));
-    dot(&product, x)
 }

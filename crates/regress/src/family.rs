@@ -88,6 +88,7 @@ impl Family {
     }
 
     /// The least and greatest response.
+    #[inline(always)]
     pub(crate) fn range(self) -> (f64, f64) {
         match self {
             Self::Gaussian => (f64::MIN, f64::MAX),
@@ -118,9 +119,10 @@ impl fmt::Display for Family {
 stat_math::vectorised! {
     /// Turns the rows' own `weights` into those of Newton's method, writes the scores
     /// weight·(y − mean), and returns the negative log-likelihood up to a constant.
-    /// `linear` is used up.
+    /// `linear` is used up. Unless it `needs_loss`, what it returns means nothing.
     pub(crate) fn weigh(
         family: Family,
+        needs_loss: bool,
         y: &[f64],
         linear: &mut [f64],
         weights: &mut [f64],
@@ -134,16 +136,16 @@ stat_math::vectorised! {
                     *linear = *score * (y - *linear) / 2.0;
                 }
             }
+            // The logarithm is half of the work.
+            Family::Binomial if !needs_loss => {
+                for ((y, linear), (weight, score)) in rows {
+                    weigh_logit(*y, *linear, weight, score);
+                }
+            }
             Family::Binomial => {
                 for ((y, linear), (weight, score)) in rows {
-                    // Working with the less likely outcome keeps its tiny probability exact.
-                    let odds = exp(-linear.abs());
-                    let likely = 1.0 / (1.0 + odds);
-                    let unlikely = odds * likely;
-                    let residual = if *linear > 0.0 { (y - 1.0) + unlikely } else { y - unlikely };
-                    *score = *weight * residual;
-                    *linear = *weight * (linear.max(0.0) - y * *linear + ln(1.0 + odds));
-                    *weight *= likely * unlikely;
+                    let (own, odds) = (*weight, weigh_logit(*y, *linear, weight, score));
+                    *linear = own * (linear.max(0.0) - y * *linear + ln(1.0 + odds));
                 }
             }
             Family::Poisson => {
@@ -157,6 +159,17 @@ stat_math::vectorised! {
         }
         sum(linear)
     }
+}
+
+/// Returns the odds of the less likely outcome. Working with that keeps its tiny probability exact.
+#[inline(always)]
+fn weigh_logit(y: f64, linear: f64, weight: &mut f64, score: &mut f64) -> f64 {
+    let odds = exp(-linear.abs());
+    let likely = 1.0 / (1.0 + odds);
+    let unlikely = odds * likely;
+    *score = *weight * if linear > 0.0 { (y - 1.0) + unlikely } else { y - unlikely };
+    *weight *= likely * unlikely;
+    odds
 }
 
 /// A function of a row's response and linear predictor.

@@ -4,7 +4,10 @@
 use std::ops::Range;
 
 use stat_math::parallel::Job;
+use stat_math::vector::sum_of;
 use stat_types::{Cancelled, Progress};
+
+use crate::Matrix;
 
 /// Rows handled at a time, so that their columns stay in the cache between steps.
 pub(crate) const CHUNK: usize = 512;
@@ -16,6 +19,15 @@ stat_math::vectorised! {
     /// out = a·b, element by element.
     pub(crate) fn multiply(a: &[f64], b: &[f64], out: &mut [f64]) {
         out.iter_mut().zip(a).zip(b).for_each(|((out, a), b)| *out = a * b);
+    }
+
+    /// xᵀMx.
+    pub(crate) fn quadratic_form(matrix: &Matrix, x: &[f64]) -> f64 {
+        let mut total = 0.0;
+        for (row, own) in x.iter().enumerate() {
+            total += own * sum_of(matrix.row(row), x, |cell, x| cell * x);
+        }
+        total
     }
 
     /// Adds each row of four columns, times the row's `scale`, to the totals of its code.

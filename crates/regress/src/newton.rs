@@ -1,12 +1,13 @@
 //! The one fitting routine: Newton's method, of which least squares takes a single step.
 
 use stat_math::linalg::Cholesky;
-use stat_math::vector::add_scaled;
+use stat_math::vector::{add_scaled, dot};
 use stat_types::{Cancelled, Progress};
 
 use crate::basis::{Basis, Revision, median_at, sample_rows};
 use crate::cross_products::{Chunk, CrossProducts, cross_products};
 use crate::family::weigh;
+use crate::kernels::quadratic_form;
 use crate::regression::Problem;
 use crate::{Error, Family, separation};
 
@@ -16,6 +17,8 @@ const MAX_HALVINGS: usize = 60;
 const MAX_REVISIONS: usize = 6;
 /// A fit with a finite optimum has nearly always stopped by then.
 const SUSPECT_AFTER: usize = 10;
+/// A step of this size seldom overshoots.
+const SHORT: f64 = 0.2;
 /// The step, in units of the linear predictor, under which the curvature no longer changes.
 const SETTLED: f64 = 1e-9;
 /// Convergence is quadratic, so after a step this small the coefficients are that exact too.
@@ -64,7 +67,8 @@ pub(crate) fn solve<'a>(
 ) -> Result<Optimum<'a>, Error> {
     let mut basis = Basis::new(problem.x, problem.weights);
     let mut position = first_position(problem, &mut basis, start)?;
-    let mut sums = evaluate(problem, &basis, &position, progress)?;
+    let mut has_loss = matches!(start, Start::Cold);
+    let mut sums = evaluate_with(problem, &basis, &position, has_loss, progress)?;
     check_sums(problem, &sums)?;
     basis.measure(&sums.gram, sums.weight);
     let rank = Revision::Rank(sums.weight);
@@ -106,10 +110,18 @@ pub(crate) fn solve<'a>(
             separation::check(problem, &basis, &step)?;
             separation::check(problem, &basis, &position)?;
         }
-        let Some(next) = descend(problem, &basis, &mut position, &mut step, &sums, progress)?
-        else {
-            break;
-        };
+        let mut next = None;
+        if size < SHORT && iterations < SUSPECT_AFTER {
+            next = short_step(problem, &basis, &mut position, &step, &sums, progress)?;
+        }
+        if next.is_none() && !has_loss {
+            sums = evaluate(problem, &basis, &position, progress)?;
+        }
+        has_loss = next.is_none();
+        if has_loss {
+            next = descend(problem, &basis, &mut position, &mut step, &sums, progress)?;
+        }
+        let Some(next) = next else { break };
         sums = next;
         curvature =
             factor(problem, &mut basis, &mut position, &mut sums, Revision::Precision, progress)?;
@@ -163,10 +175,20 @@ fn evaluate(
     position: &[f64],
     progress: &Progress,
 ) -> Result<CrossProducts, Cancelled> {
+    evaluate_with(problem, basis, position, true, progress)
+}
+
+fn evaluate_with(
+    problem: &Problem,
+    basis: &Basis,
+    position: &[f64],
+    needs_loss: bool,
+    progress: &Progress,
+) -> Result<CrossProducts, Cancelled> {
     cross_products(&basis.columns, position, progress, |Chunk { rows, linear, weights, scores }| {
         problem.add_offset(rows.clone(), linear);
         problem.copy_weights(rows.clone(), weights);
-        weigh(problem.family, &problem.y[rows], linear, weights, scores)
+        weigh(problem.family, needs_loss, &problem.y[rows], linear, weights, scores)
     })
 }
 
@@ -203,6 +225,28 @@ fn factor(
         *sums = evaluate(problem, basis, position, progress)?;
     }
     Cholesky::try_new(&sums.gram, progress)
+}
+
+/// Takes the whole step if the likelihood proves nearly quadratic along it, which shows that it has
+/// risen without finding its value.
+fn short_step(
+    problem: &Problem,
+    basis: &Basis,
+    position: &mut Vec<f64>,
+    step: &[f64],
+    here: &CrossProducts,
+    progress: &Progress,
+) -> Result<Option<CrossProducts>, Cancelled> {
+    let trial = position.iter().zip(step).map(|(at, step)| at + step).collect::<Vec<_>>();
+    let there = evaluate_with(problem, basis, &trial, false, progress)?;
+    // Along a Newton step, the first slope is also the first curvature.
+    let (slope, curvature) = (dot(&here.gradient, step), quadratic_form(&there.gram, step));
+    let is_quadratic = dot(&there.gradient, step) > -0.25 * slope
+        && (0.5 * slope..2.0 * slope).contains(&curvature);
+    Ok(is_quadratic.then(|| {
+        *position = trial;
+        there
+    }))
 }
 
 /// Takes the step, halved until the likelihood does not fall, and returns the sums there.

@@ -203,13 +203,7 @@ fn predictions(table: &mut Table) {
         (case("lognormal errors, n = 200"), 200, Family::Gaussian, |mean, rng| {
             mean + normal(rng).exp() - 0.5_f64.exp()
         }),
-        (
-            case("overdispersed counts, n = 200")
-                .excuse("mean", "the blend misses the tails of the largest counts"),
-            200,
-            Family::Poisson,
-            count,
-        ),
+        (case("overdispersed counts, n = 200"), 200, Family::Poisson, count),
     ];
     for (case, rows, family, draw) in cases {
         table.add(case, |rng, record| {

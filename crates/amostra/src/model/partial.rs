@@ -145,12 +145,15 @@ impl Grid {
         let job = Job::new(&options.progress, self.points * frame.len()).named("predicting");
         let at_point = |point: usize| {
             let frame = self.place(frame, &vec![point as u32; frame.len()])?;
-            let report = match &model.fitted {
-                Fitted::Regression(regression) => regression.predict(&frame)?,
-                Fitted::Trees(formula, trees) => {
-                    from_trees(formula, trees, &used, &frame, options)?
+            let (formula, trees) = match &model.fitted {
+                Fitted::Trees(formula, trees) => (formula, trees),
+                Fitted::Regression(regression) => {
+                    let (mean, rows) = mean_of_known(&regression.means(&frame)?, weights);
+                    // Of two classes, the second is the one that is modelled.
+                    return Ok([(1.0 - mean, rows), (mean, rows)][2 - names.len()..].to_vec());
                 }
             };
+            let report = from_trees(formula, trees, &used, &frame, options)?;
             let mean = |name: &String| Ok(mean_of_known(&report.numbers(name)?, weights));
             names.iter().map(mean).collect::<Result<Vec<_>>>()
         };

@@ -1,4 +1,4 @@
-use regress::{Equation, Family, Uncertainty};
+use regress::{Equation, Family, Predictors, Uncertainty};
 use serde::{Deserialize, Serialize};
 use stat_formula::{FittedFormula, MISSING_CODE, Values};
 use stat_types::{Estimate, Interval};
@@ -21,11 +21,11 @@ pub struct FittedRegression {
 }
 
 /// The predictions for a frame's rows.
-struct Predictions {
+struct Predictions<T> {
     /// Those of the rows that have one, in order.
-    means: Vec<Estimate>,
+    means: Vec<T>,
     /// For each row that has none, the position of the reason.
-    obstacles: Vec<Option<usize>>,
+    obstacles: Vec<Option<u32>>,
     notes: Vec<String>,
 }
 
@@ -71,7 +71,20 @@ impl FittedRegression {
     /// # Errors
     /// A word where the model had numbers, or a term that is undefined in some row.
     pub fn predict(&self, frame: &Frame) -> Result<Report> {
-        self.report(frame, self.predictions(frame, None)?, Vec::new())
+        self.report(frame, self.bare_predictions(frame)?, |&mean| mean, Vec::new())
+    }
+
+    /// The mean response of each row, or NaN.
+    pub(crate) fn means(&self, frame: &Frame) -> Result<Vec<f64>> {
+        let all = self.bare_predictions(frame)?;
+        Ok(all.cells(|at| Some(all.means[at])))
+    }
+
+    fn bare_predictions(&self, frame: &Frame) -> Result<Predictions<f64>> {
+        self.predictions(frame, |x, offset| match offset {
+            Some(offset) => self.equation.predict_with_offset(x, offset),
+            None => self.equation.predict(x),
+        })
     }
 
     /// [`predict`](Self::predict) with `std_error`, `conf_low` and `conf_high` where the model has
@@ -105,7 +118,9 @@ impl FittedRegression {
             report.note(format!("the predictions have no standard errors: {reason}"));
             return Ok(report);
         };
-        let mut predictions = self.predictions(frame, Some((&**uncertainty, options)))?;
+        let mut predictions = self.predictions(frame, |x, offset| {
+            uncertainty.predict(&self.equation, x, offset, options.level, &options.progress)
+        })?;
         let means = &predictions.means;
         let mut columns = vec![predictions.column("std_error", |at| means[at].std_error())];
         columns.extend(predictions.limits("conf", |at| means[at].interval()));
@@ -126,12 +141,18 @@ impl FittedRegression {
         if predictions.means.iter().any(|mean| mean.std_error().is_none()) {
             predictions.notes.push("some predictions have no standard error: a coefficient behind them has none, or nearly collinear terms cancel in it".to_owned());
         }
-        self.report(frame, predictions, columns)
+        self.report(frame, predictions, Estimate::value, columns)
     }
 
     /// The rows: `prediction`, then `more`, then any classes and the note.
-    fn report(&self, frame: &Frame, all: Predictions, more: Vec<Column>) -> Result<Report> {
-        let mean = |at: usize| all.means[at].value();
+    fn report<T>(
+        &self,
+        frame: &Frame,
+        all: Predictions<T>,
+        value: impl Fn(&T) -> f64,
+        more: Vec<Column>,
+    ) -> Result<Report> {
+        let mean = |at: usize| value(&all.means[at]);
         let mut columns = vec![all.column("prediction", |at| Some(mean(at)))];
         columns.extend(more);
         if let Some([reference, outcome]) = &self.classes {
@@ -141,7 +162,7 @@ impl FittedRegression {
         let reasons = self.reasons();
         columns.push(Column::of_texts(
             "note",
-            all.obstacles.iter().map(|at| at.map(|at| &reasons[at])),
+            all.obstacles.iter().map(|at| at.map(|at| &reasons[at as usize])),
         ));
         let mut report = Report::on(frame.data(), Column::into_batch(columns)?);
         report.note_all(all.notes);
@@ -162,11 +183,12 @@ impl FittedRegression {
         variables.chain(absorbed).chain([apart]).collect()
     }
 
-    fn predictions(
+    /// `predict` gets the columns and the offset of the rows that can have a prediction.
+    fn predictions<T>(
         &self,
         frame: &Frame,
-        intervals: Option<(&Uncertainty, &Options)>,
-    ) -> Result<Predictions> {
+        predict: impl Fn(&Predictors, Option<&[f64]>) -> Result<Vec<T>, regress::Error>,
+    ) -> Result<Predictions<T>> {
         let (terms, used) = (self.formula.terms(), self.used());
         let values_in = |frame: &Frame| {
             self.formula.values_of(frame, &used).map_err(|error| trace(frame, error))
@@ -189,70 +211,59 @@ impl FittedRegression {
                 match sum {
                     _ if obstacle.is_some() => {}
                     Ok(sum) => sums.push(sum),
-                    Err(term) => *obstacle = Some(values.len() + term),
+                    Err(term) => *obstacle = Some((values.len() + term) as u32),
                 }
             }
         }
-        let usable: Vec<u32> =
-            (0..frame.len() as u32).filter(|&row| obstacles[row as usize].is_none()).collect();
-        let taken = (usable.len() < frame.len()).then(|| frame.take(&usable));
+        let usable = (0..frame.len() as u32).filter(|&row| obstacles[row as usize].is_none());
+        let taken =
+            obstacles.iter().any(Option::is_some).then(|| frame.take(&Vec::from_iter(usable)));
         if let Some(frame) = &taken {
             values = values_in(frame)?;
         }
-        let means = self.means(taken.as_ref().unwrap_or(frame), &values, offset, intervals)?;
+        let frame = taken.as_ref().unwrap_or(frame);
+        let matrix = self.formula.matrix(&values).map_err(|error| trace(frame, error))?;
+        if let Some((offset, own)) = offset.as_mut().zip(matrix.offset()) {
+            stat_math::vector::add_scaled(1.0, own, offset);
+        }
+        let means =
+            predict(&predictors(&matrix, frame.len()), offset.as_deref().or(matrix.offset()));
+        let means = means.map_err(|error| frame.fault("the model", error.row(), error))?;
         Ok(Predictions { means, obstacles, notes })
     }
 
     /// For each row, the first variable that it has no usable value of.
-    fn obstacles(&self, values: &[Values], rows: usize) -> Vec<Option<usize>> {
+    fn obstacles(&self, values: &[Values], rows: usize) -> Vec<Option<u32>> {
         let mut obstacles = vec![None; rows];
         for (at, values) in values.iter().enumerate().rev() {
             let mut mark = |lacks: &dyn Fn(usize) -> bool| {
-                (0..rows).filter(|&row| lacks(row)).for_each(|row| obstacles[row] = Some(at))
+                (0..rows).filter(|&row| lacks(row)).for_each(|row| obstacles[row] = Some(at as u32))
             };
             match values {
                 Values::Numbers { numbers, complete: false } => mark(&|row| numbers[row].is_nan()),
-                Values::Codes { codes, .. } => mark(&|row| codes[row] == MISSING_CODE),
+                Values::Codes { codes, .. } if codes.contains(&MISSING_CODE) => {
+                    mark(&|row| codes[row] == MISSING_CODE)
+                }
                 _ => {}
             }
         }
         obstacles
     }
-
-    /// `offset` has the rows' absorbed effects, to which those of the formula are added.
-    fn means(
-        &self,
-        frame: &Frame,
-        values: &[Values],
-        mut offset: Option<Vec<f64>>,
-        intervals: Option<(&Uncertainty, &Options)>,
-    ) -> Result<Vec<Estimate>> {
-        let matrix = self.formula.matrix(values).map_err(|error| trace(frame, error))?;
-        let x = predictors(&matrix, frame.len());
-        if let Some((offset, own)) = offset.as_mut().zip(matrix.offset()) {
-            stat_math::vector::add_scaled(1.0, own, offset);
-        }
-        let bare = |means: Vec<f64>| means.into_iter().map(Estimate::new).collect();
-        let means = match (intervals, offset.as_deref().or(matrix.offset())) {
-            (Some((uncertainty, options)), offset) => {
-                uncertainty.predict(&self.equation, &x, offset, options.level, &options.progress)
-            }
-            (None, Some(offset)) => self.equation.predict_with_offset(&x, offset).map(bare),
-            (None, None) => self.equation.predict(&x).map(bare),
-        };
-        means.map_err(|error| frame.fault("the model", error.row(), error))
-    }
 }
 
-impl Predictions {
-    /// A column from a value for each of the means. It is null where that is not a finite number.
-    fn column(&self, name: &str, value: impl Fn(usize) -> Option<f64>) -> Column {
+impl<T> Predictions<T> {
+    /// A cell for each row from a value for each of the means; NaN where that is not finite.
+    fn cells(&self, value: impl Fn(usize) -> Option<f64>) -> Vec<f64> {
         let mut means = 0..self.means.len();
-        let cell = |obstacle: &Option<usize>| {
+        let cell = |obstacle: &Option<u32>| {
             let own = if obstacle.is_none() { means.next().and_then(&value) } else { None };
             own.filter(|own| own.is_finite()).unwrap_or(f64::NAN)
         };
-        Column::of_numbers(name, self.obstacles.iter().map(cell).collect::<Vec<_>>())
+        self.obstacles.iter().map(cell).collect()
+    }
+
+    fn column(&self, name: &str, value: impl Fn(usize) -> Option<f64>) -> Column {
+        Column::of_numbers(name, self.cells(value))
     }
 
     fn limits(&self, name: &str, interval: impl Fn(usize) -> Option<Interval>) -> [Column; 2] {

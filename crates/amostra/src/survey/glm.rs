@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use regress::Equation;
 use stat_formula::Terms;
+use stat_math::parallel;
 use survey_core::{Estimates, Family, Glm};
 
 use super::{Answer, Inference, PlausibleColumns, Sample, SurveyDesign};
@@ -144,32 +145,37 @@ impl SurveyGlm {
     ) -> Result<(Vec<Estimates>, Modelled)> {
         // The columns are built on the rows that count, so that no other can fail or add a level.
         let (rows, dropped) = model_rows(sample, terms)?;
-        let frame = if rows.len() == sample.frame.len() {
-            sample.frame.clone()
-        } else {
-            sample.frame.only(columns)?.take(&rows)
+        let frame = match &rows {
+            Some(rows) => sample.frame.only(columns)?.take(rows),
+            None => sample.frame.clone(),
         };
         let outcome = Outcome::of(&frame, terms, self.family)?;
         let inputs = Inputs::with_outcome(&frame, terms, outcome.as_ref())?;
         let x = inputs.predictors();
-        let mut model = Glm::new(&x, &inputs.response).family(self.family).rows(&rows);
+        let mut model = Glm::new(&x, &inputs.response).family(self.family);
+        if let Some(rows) = &rows {
+            model = model.rows(rows);
+        }
         if let Some(offset) = inputs.matrix.offset() {
             model = model.offset(offset);
         }
-        let scenarios = |moves: &mut Moves| {
-            moves.settle(&frame, terms)?;
-            moves.scenarios(&frame, &inputs.formula)
-        };
-        let scenarios = moves.map(scenarios).transpose()?;
-        let margins = scenarios.as_ref().map(|scenarios| scenarios.margins());
-
         let design = sample.design();
-        let mut queries =
-            Vec::from_iter(margins.as_ref().map(|margins| design.margins(model, margins)));
-        if queries.is_empty() || keeps_model {
-            queries.push(design.glm(model));
-        }
-        let estimates = sample.estimate(queries)?;
+        let coefficients = || sample.estimate([design.glm(model)]);
+        let margins = |moves: &mut Moves| {
+            moves.settle(&frame, terms)?;
+            let scenarios = moves.scenarios(&frame, &inputs.formula)?;
+            sample.estimate([design.margins(model, &scenarios.margins())])
+        };
+        let estimates = match moves {
+            None => coefficients()?,
+            Some(moves) if !keeps_model => margins(moves)?,
+            Some(moves) => {
+                // Each has passes on one core. Replicates keep all busy, and are held in memory.
+                let work = if design.replicates().is_some() { 0 } else { frame.len() };
+                let (margins, coefficients) = parallel::join(work, || margins(moves), coefficients);
+                margins?.into_iter().chain(coefficients?).collect()
+            }
+        };
         Ok((estimates, Modelled { inputs, outcome, dropped }))
     }
 
@@ -184,24 +190,23 @@ impl SurveyGlm {
     }
 }
 
-/// The rows in scope that have weight and every value, and how many lack only a value.
-fn model_rows(sample: &Sample, terms: &Terms) -> Result<(Vec<u32>, usize)> {
+/// The rows in scope that have weight and every value, unless all do, and how many lack only a value.
+fn model_rows(sample: &Sample, terms: &Terms) -> Result<(Option<Vec<u32>>, usize)> {
     let (frame, weights) = (&sample.frame, sample.design().weights());
+    let is_unfiltered = frame.selected().is_none() && sample.null_value().is_none();
+    if is_unfiltered && !weights.contains(&0.0) {
+        let complete = inputs::complete_rows(frame, terms)?;
+        let dropped = complete.as_ref().map_or(0, |rows| frame.len() - rows.len());
+        return Ok((complete, dropped));
+    }
     let counts = |&row: &u32| sample.is_in_scope(row as usize) && weights[row as usize] != 0.0;
     let rows: Vec<u32> = (0..frame.len() as u32).filter(counts).collect();
     if rows.is_empty() {
         return Err(Error::data("no selected row has a weight, or lies in a compared group"));
     }
-    let complete = if rows.len() == frame.len() {
-        inputs::complete_rows(frame, terms)?
-    } else {
-        inputs::complete_rows(&frame.only(&terms.columns())?.take(&rows), terms)?
-    };
-    Ok(match complete {
-        Some(complete) => {
-            (complete.iter().map(|&at| rows[at as usize]).collect(), rows.len() - complete.len())
-        }
-        None => (rows, 0),
+    Ok(match inputs::complete_rows(&frame.only(&terms.columns())?.take(&rows), terms)? {
+        Some(complete) => (Some(stat_types::gather(&rows, &complete)), rows.len() - complete.len()),
+        None => (Some(rows), 0),
     })
 }
 

@@ -7,7 +7,7 @@ use stat_types::{Cancelled, Progress};
 use super::{Average, Margins};
 use crate::columns::Columns;
 use crate::cross_products::gram;
-use crate::deletion::quadratic_form;
+use crate::kernels::quadratic_form;
 use crate::{Equation, Error, Family, Matrix};
 
 /// [`Margins`] to second order in the coefficients, so that changing the weights of some rows

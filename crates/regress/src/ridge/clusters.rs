@@ -10,6 +10,7 @@ use crate::{Error, Matrix};
 const MOST_LEVERAGE: f64 = 0.5;
 /// What is left of an error after so many rounds is under 1e-15 of it.
 const MOST_ITERATIONS: usize = 50;
+const SETTLED: f64 = 1e-10;
 
 impl RidgePath<'_> {
     /// At each penalty, each row's error when the model is fitted without its cluster: (I − H)⁻¹e,
@@ -89,7 +90,7 @@ impl RidgePath<'_> {
                     largest = largest.max(error.abs());
                 }
             }
-            if change <= 1e-10 * largest {
+            if change <= SETTLED * largest {
                 break;
             }
         }

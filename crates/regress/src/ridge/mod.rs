@@ -308,13 +308,19 @@ impl RidgePath<'_> {
         let slopes = Matrix::from_fn(shrinkages.rows(), size, |at, k| {
             shrinkages[(at, k)] * self.products[k]
         });
-        let loadings =
-            (self.components.columns() > FEW_COLUMNS).then(|| self.components.transposed());
+        let columns = &self.basis.columns;
+        let is_sparse = columns.count > FEW_COLUMNS.max(4 * columns.dense.len());
+        let loadings = is_sparse.then(|| self.components.transposed());
         for rows in chunks_until(rows, &self.progress) {
-            let columns = &self.basis.columns;
             // Vectors run along the components where those are many, and else along the rows.
-            let (mut fitted, forms) = if let Some(loadings) = &loadings {
-                let scores = columns.rows_times(rows.clone(), loadings);
+            let (mut fitted, forms) = if columns.count > FEW_COLUMNS {
+                let scores = match &loadings {
+                    Some(loadings) => columns.rows_times(rows.clone(), loadings),
+                    None => columns
+                        .spell_out(rows.clone())
+                        .transposed()
+                        .times_transposed(&self.components),
+                };
                 (slopes.times_transposed(&scores), shrinkages.times_transposed(&squared(&scores)))
             } else {
                 let scores = self.components.times(&columns.spell_out(rows.clone()));

@@ -11,7 +11,7 @@ use stat_types::{Cancelled, Progress, gather};
 
 use super::Cells;
 use crate::error::check_limit;
-use crate::replicates::{JackknifeStratum, MAX_STEPS, Replication, Terms};
+use crate::replicates::{JackknifeStratum, MAX_STEPS, Replication};
 use crate::statistics::Scope;
 use crate::{Design, Error, Fit, Note};
 
@@ -107,7 +107,7 @@ impl<'a> Refits<'a> {
     }
 
     fn by_rows(&self) -> Result<ByReplicate, Error> {
-        if !self.replication.are_supplied() {
+        if self.replication.supplied().is_none() {
             self.check_steps(|_| self.replication.count())?;
         }
         self.replication.map_columns(self.cells.rows(), self.progress, |weights| {
@@ -127,19 +127,23 @@ impl<'a> Refits<'a> {
         let Some(classes) = classes.collect::<Option<Vec<_>>>() else { return Ok(None) };
         let parts = classes.iter().flatten().map(|own| own.count).max().unwrap_or(0);
         let (count, sums) = (self.replication.count(), parts * self.cells.count());
-        if !self.replication.are_supplied() || !(1..=MOST_CLASS_SUMS).contains(&(count * sums)) {
+        let fits_in_memory = (1..=MOST_CLASS_SUMS).contains(&(count * sums));
+        let Some(supplied) = self.replication.supplied().filter(|_| fits_in_memory) else {
             return Ok(None);
-        }
-        let mut of_row = vec![(0, 0.0); self.design.rows()];
+        };
+        let (mut of_row, mut y) =
+            (vec![sums as u32; self.design.rows()], vec![0.0; self.design.rows()]);
         for (cell, classes) in classes.iter().enumerate() {
-            let own = classes.iter().flat_map(|own| own.codes.iter().zip(own.y));
-            for (&row, (&class, &y)) in self.cells.of(cell).iter().zip(own) {
-                of_row[row as usize] = (class as usize, y);
+            let Some(classes) = classes else { continue };
+            for ((&row, &class), &own) in
+                self.cells.of(cell).iter().zip(classes.codes).zip(classes.y)
+            {
+                (of_row[row as usize], y[row as usize]) = ((cell * parts) as u32 + class, own);
             }
         }
-        let cells = &self.cells.split(parts, |_, row| of_row[row].0);
-        let pairs = cells.rows().iter().map(|&row| [1.0, of_row[row as usize].1]).collect();
-        let folded = self.replication.fold(&[Terms { cells, pairs }], self.progress)?;
+        let Some(folded) = supplied.fold_classes(of_row, &y, sums, self.progress)? else {
+            return Ok(None);
+        };
         let refit = |replicate: usize| {
             let of_cell = |(fit, sums): (&Option<&dyn Fit>, &[[f64; 2]])| {
                 fit.and_then(Fit::shortcuts).map_or(Ok(None), |fit| fit.refit_classes(sums))
@@ -147,7 +151,7 @@ impl<'a> Refits<'a> {
             self.fits.iter().zip(folded[replicate].chunks(parts)).map(of_cell).collect()
         };
         let refits: Vec<Result<_, NeedsRows>> =
-            Job::new(self.progress, count * sums).map(count, refit)?;
+            Job::new(self.progress, 8 * count * sums).map(count, refit)?;
         Ok(refits.into_iter().collect::<Result<_, _>>().ok())
     }
 

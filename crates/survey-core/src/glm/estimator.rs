@@ -17,8 +17,8 @@ use crate::{Design, Error, Estimator, Fit, Note};
 pub(super) struct GlmEstimator<'a> {
     design: &'a Design,
     pub model: Glm<'a>,
-    /// Each design row's place in the model's columns.
-    places: Result<Vec<u32>, Error>,
+    /// Each design row's place in the model's columns, unless that is the row itself.
+    places: Result<Option<Vec<u32>>, Error>,
     patterns: Option<Patterns>,
     /// Whether each column is collinear in the whole sample; found only if a domain has such one.
     overall: OnceLock<Vec<bool>>,
@@ -35,29 +35,30 @@ impl<'a> GlmEstimator<'a> {
         Self { design, model, places, patterns, overall: OnceLock::new() }
     }
 
-    pub fn places_of<'r>(&'r self, rows: &'r [u32]) -> impl Iterator<Item = u32> + 'r {
-        let all = self.places.as_deref().unwrap_or_default();
-        rows.iter().map(|&row| all[row as usize])
+    pub fn places_of<'r>(&self, rows: &'r [u32]) -> Cow<'r, [u32]> {
+        match &self.places {
+            Ok(Some(places)) => gather(places, rows).into(),
+            _ => rows.into(),
+        }
     }
 
     fn unmerged(&self, rows: &[u32]) -> Part<'a> {
-        let Glm { x, y, offset, .. } = self.model;
-        if rows.len() == y.len() && self.places_of(rows).is_sorted() {
+        let (Glm { x, y, offset, .. }, places) = (self.model, self.places_of(rows));
+        if places.len() == y.len() && places.is_sorted() {
             return Part::Rows { x: Cow::Borrowed(x), y: y.into(), offset: offset.map(Into::into) };
         }
-        let places: Vec<u32> = self.places_of(rows).collect();
         let pick = |values: &[f64]| Cow::Owned(gather(values, &places));
         Part::Rows { x: Cow::Owned(x.select(&places)), y: pick(y), offset: offset.map(pick) }
     }
 
     fn merged(&self, rows: &[u32]) -> Option<Part<'_>> {
         let Patterns { distinct, of_place } = self.patterns.as_ref()?;
-        let codes = of_place.codes();
         (ROWS_PER_PATTERN * distinct.rows() <= rows.len()).then(|| {
+            let places = self.places_of(rows);
             let (patterns, y) = parallel::join(
                 rows.len(),
-                || self.places_of(rows).map(|place| codes[place as usize]).collect(),
-                || self.places_of(rows).map(|place| self.model.y[place as usize]).collect(),
+                || gather(of_place.codes(), &places),
+                || gather(self.model.y, &places),
             );
             Part::Merged { distinct, patterns, y }
         })
@@ -133,8 +134,9 @@ impl Estimator for GlmEstimator<'_> {
         self.model.x.names().to_vec()
     }
 
+    #[inline]
     fn uses(&self, row: usize) -> bool {
-        self.places.as_ref().is_ok_and(|places| places[row] != UNUSED)
+        !matches!(&self.places, Ok(Some(places)) if places[row] == UNUSED)
     }
 
     fn fit(&self, rows: &[u32], weights: Vec<f64>) -> Result<Box<dyn Fit + '_>, Note> {

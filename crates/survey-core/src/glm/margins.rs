@@ -46,7 +46,7 @@ struct MarginsEstimator<'a> {
 impl MarginsEstimator<'_> {
     /// The margins of these rows of the design.
     fn of_rows(&self, rows: &[u32]) -> Cow<'_, Margins<'_>> {
-        let places: Vec<u32> = self.regression.places_of(rows).collect();
+        let places = self.regression.places_of(rows);
         if places.len() == self.regression.model.x.rows() && places.is_sorted() {
             return Cow::Borrowed(self.margins);
         }
@@ -64,6 +64,7 @@ impl Estimator for MarginsEstimator<'_> {
         self.margins.names()
     }
 
+    #[inline]
     fn uses(&self, row: usize) -> bool {
         self.regression.uses(row)
     }

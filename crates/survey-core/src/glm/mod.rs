@@ -8,7 +8,7 @@ mod part;
 use std::collections::HashSet;
 
 use regress::{Coefficients, Family, Predictors, WaldTest};
-use stat_types::{Level, Progress, check_length};
+use stat_types::{Level, Progress, check_length, first_invalid};
 
 use crate::error::check_setting;
 use crate::statistics::Custom;
@@ -54,8 +54,8 @@ impl<'a> Glm<'a> {
         Self { rows: Some(rows), ..self }
     }
 
-    /// Each design row's place in the model's columns.
-    fn places(&self, design_rows: usize) -> Result<Vec<u32>, Error> {
+    /// Each design row's place in the model's columns; `None` if that is the row itself.
+    fn places(&self, design_rows: usize) -> Result<Option<Vec<u32>>, Error> {
         let len = self.rows.map_or(design_rows, <[u32]>::len);
         check_length("predictor rows", len, self.x.rows())?;
         check_length("responses", len, self.y.len())?;
@@ -69,8 +69,16 @@ impl<'a> Glm<'a> {
                 "in the design, after the others",
             )?;
         }
+        let (complete, family) = (self.x.complete()?, self.family);
+        let is_whole = len == design_rows
+            && !complete.contains(&false)
+            && first_invalid(self.y, |y| family.admits(y)).is_none()
+            && first_invalid(self.offset.unwrap_or_default(), |offset| !offset.is_nan()).is_none();
+        if is_whole {
+            return Ok(None);
+        }
         let mut places = vec![UNUSED; design_rows];
-        for (place, complete) in self.x.complete()?.into_iter().enumerate() {
+        for (place, complete) in complete.into_iter().enumerate() {
             let (row, y) = (self.rows.map_or(place, |rows| rows[place] as usize), self.y[place]);
             if complete && !y.is_nan() && !self.offset.is_some_and(|offset| offset[place].is_nan())
             {
@@ -82,7 +90,7 @@ impl<'a> Glm<'a> {
                 places[row] = place as u32;
             }
         }
-        Ok(places)
+        Ok(Some(places))
     }
 }
 

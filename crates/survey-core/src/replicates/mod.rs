@@ -268,8 +268,8 @@ impl Replication {
         if self.psus_known { self.df.min(own) } else { self.df }
     }
 
-    pub fn are_supplied(&self) -> bool {
-        matches!(self.source, Source::Supplied(_))
+    pub fn supplied(&self) -> Option<&Supplied> {
+        if let Source::Supplied(supplied) = &self.source { Some(supplied) } else { None }
     }
 
     /// The strata that hold some of `rows`, if it is a jackknife that is not calibrated again.

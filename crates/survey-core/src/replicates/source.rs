@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use stat_math::parallel::Job;
-use stat_math::vector::{dot, sum};
+use stat_math::vector::{add_scaled, dot, sum};
 use stat_math::vectorised;
 use stat_types::{Progress, check_length, first_invalid};
 
@@ -93,6 +93,8 @@ pub(super) struct Entry {
 pub(super) enum Work<'a> {
     /// Adds weight × pair to each entry's sums. Each list is in row order.
     Fold { lists: &'a [Vec<Entry>], sums: usize },
+    /// Adds weight × (1, y) to the sums of each row's class. The last is of rows that do not count.
+    Classes { classes: &'a [u32], y: &'a [f64], sums: usize },
     /// Keeps the weights of these rows, which are in order.
     Keep(&'a [u32]),
 }
@@ -123,6 +125,7 @@ impl<'a> Band<'a> {
     ) -> Self {
         let (size, lists) = match work {
             Work::Fold { lists, sums } => (2 * sums, lists.len()),
+            Work::Classes { sums, .. } => (2 * sums, 1),
             Work::Keep(rows) => (rows.len(), 1),
         };
         let values = vec![0.0; size * replicates.len()];
@@ -157,13 +160,27 @@ impl<'a> Band<'a> {
                     faulty = faulty.or(fold(&piece, entries, &mut self.values));
                 }
             }
+            Work::Classes { classes, y, sums } => {
+                let counts = |row: &usize| classes[*row] as usize + 1 < sums;
+                // If the source has skipped a row that counts, the band stays there.
+                if self.done[0] <= first_row && !(self.done[0]..first_row).any(|row| counts(&row)) {
+                    self.done[0] = rows.end;
+                }
+                fold_classes(&piece, &classes[rows.clone()], &y[rows.clone()], &mut self.values);
+                faulty = piece.first_faulty(rows.filter(counts).map(|row| row as u32));
+            }
             Work::Keep(kept) => {
-                for at in advance(kept, |&row| row, &mut self.done[0], &rows) {
-                    for (replicate, &weight) in piece.row(kept[at]).iter().enumerate() {
-                        self.values[replicate * kept.len() + at] = weight;
-                        faulty = faulty.or(piece.refuses(weight).then_some(kept[at]));
+                let places = advance(kept, |&row| row, &mut self.done[0], &rows);
+                if width == 1 && places.len() == weights.len() {
+                    self.values[places.clone()].copy_from_slice(weights);
+                } else {
+                    for at in places.clone() {
+                        for (replicate, &weight) in piece.row(kept[at]).iter().enumerate() {
+                            self.values[replicate * kept.len() + at] = weight;
+                        }
                     }
                 }
+                faulty = piece.first_faulty(kept[places].iter().copied());
             }
         }
         if let Some(row) = faulty.filter(|_| self.fault.is_none()) {
@@ -185,6 +202,9 @@ impl<'a> Band<'a> {
             Work::Fold { lists, .. } => {
                 lists.iter().zip(&self.done).find_map(|(list, &done)| Some(list.get(done)?.row))
             }
+            Work::Classes { classes, sums, .. } => (self.done[0]..classes.len())
+                .find(|&row| classes[row] as usize + 1 < sums)
+                .map(|row| row as u32),
             Work::Keep(rows) => rows.get(self.done[0]).copied(),
         };
         let replicate = self.replicates.start;
@@ -222,6 +242,12 @@ impl Piece<'_> {
         &self.weights[(row as usize - self.first_row) * self.width..][..self.width]
     }
 
+    /// The first of these rows that has a bad weight. Most pieces have none in any row.
+    fn first_faulty(&self, mut rows: impl Iterator<Item = u32>) -> Option<u32> {
+        refuses_any(self).then_some(())?;
+        rows.find(|&row| self.row(row).iter().any(|&weight| self.refuses(weight)))
+    }
+
     #[inline(always)]
     fn refuses(&self, weight: f64) -> bool {
         !((weight >= self.least) & (weight <= f64::MAX))
@@ -229,6 +255,28 @@ impl Piece<'_> {
 }
 
 vectorised! {
+    fn refuses_any(piece: &Piece) -> bool {
+        piece.weights.iter().fold(false, |any, &weight| any | piece.refuses(weight))
+    }
+
+    /// The same bits whether the replicates come alone or side by side.
+    fn fold_classes(piece: &Piece, classes: &[u32], y: &[f64], sums: &mut [f64]) {
+        let width = piece.width;
+        if width == 1 {
+            let (sums, _) = sums.as_chunks_mut::<2>();
+            for ((&class, y), weight) in classes.iter().zip(y).zip(piece.weights) {
+                let sum = &mut sums[class as usize];
+                *sum = [sum[0] + weight, sum[1] + weight * y];
+            }
+            return;
+        }
+        for ((&class, &y), weights) in classes.iter().zip(y).zip(piece.weights.chunks(width)) {
+            let (firsts, seconds) = sums[2 * width * class as usize..].split_at_mut(width);
+            add_scaled(1.0, weights, firsts);
+            add_scaled(y, weights, seconds);
+        }
+    }
+
     /// Folds a piece of one replicate; gives the first row with a bad weight.
     fn fold_column(piece: &Piece, entries: &[Entry], sums: &mut [f64]) -> Option<u32> {
         let (sums, _) = sums.as_chunks_mut::<2>();

@@ -20,7 +20,7 @@ const LANES: usize = 4;
 const MAX_CELLS_IN_LANES: usize = 1024;
 
 /// Replicate weights that are read from a source whenever they are needed.
-pub(super) struct Supplied {
+pub(crate) struct Supplied {
     source: Arc<dyn ReplicateSource>,
     kind: ReplicateKind,
     /// The main weights before any adjustment.
@@ -93,12 +93,43 @@ impl Supplied {
         }
 
         let work = Work::Fold { lists: &lists, sums: cells * lanes };
+        self.folded(work, &wanted, cells, lanes, progress)
+    }
+
+    /// Σw and Σw·y in each of `count` classes, under each replicate. A row whose class is `count`
+    /// is left out. `None` if the replicates must first be calibrated.
+    pub fn fold_classes(
+        &self,
+        mut classes: Vec<u32>,
+        y: &[f64],
+        count: usize,
+        progress: &Progress,
+    ) -> Result<Option<Folded>, Error> {
+        if self.weighting.is_some() {
+            return Ok(None);
+        }
+        let lanes = if count <= MAX_CELLS_IN_LANES / LANES { LANES } else { 1 };
+        let wanted: Vec<bool> = classes.iter().map(|&class| (class as usize) < count).collect();
+        for (row, class) in classes.iter_mut().enumerate() {
+            *class = (*class as usize * lanes + (row & (lanes - 1))).min(count * lanes) as u32;
+        }
+        let work = Work::Classes { classes: &classes, y, sums: count * lanes + 1 };
+        self.folded(work, &wanted, count, lanes, progress).map(Some)
+    }
+
+    /// Reads all replicates, and adds up the lanes of each cell.
+    fn folded(
+        &self,
+        work: Work,
+        wanted: &[bool],
+        cells: usize,
+        lanes: usize,
+        progress: &Progress,
+    ) -> Result<Folded, Error> {
         let mut folded = Vec::new();
-        let probes = multipliers::probes(&wanted, &self.base);
+        let probes = multipliers::probes(wanted, &self.base);
         let mut seen = Evidence::default();
-        for band in
-            self.read(0..self.source.count(), &wanted, work, &probes, &mut seen, progress)?
-        {
+        for band in self.read(0..self.source.count(), wanted, work, &probes, &mut seen, progress)? {
             let width = band.replicates.len();
             folded.extend((0..width).map(|replicate| {
                 let term = |cell: usize, term: usize| -> f64 {
@@ -166,6 +197,8 @@ impl Supplied {
         };
         let kept: Vec<u32> = (0..self.rows() as u32).filter(|&row| wanted[row as usize]).collect();
 
+        let is_in_order = places.len() == kept.len() && places.is_sorted();
+
         let count = self.source.count();
         let passes = (count * kept.len()).div_ceil(HELD_WEIGHTS).max(1);
         let batch = count.div_ceil(passes);
@@ -192,7 +225,10 @@ impl Supplied {
                     }
                     None => columns[at],
                 };
-                Ok::<T, Error>(visit(&gather(weights, &places)))
+                Ok::<T, Error>(match is_in_order {
+                    true => visit(weights),
+                    false => visit(&gather(weights, &places)),
+                })
             };
             let job = Job::new(progress, columns.len() * kept.len()).named("Replicates");
             results.extend(job.try_map(columns.len(), estimate)?);

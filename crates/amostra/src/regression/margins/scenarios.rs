@@ -43,7 +43,9 @@ impl Moves {
             profiles.codes().iter().zip(0..).for_each(|(&code, row)| examples[code as usize] = row);
             frame = frame.take(&examples);
         }
-        let part = |moved| Builder { moved, frame: &frame, formula }.part(self.are_effects);
+        let mut spare = MOST_PREDICTIONS;
+        let part =
+            |moved| Builder { moved, frame: &frame, formula }.part(self.are_effects, &mut spare);
         let parts = self.columns.iter().map(part).collect::<Result<_>>()?;
         Ok(Scenarios { profiles, rows: frame.len(), parts })
     }
@@ -98,19 +100,25 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn part(&self, is_effect: bool) -> Result<Part> {
+    /// Takes its predictions from those that are `spare`.
+    fn part(&self, is_effect: bool, spare: &mut usize) -> Result<Part> {
         let Moved { name, scale, .. } = self.moved;
+        let mut take = |values: usize| {
+            let found = values.saturating_mul(self.frame.len());
+            *spare = spare.checked_sub(found).ok_or_else(|| {
+                Error::data(format!(
+                    "the {values} values of `{name}` would take {found} predictions; the limit for \
+                     all columns together is {MOST_PREDICTIONS}"
+                ))
+            })?;
+            Ok::<_, Error>(())
+        };
         if is_effect && matches!(scale, Scale::Number(_)) {
+            take(2)?;
             return self.slope();
         }
         let (values, labels, chosen) = self.moved.points(self.frame)?;
-        let found = chosen.len().saturating_mul(self.frame.len());
-        if found > MOST_PREDICTIONS {
-            return Err(Error::data(format!(
-                "the {} values of `{name}` would take {found} predictions; the limit is {MOST_PREDICTIONS}",
-                chosen.len()
-            )));
-        }
+        take(chosen.len())?;
         let mut all = Vec::new();
         for &at in &chosen {
             let frame =
