@@ -207,8 +207,15 @@ fn listed(terms: &[String]) -> String {
 }
 
 pub(crate) fn check_finite(what: &str, values: &[f64]) -> Result<(), Error> {
-    match first_invalid(values, f64::is_finite) {
+    match first_outside(values, (f64::MIN, f64::MAX)) {
         Some((row, value)) => Err(Error::NotFinite { what: what.into(), row, value }),
         None => Ok(()),
+    }
+}
+
+stat_math::vectorised! {
+    /// The first row whose value is NaN or outside a range.
+    pub(crate) fn first_outside(values: &[f64], range: (f64, f64)) -> Option<(usize, f64)> {
+        first_invalid(values, |value| (value >= range.0) & (value <= range.1))
     }
 }

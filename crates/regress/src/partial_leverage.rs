@@ -14,12 +14,12 @@ use stat_math::parallel::Job;
 use stat_math::vector::add_scaled;
 use stat_types::{Cancelled, Groups, Progress};
 
-use crate::Matrix;
 use crate::cells::Cells;
 use crate::columns::{Columns, Panel};
-use crate::kernels::{BLOCK, CHUNK, chunks_until};
+use crate::kernels::{BLOCK, CHUNK, chunks, chunks_until};
 use crate::level_moments::LevelMoments;
 use crate::solution::FULL_LEVERAGE;
+use crate::{Matrix, Predictors};
 
 const BAND: usize = 8;
 /// Bands share a pass over the rows while their sums by cluster stay about this many.
@@ -142,6 +142,26 @@ impl Units<'_> {
             });
             tally(simd, units, Totals::default())
         })
+    }
+}
+
+impl Predictors<'_> {
+    /// The products of some rows with up to eight vectors of coefficients, which are the rows of
+    /// a matrix. The other lanes are zero.
+    ///
+    /// # Panics
+    /// If the rows or the coefficients do not suit the columns.
+    pub fn times_eight(&self, coefficients: &Matrix, rows: Range<usize>) -> Vec<[f64; 8]> {
+        let columns = self.columns();
+        let band = Band::new(&columns, coefficients, &[1.0; BAND][..coefficients.rows()], 0);
+        let mut panel = Panel::new(columns.dense.len(), rows.len());
+        let mut products = vec![Lanes::default(); rows.len().next_multiple_of(BAND)];
+        for (rows, out) in chunks(rows.clone()).zip(products.chunks_mut(CHUNK)) {
+            let dense = panel.load(&columns.dense, rows.clone());
+            dispatch!(Level::new(), simd => band.write(simd, &columns, dense, rows, out));
+        }
+        products.truncate(rows.len());
+        products
     }
 }
 

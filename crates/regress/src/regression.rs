@@ -2,9 +2,9 @@ use std::ops::Range;
 
 use stat_math::blocks::reduce;
 use stat_math::vector::{dot, sum, sum_of};
-use stat_types::{Groups, Intervals, Level, Progress, check_length, first_invalid};
+use stat_types::{Groups, Intervals, Level, Progress, check_length};
 
-use crate::error::check_finite;
+use crate::error::{check_finite, first_outside};
 use crate::family::{Measure, measure_rows};
 use crate::kernels::{BLOCK, CHUNK, chunks};
 use crate::newton::{self, Start};
@@ -255,12 +255,12 @@ impl<'a> Problem<'a> {
             return Err(Error::NotLinear);
         }
         if family != Family::Gaussian
-            && let Some((row, value)) = first_invalid(self.y, |y| family.admits(y))
+            && let Some((row, value)) = first_outside(self.y, family.range())
         {
             return Err(Error::Response { row, value, family });
         }
         if let Some(weights) = self.weights.filter(|_| !signed_weights)
-            && let Some((row, value)) = first_invalid(weights, |weight| weight >= 0.0)
+            && let Some((row, value)) = first_outside(weights, (0.0, f64::MAX))
         {
             return Err(Error::NegativeWeight { row, value });
         }

@@ -10,6 +10,7 @@ mod one_pass;
 mod quantity;
 mod refits;
 mod residuals;
+mod shortcuts;
 mod sums;
 
 use stat_math::adjusted::with_floor;
@@ -22,8 +23,8 @@ pub(crate) use one_pass::PlainSum;
 use quantity::Scores;
 pub(crate) use quantity::{Metric, Quantity};
 use refits::Refits;
-pub(crate) use refits::{Classes, NeedsRows, Shortcuts};
 pub(crate) use residuals::Residuals;
+pub(crate) use shortcuts::{BAND, Classes, NeedsRows, Shortcuts, TermSums};
 pub(crate) use sums::{Figures, Per, Study, Summed, Sums};
 
 use crate::design::Variance;
@@ -119,24 +120,49 @@ impl Design {
         let Ok(fit) = fit else { return Ok(Vec::new()) };
         let (rows, values, metric) = (scope.cells.of(cell), fit.values(), self.metric());
         let weighed @ Weighed { weights, runs, .. } = &*scope.cells.weighed(self, cell);
-        Job::new(&scope.progress, values.len() * rows.len()).map(values.len(), |term| {
+        let is_adjusted = scope.intervals == Intervals::Adjusted;
+        let adjusted = |quantity: Quantity, sums: &TermSums| {
+            let TermSums { contributions, row_variance, information } = sums;
+            let leverage =
+                information.as_ref().map_or(Leverage::Weight, |own| Leverage::Of(&own.0));
+            let totals = UnitTotals { weighed, contributions, leverage };
+            let evidence = self.evidence(&totals, 1.0, Some(&quantity));
+            let adjustment = evidence.adjustment(&quantity, *row_variance, &metric);
+            let classical = information.as_ref().map_or(0.0, |own| own.1);
+            (quantity, Some(with_floor(adjustment, classical)))
+        };
+        let job = Job::new(&scope.progress, values.len() * rows.len());
+        // Calibration needs the influence of every row.
+        if let Some(fit) = fit.shortcuts()
+            && !matches!(self.variance, Variance::Linearised(Some(_)))
+            && let Some(units) = runs.only_stage().filter(|units| 4 * units.len() <= rows.len())
+        {
+            let of_band = |band: usize| {
+                let terms = band * BAND..values.len().min((band + 1) * BAND);
+                let all = fit.unit_sums(terms.clone(), weights, &units)?;
+                job.map(all.len(), |at| {
+                    let term = terms.start + at;
+                    let quantity = quantity(term, values[term], &[], &all[at].contributions);
+                    if is_adjusted { adjusted(quantity, &all[at]) } else { (quantity, None) }
+                })
+            };
+            let bands = job.try_map(values.len().div_ceil(BAND), of_band)?;
+            return Ok(bands.into_iter().flatten().collect());
+        }
+        job.map(values.len(), |term| {
             let mut influence = vec![0.0; rows.len()];
             if !values[term].is_nan() {
                 fit.influence(term, &mut influence);
             }
             let contributions = runs.weighted_totals(weights, &influence);
             let quantity = quantity(term, values[term], &influence, &contributions);
-            if scope.intervals != Intervals::Adjusted {
+            if !is_adjusted {
                 return (quantity, None);
             }
             let row_variance = row_variance(weights, &influence);
             let classical = fit.information(term, &mut influence);
-            let information = classical.map(|_| runs.weighted_totals(weights, &influence));
-            let leverage = information.as_deref().map_or(Leverage::Weight, Leverage::Of);
-            let totals = UnitTotals { weighed, contributions: &contributions, leverage };
-            let evidence = self.evidence(&totals, 1.0, Some(&quantity));
-            let adjustment = evidence.adjustment(&quantity, row_variance, &metric);
-            (quantity, Some(with_floor(adjustment, classical.unwrap_or(0.0))))
+            let information = classical.map(|own| (runs.weighted_totals(weights, &influence), own));
+            adjusted(quantity, &TermSums { contributions, row_variance, information })
         })
     }
 }

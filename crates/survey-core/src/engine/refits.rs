@@ -1,6 +1,6 @@
 //! An estimator's fits under every replicate.
 //!
-//! Any [`Fit`] can see each replicate whole. A regression has [`Shortcuts`] that spare it that.
+//! Any [`Fit`] can see each replicate whole. A regression has [shortcuts](super::Shortcuts) that spare it that.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use stat_math::parallel::Job;
 use stat_math::vector::add_scaled;
 use stat_types::{Cancelled, Progress, gather};
 
-use super::Cells;
+use super::{Cells, NeedsRows};
 use crate::error::check_limit;
 use crate::replicates::{JackknifeStratum, MAX_STEPS, Replication};
 use crate::statistics::Scope;
@@ -19,31 +19,6 @@ use crate::{Design, Error, Fit, Note};
 const SMALL_JACKKNIFE: usize = 1 << 21;
 /// Replicates × classes that may be held: 32 MB.
 const MOST_CLASS_SUMS: usize = 1 << 21;
-
-/// The ways in which a fit can do without the weight of every row in every replicate.
-pub trait Shortcuts: Sync {
-    /// How many plain sums over a row take as long as its part in a refit.
-    fn steps_per_row(&self) -> usize;
-
-    /// If the fit needs only Σw and Σw·y in each of some classes of its rows, those.
-    fn classes(&self) -> Option<Classes<'_>>;
-
-    /// [`Fit::refit`] from those sums.
-    fn refit_classes(&self, sums: &[[f64; 2]]) -> Result<Option<Vec<f64>>, NeedsRows>;
-
-    /// How far the values move from those under `weights` without each unit of each stratum in
-    /// turn, where that can be told from the unit's rows.
-    fn deletions(&self, weights: &[f64], strata: &[JackknifeStratum]) -> Vec<Option<Vec<f64>>>;
-}
-
-pub struct Classes<'a> {
-    pub count: usize,
-    pub codes: &'a [u32],
-    pub y: &'a [f64],
-}
-
-/// Negative weights have left a class without a proper mean.
-pub struct NeedsRows;
 
 pub(super) struct Refits<'a> {
     design: &'a Design,

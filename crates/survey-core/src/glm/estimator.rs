@@ -1,16 +1,19 @@
 //! A regression as an [`Estimator`].
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use regress::{Deletions, Equation, Family, Predictors};
 use stat_math::linalg::Matrix;
 use stat_math::parallel;
-use stat_types::{Progress, gather};
+use stat_math::vector::mean;
+use stat_types::{Cancelled, Progress, gather};
 
 use super::part::{Part, Patterns, ROWS_PER_PATTERN, Weighted};
 use super::{Glm, UNUSED, jackknife};
-use crate::engine::{Classes, NeedsRows, Shortcuts};
+use crate::design::Variance;
+use crate::engine::{Classes, NeedsRows, Shortcuts, TermSums};
 use crate::replicates::JackknifeStratum;
 use crate::{Design, Error, Estimator, Fit, Note};
 
@@ -96,6 +99,7 @@ impl<'a> GlmEstimator<'a> {
         let means = solution.fitted();
         Ok(GlmFit {
             dispersion: part.dispersion(&means, weights),
+            typical_variance: self.model.family.variance(mean(&means)),
             estimator: self,
             progress: progress.clone(),
             rows: rows.to_vec(),
@@ -170,9 +174,11 @@ pub(super) struct GlmFit<'a> {
     pub bread: Matrix,
     /// The weight and the fitted mean of each row of the part's predictors.
     pub weights: Vec<f64>,
-    means: Vec<f64>,
+    pub means: Vec<f64>,
     /// Times the bread, roughly the variances under independent rows.
     dispersion: f64,
+    /// The variance function at the mean of the means.
+    typical_variance: f64,
 }
 
 impl GlmFit<'_> {
@@ -181,9 +187,13 @@ impl GlmFit<'_> {
         self.part.x()
     }
 
+    pub fn family(&self) -> Family {
+        self.estimator.model.family
+    }
+
     /// W, for each row of [`x`](Self::x).
     pub fn working_weights(&self) -> Vec<f64> {
-        let family = self.estimator.model.family;
+        let family = self.family();
         self.weights.iter().zip(&self.means).map(|(w, &mean)| w * family.variance(mean)).collect()
     }
 
@@ -206,15 +216,19 @@ impl GlmFit<'_> {
         unscaled: f64,
         out: &mut [f64],
     ) -> Option<f64> {
-        let variance = |mean: f64| self.estimator.model.family.variance(mean);
+        let variance = |mean: f64| self.family().variance(mean);
         let mut parts = self.products(direction)?;
         parts
             .iter_mut()
             .zip(&self.means)
             .for_each(|(part, &mean)| *part = part.powi(2) * variance(mean));
         self.part.write(out, |at, _| parts[at]);
-        let typical = variance(stat_math::vector::mean(&self.means));
-        Some(self.dispersion / typical * unscaled)
+        Some(self.classical(unscaled))
+    }
+
+    /// About the variance that independent rows would give.
+    pub fn classical(&self, unscaled: f64) -> f64 {
+        self.dispersion / self.typical_variance * unscaled
     }
 
     /// The fit forces the influence of, say, one PSU's own intercept to cancel within that PSU.
@@ -222,8 +236,9 @@ impl GlmFit<'_> {
     pub fn objection_along(&self, direction: &[f64], unscaled: f64, variance: f64) -> Option<Note> {
         let independent = self.dispersion * unscaled;
         // Calibration can leave a little variance, so any small one is looked into.
-        (variance < independent / 2.0).then_some(())?;
         let design = self.estimator.design;
+        let small = if matches!(design.variance, Variance::Linearised(None)) { 1e-6 } else { 0.5 };
+        (variance < small * independent).then_some(())?;
         let mut influence = vec![0.0; self.rows.len()];
         self.influence_along(direction, |_| 0.0, &mut influence);
         let (units, mut parts) = (design.stages.last().units.codes(), influence.into_iter());
@@ -254,7 +269,7 @@ impl GlmFit<'_> {
     }
 
     fn solve_near(&self, weighted: &Weighted) -> Result<Option<Vec<Option<f64>>>, NeedsRows> {
-        let regression = weighted.regression(self.estimator.model.family);
+        let regression = weighted.regression(self.family());
         match regression.progress(self.progress.clone()).solve_near(&self.coefficients) {
             Err(regress::Error::NegativeWeight { .. } | regress::Error::Response { .. }) => {
                 Err(NeedsRows)
@@ -271,7 +286,7 @@ impl GlmFit<'_> {
     ) -> T {
         let part = self.estimator.unmerged(&self.rows);
         let weighted = part.weighted(weights);
-        let regression = weighted.regression(self.estimator.model.family);
+        let regression = weighted.regression(self.family());
         let solution = regression.progress(self.progress.clone()).solve();
         let deletions =
             solution.as_ref().ok().and_then(|own| own.deletions(&self.progress).ok()?);
@@ -283,6 +298,16 @@ impl GlmFit<'_> {
 pub(super) type Refit<'a> = (Vec<Option<f64>>, Cow<'a, [f64]>);
 
 impl Shortcuts for GlmFit<'_> {
+    fn unit_sums(
+        &self,
+        terms: Range<usize>,
+        weights: &[f64],
+        units: &[Range<usize>],
+    ) -> Result<Vec<TermSums>, Cancelled> {
+        let direction = |term: usize| (self.bread.row(term).to_vec(), self.bread[(term, term)]);
+        self.sums_along(&Vec::from_iter(terms.map(direction)), |_, _| 0.0, weights, units)
+    }
+
     fn steps_per_row(&self) -> usize {
         match self.part {
             Part::Rows { .. } => 8 + self.values.len().min(64).pow(2) / 8,

@@ -1,15 +1,16 @@
 //! Predicted margins and average marginal effects under a design.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use regress::{Average, Contribution, Equation, Family, Margins};
 use stat_math::vector::sum;
-use stat_types::Progress;
+use stat_types::{Cancelled, Progress};
 
 use super::estimator::{GlmEstimator, GlmFit, Refit};
 use super::part::{Part, Patterns};
 use super::{Glm, jackknife};
-use crate::engine::{Classes, NeedsRows, Shortcuts};
+use crate::engine::{Classes, NeedsRows, Shortcuts, TermSums};
 use crate::replicates::JackknifeStratum;
 use crate::statistics::Custom;
 use crate::{Design, Error, Estimator, Fit, Note, Query};
@@ -94,8 +95,15 @@ impl Estimator for MarginsEstimator<'_> {
             if is_known { average.value } else { f64::NAN }
         };
         let values = averages.iter().map(value).collect();
-        let weight = sum(own_weights);
-        Ok(Box::new(MarginsFit { estimator: self, regression, margins, averages, values, weight }))
+        let per_weight = sum(own_weights).recip();
+        Ok(Box::new(MarginsFit {
+            estimator: self,
+            regression,
+            margins,
+            averages,
+            values,
+            per_weight,
+        }))
     }
 }
 
@@ -106,7 +114,7 @@ struct MarginsFit<'a> {
     margins: Cow<'a, Margins<'a>>,
     averages: Vec<Average>,
     values: Vec<f64>,
-    weight: f64,
+    per_weight: f64,
 }
 
 impl MarginsFit<'_> {
@@ -118,8 +126,15 @@ impl MarginsFit<'_> {
         (direction, unscaled)
     }
 
+    /// The influence that a row of the regression has on a term through its predictors alone.
+    #[inline]
+    fn of_predictors(&self, term: usize, at: usize) -> f64 {
+        let Average { value, own, .. } = &self.averages[term];
+        (own[self.margins.profile(at)] - value) * self.per_weight
+    }
+
     fn equation(&self, coefficients: Vec<Option<f64>>) -> Equation {
-        Equation::new(self.estimator.regression.model.family, coefficients)
+        Equation::new(self.regression.family(), coefficients)
     }
 
     fn values_at(&self, (coefficients, weights): Refit) -> Option<Vec<f64>> {
@@ -131,6 +146,17 @@ impl MarginsFit<'_> {
 }
 
 impl Shortcuts for MarginsFit<'_> {
+    fn unit_sums(
+        &self,
+        terms: Range<usize>,
+        weights: &[f64],
+        units: &[Range<usize>],
+    ) -> Result<Vec<TermSums>, Cancelled> {
+        let directions: Vec<_> = terms.clone().map(|term| self.direction(term)).collect();
+        let shift = |place: usize, at: usize| self.of_predictors(terms.start + place, at);
+        self.regression.sums_along(&directions, shift, weights, units)
+    }
+
     fn steps_per_row(&self) -> usize {
         let is_merged = self.classes().is_some();
         self.regression.steps_per_row() + if is_merged { 0 } else { 8 * self.values.len() }
@@ -167,8 +193,7 @@ impl Fit for MarginsFit<'_> {
     }
 
     fn influence(&self, term: usize, out: &mut [f64]) {
-        let (Average { value, own, .. }, per_weight) = (&self.averages[term], self.weight.recip());
-        let of_predictors = |at: usize| (own[self.margins.profile(at)] - value) * per_weight;
+        let of_predictors = |at: usize| self.of_predictors(term, at);
         self.regression.influence_along(&self.direction(term).0, of_predictors, out);
     }
 

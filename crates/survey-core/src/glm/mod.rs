@@ -4,6 +4,7 @@ mod estimator;
 mod jackknife;
 mod margins;
 mod part;
+mod unit_sums;
 
 use std::collections::HashSet;
 

@@ -48,6 +48,12 @@ impl Runs {
         self.0[0].strata.len()
     }
 
+    /// The places of each unit's rows, if there is one stage and some of its units have several.
+    pub fn only_stage(&self) -> Option<Vec<Range<usize>>> {
+        let [stage] = &self.0[..] else { return None };
+        Some(stage.spans()?.collect())
+    }
+
     /// The totals of a term for each of the rows, given its place.
     pub fn totals(&self, term: impl Fn(usize) -> f64) -> Totals {
         let of_stage = |stage: &StageRuns| match stage.spans() {

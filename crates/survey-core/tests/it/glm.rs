@@ -2,8 +2,8 @@
 
 use survey_core::rand::RngExt;
 use survey_core::{
-    Contrast, Design, Estimates, Family, Glm, Groups, Intervals, LonelyPsu, Margins, Note,
-    Predictors, ReplicateKind, Replicates, Scenario,
+    Contrast, Design, Estimate, Estimates, Family, Glm, Groups, Intervals, LonelyPsu, Margins,
+    Note, Predictors, ReplicateKind, Replicates, Scenario,
 };
 
 use crate::designs::{NAMES, Table, assert_close, named};
@@ -253,6 +253,42 @@ fn the_shortcuts_give_the_errors_of_fitting_each_replicate_to_its_rows() {
             {
                 assert_close(Some(found), *expected, tolerance, &family.to_string());
             }
+        }
+    }
+}
+
+/// A second stage below PSUs that are a negligible share changes no variance, but has each term
+/// summed from the influence of its rows.
+#[test]
+fn summing_eight_terms_at_once_gives_what_each_gives_alone() {
+    let (Large { age, y, .. }, rows) = (Large::new(), Large::ROWS);
+    let weights = Vec::from_iter((0..rows).map(|row| (1 + row % 7) as f64));
+    let (psus, kinds) = (
+        Groups::from_keys((0..rows).map(|row| row % 97)).0,
+        Groups::from_keys((0..rows).map(|row| row % 11)).0,
+    );
+    let (each_row, many) = (Groups::each_row(rows), vec![1e15; rows]);
+    let one_stage = Design::builder(&weights).clusters(&psus);
+    let designs = [one_stage.clone(), one_stage.clusters(&each_row).fpc(&many).fpc(&many)];
+    let designs = designs.map(|design| design.build().unwrap());
+    let exact_age =
+        Vec::from_iter(age.iter().zip(0..).map(|(age, row)| age + f64::from(row) / 1e4));
+    for age in [&age, &exact_age] {
+        let x = Predictors::new(rows).numbers("age", age).categories("kind", &kinds);
+        let at_ten =
+            Predictors::new(rows).numbers("age", vec![10.0; rows]).categories("kind", &kinds);
+        let margins = Margins::new().predicted("10", Scenario::new(at_ten));
+        let model = Glm::new(&x, &y).family(Family::Binomial);
+        let [together, alone] = designs.each_ref().map(|design| {
+            let all = [design.glm(model), design.margins(model, &margins)]
+                .map(|query| query.estimate().unwrap());
+            let estimates = all.iter().flat_map(Estimates::rows).map(|row| row.estimate().unwrap());
+            let figures =
+                |own: Estimate| [own.std_error().unwrap(), own.interval().unwrap().width()];
+            Vec::from_iter(estimates.flat_map(figures))
+        });
+        for (together, alone) in together.into_iter().zip(alone) {
+            assert_close(Some(together), alone, 1e-8, "errors and widths");
         }
     }
 }

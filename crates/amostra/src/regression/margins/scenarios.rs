@@ -56,9 +56,10 @@ fn profiles(frame: &Frame) -> Option<Groups> {
     let head: Vec<u32> = (0..frame.len().min(3_000) as u32).collect();
     let is_varied = |column: &Column| 3 * column.take(&head).groups().count() > head.len();
     (!frame.columns().iter().any(is_varied)).then_some(())?;
-    frame.columns().iter().try_fold(Groups::single(frame.len()), |all, column| {
-        Some(all.cross(&column.groups()).ok()?.0).filter(|all| 2 * all.count() <= frame.len())
-    })
+    let are_few = |all: &Groups| 2 * all.count() <= frame.len();
+    let mut each = frame.columns().iter().map(Column::groups);
+    let first = each.next().filter(are_few)?;
+    each.try_fold(first, |all, own| Some(all.cross(&own).ok()?.0).filter(are_few))
 }
 
 impl Scenarios {
