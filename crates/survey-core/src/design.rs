@@ -251,8 +251,13 @@ impl<'a> DesignBuilder<'a> {
         let stages = Stages::new(self.rows, &self.stages, lonely)?;
         let base = self.base_weights(&stages)?;
 
-        let adjusted =
-            Weighting::fit(&base, self.response, self.calibration.as_ref(), &self.progress)?;
+        let adjusted = Weighting::fit(
+            &base,
+            self.response,
+            self.calibration.as_ref(),
+            self.replicates.is_some(),
+            &self.progress,
+        )?;
         let iterations = adjusted.as_ref().and_then(|adjusted| adjusted.iterations);
         let (weights, variance) = match (self.replicates, adjusted) {
             (None, None) => (base, Variance::Linearised(None)),

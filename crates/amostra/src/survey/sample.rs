@@ -14,8 +14,8 @@ use super::{Between, Inference, MakeReplicates, SurveyDesign};
 use crate::report::{Row, Rows};
 use crate::{Error, Frame, Keys, Options, Report, Result};
 
-/// The values that are read at a time, where columns are read in turn: 64 MB.
-const VALUES_AT_ONCE: usize = 1 << 23;
+/// The values that are read at a time, where columns are read in turn: 32 MB.
+const VALUES_AT_ONCE: usize = 1 << 22;
 
 /// What an analysis asks of a design.
 #[derive(Default)]

@@ -6,6 +6,7 @@
 
 mod cells;
 mod evidence;
+mod first_order;
 mod one_pass;
 mod quantity;
 mod refits;

@@ -7,9 +7,9 @@ use std::ops::Range;
 use stat_math::linalg::Matrix;
 use stat_math::parallel::Job;
 use stat_math::vector::add_scaled;
-use stat_types::{Cancelled, Progress, gather};
+use stat_types::{Cancelled, Progress};
 
-use super::{Cells, NeedsRows};
+use super::{Cells, NeedsRows, Shortcuts, first_order};
 use crate::error::check_limit;
 use crate::replicates::{JackknifeStratum, MAX_STEPS, Replication};
 use crate::statistics::Scope;
@@ -17,6 +17,8 @@ use crate::{Design, Error, Fit, Note};
 
 /// Up to so many replicates × rows, a jackknife is over too soon to need a shortcut.
 const SMALL_JACKKNIFE: usize = 1 << 21;
+/// The same for a fit without shortcuts, whose first order is less exact and whose refits are quick.
+const SMALL_PLAIN_JACKKNIFE: usize = 1 << 27;
 /// Replicates × classes that may be held: 32 MB.
 const MOST_CLASS_SUMS: usize = 1 << 21;
 
@@ -48,8 +50,8 @@ impl<'a> Refits<'a> {
     pub fn deviations(&self) -> Result<Vec<Matrix>, Error> {
         let count = self.replication.count();
         let has_shortcuts = self.fits.iter().flatten().all(|fit| fit.shortcuts().is_some());
-        if has_shortcuts
-            && count * self.cells.rows().len() > SMALL_JACKKNIFE
+        let small = if has_shortcuts { SMALL_JACKKNIFE } else { SMALL_PLAIN_JACKKNIFE };
+        if count * self.cells.rows().len() > small
             && self.replication.jackknife_strata(&[]).is_some()
         {
             return self.by_deletions();
@@ -70,7 +72,7 @@ impl<'a> Refits<'a> {
     /// Refuses a job whose refits, so many in each cell, would take too long.
     fn check_steps(&self, refits: impl Fn(usize) -> usize) -> Result<(), Error> {
         let steps = |(cell, fit): (usize, &Option<&dyn Fit>)| {
-            let per_row = (*fit)?.shortcuts()?.steps_per_row();
+            let per_row = (*fit)?.shortcuts().map_or(4 * self.width, Shortcuts::steps_per_row);
             Some(refits(cell).saturating_mul(self.cells.span(cell).len() * per_row))
         };
         let steps = self.fits.iter().enumerate().filter_map(steps).fold(0, usize::saturating_add);
@@ -135,11 +137,15 @@ impl<'a> Refits<'a> {
     fn by_deletions(&self) -> Result<Vec<Matrix>, Error> {
         let job = Job::new(self.progress, self.cells.rows().len());
         let delete = |cell: usize| {
-            let (rows, fit) = (self.cells.of(cell), self.fits[cell].and_then(Fit::shortcuts));
-            let Some((fit, strata)) = fit.zip(self.replication.jackknife_strata(rows)) else {
+            let strata = self.replication.jackknife_strata(self.cells.of(cell));
+            let Some((fit, strata)) = self.fits[cell].zip(strata) else {
                 return Default::default();
             };
-            (fit.deletions(&gather(&self.design.weights, rows), &strata), strata)
+            let weights = &self.cells.weighed(self.design, cell).weights;
+            match fit.shortcuts() {
+                Some(fit) => (fit.deletions(weights, &strata), strata),
+                None => (first_order::deletions(fit, weights, &strata), strata),
+            }
         };
         let found: Vec<(Vec<_>, Vec<_>)> = job.map(self.cells.count(), delete)?;
         self.progress.check()?;
@@ -158,13 +164,13 @@ impl<'a> Refits<'a> {
         strata: &[JackknifeStratum],
     ) -> Result<Matrix, Cancelled> {
         let Some(fit) = self.fits[cell] else { return Ok(Matrix::zeros(0, 0)) };
-        let weights = gather(&self.design.weights, self.cells.of(cell));
+        let weights = &self.cells.weighed(self.design, cell).weights;
         let units: Vec<(&JackknifeStratum, &Range<usize>)> =
             strata.iter().flat_map(|own| own.units.iter().map(move |unit| (own, unit))).collect();
         let absent = Vec::from_iter((0..units.len()).filter(|&at| deletions[at].is_none()));
         let deviation = |at: usize| {
             let (stratum, unit) = units[absent[at]];
-            let values = refit(fit, &stratum.weights_without(unit, &weights));
+            let values = refit(fit, &stratum.weights_without(unit, weights));
             let mut values = values.unwrap_or_else(|| vec![f64::NAN; self.width]);
             add_scaled(-1.0, fit.values(), &mut values);
             values

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use super::scheme::{Resampler, Stratum};
 
-/// A stratum of a jackknife among some rows, which are in the order of their units. A replicate's
-/// weights are right up to a common factor.
+/// A stratum of a jackknife among some rows, which are in the order of their units.
 pub struct JackknifeStratum {
     pub replicates: Range<usize>,
     /// Its places among the rows. Their weights are multiplied by 1 + `gain`.
     pub rows: Range<usize>,
     pub gain: f64,
-    /// The share of its weights that a replicate's own unit keeps: none, unless it is lonely.
+    /// The share of its weights that a replicate's own unit keeps: none, unless it is lonely. Then
+    /// all other rows gain that share, to stand in for it.
     pub kept: f64,
     /// The places of each unit that has rows, and one empty range for any that have none.
     pub units: Vec<Range<usize>>,
@@ -20,14 +20,14 @@ pub struct JackknifeStratum {
 
 impl JackknifeStratum {
     pub fn weights_without(&self, unit: &Range<usize>, weights: &[f64]) -> Vec<f64> {
-        let mut weights = weights.to_vec();
-        weights[self.rows.clone()].iter_mut().for_each(|weight| *weight *= 1.0 + self.gain);
-        weights[unit.clone()].iter_mut().for_each(|weight| *weight *= self.kept);
-        weights
+        let mut own: Vec<f64> = weights.iter().map(|weight| weight * (1.0 + self.kept)).collect();
+        own[self.rows.clone()].iter_mut().for_each(|weight| *weight *= 1.0 + self.gain);
+        unit.clone().for_each(|at| own[at] = weights[at] * self.kept);
+        own
     }
 }
 
-/// The strata that hold some rows, which lie in these `leaves`.
+/// The strata whose replicates change some rows, which lie in these `leaves`.
 pub(super) fn strata(resampler: &Resampler, leaves: &[u32]) -> Vec<JackknifeStratum> {
     let (mut all, mut first) = (Vec::new(), 0);
     for &Stratum { stage, ref units, .. } in &resampler.strata {
@@ -36,7 +36,7 @@ pub(super) fn strata(resampler: &Resampler, leaves: &[u32]) -> Vec<JackknifeStra
         let Range { start, end } = resampler.leaves(stage, units.clone());
         let [start, end] =
             [start, end].map(|at| leaves.partition_point(|&leaf| (leaf as usize) < at));
-        if start == end {
+        if start == end && units.len() > 1 {
             continue;
         }
         let (mut spans, mut empty, mut next) = (Vec::new(), None, start);
@@ -52,7 +52,7 @@ pub(super) fn strata(resampler: &Resampler, leaves: &[u32]) -> Vec<JackknifeStra
         };
         let unit_of_replicate = units.clone().map(place_of).collect();
         let (gain, kept) = match (units.len(), resampler.stand_in(stage)) {
-            (1, share) => (0.0, share / (1.0 + share)),
+            (1, share) => (0.0, share),
             (m, _) => (1.0 / (m - 1) as f64, 0.0),
         };
         let rows = start..end;

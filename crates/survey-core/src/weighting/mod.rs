@@ -12,7 +12,7 @@ use stat_types::{Cancelled, Groups, Progress, check_length, first_invalid};
 
 pub use calibration::{Calibration, Distance};
 pub use classes::response_classes;
-use system::System;
+use system::{Start, System};
 
 use crate::Error;
 use crate::sparse::{Accumulator, Sparse};
@@ -27,8 +27,7 @@ pub(crate) struct Weighting {
     cells: Groups,
     response: Option<Response>,
     system: Option<System>,
-    /// The solution for the main weights, from which each replicate starts.
-    multipliers: Vec<f64>,
+    start: Start,
     /// The solution for each replicate, kept from the first query for the later ones.
     of_replicates: Vec<OnceLock<Vec<f64>>>,
 }
@@ -75,6 +74,7 @@ impl Weighting {
         base: &[f64],
         response: Option<(&Groups, &[bool])>,
         calibration: Option<&Calibration>,
+        has_replicates: bool,
         progress: &Progress,
     ) -> Result<Option<Adjusted>, Error> {
         let calibration = calibration.filter(|calibration| !calibration.is_empty());
@@ -100,7 +100,7 @@ impl Weighting {
             cells,
             response,
             system: None,
-            multipliers: Vec::new(),
+            start: Start::default(),
             of_replicates: Vec::new(),
         };
         let factors = weighting.response_factors(&weighting.cell_sums(&base))?;
@@ -111,14 +111,17 @@ impl Weighting {
         };
 
         let system = System::new(calibration, &patterns, &weighting.cells, &entering)?;
-        let solution = system.solve(&weighting.cell_sums(&entering), None, progress)?;
+        let by_cell = weighting.cell_sums(&entering);
+        let solution = system.solve(&by_cell, None, progress)?;
         let weights = weighting.multiplied(&entering, &solution.factors);
         if let Some((row, value)) = first_invalid(&weights, |weight| weight >= 0.0) {
             return Err(Error::NegativeCalibration { row, value });
         }
-        weighting.system = Some(system);
-        weighting.multipliers = solution.multipliers;
         let iterations = Some(solution.iterations);
+        if has_replicates {
+            weighting.start = system.start_from(solution, &by_cell, progress)?;
+        }
+        weighting.system = Some(system);
         Ok(Some(Adjusted { weighting, base, entering, weights, iterations }))
     }
 
@@ -138,7 +141,7 @@ impl Weighting {
     /// Makes room to keep the solutions of so many replicates, unless they would be too large.
     pub fn expect_replicates(&mut self, count: usize) {
         self.of_replicates =
-            vec![OnceLock::new(); count.min(MAX_KEPT / self.multipliers.len().max(1))];
+            vec![OnceLock::new(); count.min(MAX_KEPT / self.start.multipliers.len().max(1))];
     }
 
     /// The factor of each cell, from the sum of a replicate's weights in each.
@@ -158,7 +161,8 @@ impl Weighting {
         let entering: Vec<f64> = weights.iter().zip(&factors).map(|(w, f)| w * f).collect();
         let kept = self.of_replicates.get(replicate);
         // From its own solution Newton's method takes no step, so every query gets the same bits.
-        let start = kept.and_then(OnceLock::get).unwrap_or(&self.multipliers);
+        let start = kept.and_then(OnceLock::get).unwrap_or(&self.start.multipliers);
+        let start = (&start[..], &self.start.curvatures[..]);
         let solution = system.solve(&entering, Some(start), progress).map_err(in_replicate)?;
         factors.iter_mut().zip(solution.factors).for_each(|(factor, g)| *factor *= g);
         if let Some(kept) = kept {

@@ -111,14 +111,21 @@ impl Problem<'_> {
     }
 
     /// The solution and the number of steps to it, or else the total that cannot be met.
-    pub fn solve(&self, start: Option<&[f64]>) -> Result<Result<(Point, usize), Miss>, Cancelled> {
+    pub fn solve(
+        &self,
+        start: Option<(&[f64], &Cholesky)>,
+    ) -> Result<Result<(Point, usize), Miss>, Cancelled> {
         if let ([total], [None]) = (self.totals, self.sizes) {
             return Ok(self.post_stratify(*total).map(|point| (point, 0)));
         }
-        let mut point = self.point(start.map_or_else(|| self.common_factor(), <[f64]>::to_vec));
+        let mut point =
+            self.point(start.map_or_else(|| self.common_factor(), |start| start.0.to_vec()));
         let empty = self.counts().find(|&column| point.reached[column] == 0.0);
         if let Some(column) = empty {
             return Ok(Err(Miss { column, reached: 0.0, share: 1.0 }));
+        }
+        if let Some((_, curvature)) = start {
+            point = self.approach(point, curvature);
         }
         let mut best = self.worst_miss(&point);
         for iteration in 0..MAX_ITERATIONS {
@@ -141,6 +148,33 @@ impl Problem<'_> {
             point = next;
         }
         Ok(Err(best))
+    }
+
+    /// Steps by the `curvature` of a near problem, which spares factoring this one's, for as long as
+    /// each step gains a digit.
+    fn approach(&self, mut point: Point, curvature: &Cholesky) -> Point {
+        let mut miss = self.worst_miss(&point).share;
+        while miss > TOLERANCE {
+            let next = self.along(&point, &curvature.solve(&self.gaps(&point)), 1.0);
+            match self.worst_miss(&next).share {
+                less if less < miss / 10.0 => (point, miss) = (next, less),
+                _ => break,
+            }
+        }
+        point
+    }
+
+    fn gaps(&self, point: &Point) -> Vec<f64> {
+        self.totals.iter().zip(&point.reached).map(|(total, reached)| total - reached).collect()
+    }
+
+    fn along(&self, from: &Point, direction: &[f64], length: f64) -> Point {
+        self.point(from.multipliers.iter().zip(direction).map(|(m, d)| m + length * d).collect())
+    }
+
+    /// The derivative of the totals where the block's cells have these `factors`.
+    pub fn curvature(&self, factors: impl Fn(usize) -> f64) -> Result<Cholesky, Cancelled> {
+        self.factor(|at| self.link.slope(factors(at)))
     }
 
     fn post_stratify(&self, total: f64) -> Result<Point, Miss> {
@@ -196,8 +230,7 @@ impl Problem<'_> {
     }
 
     fn step(&self, from: &Point, miss: f64) -> Result<Option<Point>, Cancelled> {
-        let gaps: Vec<f64> = self.totals.iter().zip(&from.reached).map(|(t, r)| t - r).collect();
-        let direction = self.factor(|at| self.link.slope(from.factors[at]))?.solve(&gaps);
+        let direction = self.curvature(|at| from.factors[at])?.solve(&self.gaps(from));
         // Near the solution the objective changes by less than its rounding, and the totals judge.
         let rounding =
             1e-12 * (from.objective.abs() + self.counts().map(|j| self.totals[j]).sum::<f64>());
@@ -205,12 +238,7 @@ impl Problem<'_> {
             let gain = from.objective - to.objective;
             gain > rounding || gain >= -rounding && self.worst_miss(to).share < miss
         };
-        let along = |halvings: usize| {
-            let length = 0.5_f64.powi(halvings as i32);
-            self.point(
-                from.multipliers.iter().zip(&direction).map(|(m, d)| m + length * d).collect(),
-            )
-        };
+        let along = |halvings: usize| self.along(from, &direction, 0.5_f64.powi(halvings as i32));
         Ok((0..MAX_HALVINGS).map(along).find(improves))
     }
 

@@ -51,6 +51,13 @@ pub(super) struct Solution {
     pub iterations: usize,
 }
 
+/// The solution for the main weights, from which each replicate starts.
+#[derive(Debug, Default)]
+pub(super) struct Start {
+    pub multipliers: Vec<f64>,
+    pub curvatures: Vec<Cholesky>,
+}
+
 /// Checks a calibration, and groups the rows that must get the same factor from it.
 pub(super) fn patterns(calibration: &Calibration, rows: usize) -> Result<Groups, Error> {
     for Margin { levels, totals, .. } in &calibration.margins {
@@ -154,7 +161,7 @@ impl System {
 
     /// About the work of a solution from a near one, in additions.
     pub fn steps(&self) -> usize {
-        let of_block = |block: &Block| 50 * block.cells.len() + block.columns.len().pow(3) / 16;
+        let of_block = |block: &Block| 50 * block.cells.len() + 4 * block.columns.len().pow(2);
         self.blocks.iter().map(of_block).sum()
     }
 
@@ -233,16 +240,34 @@ impl System {
         Job::new(progress, self.x.len()).try_map(self.blocks.len(), factor)
     }
 
-    /// Calibrates cells that have these `weights`, starting from an earlier solution if given.
+    /// The `solution` for these `weights`, as a start for near ones.
+    pub fn start_from(
+        &self,
+        solution: Solution,
+        weights: &[f64],
+        progress: &Progress,
+    ) -> Result<Start, Cancelled> {
+        let curvature = |block: usize| {
+            let block = &self.blocks[block];
+            let factor = |at: usize| solution.factors[block.cells[at] as usize];
+            self.problem(block, weights, progress).curvature(factor)
+        };
+        let curvatures = Job::new(progress, self.x.len()).try_map(self.blocks.len(), curvature)?;
+        Ok(Start { multipliers: solution.multipliers, curvatures })
+    }
+
+    /// Calibrates cells that have these `weights`. A `start` gives the multipliers to begin with, and
+    /// the curvature of each block near them.
     pub fn solve(
         &self,
         weights: &[f64],
-        start: Option<&[f64]>,
+        start: Option<(&[f64], &[Cholesky])>,
         progress: &Progress,
     ) -> Result<Solution, Error> {
-        let solve = |block: usize| {
-            let block = &self.blocks[block];
-            let start = start.map(|multipliers| &multipliers[block.columns.clone()]);
+        let solve = |at: usize| {
+            let block = &self.blocks[at];
+            let start =
+                start.map(|(all, curvatures)| (&all[block.columns.clone()], &curvatures[at]));
             self.problem(block, weights, progress).solve(start)
         };
         let factors = vec![1.0; weights.len()];

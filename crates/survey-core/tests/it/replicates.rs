@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rand::RngExt;
+use rayon::prelude::*;
 use survey_core::{
-    Band, Design, DesignBuilder, Error, Groups, LonelyPsu, Note, Progress, ReplicateKind,
-    ReplicateSource, Replicates, SourceError, stream,
+    Aggregate, Band, Design, DesignBuilder, Error, Function, Groups, LonelyPsu, Note, Progress,
+    ReplicateKind, ReplicateSource, Replicates, SourceError, stream,
 };
 
 use crate::crossing::{ESTIMATORS, Variables};
@@ -270,4 +271,55 @@ fn multipliers_are_refused_and_their_weights_taken_in_any_domain() {
             }
         }
     }
+}
+
+#[test]
+fn a_large_jackknife_agrees_with_fitting_every_replicate() {
+    let (rows, units, mut rng) = (32_000, 4_500, stream(7.into(), 0));
+    let unit_of_row: Vec<u32> = (0..rows).map(|row| row % units).collect();
+    // The last unit is lonely.
+    let stratum = |unit: u32| if unit + 1 == units { 9 } else { unit / 2_250 };
+    let strata = Groups::from_keys(unit_of_row.iter().map(|&unit| stratum(unit))).0;
+    let mut draw = |low: f64, high: f64| (0..rows).map(|_| rng.random_range(low..high)).collect();
+    let [weights, logs]: [Vec<f64>; 2] = [draw(1.0, 3.0), draw(0.0, 2.0)];
+    let y: Vec<f64> = logs.iter().map(|log| (log * log).exp()).collect();
+    let psus = Groups::of(&unit_of_row);
+    let design = Design::builder(&weights).strata(&strata).clusters(&psus);
+    let design = design.lonely_psu(LonelyPsu::Adjust);
+    let made = design.clone().replicates(Replicates::jackknife()).build().unwrap();
+
+    let gini = |factor: &dyn Fn(u32) -> f64, order: &[u32]| {
+        let (mut weight, mut total, mut pairs) = (0.0, 0.0, 0.0);
+        for &row in order {
+            let (w, y) = (weights[row as usize] * factor(row % units), y[row as usize]);
+            pairs += w * (weight * y - total);
+            (weight, total) = (weight + w, total + w * y);
+        }
+        pairs / (weight * total)
+    };
+    let mut order: Vec<u32> = (0..rows).collect();
+    order.sort_by(|&a, &b| y[a as usize].total_cmp(&y[b as usize]));
+    let (whole, share) = (gini(&|_| 1.0, &order), 1.0 / f64::from(units));
+    let square = |dropped: u32| {
+        let m = [2_250.0, 2_249.0].get(stratum(dropped) as usize).copied();
+        let factor = |unit: u32| match m {
+            None => share + f64::from(unit != dropped),
+            Some(_) if unit == dropped => 0.0,
+            Some(m) => {
+                if stratum(unit) == stratum(dropped) {
+                    m / (m - 1.0)
+                } else {
+                    1.0
+                }
+            }
+        };
+        m.map_or(1.0, |m| (m - 1.0) / m) * (gini(&factor, &order) - whole).powi(2)
+    };
+    let expected = (0..units).into_par_iter().map(square).sum::<f64>().sqrt();
+    assert_close(made.gini(&y).estimate().unwrap().std_error(), expected, 3e-4, "Gini");
+
+    // A total is linear, so its first order is exact.
+    let total = made.function("total", Function::of(Aggregate::total(&y))).estimate().unwrap();
+    let expected = design.build().unwrap().total(&y).estimate().unwrap().std_error().unwrap();
+    assert_close(total.std_error(), expected, 1e-9, "total");
 }
