@@ -3,7 +3,7 @@
 local({
   archive <- file.path(normalizePath("tools"), "workspace.tar.gz")
   setwd("../..")
-  crates <- c(Sys.glob("crates/*"), "xtask")
+  crates <- c(Sys.glob("crates/*"), "fuzz", "xtask")
   parts <- c("Cargo.toml", "README.md", "LICENSE*", "build.rs", "src", "benches", "examples")
   files <- Sys.glob(c(outer(crates, parts, file.path)))
   files <- c(setdiff(files, "crates/amostra-r/src"), "crates/amostra-r/rust")
