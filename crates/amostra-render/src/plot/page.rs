@@ -301,7 +301,9 @@ impl<'a> Grid<'a> {
         along: usize,
         [[left, top], [right, bottom]]: [Point; 2],
     ) -> Result<()> {
-        let away = self.label_depth(along) + self.name_depth(along) / 2.0 + 2.0;
+        let depth =
+            if self.named_once[along] { self.label_depth(along) } else { cell.labels[along].depth };
+        let away = depth + self.name_depth(along) / 2.0 + 2.0;
         let (at, anchor) = match along {
             X => ([left.midpoint(right), bottom + away], Anchor::Middle),
             _ => ([left - away, top.midpoint(bottom)], Anchor::UpMiddle),
