@@ -57,7 +57,10 @@ fn mean_by_state(criterion: &mut Criterion) {
     let mean = Statistic::Mean { y: vec!["income".into()] };
     let first = Survey::new(spec.clone(), mean.clone());
     let design = SurveyDesign::new(&data, &spec, &options).unwrap();
-    assert_eq!(first.run(&data, &options).unwrap().rows, design.ask(&mean, &options).unwrap().rows);
+    let means = design.ask(&mean, &options).unwrap();
+    assert_eq!(first.run(&data, &options).unwrap().rows, means.rows);
+    // The incomes are uniform from 1 to 9,000.
+    assert!(means.numbers("estimate").unwrap().iter().all(|mean| (mean - 4_500.5).abs() < 100.0));
 
     let mut group = criterion.benchmark_group("mean by state");
     group.sample_size(20);

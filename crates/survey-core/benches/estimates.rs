@@ -1,7 +1,8 @@
 //! A sample the size of a quarter of PNAD Contínua: 540,000 rows, 15,000 PSUs and 600 strata.
 
 use criterion::Criterion;
-use survey_core::{Calibration, Design, Groups, ReplicateKind, Replicates};
+use stat_math::vector::mean;
+use survey_core::{Calibration, Design, Groups, ReplicateKind, Replicates, Row};
 
 const ROWS: u64 = 540_000;
 
@@ -47,23 +48,20 @@ fn main() {
         let mut group = criterion.benchmark_group(name);
         group.bench_function("build", |b| b.iter(|| builder.clone().build().unwrap()));
         let design = builder.clone().build().expect("the totals can be met");
-        group.bench_function("mean", |b| b.iter(|| design.mean(&income).estimate().unwrap()));
-        // A later question on a design should cost a small part of the first.
-        let by_state = |design: &Design| design.mean(&income).by(&states).estimate().unwrap();
-        group.bench_function("mean by state, with the build", |b| {
-            b.iter(|| by_state(&builder.clone().build().unwrap()))
-        });
-        group.bench_function("mean by state", |b| b.iter(|| by_state(&design)));
-        group.bench_function("mean in 432 domains", |b| {
-            b.iter(|| design.mean(&income).by(&domains).estimate().unwrap())
-        });
-        group.bench_function("mean in 15,000 domains", |b| {
-            b.iter(|| design.mean(&income).by(&psus).estimate().unwrap())
-        });
-        group.bench_function("median", |b| {
-            b.iter(|| design.median(&income).by(&areas).estimate().unwrap())
-        });
-        group.bench_function("gini", |b| b.iter(|| design.gini(&income).estimate().unwrap()));
+        // The incomes are uniform below 5,000.
+        for (name, query, truth) in [
+            ("mean", design.mean(&income), 2_499.5),
+            ("mean by state", design.mean(&income).by(&states), 2_499.5),
+            ("mean in 432 domains", design.mean(&income).by(&domains), 2_499.5),
+            ("mean in 15,000 domains", design.mean(&income).by(&psus), 2_499.5),
+            ("median", design.median(&income).by(&areas), 2_499.5),
+            ("gini", design.gini(&income), 1.0 / 3.0),
+        ] {
+            let estimates = query.clone().estimate().unwrap();
+            let values: Vec<f64> = estimates.rows().iter().filter_map(Row::value).collect();
+            assert!((mean(&values) / truth - 1.0).abs() < 0.01, "{name}: {estimates}");
+            group.bench_function(name, |b| b.iter(|| query.clone().estimate().unwrap()));
+        }
         group.finish();
     }
     criterion.final_summary();
