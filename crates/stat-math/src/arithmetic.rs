@@ -148,6 +148,11 @@ impl<T> Arithmetic<T> {
         self
     }
 
+    /// The input, if the function is nothing but that.
+    pub fn lone_input(&self) -> Option<&T> {
+        self.inputs.first().filter(|_| self.steps.len() == 1)
+    }
+
     /// The result at these values of the inputs.
     ///
     /// # Errors

@@ -49,7 +49,8 @@ pub fn t_quantile(p: f64, df: f64) -> f64 {
         return cornish_fisher(z, df);
     }
     // df / (df + T²) is Beta(df/2, 1/2).
-    let (x, y) = beta_point(2.0 * p.min(1.0 - p), df / 2.0, 0.5);
+    let start = (df / cornish_fisher(z, df.max(1.0)).powi(2)).ln();
+    let (x, y) = beta_point(2.0 * p.min(1.0 - p), df / 2.0, 0.5, start);
     (df * y / x).sqrt().copysign(z)
 }
 
@@ -99,21 +100,20 @@ pub fn beta_quantile(p: f64, a: f64, b: f64) -> f64 {
     } else if p == 0.0 || p == 1.0 {
         p
     } else {
-        beta_point(p, a, b).0
+        beta_point(p, a, b, (a / b).ln()).0
     }
 }
 
-/// The beta quantile x together with 1 − x.
+/// The beta quantile x together with 1 − x, from a guess at its logit.
 ///
 /// logit(X) has a log-concave density, so Newton's method on the log of its distribution function
 /// converges from any start.
-fn beta_point(p: f64, a: f64, b: f64) -> (f64, f64) {
+fn beta_point(p: f64, a: f64, b: f64, mut logit: f64) -> (f64, f64) {
     if p > 0.5 {
-        let (y, x) = beta_point(1.0 - p, b, a);
+        let (y, x) = beta_point(1.0 - p, b, a, -logit);
         return (x, y);
     }
     let point = |logit: f64| (1.0 / (1.0 + (-logit).exp()), 1.0 / (1.0 + logit.exp()));
-    let mut logit = (a / b).ln();
     let mut step = 0.0;
     for _ in 0..200 {
         let (x, y) = point(logit);
@@ -126,7 +126,8 @@ fn beta_point(p: f64, a: f64, b: f64) -> (f64, f64) {
         }
         step = (p / below).ln() * (below.ln() - ln_beta_kernel(x, y, a, b)).exp();
         logit += step;
-        if step.is_nan() || step.abs() < 1e-10 {
+        // The error left is about the square of the step, in standard deviations of the logit.
+        if step.is_nan() || step * step * a.min(b).max(1.0) < 1e-15 {
             break;
         }
     }

@@ -30,10 +30,22 @@ pub fn sorted(values: &[f64]) -> Vec<f64> {
 
 /// The rows in ascending order of their values, ties in row order; R's `order`.
 pub fn ascending_rows(values: &[f64]) -> Vec<u32> {
-    let packed = |(row, &value): (usize, &f64)| u128::from(key(value)) << 32 | row as u128;
-    let mut keys: Vec<u128> = values.iter().enumerate().map(packed).collect();
-    sort(&mut keys);
-    keys.into_iter().map(|key| key as u32).collect()
+    // A row and the leading bits of its key fit one word, which sorts twice as fast as two.
+    let keys = || values.iter().map(|&value| key(value));
+    let (least, most) =
+        keys().fold((u64::MAX, 0), |(least, most), key| (key.min(least), key.max(most)));
+    let row_bits = usize::BITS - values.len().leading_zeros();
+    let lost_bits = row_bits.saturating_sub(most.saturating_sub(least).leading_zeros());
+    let packed = |(key, row): (u64, u64)| (key - least) >> lost_bits << row_bits | row;
+    let mut words: Vec<u64> = keys().zip(0..).map(packed).collect();
+    sort(&mut words);
+    let row = |word: &u64| (word & ((1 << row_bits) - 1)) as u32;
+    for close in
+        words.chunk_by_mut(|a, b| a >> row_bits == b >> row_bits).filter(|run| run.len() > 1)
+    {
+        close.sort_by_key(|word| key(values[row(word) as usize]));
+    }
+    words.iter().map(row).collect()
 }
 
 /// Where quantile `p` of `n` sorted values lies under R's type 7: an index, and the share of the

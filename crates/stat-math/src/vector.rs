@@ -117,12 +117,15 @@ pub fn ln(x: f64) -> f64 {
     twos * LN_2_HIGH + (s * polynomial(&SERIES, s * s) + twos * LN_2_LOW)
 }
 
-/// Σ cₖxᵏ by Horner's rule.
+/// Σ cₖxᵏ by Horner's rule in x⁴ on four interleaved series, which a processor works on at once.
 #[inline(always)]
 fn polynomial<const N: usize>(coefficients: &[f64; N], x: f64) -> f64 {
-    let mut sum = coefficients[N - 1];
-    for k in (0..N - 1).rev() {
-        sum = sum * x + coefficients[k];
+    let square = x * x;
+    let fourth = square * square;
+    let mut parts = [0.0; 4];
+    for k in (1..N).rev() {
+        let part = &mut parts[(k - 1) % 4];
+        *part = if k + 4 >= N { coefficients[k] } else { *part * fourth + coefficients[k] };
     }
-    sum
+    coefficients[0] + x * ((parts[0] + x * parts[1]) + square * (parts[2] + x * parts[3]))
 }

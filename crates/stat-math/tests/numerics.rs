@@ -88,3 +88,16 @@ proptest! {
         prop_assert!((t_cdf(t_quantile(p, df), df) / p - 1.0).abs() < 1e-7);
     }
 }
+
+#[test]
+fn rows_are_ordered_by_the_last_bit_of_their_values_and_then_by_row() {
+    let close = |row: u64| f64::from_bits(1.5_f64.to_bits() + row * row % 37);
+    for far in [vec![], vec![-1e300, 0.0, -0.0, f64::INFINITY]] {
+        for len in [0, 1, 1000] {
+            let values: Vec<f64> = (0..len).map(close).chain(far.iter().copied()).collect();
+            let mut expected: Vec<u32> = (0..values.len() as u32).collect();
+            expected.sort_by(|&a, &b| values[a as usize].partial_cmp(&values[b as usize]).unwrap());
+            assert_eq!(stat_math::order::ascending_rows(&values), expected);
+        }
+    }
+}
