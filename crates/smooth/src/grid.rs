@@ -6,7 +6,8 @@ use crate::Error;
 use crate::error::check_count;
 use crate::nodes::Nodes;
 
-const DEFAULT_POINTS: usize = 512;
+/// The places of a curve, unless others are asked for or its bandwidth needs more.
+pub const DEFAULT_POINTS: usize = 512;
 const MOST_POINTS: usize = 1_000_000;
 /// An adapted grid is laid in tiles of this many steps, each of half a bandwidth. A tile is as
 /// wide as a kernel reaches.

@@ -17,6 +17,7 @@ pub use bandwidth::{Bandwidth, Convention, Rule};
 pub use bins::Bins;
 pub use density::{Density, DensityBuilder};
 pub use error::Error;
+pub use grid::DEFAULT_POINTS;
 pub use histogram::{Bar, Histogram};
 pub use kernel::Kernel;
 pub use means::{Cell, GroupMeans, Line, Means, MeansBuilder};

@@ -5,15 +5,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use stat_math::parallel::Job;
-use stat_math::vector::{exp, sum_of};
+use stat_math::vector::exp;
 use stat_math::vectorised;
 use stat_types::Progress;
 
 use crate::Sample;
+use crate::lanes::{LANES, lanes, load, total};
 use crate::nodes::Nodes;
-
-/// Nodes whose sums are taken side by side.
-const RUN: usize = 64;
 
 /// A function of δ, the squared distance between two rows in bandwidths.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -103,19 +101,6 @@ impl PairSums<'_> {
     }
 }
 
-/// The most later nodes that one of the first run has within `reach`, searched from `guess`.
-fn lags_in_reach(x: &[f64], reach: f64, guess: usize) -> usize {
-    let reaches = |lag: usize| x[lag..].iter().zip(x).take(RUN).any(|(b, a)| b - a <= reach);
-    let mut lags = guess.min(x.len() - 1);
-    while !reaches(lags) {
-        lags -= 1;
-    }
-    while reaches(lags + 1) {
-        lags += 1;
-    }
-    lags
-}
-
 vectorised! {
     /// The pairs whose earlier node is in `rows`.
     fn sum_from(nodes: &Nodes, rows: Range<usize>, term: Term, bandwidth: f64, scale: f64) -> f64 {
@@ -129,25 +114,40 @@ vectorised! {
     }
 }
 
-/// The nodes of a run meet their next neighbours, then the next but one, and so on. That keeps
-/// the vectors full in a sparse tail, where each node has few in reach.
+/// Eight nodes meet their next neighbours, then the next but one, and so on. That keeps the
+/// vectors full in a sparse tail, where each node has few in reach. `rows` ends on a multiple of
+/// eight, or with the nodes.
 #[inline(always)]
 fn sum_by_lags(nodes: &Nodes, rows: Range<usize>, term: Term, bandwidth: f64, scale: f64) -> f64 {
-    let (reach, per_bandwidth) = (term.reach() * bandwidth, bandwidth.recip());
-    let (mut total, mut lags) = (0.0, 0);
-    for first in rows.clone().step_by(RUN) {
-        let (x, mass) = (&nodes.x[first..], &nodes.mass[first..]);
-        let sums = &mut [0.0; RUN][..RUN.min(rows.end - first)];
-        lags = lags_in_reach(x, reach, lags);
-        for lag in 1..lags + 1 {
-            let later = x[lag..].iter().zip(&mass[lag..]);
-            for ((sum, x), (place, mass)) in sums.iter_mut().zip(x).zip(later) {
-                *sum += mass * term.of(((place - x) * per_bandwidth).powi(2));
-            }
+    let (reach, per_bandwidth, own) = (term.reach() * bandwidth, bandwidth.recip(), term.at_zero());
+    let (all_x, all_mass) = (&nodes.x[..], &nodes.mass[..nodes.len()]);
+    let (mut totals, mut lags) = ([0.0; LANES], 0);
+    for first in rows.step_by(LANES) {
+        let (x, mass) = (load(all_x, first), load(all_mass, first));
+        let mut sums = [0.0; LANES];
+        lags = lags_in_reach(&all_x[first..], reach, lags);
+        for later in first + 1..first + lags + 1 {
+            let (places, masses) = (load(all_x, later), load(all_mass, later));
+            sums = lanes(|i| {
+                sums[i] + masses[i] * term.of(((places[i] - x[i]) * per_bandwidth).powi(2))
+            });
         }
-        let own = term.at_zero();
-        total +=
-            sum_of(mass, sums, |mass, sum| (mass * scale) * ((mass * own + 2.0 * sum) * scale));
+        totals =
+            lanes(|i| totals[i] + (mass[i] * scale) * ((mass[i] * own + 2.0 * sums[i]) * scale));
     }
-    total
+    total(totals)
+}
+
+/// The most later nodes that one of the first eight has within `reach`, searched from `guess`.
+#[inline(always)]
+fn lags_in_reach(x: &[f64], reach: f64, guess: usize) -> usize {
+    let reaches = |lag: usize| x[lag..].iter().zip(x).take(LANES).any(|(b, a)| b - a <= reach);
+    let mut lags = guess.min(x.len() - 1);
+    while !reaches(lags) {
+        lags -= 1;
+    }
+    while reaches(lags + 1) {
+        lags += 1;
+    }
+    lags
 }

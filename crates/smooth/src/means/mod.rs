@@ -248,7 +248,7 @@ impl<'a> MeansBuilder<'a> {
     fn each_group(
         &self,
         x: &[f64],
-        cells: impl Fn(Part<'_>) -> Result<Vec<(Cell, Sums)>, Error>,
+        cells: impl Fn(Part<'_>) -> Result<Vec<(Cell, Sums)>, Error> + Sync,
     ) -> Result<Means, Error> {
         check_length("values of x", self.y.len(), x.len())?;
         check_rows("a mean", 1, x.len())?;
@@ -257,32 +257,33 @@ impl<'a> MeansBuilder<'a> {
         if let Some(weights) = self.weights {
             Extent::of_weights(weights, x.len())?;
         }
+        check_length("group codes", x.len(), self.groups.map_or(x.len(), Groups::len))?;
 
         let is_share = is_binary(self.y);
+        let whole = Rows { x, weights: self.weights };
+        let by_group = match self.groups {
+            Some(by) if by.count() > 1 => {
+                let members = by.members();
+                Job::new(&self.progress, x.len()).try_map(by.count(), |group| {
+                    let own = |values: &[f64]| gather(values, members.of(group));
+                    let (x, y, weights) = (own(x), own(self.y), self.weights.map(own));
+                    let rows = Rows { x: &x, weights: weights.as_deref() };
+                    let has_weight = (0..rows.len()).any(|row| rows.weight(row) > 0.0);
+                    has_weight.then(|| cells(Part { rows, y: &y, is_share })).transpose()
+                })?
+            }
+            _ => vec![Some(cells(Part { rows: whole, y: self.y, is_share })?)],
+        };
+
         let (mut groups, mut all, mut within) = (Vec::new(), Sums::default(), 0.0);
-        let mut add = |group: usize, part: Part<'_>| {
-            let cells = cells(part)?;
+        for (group, cells) in by_group.into_iter().enumerate() {
+            let Some(cells) = cells else { continue };
             let pooled = cells.iter().map(|cell| cell.1).fold(Sums::default(), Sums::pooled);
             let squares: f64 = cells.iter().map(|cell| cell.1.yy).sum();
             let cells = cells.into_iter().map(|(cell, _)| cell).collect();
             let (mse, line) = (squares / pooled.weight, Line::through(pooled));
             groups.push(GroupMeans { group, cells, mse, line });
             (all, within) = (all.pooled(pooled), within + squares);
-            Ok::<(), Error>(())
-        };
-        match self.groups {
-            Some(by) if by.len() != x.len() => check_length("group codes", x.len(), by.len())?,
-            Some(by) if by.count() > 1 => {
-                for (group, rows) in by.members().iter().enumerate() {
-                    let (x, y) = (gather(x, rows), gather(self.y, rows));
-                    let weights = self.weights.map(|weights| gather(weights, rows));
-                    let rows = Rows { x: &x, weights: weights.as_deref() };
-                    if (0..rows.len()).any(|row| rows.weight(row) > 0.0) {
-                        add(group, Part { rows, y: &y, is_share })?;
-                    }
-                }
-            }
-            _ => add(0, Part { rows: Rows { x, weights: self.weights }, y: self.y, is_share })?,
         }
         Ok(Means { groups, mse: within / all.weight, line: Line::through(all) })
     }

@@ -16,7 +16,7 @@ use stat_math::vectorised;
 use crate::Degree;
 use crate::kernel::Shape;
 use crate::lanes::{LANES, Lanes, lanes, load, total};
-use crate::nodes::{Node, Nodes};
+use crate::nodes::Nodes;
 
 /// A gaussian fit with no data within this many bandwidths has nothing to go on.
 pub(super) const REACH: f64 = 10.0;
@@ -65,13 +65,19 @@ struct Block {
 
 impl Centres {
     #[inline(always)]
-    fn distances(&self) -> Lanes {
-        lanes(|i| (self.nearest_x[i] - self.x[i]).abs())
+    fn heights(&self, shape: &Shape, x: Lanes) -> Lanes {
+        shape.heights(lanes(|i| x[i] - self.x[i]), lanes(|i| (self.nearest_x[i] - self.x[i]).abs()))
     }
 
     #[inline(always)]
-    fn block(&self, shape: &Shape, x: Lanes, y: Lanes, mass: Lanes) -> Block {
-        let height = shape.heights(lanes(|i| x[i] - self.x[i]), self.distances());
+    fn heights_of_each(&self, shape: &Shape, x: &[f64], heights: &mut [Lanes]) {
+        for (&x, heights) in x.iter().zip(heights) {
+            *heights = self.heights(shape, [x; LANES]);
+        }
+    }
+
+    #[inline(always)]
+    fn block(&self, shape: &Shape, x: Lanes, y: Lanes, mass: Lanes, height: Lanes) -> Block {
         let (weight, per_sd) = (times(height, mass), shape.sd.recip());
         let u = lanes(|i| (x[i] - self.nearest_x[i]) * per_sd);
         let u = lanes(|i| if weight[i] > 0.0 { u[i] } else { 0.0 });
@@ -81,7 +87,10 @@ impl Centres {
 
 /// Room for a window, kept from one fit to the next.
 #[derive(Default)]
-pub(super) struct Scratch(Vec<Block>);
+pub(super) struct Scratch {
+    blocks: Vec<Block>,
+    heights: Vec<Lanes>,
+}
 
 /// The sums over a window of each of `term`'s results: lane by lane, or if the lanes are `SHARED`
 /// by one fit, their total in each.
@@ -92,10 +101,7 @@ fn sums<const SHARED: bool, const N: usize>(
 ) -> [Lanes; N] {
     let mut sums = [[0.0; LANES]; N];
     for block in blocks {
-        let terms = term(block);
-        for k in 0..N {
-            sums[k] = lanes(|i| sums[k][i] + terms[k][i]);
-        }
+        add(&mut sums, term(block));
     }
     if SHARED {
         for sum in &mut sums {
@@ -103,6 +109,31 @@ fn sums<const SHARED: bool, const N: usize>(
         }
     }
     sums
+}
+
+#[inline(always)]
+fn add<const N: usize>(sums: &mut [Lanes; N], terms: [Lanes; N]) {
+    for k in 0..N {
+        sums[k] = lanes(|i| sums[k][i] + terms[k][i]);
+    }
+}
+
+/// All that a line needs: the weight times 1, u, u², y and u·y, and the weight times the height
+/// times 1, u and u². The heaviest rows lie at u = 0, so centring these sums cancels few digits.
+#[inline(always)]
+fn line_terms(&Block { u, y, height, weight }: &Block) -> [Lanes; 8] {
+    let first = times(weight, u);
+    let second = times(first, u);
+    [
+        weight,
+        first,
+        second,
+        times(weight, y),
+        times(first, y),
+        times(weight, height),
+        times(first, height),
+        times(second, height),
+    ]
 }
 
 #[inline(always)]
@@ -129,16 +160,18 @@ vectorised! {
         };
         let across = if nodes.x[nearest] < centre { nearest + 1 } else { nearest.wrapping_sub(1) };
         if let Some(&x) = nodes.x.get(across) {
-            let node = centres.block(&model.shape, [x; LANES], [0.0; LANES], [1.0; LANES]);
+            let height = centres.heights(&model.shape, [x; LANES]);
+            let node = centres.block(&model.shape, [x; LANES], [0.0; LANES], [1.0; LANES], height);
             centres.sides[1] = (node.u[0], node.height[0]);
         }
-        let blocks = &mut scratch.0;
+        let blocks = &mut scratch.blocks;
         blocks.clear();
         for start in window.step_by(LANES) {
             let (x, y) = (load(&nodes.x, start), load(&nodes.y, start));
-            blocks.push(centres.block(&model.shape, x, y, load(&nodes.mass, start)));
+            let heights = centres.heights(&model.shape, x);
+            blocks.push(centres.block(&model.shape, x, y, load(&nodes.mass, start), heights));
         }
-        solve::<true>(blocks, &centres, model)[0]
+        solve::<true>(sums::<true, 8>(blocks, line_terms), blocks, &centres, model)[0]
     }
 
     /// The fits at eight `left_out` nodes, each less one of its rows, to the nodes in `window`.
@@ -158,17 +191,23 @@ vectorised! {
             nearest_y: lanes(|i| nodes.y[nearest[i]]),
             sides: Default::default(),
         };
-        let blocks = &mut scratch.0;
+        let rest = lanes(|i| if left_out[i] == nearest[i] { nodes.mass[left_out[i]] - 1.0 } else { 0.0 });
+        let Scratch { blocks, heights } = scratch;
         blocks.clear();
-        for index in window.clone() {
-            let Node { x, y, mass, .. } = nodes.get(index);
-            blocks.push(centres.block(&model.shape, [x; LANES], [y; LANES], [mass; LANES]));
+        let mut line = [[0.0; LANES]; 8];
+        let (x, y, mass) = (&nodes.x[window.clone()], &nodes.y[window.clone()], &nodes.mass[window]);
+        // Heights take long, and overlap best in a loop of their own.
+        heights.resize(x.len(), [0.0; LANES]);
+        centres.heights_of_each(&model.shape, x, heights);
+        for (((&x, &y), &mass), &height) in x.iter().zip(y).zip(mass).zip(&*heights) {
+            let mass = lanes(|i| if x == centres.x[i] { rest[i] } else { mass });
+            let block = centres.block(&model.shape, [x; LANES], [y; LANES], mass, height);
+            add(&mut line, line_terms(&block));
+            if model.degree == Degree::Quadratic {
+                blocks.push(block);
+            }
         }
-        for (lane, node) in left_out.into_iter().enumerate() {
-            let mass = if node == nearest[lane] { nodes.mass[node] - 1.0 } else { 0.0 };
-            blocks[node - window.start].weight[lane] = mass;
-        }
-        solve::<false>(blocks, &centres, model)
+        solve::<false>(line, blocks, &centres, model)
     }
 }
 
@@ -192,9 +231,11 @@ fn stays_near(
     excess <= 1.0 || centres.sides.iter().any(|&(u, height)| excess <= height * lebesgue(u))
 }
 
-/// The fit in each lane, of the highest degree that its data can carry.
+/// The fit in each lane, of the highest degree that its data can carry, from the sums of
+/// [`line_terms`]. Only a parabola or a shared fit reads the `blocks` again.
 #[inline(always)]
 fn solve<const SHARED: bool>(
+    [norm0, sum_u, sum_uu, sum_y, sum_uy, squares0, squares_u, squares_uu]: [Lanes; 8],
     blocks: &[Block],
     centres: &Centres,
     model: &Model,
@@ -216,9 +257,6 @@ fn solve<const SHARED: bool>(
         }
     };
 
-    let [norm0, sum_u, sum_y, squares0] = sums::<SHARED, 4>(blocks, |b| {
-        [b.weight, times(b.weight, b.u), times(b.weight, b.y), times(b.weight, b.height)]
-    });
     let per_norm0 = lanes(|i| norm0[i].recip());
     let (mean, c0) = (times(sum_u, per_norm0), times(sum_y, per_norm0));
     let value = lanes(|i| centres.nearest_y[i] + c0[i]);
@@ -231,18 +269,16 @@ fn solve<const SHARED: bool>(
         return fits;
     }
 
-    let first = |b: &Block| lanes(|i| b.u[i] - mean[i]);
-    let [norm1, p1_y, u_p1_p1] = sums::<SHARED, 3>(blocks, |b| {
-        let weighted = times(b.weight, first(b));
-        let square = times(weighted, first(b));
-        [square, times(weighted, lanes(|i| b.y[i] - c0[i])), times(square, b.u)]
-    });
+    let norm1 = lanes(|i| sum_uu[i] - mean[i] * sum_u[i]);
+    let p1_y = lanes(|i| sum_uy[i] - c0[i] * sum_u[i]);
     let (c1, p1_here) = (lanes(|i| p1_y[i] / norm1[i]), lanes(|i| place[i] - mean[i]));
     let gain1 = lanes(|i| p1_here[i] / norm1[i]);
-    let line_weights = |b: &Block| lanes(|i| per_norm0[i] + gain1[i] * (b.u[i] - mean[i]));
-    let spread =
-        |b: &Block, weights: Lanes| times(times(b.weight, b.height), times(weights, weights));
-    let [variance] = sums::<SHARED, 1>(blocks, |b| [spread(b, line_weights(b))]);
+    // A row's weight in the fit is its kernel weight times intercept + gain1·u.
+    let intercept = lanes(|i| per_norm0[i] - gain1[i] * mean[i]);
+    let variance = lanes(|i| {
+        let (a, b) = (intercept[i], gain1[i]);
+        a * a * squares0[i] + 2.0 * a * b * squares_u[i] + b * b * squares_uu[i]
+    });
     let value = lanes(|i| value[i] + c1[i] * p1_here[i]);
     let own_weight = lanes(|i| per_norm0[i] + gain1[i] * p1_here[i]);
     let line_at =
@@ -253,6 +289,9 @@ fn solve<const SHARED: bool>(
         return fits;
     }
 
+    let first = |b: &Block| lanes(|i| b.u[i] - mean[i]);
+    let [u_p1_p1] =
+        sums::<SHARED, 1>(blocks, |b| [times(times(b.weight, b.u), times(first(b), first(b)))]);
     let (alpha, beta) = (lanes(|i| u_p1_p1[i] / norm1[i]), times(norm1, per_norm0));
     let second = |b: &Block| lanes(|i| (b.u[i] - alpha[i]) * (b.u[i] - mean[i]) - beta[i]);
     let [norm2, p2_y, fourth] = sums::<SHARED, 3>(blocks, |b| {
@@ -265,8 +304,9 @@ fn solve<const SHARED: bool>(
     let p2_here = lanes(|i| (place[i] - alpha[i]) * p1_here[i] - beta[i]);
     let gain2 = lanes(|i| p2_here[i] / norm2[i]);
     let [variance] = sums::<SHARED, 1>(blocks, |b| {
-        let (line, second) = (line_weights(b), second(b));
-        [spread(b, lanes(|i| line[i] + gain2[i] * second[i]))]
+        let second = second(b);
+        let weights = lanes(|i| intercept[i] + gain1[i] * b.u[i] + gain2[i] * second[i]);
+        [times(times(b.weight, b.height), times(weights, weights))]
     });
     let parabola_at = |b: &Block, u: f64| {
         let gain = ((u - alpha[0]) * (u - mean[0]) - beta[0]) / norm2[0];

@@ -154,8 +154,15 @@ impl<'a> RegressionBuilder<'a> {
         {
             return Err(Error::KernelNotInR);
         }
-        let smoother =
-            Smoother { pairs, kernel, degree: self.degree, convention, progress: &self.progress };
+        let isolation = pairs.isolation(degree + 1);
+        let smoother = Smoother {
+            pairs,
+            kernel,
+            degree: self.degree,
+            convention,
+            isolation,
+            progress: &self.progress,
+        };
         let chosen = self.choose(&smoother);
         self.progress.check()?;
         let (bandwidth, mut scores) = chosen?;

@@ -92,6 +92,18 @@ impl<'a> Pairs<'a> {
         Nodes::condense(self.n(), node, width, cuts)
     }
 
+    /// The furthest that a value of a small sample must look, on its better side, for so many others.
+    pub(super) fn isolation(&self, neighbours: usize) -> f64 {
+        let x = &self.distinct;
+        let distance = |at: usize, other: usize| {
+            x.get(other).map_or(f64::INFINITY, |other| (other - x[at]).abs())
+        };
+        let reach = |at: usize| {
+            distance(at, at.wrapping_sub(neighbours)).min(distance(at, at + neighbours))
+        };
+        (0..x.len()).map(reach).fold(0.0, f64::max)
+    }
+
     /// The lower quartile of the gaps between neighbouring distinct values of x.
     pub(super) fn small_gap(&self) -> f64 {
         let after = |value: f64| self.sorted.get(self.sorted.partition_point(|p| p[0] <= value));

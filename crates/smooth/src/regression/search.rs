@@ -3,23 +3,24 @@
 //! A scan halves its way down from a bandwidth far wider than the data, on coarse nodes. Each dip
 //! that could hold the least error is then searched on fine ones.
 
+use std::f64::consts::SQRT_2;
+
 use stat_math::solve;
 
 use super::Score;
 use super::smoother::{Accuracy, Smoother};
-use crate::{Convention, Kernel};
 
 /// Beyond this multiple of the range of x, a fit no longer differs from one polynomial.
 const WIDEST: f64 = 8.0;
 /// With fewer nodes than this, another step of the scan costs next to nothing.
 const CHEAP: usize = 512;
+/// Up to this many distinct values of x, so does any step.
+const FEW_VALUES: usize = 100;
 const MOST_DIPS: usize = 4;
 
 /// The best bandwidth, and the scan in ascending order. `None` if no error could be computed.
 pub(super) fn best_bandwidth(smoother: &Smoother<'_>) -> Option<(f64, Vec<Score>)> {
-    let exact = smoother.pairs.is_small();
-    let step = 2_f64.powf(if exact { 0.125 } else { 0.5 });
-    let scan = scan(smoother, step);
+    let scan = scan(smoother);
 
     let error = |index: usize| scan.get(index).map_or(f64::NEG_INFINITY, |score| score.mse);
     let is_dip = |&i: &usize| {
@@ -40,14 +41,39 @@ pub(super) fn best_bandwidth(smoother: &Smoother<'_>) -> Option<(f64, Vec<Score>
     });
 
     let limits = [scan[scan.len() - 1].bandwidth, scan[0].bandwidth];
-    let refined = dips.iter().take(MOST_DIPS).map(|&dip| match dip {
-        0 => smoother.score(limits[1], limits[1], Accuracy::Fine),
-        _ if exact => refine(smoother, scan[dip].bandwidth, step, limits, 1e-7),
-        _ => by_parabola(smoother, scan[dip].bandwidth, step)
-            .unwrap_or_else(|| refine(smoother, scan[dip].bandwidth, step, limits, 1e-3)),
+    let refined = dips.iter().take(MOST_DIPS).map(|&dip| {
+        let h = scan[dip].bandwidth;
+        match dip {
+            0 => smoother.score(h, h, Accuracy::Fine),
+            _ if smoother.pairs.is_small() => {
+                refine(smoother, h, scan[dip - 1].bandwidth / h, limits, 1e-5)
+            }
+            _ => by_parabola(smoother, h, SQRT_2)
+                .unwrap_or_else(|| refine(smoother, h, SQRT_2, limits, 1e-3)),
+        }
     });
     let best = refined.min_by(|a, b| a.mse.total_cmp(&b.mse))?;
     Some((best.bandwidth, scan.into_iter().rev().collect()))
+}
+
+/// The factor from the bandwidth of the `last` score to the next one of the scan.
+///
+/// A small sample's error is exact, and each score costs the square of its rows. So steps are
+/// short only where they cost little, or where a narrow dip could lie between longer ones: under a
+/// kernel with corners, or one so narrow that some row's fit hangs on its few neighbours.
+fn step(smoother: &Smoother<'_>, last: Score, best: Score) -> f64 {
+    let (pairs, h) = (smoother.pairs, last.bandwidth);
+    let is_in_contention = h > best.bandwidth / 8.0 || last.mse < 1.5 * best.mse;
+    let is_rough = h < smoother.isolation / 2.0 && is_in_contention;
+    if !pairs.is_small() {
+        SQRT_2
+    } else if pairs.distinct() <= FEW_VALUES || !smoother.has_smooth_error() || is_rough {
+        2_f64.powf(0.125)
+    } else if h > pairs.extent.range() / 2.0 {
+        2.0
+    } else {
+        SQRT_2
+    }
 }
 
 /// The first of the candidates with the least error, and the errors of all.
@@ -77,7 +103,7 @@ pub(super) fn widest(smoother: &Smoother<'_>) -> f64 {
 }
 
 /// Errors at descending bandwidths, down to where no smaller one can do better.
-fn scan(smoother: &Smoother<'_>, step: f64) -> Vec<Score> {
+fn scan(smoother: &Smoother<'_>) -> Vec<Score> {
     let pairs = smoother.pairs;
     let narrowest = pairs.small_gap() / 6.0 / smoother.sd_per_unit();
     let mut scan: Vec<Score> = Vec::new();
@@ -108,7 +134,7 @@ fn scan(smoother: &Smoother<'_>, step: f64) -> Vec<Score> {
         }
         // Between the scale of the bulk and that of a far outlier, nothing happens.
         let cells = |width: f64| pairs.cells(width * smoother.sd_per_unit()).len();
-        h /= if is_flat && cells(h) == cells(h / 32.0) { 4.0 } else { step };
+        h /= if is_flat && cells(h) == cells(h / 32.0) { 4.0 } else { step(smoother, score, best) };
     }
     scan
 }
@@ -117,7 +143,7 @@ fn scan(smoother: &Smoother<'_>, step: f64) -> Vec<Score> {
 /// nodes show. `None` unless the error is smooth and the two agree.
 fn by_parabola(smoother: &Smoother<'_>, h: f64, step: f64) -> Option<Score> {
     const SPACING: f64 = 0.02;
-    if smoother.kernel != Kernel::Gaussian || smoother.convention != Convention::Accurate {
+    if !smoother.has_smooth_error() {
         return None;
     }
     let coarse = |shift: f64| smoother.score(h * shift.exp(), h / 2.0, Accuracy::Coarse).mse;

@@ -38,6 +38,8 @@ pub(super) struct Smoother<'a> {
     pub kernel: Kernel,
     pub degree: Degree,
     pub convention: Convention,
+    /// [`Pairs::isolation`] at this degree.
+    pub isolation: f64,
     pub progress: &'a Progress,
 }
 
@@ -58,6 +60,11 @@ impl Smoother<'_> {
             (Convention::R, Kernel::Gaussian) => KSMOOTH_SD,
             (Convention::R, _) => 12_f64.sqrt().recip(),
         }
+    }
+
+    /// Whether the error changes smoothly with the bandwidth, as no row ever enters a window.
+    pub fn has_smooth_error(&self) -> bool {
+        self.kernel == Kernel::Gaussian && self.convention == Convention::Accurate
     }
 
     /// A large sample has a long tail, where a few wild extrapolations would outweigh all other
@@ -92,14 +99,16 @@ impl Smoother<'_> {
         bandwidth: f64,
         accuracy: Accuracy,
     ) -> LeaveOneOut<'n> {
+        let model = self.model(bandwidth);
         let tail = match accuracy {
-            _ if self.pairs.is_small() => 12.0,
+            // The rows that count are those beside the last neighbour that a fit needs.
+            _ if self.pairs.is_small() => (self.isolation / model.shape.sd).hypot(8.0).min(12.0),
             Accuracy::Coarse => 5.0,
             Accuracy::Fine => 6.0,
         };
         LeaveOneOut {
             nodes,
-            model: self.model(bandwidth),
+            model,
             tail,
             skips: self.convention == Convention::R,
             progress: self.progress,

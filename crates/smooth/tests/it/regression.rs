@@ -92,6 +92,20 @@ fn cross_validation_finds_the_global_minimum_of_small_samples() {
 }
 
 #[test]
+fn the_longer_steps_of_a_few_hundred_rows_pass_over_no_minimum() {
+    let candidates: Vec<f64> = (-60..30).map(|step| 1.07_f64.powi(step)).collect();
+    for seed in 0..12 {
+        let x = uniform(150 + 20 * seed as usize, seed);
+        // A slow and a fast cycle give the error two dips.
+        let y = noisy(&x, |x| x.sin() + 0.03 * seed as f64 * (9.0 * x).sin(), 0.4, seed);
+        let pairs = Pairs::new(&x, &y).unwrap();
+        let start = pairs.regression().points(2);
+        let on_grid = start.clone().candidates(&candidates).fit().unwrap();
+        assert!(start.fit().unwrap().cv_mse() <= on_grid.cv_mse(), "{seed}");
+    }
+}
+
+#[test]
 fn the_error_is_exact_where_dense_and_sparse_rows_are_neighbours() {
     for n in [5, 8, 9, 203] {
         let x = Shape::LongTail.sample(n, 6);
