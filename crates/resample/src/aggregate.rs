@@ -155,8 +155,7 @@ pub(crate) fn check(functions: &[Arithmetic<Aggregate>]) -> Result<usize, Error>
 
 /// The built-in statistic that a function is, if it is nothing more.
 pub(crate) fn as_statistic(function: &Arithmetic<Aggregate>) -> Option<Statistic> {
-    let is_alone = function.map(|_| ()) == Arithmetic::of(());
-    function.inputs().first().filter(|_| is_alone)?.measure.statistic()
+    function.lone_input()?.measure.statistic()
 }
 
 /// t for a function of sums, and BCa for one that needs ranks.

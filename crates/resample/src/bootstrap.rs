@@ -7,7 +7,7 @@ use crate::builtin::{self, Composite, Estimator, Need};
 use crate::interval::{Scale, check_enough};
 use crate::resampled::{Observed, Run};
 use crate::runner::Runner;
-use crate::scheme::{Kind, Plan, Scheme};
+use crate::scheme::{Plan, Sampling, Scheme};
 use crate::{Blocks, Error, Groups, Level, Method, Progress, Resampled, Seed, Statistic};
 
 /// The settings of a bootstrap: how many resamples, and of what.
@@ -234,7 +234,7 @@ impl Bootstrap {
         let statistic = named.map(|(statistic, _)| statistic);
         let studentise = run.methods.contains(&Method::T);
         let influence =
-            (studentise || plan.kind != Kind::Independent).then(|| estimator.influence());
+            (studentise || plan.sampling != Sampling::Independent).then(|| estimator.influence());
         run.block_length = plan.block_length();
         let replicates = estimator.replicates(plan, &runner, studentise)?;
         let is_share = |values: &[f64]| values.iter().all(|&x| x == 0.0 || x == 1.0 || x.is_nan());

@@ -12,7 +12,7 @@ use crate::draws::Generator;
 use crate::interval::Scale;
 use crate::resampled::Observed;
 use crate::runner::{Runner, job};
-use crate::scheme::{Draw, Kind, Plan, acceleration};
+use crate::scheme::{Draw, Plan, Sampling, acceleration};
 use crate::{Bootstrap, Cancelled, Error, Method, Resampled};
 
 /// A closure's cost beyond its rows is unknown; this many steps lets small runs use threads.
@@ -129,7 +129,7 @@ impl Bootstrap {
                 "a closure needs a block length; `block_length` finds one",
             ));
         }
-        if simulate.is_some() && (plan.kind != Kind::Independent || plan.sides.is_some()) {
+        if simulate.is_some() && (plan.sampling != Sampling::Independent || plan.sides.is_some()) {
             return Err(Error::Settings(
                 "a parametric bootstrap draws independent rows of one group",
             ));

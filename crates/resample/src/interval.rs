@@ -6,7 +6,7 @@ use std::str::FromStr;
 use stat_math::adjusted;
 use stat_math::distribution::{normal_cdf, normal_pdf, normal_quantile};
 use stat_math::inference::critical_value;
-use stat_math::order::{quantile_of_sorted, sorted};
+use stat_math::order::{from_key, key, quantile_of_sorted, quantile_position};
 
 use stat_types::Adjustment;
 
@@ -117,7 +117,8 @@ impl Scale {
     }
 
     /// Student's interval on this scale, with the reach that the adjustment's skewness adds to one
-    /// limit. That is added on the statistic's own scale, where the skewness was measured.
+    /// limit. That is added on the statistic's own scale, where the skewness was measured, but in
+    /// the standard errors that the statistic would have at that limit.
     pub fn interval(self, value: f64, adjustment: Adjustment, level: Level) -> Interval {
         if adjustment.std_error == 0.0 {
             return Interval::new(value, value);
@@ -126,8 +127,8 @@ impl Scale {
         let errors = adjusted::limits(0.0, adjustment, level);
         let limit = |margin: f64, error: f64| {
             let student = self.back(self.to(value) + margin * self.slope(value));
-            (student + (error - margin))
-                .clamp(self.back(f64::NEG_INFINITY), self.back(f64::INFINITY))
+            let reach = (error - margin) * self.slope(value) / self.slope(student);
+            (student + reach).clamp(self.back(f64::NEG_INFINITY), self.back(f64::INFINITY))
         };
         Interval::new(limit(-margin, errors.lower()), limit(margin, errors.upper()))
     }
@@ -182,26 +183,48 @@ impl Pivots {
 /// A limit and its Monte Carlo standard error.
 type Limit = (f64, f64);
 
-struct Quantiles(Vec<f64>);
+/// Replicates as [`key`]s, which are sorted only around the ranks that are read.
+struct Quantiles(Vec<u64>);
 
 impl Quantiles {
+    fn of(values: &[f64]) -> Self {
+        Self(values.iter().map(|&value| key(value)).collect())
+    }
+
     fn len(&self) -> f64 {
         self.0.len() as f64
     }
 
-    fn at(&self, p: f64) -> f64 {
-        quantile_of_sorted(&self.0, (p * (self.len() + 1.0) - 1.0) / (self.len() - 1.0))
+    /// The quantiles at ascending probabilities, which lie close together.
+    fn at(&mut self, probabilities: [f64; 3]) -> [f64; 3] {
+        let (count, len) = (self.0.len(), self.len());
+        let positions =
+            probabilities.map(|p| quantile_position(count, (p * (len + 1.0) - 1.0) / (len - 1.0)));
+        let (first, last) = (positions[0].0, (positions[2].0 + 1).min(count - 1));
+        // The far side goes first, so that the second search has little left.
+        if first > count / 2 {
+            self.0.select_nth_unstable(first);
+            self.0[first..].select_nth_unstable(last - first);
+        } else {
+            self.0.select_nth_unstable(last);
+            self.0[..=last].select_nth_unstable(first);
+        }
+        self.0[first..=last].sort_unstable();
+        positions.map(|(rank, share)| {
+            quantile_of_sorted(&[rank, last.min(rank + 1)].map(|at| from_key(self.0[at])), share)
+        })
     }
 
     /// `map` of quantile `p`, where the share of replicates below the ideal limit has variance
     /// `spread` over their number.
-    fn limit_with(&self, p: f64, spread: f64, map: impl Fn(f64) -> f64) -> Limit {
+    fn limit_with(&mut self, p: f64, spread: f64, map: impl Fn(f64) -> f64) -> Limit {
         let step = 2.0 * (spread / self.len()).sqrt().max(1.0 / self.len());
         let p = p.clamp(1.0 / (self.len() + 1.0), self.len() / (self.len() + 1.0));
-        (map(self.at(p)), (map(self.at(p + step)) - map(self.at(p - step))).abs() / 4.0)
+        let [below, limit, above] = self.at([p - step, p, p + step]).map(map);
+        (limit, (above - below).abs() / 4.0)
     }
 
-    fn limit(&self, p: f64, map: impl Fn(f64) -> f64) -> Limit {
+    fn limit(&mut self, p: f64, map: impl Fn(f64) -> f64) -> Limit {
         self.limit_with(p, p * (1.0 - p), map)
     }
 }
@@ -235,7 +258,7 @@ impl Resampled {
             Method::T => self.studentised(level)?,
             Method::Percentile => self.percentile(level, |q| q),
             Method::Basic => self.percentile(level, |q| self.value + (self.value - q)),
-            Method::Bca => self.bca(&Quantiles(sorted(&replicates)), level, &mut at_extreme),
+            Method::Bca => self.bca(&replicates, level, &mut at_extreme),
         };
         limits.sort_by(|a, b| a.0.total_cmp(&b.0));
         if let Some(floor) = self.floor(level).filter(|_| method == Method::T) {
@@ -262,7 +285,7 @@ impl Resampled {
     }
 
     fn percentile(&self, level: Level, map: impl Fn(f64) -> f64) -> [Limit; 2] {
-        let quantiles = Quantiles(sorted(&self.to_defined()));
+        let mut quantiles = Quantiles::of(&self.to_defined());
         [level.tail(), 1.0 - level.tail()].map(|p| quantiles.limit(p, &map))
     }
 
@@ -283,11 +306,12 @@ impl Resampled {
         })
     }
 
-    fn bca(&self, quantiles: &Quantiles, level: Level, at_extreme: &mut bool) -> [Limit; 2] {
+    fn bca(&self, replicates: &[f64], level: Level, at_extreme: &mut bool) -> [Limit; 2] {
+        let mut quantiles = Quantiles::of(replicates);
         // Ties count as half, and so do values that differ from the estimate only by rounding.
         let rounding = 1e-9 * self.std_error;
-        let below = quantiles.0.partition_point(|&value| value < self.value - rounding);
-        let not_above = quantiles.0.partition_point(|&value| value <= self.value + rounding);
+        let below = replicates.iter().filter(|&&value| value < self.value - rounding).count();
+        let not_above = replicates.iter().filter(|&&value| value <= self.value + rounding).count();
         let edge = 1.0 / (quantiles.len() + 1.0);
         let share = ((below + not_above) as f64 / 2.0 / quantiles.len()).clamp(edge, 1.0 - edge);
         let (z0, z) = (normal_quantile(share), critical_value(level, f64::INFINITY));
@@ -334,10 +358,10 @@ impl Resampled {
         tame(&mut values, shown);
         if pivots.symmetric {
             values.iter_mut().for_each(|t| *t = t.abs());
-            let sizes = Quantiles(sorted(&values));
+            let mut sizes = Quantiles::of(&values);
             return Ok([1.0, -1.0].map(|sign| sizes.limit(level.get(), |t| limit(sign * t))));
         }
-        let quantiles = Quantiles(sorted(&values));
+        let mut quantiles = Quantiles::of(&values);
         Ok([level.tail(), 1.0 - level.tail()].map(|p| quantiles.limit(p, limit)))
     }
 

@@ -281,7 +281,7 @@ pub(crate) fn total(counts: &[u8]) -> usize {
 }
 
 #[inline(always)]
-fn total_with<S: Simd>(simd: S, chunks: &[[u8; 64]]) -> usize {
+pub(crate) fn total_with<S: Simd>(simd: S, chunks: &[[u8; 64]]) -> usize {
     let mut total = 0;
     // No 16-bit lane can overflow within 128 pairs of bytes.
     for chunks in chunks.chunks(128) {

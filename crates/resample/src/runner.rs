@@ -12,7 +12,7 @@ pub(crate) const BATCH: usize = 4;
 /// Steps are mostly vector instructions, and so many take as long as touching one value.
 const STEPS_PER_VALUE: usize = 2;
 
-/// The most numbers that a run may keep: 800 MB.
+/// The most replicates that a run may keep, of all its statistics together.
 const MAX_STORED: usize = 100_000_000;
 
 pub(crate) struct Runner<'a> {

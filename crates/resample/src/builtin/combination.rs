@@ -121,13 +121,35 @@ impl Summed {
     }
 }
 
+impl Input {
+    /// Its value. If asked, it adds its derivatives by the readings, times `outer`, to `slopes`.
+    #[inline]
+    fn evaluate(&self, readings: &[f64], rows: f64, outer: f64, slopes: Option<&mut [f64]>) -> f64 {
+        let summed = match self {
+            Self::Summed(summed) => summed,
+            &Self::Ranked(at) => {
+                if let Some(slopes) = slopes {
+                    slopes[at] += outer;
+                }
+                return readings[at];
+            }
+        };
+        let (value, by_terms, by_weight) = summed.evaluate(readings, rows);
+        if let Some(slopes) = slopes {
+            for (&at, inner) in summed.terms.iter().zip(by_terms) {
+                slopes[at] += outer * inner;
+            }
+            if let Some(at) = summed.weight {
+                slopes[at] += outer * by_weight;
+            }
+        }
+        value
+    }
+}
+
 impl Combination {
     fn inputs(&self, readings: &[f64], rows: f64) -> Vec<f64> {
-        let value = |input: &Input| match input {
-            Input::Ranked(at) => readings[*at],
-            Input::Summed(summed) => summed.evaluate(readings, rows).0,
-        };
-        self.0.inputs().iter().map(value).collect()
+        self.0.inputs().iter().map(|input| input.evaluate(readings, rows, 0.0, None)).collect()
     }
 
     /// Why there is no value at these readings.
@@ -146,25 +168,21 @@ impl Combination {
 }
 
 impl Formula for Combination {
-    fn evaluate(&self, readings: &[f64], rows: Option<f64>, slopes: Option<&mut [f64]>) -> f64 {
+    fn evaluate(&self, readings: &[f64], rows: Option<f64>, mut slopes: Option<&mut [f64]>) -> f64 {
         let rows = rows.unwrap_or(f64::NAN);
+        if let Some(slopes) = &mut slopes {
+            slopes.fill(0.0);
+        }
+        // In a small sample, the arithmetic would cost more than the sums.
+        if let Some(input) = self.0.lone_input() {
+            let value = input.evaluate(readings, rows, 1.0, slopes);
+            return if value.is_finite() { value } else { f64::NAN };
+        }
         let inputs = self.inputs(readings, rows);
         if let Some(slopes) = slopes {
-            slopes.fill(0.0);
             let gradient = self.0.gradient(&inputs).unwrap_or_default();
             for (input, outer) in self.0.inputs().iter().zip(gradient) {
-                match input {
-                    Input::Ranked(at) => slopes[*at] += outer,
-                    Input::Summed(summed) => {
-                        let (_, by_terms, by_weight) = summed.evaluate(readings, rows);
-                        for (&at, inner) in summed.terms.iter().zip(by_terms) {
-                            slopes[at] += outer * inner;
-                        }
-                        if let Some(at) = summed.weight {
-                            slopes[at] += outer * by_weight;
-                        }
-                    }
-                }
+                input.evaluate(readings, rows, outer, Some(slopes));
             }
         }
         self.0.value(&inputs).unwrap_or(f64::NAN)

@@ -11,7 +11,7 @@ use crate::Statistic;
 use crate::draws::Generator;
 use crate::kernels::{centred_squares, column_sums, combine};
 use crate::runner::{BATCH, Runner};
-use crate::scheme::{Draw, Kind, Plan, RunningSums, block_variance};
+use crate::scheme::{Draw, Plan, RunningSums, Sampling, block_variance};
 
 /// The most columns there can be: a correlation's five and a count, on two sides.
 const MAX_COLUMNS: usize = 12;
@@ -371,10 +371,12 @@ impl<F: Formula> Estimator for Moments<F> {
         runner: &Runner,
         studentise: bool,
     ) -> Result<Vec<Replicate>, Cancelled> {
-        match plan.kind {
-            Kind::Independent | Kind::Bootknife => self.resample_units(plan, runner, studentise),
-            Kind::TwoStage => self.resample_two_stages(plan, runner, studentise),
-            Kind::Blocks(..) => self.resample_blocks(plan, runner, studentise),
+        match plan.sampling {
+            Sampling::Independent | Sampling::Bootknife => {
+                self.resample_units(plan, runner, studentise)
+            }
+            Sampling::TwoStage => self.resample_two_stages(plan, runner, studentise),
+            Sampling::Blocks(..) => self.resample_blocks(plan, runner, studentise),
         }
     }
 }

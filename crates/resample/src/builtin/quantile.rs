@@ -1,5 +1,5 @@
 use rand::{RngExt, SeedableRng};
-use rand_distr::Beta;
+use rand_distr::Gamma;
 use stat_math::order::{quantile_of_sorted, quantile_position};
 use stat_types::{Cancelled, Progress};
 
@@ -145,14 +145,20 @@ impl Counted for Quantile {
 }
 
 /// The law of the k-th of so many uniform positions in a span. The 0-th is where the span starts.
-struct Position(Option<Beta<f64>>);
+///
+/// The gaps before and after it are gamma variables over their sum, which are several times faster
+/// to draw than its beta law.
+struct Position(Option<(Gamma<f64>, Gamma<f64>)>);
 
 impl Position {
     fn new(k: usize, of: usize) -> Self {
-        Self(Beta::new(k as f64, (of + 1 - k) as f64).ok())
+        let gaps = |count: usize| Gamma::new(count as f64, 1.0).ok();
+        Self(gaps(k).zip(gaps(of + 1 - k)))
     }
 
     fn draw(&self, generator: &mut Generator, from: f64, to: f64) -> f64 {
-        self.0.map_or(from, |law| from + (to - from) * generator.sample(law))
+        let Some((before, after)) = &self.0 else { return from };
+        let before = generator.sample(before);
+        from + (to - from) * (before / (before + generator.sample(after)))
     }
 }

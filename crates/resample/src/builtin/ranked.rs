@@ -8,7 +8,7 @@ use crate::Groups;
 use crate::draws::Generator;
 use crate::kernels;
 use crate::runner::Runner;
-use crate::scheme::{Draw, Kind, Plan};
+use crate::scheme::{Draw, Plan, Sampling};
 
 /// A statistic of rows that are sorted by their first column and counted any number of times.
 pub(super) trait Counted: Sync {
@@ -226,7 +226,7 @@ impl<S: Counted> Estimator for Ranked<S> {
         runner: &Runner,
         studentise: bool,
     ) -> Result<Vec<Replicate>, Cancelled> {
-        let independent = plan.kind == Kind::Independent;
+        let independent = plan.sampling == Sampling::Independent;
         if independent && let Some(replicates) = self.direct_replicates(runner, studentise)? {
             return Ok(replicates);
         }

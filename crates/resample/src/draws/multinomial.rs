@@ -5,15 +5,33 @@
 //! again if it does not, and make the few remaining draws one by one. The result is exactly
 //! multinomial, and nearly all of it comes from vector comparisons with no random access.
 
+use std::ops::RangeInclusive;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64, u16x32, u64x8};
 use rand::{Rng, RngExt};
 
 use super::{Generator, Uniform};
-use crate::kernels;
+use crate::kernels::total_with;
 
 /// Below this many cells, drawing one by one is faster.
-const VECTOR_FROM: usize = 192;
+const VECTOR_FROM: usize = 96;
+
+/// So many cells are worth counting in one vector. In memory, each increment would wait to learn
+/// whether the one before it was of the same cell.
+const IN_ONE_VECTOR: RangeInclusive<usize> = 8..=64;
+
+#[repr(align(64))]
+struct UnitVectors([[u8; 64]; 64]);
+
+static UNIT_VECTORS: UnitVectors = {
+    let (mut vectors, mut cell) = ([[0; 64]; 64], 0);
+    while cell < 64 {
+        vectors[cell][cell] = 1;
+        cell += 1;
+    }
+    UnitVectors(vectors)
+};
 
 /// Counts below this are read off 16 random bits.
 const COMMON: usize = 6;
@@ -33,7 +51,7 @@ impl Multinomial {
     pub fn new(cells: usize, draws: usize) -> Self {
         let poisson = (cells >= VECTOR_FROM).then(|| {
             // Standard deviations to fall short by, which weighs restarts against single draws.
-            let margin = 0.23 * f64::from(cells.ilog2() - 6);
+            let margin = 0.16 * f64::from(cells.ilog2() - 1);
             let expected = draws as f64 - margin * (draws as f64).sqrt();
             Box::new(Poisson::new(expected / cells as f64))
         });
@@ -49,19 +67,28 @@ impl Multinomial {
     #[inline]
     pub fn fill(&self, generator: &mut Generator, counts: &mut [u8]) {
         let drawn = match &self.poisson {
+            None if IN_ONE_VECTOR.contains(&counts.len()) => {
+                return dispatch!(Level::new(), simd => self.fill_in_one_vector(simd, generator, counts));
+            }
             None => {
                 counts.fill(0);
                 0
             }
-            Some(poisson) => loop {
-                poisson.fill(Level::new(), generator, counts);
-                let total = kernels::total(counts);
-                if total <= self.draws {
-                    break total;
-                }
-            },
+            Some(poisson) => poisson.fill(Level::new(), generator, counts, self.draws),
         };
         self.cell.for_each(generator, self.draws - drawn, |cell| counts[cell] += 1);
+    }
+
+    #[inline(always)]
+    fn fill_in_one_vector<S: Simd>(&self, simd: S, generator: &mut Generator, counts: &mut [u8]) {
+        let mut sums = u8x64::splat(simd, 0);
+        self.cell.for_each(
+            generator,
+            self.draws,
+            #[inline(always)]
+            |cell| sums += u8x64::load_array_ref(simd, &UNIT_VECTORS.0[cell % 64]),
+        );
+        counts.copy_from_slice(&sums.to_array()[..counts.len()]);
     }
 }
 
@@ -94,20 +121,42 @@ impl Poisson {
         law
     }
 
-    fn fill(&self, level: Level, generator: &mut Generator, counts: &mut [u8]) {
-        dispatch!(level, simd => self.fill_with(simd, generator, counts));
+    /// Fills `counts` until their sum, which it returns, is at `most` so much.
+    fn fill(
+        &self,
+        level: Level,
+        generator: &mut Generator,
+        counts: &mut [u8],
+        most: usize,
+    ) -> usize {
+        dispatch!(level, simd => self.fill_with(simd, generator, counts, most))
     }
 
     #[inline(always)]
-    fn fill_with<S: Simd>(&self, simd: S, generator: &mut Generator, counts: &mut [u8]) {
+    fn fill_with<S: Simd>(
+        &self,
+        simd: S,
+        generator: &mut Generator,
+        counts: &mut [u8],
+        most: usize,
+    ) -> usize {
         let mut lanes = Lanes::new(simd, generator);
         let (chunks, rest) = counts.as_chunks_mut::<64>();
-        for chunk in chunks {
-            self.fill_chunk(simd, &mut lanes, generator, chunk);
+        let is_in_rest =
+            u8x64::load_array(simd, std::array::from_fn(|at| at as u8)).simd_lt(rest.len() as u8);
+        loop {
+            for chunk in chunks.iter_mut() {
+                self.fill_chunk(simd, &mut lanes, generator, chunk);
+            }
+            let mut last = [0; 64];
+            self.fill_chunk(simd, &mut lanes, generator, &mut last);
+            let wanted = is_in_rest.select(u8x64::load_array(simd, last), u8x64::splat(simd, 0));
+            let total = total_with(simd, chunks) + total_with(simd, &[wanted.to_array()]);
+            if total <= most {
+                rest.copy_from_slice(&last[..rest.len()]);
+                return total;
+            }
         }
-        let mut last = [0; 64];
-        self.fill_chunk(simd, &mut lanes, generator, &mut last);
-        rest.copy_from_slice(&last[..rest.len()]);
     }
 
     #[inline(always)]
@@ -145,11 +194,17 @@ impl Poisson {
 struct Lanes<S: Simd>([u64x8<S>; 4]);
 
 impl<S: Simd> Lanes<S> {
+    /// Each word of the states comes from SplitMix64, as their authors advise.
     #[inline(always)]
     fn new(simd: S, generator: &mut Generator) -> Self {
-        let mut state = [u64x8::splat(simd, 0); 4];
+        let step = |lane: usize| 0x9e37_79b9_7f4a_7c15_u64.wrapping_mul(lane as u64 + 1);
+        let steps = u64x8::load_array(simd, std::array::from_fn(step));
+        let mut state = [steps; 4];
         for words in &mut state {
-            *words = u64x8::load_array(simd, std::array::from_fn(|_| generator.next_u64()));
+            let z = *words + generator.next_u64();
+            let z = (z ^ (z >> 30)) * 0xbf58_476d_1ce4_e5b9;
+            let z = (z ^ (z >> 27)) * 0x94d0_49bb_1331_11eb;
+            *words = z ^ (z >> 31);
         }
         Self(state)
     }
@@ -194,7 +249,7 @@ mod tests {
     fn every_instruction_set_gives_the_same_counts() {
         let counts_at = |level| {
             let mut counts = vec![0; 100_001];
-            Poisson::new(0.99).fill(level, &mut fast_stream(2.into(), 0), &mut counts);
+            Poisson::new(0.99).fill(level, &mut fast_stream(2.into(), 0), &mut counts, usize::MAX);
             counts
         };
         let best = counts_at(Level::new());
@@ -209,13 +264,15 @@ mod tests {
     /// this many draws can miss.
     #[test]
     fn counts_sum_to_the_draws_and_are_binomial() {
-        for (cells, draws) in [(30, 30), (200, 200), (200, 201), (5000, 5000)] {
+        for (cells, draws) in
+            [(7, 7), (30, 30), (64, 65), (80, 80), (96, 96), (200, 200), (200, 201), (5000, 5000)]
+        {
             let (sampler, rounds) = (Multinomial::new(cells, draws), 10_000_000 / cells);
             let mut generator = fast_stream(3.into(), 0);
             let (mut counts, mut seen, mut last_cell) = (vec![0; cells], [0.0; 9], 0.0);
             for _ in 0..rounds {
                 sampler.fill(&mut generator, &mut counts);
-                assert_eq!(kernels::total(&counts), draws);
+                assert_eq!(crate::kernels::total(&counts), draws);
                 counts.iter().for_each(|&count| seen[usize::from(count).min(8)] += 1.0);
                 last_cell += f64::from(counts[cells - 1]);
             }

@@ -60,7 +60,9 @@ impl Uniform {
         while left > 0 {
             let mut word = this.word(&mut local);
             let taken = this.per_word.min(left);
-            (0..taken).for_each(|_| visit(this.digit(&mut word)));
+            for _ in 0..taken {
+                visit(this.digit(&mut word));
+            }
             left -= taken;
         }
         *generator = local;

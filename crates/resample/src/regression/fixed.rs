@@ -1,26 +1,52 @@
 //! Schemes that keep the predictors and draw new errors, so that a refit is a few dot products.
 
+use std::ops::Range;
+
 use rand::Rng;
 use stat_math::adjusted::Shape;
-use stat_math::vector::{dot, mean, sum_of};
+use stat_math::vector::{add_scaled, dot, mean, sum_of};
 use stat_math::vectorised;
 
 use super::Outcome;
 use super::model::Model;
 use crate::builtin::Replicate;
 use crate::draws::{Generator, Uniform};
+use crate::kernels::combine_from;
 use crate::runner::Runner;
-use crate::scheme::{Calibration, Draw, Plan};
+use crate::scheme::{Calibration, Plan};
 
 /// With fewer units than this, two signs give too few distinct resamples, and each unit takes one
 /// of the six weights of Webb (2023) instead.
 const SIGNS_FROM: usize = 13;
 
-/// Sets the coefficients' changes under these errors, and `step` to that of the fit.
-fn refit(model: &Model, errors: &[f64], step: &mut [f64], results: &mut [Replicate]) {
-    step.iter_mut().zip(&model.basis).for_each(|(step, direction)| *step = dot(direction, errors));
-    for (result, loading) in results.iter_mut().zip(&model.loadings) {
-        result.value = dot(loading, step);
+/// Resamples that share one pass over the rows, and the units that they take at a time, which then
+/// stay in the cache. A batch is always drawn whole, so more resamples only add to those of fewer.
+const BATCH: usize = 8;
+const BLOCK: usize = 1024;
+
+/// The units of each block, and their rows.
+fn blocks(plan: &Plan) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
+    // The last block takes the remainder too, so that none has too few units for signs.
+    let count = (plan.units() / BLOCK).max(1);
+    (0..count).map(move |block| {
+        let end = if block + 1 == count { plan.units() } else { (block + 1) * BLOCK };
+        (block * BLOCK..end, plan.rows_of(block * BLOCK).start..plan.rows_of(end - 1).end)
+    })
+}
+
+/// Adds what the errors of the rows from `start` on contribute to the `step` of the fit.
+fn add_to_step(model: &Model, start: usize, errors: &[f64], step: &mut [f64]) {
+    for (step, direction) in step.iter_mut().zip(&model.basis) {
+        *step += dot(&direction[start..], errors);
+    }
+}
+
+/// Sets the coefficients' changes in each resample from the step of its fit.
+fn set_values(model: &Model, steps: &[f64], results: &mut [Replicate]) {
+    for (results, step) in results.chunks_mut(model.rank()).zip(steps.chunks(model.rank())) {
+        for (result, loading) in results.iter_mut().zip(&model.loadings) {
+            result.value = dot(loading, step);
+        }
     }
 }
 
@@ -41,15 +67,27 @@ pub(super) fn resample_residuals(model: &Model, plan: &Plan, runner: &Runner) ->
     let per_square: &[f64] =
         &model.loadings.iter().map(|row| dot(row, row) / df).collect::<Vec<_>>();
     let replicates = runner.run(rows * rank, rank, || {
-        let (mut draw, mut errors, mut step) = (Draw::new(plan), vec![], vec![0.0; rank]);
+        let (row, mut errors, mut steps) = (Uniform::new(rows), vec![], vec![0.0; BATCH * rank]);
         move |generator: &mut Generator, results: &mut [Replicate]| {
-            for results in results.chunks_mut(rank) {
-                draw.resample(generator, pool, &mut errors);
-                refit(model, &errors, &mut step, results);
-                let total = dot(&errors, &errors);
-                let left = Some(total - dot(&step, &step)).filter(|&left| left > 1e-14 * total);
-                for (result, per_square) in results.iter_mut().zip(per_square) {
-                    result.variance = left.unwrap_or(0.0) * per_square;
+            for results in results.chunks_mut(BATCH * rank) {
+                let mut totals = [0.0; BATCH];
+                steps.fill(0.0);
+                for (_, rows) in blocks(plan) {
+                    errors.resize(rows.len(), 0.0);
+                    for (step, total) in steps.chunks_mut(rank).zip(&mut totals) {
+                        row.fill(generator, &mut errors, |row| pool[row]);
+                        add_to_step(model, rows.start, &errors, step);
+                        *total += dot(&errors, &errors);
+                    }
+                }
+                set_values(model, &steps, results);
+                for ((results, step), total) in
+                    results.chunks_mut(rank).zip(steps.chunks(rank)).zip(totals)
+                {
+                    let left = Some(total - dot(step, step)).filter(|&left| left > 1e-14 * total);
+                    for (result, per_square) in results.iter_mut().zip(per_square) {
+                        result.variance = left.unwrap_or(0.0) * per_square;
+                    }
                 }
             }
         }
@@ -72,17 +110,37 @@ pub(super) fn flip_signs(model: &Model, plan: &Plan, runner: &Runner, studentise
     let sensitivities: &[Vec<f64>] =
         &(0..rank).map(|j| model.deletion_sensitivity(j)).collect::<Vec<_>>();
     let replicates = runner.run(rows * rank, rank, || {
-        let (mut weights, mut step) = (vec![0.0; units], vec![0.0; rank]);
-        let (mut errors, mut left) = (vec![0.0; rows], vec![0.0; rows]);
+        let (mut weights, mut errors, mut fitted) = (vec![], vec![], vec![]);
+        let mut steps = vec![0.0; BATCH * rank];
+        let mut draw = move |generator: &mut Generator, units: Range<usize>, errors: &mut [f64]| {
+            weights.resize(units.len(), 0.0);
+            draw_weights(generator, &mut weights);
+            weigh(plan, units.start, &weights, scaled, errors);
+        };
         move |generator: &mut Generator, results: &mut [Replicate]| {
-            for results in results.chunks_mut(rank) {
-                draw_weights(generator, &mut weights);
-                weigh(plan, &weights, scaled, &mut errors);
-                refit(model, &errors, &mut step, results);
-                if studentise {
-                    model.subtract_fit(&errors, &step, &mut left);
-                    for (result, sensitivity) in results.iter_mut().zip(sensitivities) {
-                        result.variance = sandwich(plan, sensitivity, &left);
+            for results in results.chunks_mut(BATCH * rank) {
+                // Residuals need the whole fit, so a second pass draws the same weights again.
+                let mut again = generator.clone();
+                steps.fill(0.0);
+                for (units, rows) in blocks(plan) {
+                    errors.resize(rows.len(), 0.0);
+                    for step in steps.chunks_mut(rank) {
+                        draw(generator, units.clone(), &mut errors);
+                        add_to_step(model, rows.start, &errors, step);
+                    }
+                }
+                set_values(model, &steps, results);
+                for (units, rows) in blocks(plan).filter(|_| studentise) {
+                    errors.resize(rows.len(), 0.0);
+                    fitted.resize(rows.len(), 0.0);
+                    for (resample, step) in steps.chunks(rank).enumerate() {
+                        draw(&mut again, units.clone(), &mut errors);
+                        combine_from(&model.basis, rows.start, step, &mut fitted);
+                        subtract(&mut errors, &fitted);
+                        let own = results.iter_mut().skip(resample * rank);
+                        for (result, sensitivity) in own.zip(sensitivities) {
+                            result.variance += sandwich(plan, units.clone(), sensitivity, &errors);
+                        }
                     }
                 }
             }
@@ -91,7 +149,7 @@ pub(super) fn flip_signs(model: &Model, plan: &Plan, runner: &Runner, studentise
     let df = if plan.is_clustered() { units - 1 } else { rows - rank };
     // The replicates are symmetric, so they have no skewness to correct for.
     let summary = |sensitivity: &Vec<f64>| {
-        (calibration(sandwich(plan, sensitivity, &model.residuals), df), 0.0)
+        (calibration(sandwich(plan, 0..units, sensitivity, &model.residuals), df), 0.0)
     };
     Ok((replicates, sensitivities.iter().map(summary).collect()))
 }
@@ -110,24 +168,30 @@ vectorised! {
         }
     }
 
-    /// Sets `errors` to the residuals times their units' weights.
-    fn weigh(plan: &Plan, weights: &[f64], residuals: &[f64], errors: &mut [f64]) {
+    /// Sets `errors` to the residuals of the units from `first` on, times their weights.
+    fn weigh(plan: &Plan, first: usize, weights: &[f64], residuals: &[f64], errors: &mut [f64]) {
+        let start = plan.rows_of(first).start;
         if !plan.is_clustered() {
-            let pairs = weights.iter().zip(residuals);
+            let pairs = weights.iter().zip(&residuals[start..]);
             return errors.iter_mut().zip(pairs).for_each(|(error, (weight, e))| *error = weight * e);
         }
-        for (unit, weight) in weights.iter().enumerate() {
+        for (unit, weight) in (first..).zip(weights) {
             let rows = plan.rows_of(unit);
-            errors[rows.clone()].iter_mut().zip(&residuals[rows]).for_each(|(error, e)| *error = weight * e);
+            errors[rows.start - start..].iter_mut().zip(&residuals[rows]).for_each(|(error, e)| *error = weight * e);
         }
     }
 
-    /// The sum over units of (Σ sensitivity · residual)².
-    fn sandwich(plan: &Plan, sensitivity: &[f64], residuals: &[f64]) -> f64 {
+    fn subtract(values: &mut [f64], others: &[f64]) {
+        add_scaled(-1.0, others, values);
+    }
+
+    /// The sum over `units` of (Σ sensitivity · residual)², given the residuals of their rows alone.
+    fn sandwich(plan: &Plan, units: Range<usize>, sensitivity: &[f64], residuals: &[f64]) -> f64 {
+        let start = plan.rows_of(units.start).start;
         if !plan.is_clustered() {
-            return sum_of(sensitivity, residuals, |a, e| (a * e) * (a * e));
+            return sum_of(&sensitivity[start..], residuals, |a, e| (a * e) * (a * e));
         }
-        let score = |unit| plan.rows_of(unit).map(|row| sensitivity[row] * residuals[row]).sum::<f64>();
-        (0..plan.units()).map(|unit| score(unit).powi(2)).sum()
+        let score = |unit| plan.rows_of(unit).map(|row| sensitivity[row] * residuals[row - start]).sum::<f64>();
+        units.map(|unit| score(unit).powi(2)).sum()
     }
 }

@@ -83,12 +83,6 @@ impl Model {
             undo_leverage(self.leverages[row]) == 0.0 && sensitivity(row).powi(2) > least
         })
     }
-
-    /// Sets `left` to `errors` less their fit, which is `step` along the basis.
-    pub fn subtract_fit(&self, errors: &[f64], step: &[f64], left: &mut [f64]) {
-        combine(&self.basis, step, left);
-        left.iter_mut().zip(errors).for_each(|(left, error)| *left = error - *left);
-    }
 }
 
 /// 1/(1 − h), or 0 for a row that alone determines a coefficient and so has no residual.

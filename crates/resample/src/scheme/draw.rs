@@ -3,7 +3,7 @@ use std::ops::Range;
 
 use rand::RngExt;
 
-use super::{Blocks, Kind, Plan};
+use super::{Blocks, Plan, Sampling};
 use crate::draws::{Generator, Uniform};
 
 /// Clusters up to this size are counted with one store.
@@ -24,9 +24,9 @@ pub(crate) struct Draw<'a> {
 
 impl<'a> Draw<'a> {
     pub fn new(plan: &'a Plan) -> Self {
-        let (units, starts) = match plan.kind {
-            Kind::Blocks(Blocks::Moving, length) => (0, plan.rows - length + 1),
-            Kind::Blocks(..) => (0, plan.rows),
+        let (units, starts) = match plan.sampling {
+            Sampling::Blocks(Blocks::Moving, length) => (0, plan.rows - length + 1),
+            Sampling::Blocks(..) => (0, plan.rows),
             _ => (plan.units(), 1),
         };
         Self {
@@ -41,10 +41,10 @@ impl<'a> Draw<'a> {
 
     #[inline]
     pub fn redraw(&mut self, generator: &mut Generator) {
-        match self.plan.kind {
-            Kind::Blocks(kind, length) => self.draw_blocks(kind, length, generator),
-            Kind::Independent | Kind::Bootknife => self.draw_units(generator),
-            Kind::TwoStage => {
+        match self.plan.sampling {
+            Sampling::Blocks(kind, length) => self.draw_blocks(kind, length, generator),
+            Sampling::Independent | Sampling::Bootknife => self.draw_units(generator),
+            Sampling::TwoStage => {
                 self.draw_units(generator);
                 self.draw_within(generator);
             }
@@ -101,8 +101,8 @@ impl<'a> Draw<'a> {
     #[inline]
     pub fn count_rows(&mut self) -> &[u8] {
         let plan = self.plan;
-        match plan.kind {
-            Kind::Blocks(..) => {
+        match plan.sampling {
+            Sampling::Blocks(..) => {
                 self.rows.clear();
                 self.rows.resize(plan.rows + 1, 0);
                 for run in runs(&self.blocks, plan.rows) {
@@ -115,7 +115,7 @@ impl<'a> Draw<'a> {
                     *count = open;
                 }
             }
-            Kind::TwoStage => {
+            Sampling::TwoStage => {
                 self.rows.clear();
                 self.rows.resize(plan.rows, 0);
                 self.picks.iter().for_each(|&row| self.rows[row as usize] += 1);
@@ -143,7 +143,7 @@ impl<'a> Draw<'a> {
         sample: &mut Vec<T>,
     ) {
         let plan = self.plan;
-        if !plan.is_clustered() && !matches!(plan.kind, Kind::Blocks(..)) {
+        if !plan.is_clustered() && !matches!(plan.sampling, Sampling::Blocks(..)) {
             sample.resize(data.len(), data[0]);
             for stratum in &plan.strata {
                 let (data, sample) =
@@ -160,11 +160,11 @@ impl<'a> Draw<'a> {
         }
         self.redraw(generator);
         sample.clear();
-        match plan.kind {
-            Kind::Blocks(..) => {
+        match plan.sampling {
+            Sampling::Blocks(..) => {
                 runs(&self.blocks, plan.rows).for_each(|run| sample.extend_from_slice(&data[run]));
             }
-            Kind::TwoStage => sample.extend(self.picks.iter().map(|&row| data[row as usize])),
+            Sampling::TwoStage => sample.extend(self.picks.iter().map(|&row| data[row as usize])),
             _ => {
                 for (unit, &copies) in self.units.iter().enumerate() {
                     (0..copies).for_each(|_| sample.extend_from_slice(&data[plan.rows_of(unit)]));

@@ -8,7 +8,7 @@ mod variance;
 pub(crate) use blocks::RunningSums;
 pub use blocks::{Blocks, block_length};
 pub(crate) use draw::Draw;
-pub(crate) use plan::{Kind, Plan};
+pub(crate) use plan::{Plan, Sampling};
 pub(crate) use variance::{Calibration, acceleration, block_variance};
 
 use crate::Groups;

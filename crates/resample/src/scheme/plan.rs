@@ -11,7 +11,7 @@ use crate::{Error, Groups};
 /// a *unit* is what gets drawn, a cluster or else a row.
 #[derive(Debug)]
 pub(crate) struct Plan {
-    pub kind: Kind,
+    pub sampling: Sampling,
     pub rows: usize,
     /// The caller's row at each position, where they differ.
     order: Option<Vec<u32>>,
@@ -27,7 +27,7 @@ pub(crate) struct Plan {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum Sampling {
     /// The ordinary bootstrap, with each side of a difference as a stratum.
     Independent,
     /// In each stratum, one of the m units is set aside at random and m are drawn from the rest:
@@ -50,7 +50,7 @@ pub(crate) struct Stratum {
 
 impl Plan {
     pub fn new(scheme: &Scheme, rows: usize) -> Result<Self, Error> {
-        let kind = check(scheme, rows)?;
+        let sampling = check(scheme, rows)?;
         let unit = if scheme.clusters.is_some() { "cluster" } else { "row" };
         let mut layout = Layout::new(scheme.strata.as_ref(), scheme.clusters.as_ref(), rows)?;
         if let Some(lonely) = layout.sizes.iter().position(|&units| units == 1) {
@@ -61,7 +61,7 @@ impl Plan {
         }
         if let Some(between) = &scheme.between {
             let split = layout.split_by(between, unit)?;
-            if !split && !matches!(kind, Kind::Blocks(..)) {
+            if !split && !matches!(sampling, Sampling::Blocks(..)) {
                 // Each group is then a sample of its own, unless a stratum has too little of it.
                 let cells = cross(scheme.strata.as_ref(), between)?;
                 let finer = Layout::new(Some(&cells), scheme.clusters.as_ref(), rows)?;
@@ -71,7 +71,7 @@ impl Plan {
             }
         }
 
-        let mut plan = Self::of(kind, layout, rows);
+        let mut plan = Self::of(sampling, layout, rows);
         plan.sides = (scheme.between.as_ref())
             .map(|between| plan.arrange(between.codes()).iter().map(|&code| code as u8).collect());
         plan.is_ratio = scheme.is_ratio;
@@ -85,11 +85,11 @@ impl Plan {
         rows: usize,
     ) -> Result<Self, Error> {
         check_rows([strata, clusters], rows)?;
-        Ok(Self::of(Kind::Independent, Layout::new(strata, clusters, rows)?, rows))
+        Ok(Self::of(Sampling::Independent, Layout::new(strata, clusters, rows)?, rows))
     }
 
-    fn of(kind: Kind, layout: Layout, rows: usize) -> Self {
-        let sets_aside = matches!(kind, Kind::Bootknife | Kind::TwoStage);
+    fn of(sampling: Sampling, layout: Layout, rows: usize) -> Self {
+        let sets_aside = matches!(sampling, Sampling::Bootknife | Sampling::TwoStage);
         let mut end = 0;
         let strata = layout.sizes.iter().filter(|&&units| units > 0).map(|&units| {
             end += units;
@@ -102,7 +102,7 @@ impl Plan {
         let strata = strata.collect();
         let Layout { order, cluster_starts, .. } = layout;
         let mut plan = Self {
-            kind,
+            sampling,
             rows,
             order,
             cluster_starts,
@@ -111,7 +111,7 @@ impl Plan {
             sides: None,
             is_ratio: false,
         };
-        if kind == Kind::TwoStage {
+        if sampling == Sampling::TwoStage {
             plan.within =
                 (0..plan.units()).map(|unit| Uniform::new(plan.rows_of(unit).len())).collect();
         }
@@ -121,10 +121,10 @@ impl Plan {
     /// About how many steps a resample of sums takes. It decides which random stream each
     /// resample has, so statistics that state it get the same resamples.
     pub fn cost(&self) -> usize {
-        match self.kind {
-            Kind::Independent | Kind::Bootknife => self.units(),
-            Kind::TwoStage => self.rows,
-            Kind::Blocks(_, length) => 4 * (self.rows / length.max(1)),
+        match self.sampling {
+            Sampling::Independent | Sampling::Bootknife => self.units(),
+            Sampling::TwoStage => self.rows,
+            Sampling::Blocks(_, length) => 4 * (self.rows / length.max(1)),
         }
     }
 
@@ -138,19 +138,19 @@ impl Plan {
 
     /// Whether the plan has blocks whose length is still to be chosen.
     pub fn lacks_block_length(&self) -> bool {
-        matches!(self.kind, Kind::Blocks(_, 0))
+        matches!(self.sampling, Sampling::Blocks(_, 0))
     }
 
     /// Chooses the length that suits the most persistent of these series, if none was given.
     pub fn choose_block_length<'a>(&mut self, series: impl IntoIterator<Item = &'a [f64]>) {
-        if let Kind::Blocks(kind, length @ 0) = &mut self.kind {
+        if let Sampling::Blocks(kind, length @ 0) = &mut self.sampling {
             *length =
                 series.into_iter().map(|series| blocks::choose(series, *kind)).fold(1, usize::max);
         }
     }
 
     pub fn block_length(&self) -> Option<usize> {
-        if let Kind::Blocks(_, length) = self.kind { Some(length) } else { None }
+        if let Sampling::Blocks(_, length) = self.sampling { Some(length) } else { None }
     }
 
     pub fn is_clustered(&self) -> bool {
@@ -210,7 +210,7 @@ fn check_rows<const N: usize>(groups: [Option<&Groups>; N], rows: usize) -> Resu
     Ok(())
 }
 
-fn check(scheme: &Scheme, rows: usize) -> Result<Kind, Error> {
+fn check(scheme: &Scheme, rows: usize) -> Result<Sampling, Error> {
     check_rows([&scheme.strata, &scheme.clusters, &scheme.between].map(Option::as_ref), rows)?;
     if scheme.two_stage && scheme.clusters.is_none() {
         return Err(Error::Settings("two-stage resampling needs clusters"));
@@ -223,11 +223,11 @@ fn check(scheme: &Scheme, rows: usize) -> Result<Kind, Error> {
         (Some(_), Some(length)) if !(1..rows).contains(&length) => {
             Err(Error::BlockLength { length, rows })
         }
-        (Some(blocks), length) => Ok(Kind::Blocks(blocks, length.unwrap_or(0))),
+        (Some(blocks), length) => Ok(Sampling::Blocks(blocks, length.unwrap_or(0))),
         (None, Some(_)) => Err(Error::Settings("a block length needs a kind of blocks")),
-        (None, None) if scheme.two_stage => Ok(Kind::TwoStage),
-        (None, None) if structured => Ok(Kind::Bootknife),
-        (None, None) => Ok(Kind::Independent),
+        (None, None) if scheme.two_stage => Ok(Sampling::TwoStage),
+        (None, None) if structured => Ok(Sampling::Bootknife),
+        (None, None) => Ok(Sampling::Independent),
     }
 }
 

@@ -10,7 +10,7 @@ use stat_math::adjusted::Shape;
 use stat_math::vector::{mean, variance};
 
 use super::plan::Stratum;
-use super::{Blocks, Draw, Kind, Plan, RunningSums};
+use super::{Blocks, Draw, Plan, RunningSums, Sampling};
 use crate::kernels::{self, centred_squares, combination, sums_and_squares};
 
 /// What the t and BCa intervals need to know of the sample beyond its resamples.
@@ -31,7 +31,7 @@ pub(crate) struct Calibration {
 impl Plan {
     /// The calibration of a statistic with these influence values by row, if they are known.
     pub fn calibrate(&self, influence: Option<&[f64]>) -> Calibration {
-        if let Kind::Blocks(kind, length) = self.kind {
+        if let Sampling::Blocks(kind, length) = self.sampling {
             return self.calibrate_blocks(kind, length, influence);
         }
         let df = (self.units() - self.strata.len()) as f64;
@@ -46,13 +46,15 @@ impl Plan {
             noise_shown: 1.0,
             shortfall: None,
         };
-        if self.kind != Kind::Independent {
+        if self.sampling != Sampling::Independent {
             let tiny = self.strata.iter().filter(|stratum| stratum.is_tiny());
             calibration.noise_shown -=
                 tiny.map(|stratum| stratum.units.len() - 1).sum::<usize>() as f64 / df;
             calibration.shortfall = Some(1.0);
         }
-        if let (Kind::TwoStage, Some(influence), Some(between)) = (self.kind, influence, variance) {
+        if let (Sampling::TwoStage, Some(influence), Some(between)) =
+            (self.sampling, influence, variance)
+        {
             // The clusters' totals already vary with their rows, which a second stage counts again.
             let clusters = (0..self.units()).map(|unit| &influence[self.rows_of(unit)]);
             let within: f64 = clusters.map(squares_about_mean).sum();
@@ -63,7 +65,7 @@ impl Plan {
 
     /// The shape of a statistic with these influence values by row. Blocks show none.
     pub fn shape(&self, influence: &[f64]) -> Option<Shape> {
-        if matches!(self.kind, Kind::Blocks(..)) {
+        if matches!(self.sampling, Sampling::Blocks(..)) {
             return None;
         }
         let mut units = self.unit_sums(influence).into_owned();
@@ -143,7 +145,7 @@ impl Plan {
 
     /// BCa's acceleration, from the statistic without each unit in turn.
     pub fn acceleration(&self, without: &[f64]) -> f64 {
-        if let Kind::Blocks(_, length) = self.kind {
+        if let Sampling::Blocks(_, length) = self.sampling {
             let centre = mean(without);
             let block_sum = |block: &[f64]| block.iter().map(|value| value - centre).sum();
             let blocks: Vec<f64> = without.chunks(length).map(block_sum).collect();
@@ -206,12 +208,12 @@ impl Draw<'_> {
     /// The variance that this resample would estimate for a statistic with these influence
     /// values by row.
     pub fn variance(&self, influence: &[f64]) -> f64 {
-        match self.plan.kind {
-            Kind::Blocks(..) => {
+        match self.plan.sampling {
+            Sampling::Blocks(..) => {
                 let sums = RunningSums::new(influence);
                 block_variance(self.blocks.iter().map(|block| (block, sums.of(block))))
             }
-            Kind::TwoStage => self.two_stage_variance(influence),
+            Sampling::TwoStage => self.two_stage_variance(influence),
             _ => self.plan.unit_variances(
                 [&self.units],
                 &[self.plan.unit_sums(influence)],

@@ -174,10 +174,10 @@ fn jackknife_intervals_keep_to_their_scale_and_allow_for_skewness() {
             Jackknife::new().intervals(Intervals::Normal).run(&mpg, Statistic::Mean),
             [18.002428, 22.178822],
         ),
-        (Jackknife::new().run(&hp, Statistic::Variance), [2721.4588, 10152.7141]),
+        (Jackknife::new().run(&hp, Statistic::Variance), [2721.4588, 11631.2007]),
         (
             Jackknife::new().run_paired(&hp, &mpg, Statistic::Correlation),
-            [-0.86956277, -0.585520941],
+            [-0.86956277, -0.562841152],
         ),
     ] {
         let interval = result.unwrap().estimate().interval().unwrap();
@@ -195,5 +195,5 @@ fn the_t_interval_of_a_skewed_variance_reaches_its_floor() {
     };
     // The resamples' own limit lies beyond the floor for some seeds, and short of it for others.
     let least = (1..=8).map(upper).fold(f64::INFINITY, f64::min);
-    assert_near(least / 9906.50443, 1.0, 1e-6, "upper limit");
+    assert_near(least / 11220.30464, 1.0, 1e-6, "upper limit");
 }

@@ -123,3 +123,31 @@ fn the_t_interval_contains_the_default_one_of_least_squares() {
     let wild = boot.get("treated").unwrap().interval(Method::T, 0.95).unwrap();
     assert!(wild.lower() <= floor.lower() + 1e-12 && floor.upper() <= wild.upper() + 1e-12);
 }
+
+/// Many rows are taken a block at a time. The standard errors must still be the classical and the
+/// sandwich ones, and in so large a sample the studentised replicates are standard normal.
+#[test]
+fn fixed_schemes_hold_across_blocks_of_rows() {
+    let n = 4_101;
+    let x: Vec<f64> = (0..n).map(|row| row as f64 / n as f64).collect();
+    let y: Vec<f64> = (0..n).map(|row| x[row] * (1.0 + ((row * row) as f64).sin())).collect();
+    let (slope, squares) =
+        (covariance(&x, &y) / covariance(&x, &x), covariance(&x, &x) * (n - 1) as f64);
+    let (x_mean, y_mean) = (mean(&x), mean(&y));
+    let residual = |row: usize| y[row] - y_mean - slope * (x[row] - x_mean);
+    let classical = (0..n).map(|row| residual(row).powi(2)).sum::<f64>() / (n - 2) as f64 / squares;
+    let sandwich = (0..n).map(|row| (residual(row) * (x[row] - x_mean) / squares).powi(2)).sum();
+    let predictors = Predictors::new(n).numbers("x", &x[..]);
+    for (scheme, variance) in
+        [(RegressionScheme::Residual, classical), (RegressionScheme::Wild, sandwich)]
+    {
+        let run =
+            |count| Bootstrap::new(count).seed(1).run_regression(&predictors, &y, scheme).unwrap();
+        let (fit, shorter) = (run(4_000), run(43));
+        let boot = fit.get("x").unwrap();
+        assert_near(boot.std_error() / variance.sqrt(), 1.0, 0.035, scheme);
+        let pivots: Vec<f64> = boot.studentised_replicates().into_iter().flatten().collect();
+        assert_near(covariance(&pivots, &pivots).sqrt(), 1.0, 0.035, scheme);
+        assert_eq!(shorter.get("x").unwrap().replicates(), &boot.replicates()[..43]);
+    }
+}
