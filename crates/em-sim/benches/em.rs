@@ -9,6 +9,10 @@ use rand_distr::StandardNormal;
 fn study(c: &mut Criterion) {
     for model in [LatentModel::PoissonExponential, LatentModel::BernoulliBeta] {
         let study = LatentStudy::new(model).replicates(10_000).seed(1);
+        for cell in study.run().unwrap().cells() {
+            let coverage = cell.theta.coverage().unwrap().value();
+            assert!((coverage - 0.95).abs() < 0.04, "{:?}: {coverage}", cell.scenario);
+        }
         c.bench_function(&format!("study {model:?}"), |b| b.iter(|| study.run().unwrap()));
     }
 }
@@ -22,6 +26,9 @@ fn mixture(c: &mut Criterion) {
             .collect::<Vec<_>>()
     });
     let mixture = Mixture::new(Family::Gaussian, 4..=4).seed(1);
+    for component in mixture.fit(&[&x, &y, &z]).unwrap().components() {
+        assert!((component.share().value() - 0.25).abs() < 0.01);
+    }
     c.bench_function("four normals in three columns", |b| {
         b.iter(|| mixture.fit(&[&x, &y, &z]).unwrap())
     });

@@ -9,7 +9,7 @@ use stat_formula::Column;
 use super::{latent, mixture};
 use crate::figure::Panel;
 use crate::message::setting;
-use crate::report::{Part, by_group, keyed_batch};
+use crate::report::{Part, by_group, keyed_batch, size};
 use crate::settings::{self, Settings, choices};
 use crate::{Analysis, Data, Error, Frame, Options, Report, Result};
 
@@ -216,6 +216,10 @@ impl Analysis for Fit {
         let model = self.checked()?;
         let used = settings::columns(self);
         let frame = data.read(&[&used[..], &options.by].concat())?.complete(&used)?;
+        if let (Some(_), Some(components)) = (&self.posterior, &self.components) {
+            let cells = frame.len() as f64 * *components.end() as f64;
+            size::check_cells(cells, &["components", "where"])?;
+        }
         let (mut report, groups) =
             by_group(&frame, &options.by, |frame, part| self.fit(&model, frame, part, options))?;
 

@@ -124,12 +124,14 @@ impl Analysis for Study {
             study = study.iterate(Em::new().acceleration(acceleration), self.start);
         }
         let title = format!("{} model with m = {}", name_of(self.model), self.m);
+        // These come first, since they have the stricter limit.
+        let to_save = self.save_replicates.as_ref().map(|_| self.replicates(&study)).transpose()?;
         let mut report = match self.replicate {
             Some(number) => replicate(&study, number)?,
             None => self.report(&study.run().map_err(usage)?, &title, options)?,
         };
-        if let Some(path) = &self.save_replicates {
-            self.replicates(&study)?.save(path)?;
+        if let Some((path, replicates)) = self.save_replicates.as_ref().zip(to_save) {
+            replicates.save(path)?;
         }
         report.heading.push(title);
         report.summarise("seed", seed);

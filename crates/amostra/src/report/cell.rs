@@ -48,13 +48,6 @@ impl Cell {
         }
     }
 
-    fn number(&self) -> f64 {
-        match self {
-            Self::Number(number) => *number,
-            _ => self.whole().map_or(f64::NAN, |whole| whole as f64),
-        }
-    }
-
     fn into_text(self) -> Option<String> {
         match self {
             Self::Null(_) => None,
@@ -62,20 +55,82 @@ impl Cell {
             other => Some(Value::from(other).to_string()),
         }
     }
+}
 
-    /// A column of the narrowest kind that holds every cell.
-    pub(super) fn column(name: &str, cells: Vec<Self>) -> Column {
-        match cells.iter().map(Self::kind).max().unwrap_or(Kind::Number) {
-            Kind::Boolean => {
-                Column::of_booleans(name, cells.iter().map(|cell| Some(cell.whole()? == 1)))
-            }
-            Kind::Whole => Column::of_wholes(name, cells.iter().map(Self::whole)),
-            Kind::Number => {
-                Column::of_numbers(name, cells.iter().map(Self::number).collect::<Vec<_>>())
-            }
-            _ => Column::of_texts(name, cells.into_iter().map(Self::into_text)),
+/// The cells of one column. Results are mostly numbers, which are kept apart in a quarter of the
+/// room, and nulls at the end take none.
+#[derive(Debug, Clone)]
+pub(super) struct Cells {
+    /// The narrowest kind that holds every cell.
+    kind: Kind,
+    /// NaN where the cell is no number.
+    numbers: Vec<f64>,
+    others: Vec<Cell>,
+}
+
+const UNSET: Cell = Cell::Null(Kind::Boolean);
+
+impl Cells {
+    pub const EMPTY: Self = Self { kind: Kind::Boolean, numbers: Vec::new(), others: Vec::new() };
+
+    /// Sets the cell of the last row so far.
+    #[inline]
+    pub fn set(&mut self, row: usize, cell: Cell) {
+        self.kind = self.kind.max(cell.kind());
+        self.numbers.truncate(row);
+        self.others.truncate(row);
+        match cell {
+            Cell::Null(_) => {}
+            Cell::Number(number) => extend_at(&mut self.numbers, row, f64::NAN, [number]),
+            other => extend_at(&mut self.others, row, UNSET, [other]),
         }
     }
+
+    /// Puts `later` after the first `rows`.
+    pub fn append(&mut self, rows: usize, later: Self) {
+        self.kind = self.kind.max(later.kind);
+        if !later.numbers.is_empty() {
+            extend_at(&mut self.numbers, rows, f64::NAN, later.numbers);
+        }
+        if !later.others.is_empty() {
+            extend_at(&mut self.others, rows, UNSET, later.others);
+        }
+    }
+
+    pub fn into_column(self, name: &str, rows: usize) -> Column {
+        let Self { kind, mut numbers, others } = self;
+        if kind == Kind::Number || rows == 0 {
+            numbers.resize(rows, f64::NAN);
+            for (number, other) in numbers.iter_mut().zip(&others) {
+                *number = other.whole().map_or(*number, |whole| whole as f64);
+            }
+            return Column::of_numbers(name, numbers);
+        }
+        let cells = others.into_iter().chain(std::iter::repeat(UNSET)).take(rows);
+        match kind {
+            Kind::Boolean => Column::of_booleans(name, cells.map(|cell| Some(cell.whole()? == 1))),
+            Kind::Whole => Column::of_wholes(name, cells.map(|cell| cell.whole())),
+            _ => {
+                let number = |row: usize| Cell::from(numbers.get(row).copied());
+                let text =
+                    |(row, cell): (_, Cell)| cell.into_text().or_else(|| number(row).into_text());
+                Column::of_texts(name, cells.enumerate().map(text))
+            }
+        }
+    }
+}
+
+#[inline]
+fn extend_at<T: Clone>(
+    items: &mut Vec<T>,
+    at: usize,
+    filler: T,
+    more: impl IntoIterator<Item = T>,
+) {
+    if items.len() < at {
+        items.resize(at, filler);
+    }
+    items.extend(more);
 }
 
 impl From<f64> for Cell {

@@ -1,18 +1,21 @@
 //! One analysis per group, gathered into one report.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use rayon::prelude::*;
 use serde_json::{Map, Value};
-use stat_types::Seed;
+use stat_math::parallel::Job;
+use stat_types::{Progress, Seed};
 
-use super::{Cell, Report, Row, Rows};
+use super::{Cell, Report, Row, Rows, size};
 use crate::{Error, Frame, Keys, Matrix, Result};
 
 /// What one group adds to a report; see [`by_group`].
 #[derive(Debug, Default)]
 pub struct Part {
     group: usize,
+    /// The number of groups beside this one.
+    others: usize,
     label: String,
     rows: Rows,
     summary: Map<String, Value>,
@@ -30,6 +33,13 @@ impl Part {
     /// crate give the same numbers.
     pub fn seed(&self, run: Seed) -> Seed {
         if self.group == 0 { run } else { run.child(self.group as u64) }
+    }
+
+    /// Refuses the job, before its work, if so many rows from every group would be too many.
+    /// `cause` is the setting that asks for them.
+    pub(crate) fn check_rows(&self, each: f64, cause: &str) -> Result<()> {
+        let causes: &[&str] = if self.others == 0 { &[cause] } else { &[cause, "by"] };
+        size::check_rows(each * (self.others + 1) as f64, causes)
     }
 
     /// Starts a row.
@@ -61,7 +71,8 @@ impl Part {
 /// ([`Error::Method`] or [`Error::Data`]) gets a row of nulls with a note.
 ///
 /// # Errors
-/// Any other error of a group, or that of the first if no group can be estimated.
+/// Any other error of a group, or that of the first if no group can be estimated; and over 20
+/// million rows in all.
 pub fn by_group<T: Send>(
     frame: &Frame,
     by: &[String],
@@ -82,12 +93,21 @@ pub fn by_group<T: Send>(
     }
     let keys = frame.keys_to_show(by)?;
     let members = keys.groups().members();
+    let rows = AtomicUsize::new(0);
     let run = |group| {
-        let mut part = Part { group, label: keys.label(group), ..Part::default() };
-        let result = analyse(&frame.take(members.of(group)), &mut part);
-        (part, result)
+        let (label, others) = (keys.label(group), members.count() - 1);
+        let mut part = Part { group, others, label, ..Part::default() };
+        let result = match analyse(&frame.take(members.of(group)), &mut part) {
+            own @ (Ok(_) | Err(Error::Method { .. } | Error::Data(_))) => own,
+            Err(error) => return Err(error),
+        };
+        // Where the data decides how many rows a group gives, only the sum so far can tell.
+        let so_far = rows.fetch_add(part.rows.len(), Relaxed) + part.rows.len();
+        size::check_rows(so_far as f64, &["by"])?;
+        Ok((part, result))
     };
-    gather(frame, &keys, (0..members.count()).into_par_iter().map(run).collect())
+    // However few its rows, a group can be much work.
+    gather(frame, &keys, Job::new(Progress::NONE, usize::MAX).try_map(members.count(), run)?)
 }
 
 fn gather<T>(
@@ -102,14 +122,13 @@ fn gather<T>(
     for (part, result) in parts {
         match result {
             Ok(result) => results.push((part.label.clone(), result)),
-            Err(error @ (Error::Method { .. } | Error::Data(_))) => {
+            Err(error) => {
                 if !any_succeeded {
                     return Err(Error::method(format!("group {}", part.label), error));
                 }
                 rows.push(part.group).note(Some(error));
                 continue;
             }
-            Err(error) => return Err(error),
         }
         blocks.extend(part.covariance.map(|matrix| (rows.len(), matrix)));
         rows.append(part.rows);

@@ -9,6 +9,7 @@ mod keyed;
 mod output;
 mod record;
 mod rows;
+pub(crate) mod size;
 mod style;
 pub(crate) mod totals;
 

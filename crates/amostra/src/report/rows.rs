@@ -5,11 +5,9 @@ use arrow_array::RecordBatch;
 use stat_formula::{Column, Kind};
 use stat_types::{Estimate, Interval, Intervals};
 
+use super::cell::Cells;
 use super::{Cell, keyed_batch};
 use crate::{Keys, Result};
-
-/// The narrowest kind, so that it gives way to any cell that is set.
-const UNSET: Cell = Cell::Null(Kind::Boolean);
 
 /// The columns that only some rows fill. They come last, in this order.
 const TRAILING: [&str; 5] =
@@ -20,7 +18,7 @@ const TRAILING: [&str; 5] =
 #[derive(Debug, Clone, Default)]
 pub struct Rows {
     groups: Vec<u32>,
-    columns: Vec<(String, Vec<Cell>)>,
+    columns: Vec<(String, Cells)>,
     /// The columns of codes, each with the column of labels that it goes with.
     codes: HashMap<String, String>,
 }
@@ -45,16 +43,14 @@ impl Rows {
     /// Makes sure of a column `note`, whether or not any row has one.
     pub(super) fn keep_notes(&mut self) {
         let position = self.position("note", 0);
-        self.columns[position].1.resize(self.groups.len(), Cell::Null(Kind::Text));
+        self.columns[position].1.set(self.groups.len(), Cell::Null(Kind::Text));
     }
 
     /// Adds the rows of `other` after these.
     pub fn append(&mut self, other: Self) {
         for (name, cells) in other.columns {
             let position = self.position(&name, 0);
-            let column = &mut self.columns[position].1;
-            column.resize(self.groups.len(), UNSET);
-            column.extend(cells);
+            self.columns[position].1.append(self.groups.len(), cells);
         }
         self.groups.extend(other.groups);
         self.codes.extend(other.codes);
@@ -66,7 +62,7 @@ impl Rows {
             return likely;
         }
         self.columns.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
-            self.columns.push((name.to_owned(), Vec::new()));
+            self.columns.push((name.to_owned(), Cells::EMPTY));
             self.columns.len() - 1
         })
     }
@@ -78,9 +74,8 @@ impl Rows {
     /// None in practice: the columns are equally long.
     pub fn finish(mut self, keys: Option<&Keys>) -> Result<RecordBatch> {
         self.columns.sort_by_key(|(name, _)| TRAILING.iter().position(|last| last == name));
-        let results = self.columns.into_iter().map(|(name, mut cells)| {
-            cells.resize(self.groups.len(), UNSET);
-            let column = Cell::column(&name, cells);
+        let results = self.columns.into_iter().map(|(name, cells)| {
+            let column = cells.into_column(&name, self.groups.len());
             match self.codes.get(&name) {
                 Some(labels) => column.with_metadata(CODE_OF, labels),
                 None => column,
@@ -111,9 +106,7 @@ impl Row<'_> {
     pub fn set(&mut self, name: &str, value: impl Into<Cell>) -> &mut Self {
         let position = self.rows.position(name, self.next);
         self.next = position + 1;
-        let cells = &mut self.rows.columns[position].1;
-        cells.resize(self.rows.groups.len() - 1, UNSET);
-        cells.push(value.into());
+        self.rows.columns[position].1.set(self.rows.groups.len() - 1, value.into());
         self
     }
 

@@ -7,7 +7,8 @@ use super::comparison::Comparison;
 use super::subject::{Form, Subject};
 use super::{Blocks, Method, RegressionScheme, Statistic, Stats};
 use super::{
-    figures, named_identifiers, nullable, regression, replicate_columns, rows, save_by_group,
+    check_kept, figures, named_identifiers, nullable, regression, replicate_columns, rows,
+    save_by_group,
 };
 use crate::message::setting;
 use crate::report::{Part, by_group};
@@ -106,6 +107,7 @@ impl Boot {
         let suffix = compared.as_ref().map_or(String::new(), |own| own.suffix(operator));
         let terms: Vec<String> = subject.terms().into_iter().map(|term| term + &suffix).collect();
         let analyse = |group: &Frame, mut bootstrap: Bootstrap, part: &mut Part| {
+            check_kept(self.keeps_replicates(options), self.reps, terms.len(), part)?;
             if let Some(comparison) = &compared {
                 let compare = if is_ratio { Bootstrap::ratio_between } else { Bootstrap::between };
                 bootstrap = compare(bootstrap, &comparison.sides(group)?);
@@ -160,7 +162,7 @@ impl Boot {
             (!options.by.is_empty()).then(|| frame.keys_to_show(&options.by)).transpose()?;
         let task = groups
             .map(|keys| options.progress.start("Resampling groups", keys.groups().count() as u64));
-        let keep = options.figure || self.save_replicates.is_some();
+        let keep = self.keeps_replicates(options);
         let (mut report, results) = by_group(frame, &options.by, |group, part| {
             let bootstrap = self.bootstrap(group)?.seed(part.seed(seed)).level(options.level);
             let bootstrap = bootstrap.progress(options.progress_in_group());
@@ -202,6 +204,10 @@ impl Boot {
             save_by_group(path, frame, &options.by, lengths, columns)?;
         }
         Ok(report)
+    }
+
+    pub(super) fn keeps_replicates(&self, options: &Options) -> bool {
+        options.figure || self.save_replicates.is_some()
     }
 
     fn bootstrap(&self, frame: &Frame) -> Result<Bootstrap> {

@@ -29,7 +29,7 @@ pub use resample::{Alternative, Blocks, Method, RegressionScheme, Statistic};
 pub use stat::{Function, Stat, Stats};
 use stat_types::Groups;
 
-use crate::report::keyed_batch;
+use crate::report::{Part, keyed_batch};
 use crate::settings::{choices, parsed};
 use crate::{Column, Error, Frame, Result};
 
@@ -46,6 +46,11 @@ fn fault(frame: &Frame, subject: &str, error: resample::Error) -> Error {
         }
         _ => frame.fault(subject, error.row(), error),
     }
+}
+
+/// Replicates that are kept for a plot or a file stay in memory until every group is done.
+fn check_kept(are_kept: bool, reps: usize, terms: usize, part: &Part) -> Result<()> {
+    if are_kept { part.check_rows(reps as f64 * terms as f64, "reps") } else { Ok(()) }
 }
 
 /// A column of strata or clusters, labelled so that an error can name one.

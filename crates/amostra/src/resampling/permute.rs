@@ -188,6 +188,7 @@ impl Analysis for Permute {
         let (seed, keep) = (options.draw_seed(), options.figure || self.save_replicates.is_some());
         let rows = compared.as_ref().map_or(&frame, |comparison| &comparison.frame);
         let (mut report, results) = by_group(rows, &options.by, |group, part| {
+            super::check_kept(keep, self.reps, terms.len(), part)?;
             let permutation = self.permutation(group)?.seed(part.seed(seed));
             let permutation = permutation.progress(options.progress_in_group());
             let values = subject.read(group)?;

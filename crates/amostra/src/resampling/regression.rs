@@ -44,6 +44,7 @@ pub(super) fn boot(
     let frame = &panel.frame;
     let inputs = Inputs::new(frame, terms)?;
     let (x, y) = (inputs.predictors(), inputs.response_less_offset());
+    super::check_kept(settings.keeps_replicates(options), settings.reps, x.names().len(), part)?;
     let fit = match &panel.factors[..] {
         [] => bootstrap.run_regression(&x, &y, settings.scheme),
         effects => bootstrap.run_absorbed(&x, &y, effects),

@@ -166,9 +166,8 @@ impl Values<'_> {
     /// The two arguments of an expression that is just one aggregate of this kind, if it has no
     /// filter. Rows in which either is missing are an error of the method.
     pub fn lone_pair(&self, at: usize, measure: Measure) -> Option<[Numbers; 2]> {
-        let expression = self.expressions[at].as_ref()?;
-        let is_alone = expression.map(|_| ()) == Arithmetic::of(());
-        let only = expression.inputs().first().filter(|own| is_alone && own.measure == measure)?;
+        let only =
+            self.expressions[at].as_ref()?.lone_input().filter(|own| own.measure == measure)?;
         only.filter.is_none().then(|| only.arguments.clone().try_into().ok())?
     }
 

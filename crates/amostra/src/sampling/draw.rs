@@ -4,6 +4,7 @@ use stat_types::Groups;
 use survey_core::{PlanError, Rotation, Sampler, Selection};
 
 use super::{Guides, Rule, unplaced};
+use crate::report::size;
 use crate::settings::{Settings, choices};
 use crate::{Analysis, Data, Error, Frame, Keys, Options, Report, Result};
 
@@ -150,14 +151,14 @@ impl Analysis for Draw {
         let frame = data.read(&data.names())?;
         let strata = || frame.complete_keys(&self.strata);
         let psus = || self.cluster.as_ref().map(|name| frame.identifiers(name)).transpose();
-        let (strata, psus) = match stat_math::parallel::is_large(frame.len()) {
-            true => rayon::join(strata, psus),
-            false => (strata(), psus()),
-        };
+        let (strata, psus) = stat_math::parallel::join(frame.len(), strata, psus);
         let (strata, psus) = (strata?, psus?);
         let seed = options.draw_seed();
         let sampler = self.sampler(&frame, &strata, psus.as_ref(), rotation)?;
         let sample = sampler.draw(&mut stat_math::random::fast_stream(seed, 0));
+        if sample.rows().len() > frame.len() {
+            size::check_cells(sample.rows().len() as f64 * frame.columns().len() as f64, &["n"])?;
+        }
 
         let mut report = self.report(&frame, &sampler, &sample, rotation)?;
         report.summarise("seed", seed);

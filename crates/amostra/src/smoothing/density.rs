@@ -2,7 +2,7 @@ use smooth::{Bandwidth, Kernel, Rule, Sample};
 use stat_types::Significant;
 
 use super::histogram::bars;
-use super::{Comparison, Curves, Variable, convention, fault, read, weighted_by};
+use super::{Curves, Variable, Variants, convention, fault, read, weighted_by};
 use crate::figure::{Axis, Figure, Layer, Panel};
 use crate::message::setting;
 use crate::report::{Part, by_group};
@@ -55,8 +55,8 @@ impl Density {
         crate::answer(self, data, options)
     }
 
-    fn comparison(&self) -> Comparison<'_> {
-        Comparison { bandwidths: &self.bandwidths, kernels: &self.curves.kernels }
+    fn variants(&self) -> Variants<'_> {
+        Variants { bandwidths: &self.bandwidths, kernels: &self.curves.kernels }
     }
 
     fn curves_of(
@@ -93,7 +93,7 @@ impl Density {
         for (&setting, curve) in settings.iter().zip(&curves) {
             for (&x, &density) in curve.x().iter().zip(curve.values()) {
                 let mut row = part.row();
-                self.comparison().identify(&mut row, setting, curve.bandwidth());
+                self.variants().identify(&mut row, setting, curve.bandwidth());
                 row.set("x", x).set("density", density);
             }
             if setting.1 == self.curves.kernels[0] {
@@ -157,7 +157,7 @@ impl Density {
         options: &Options,
     ) -> Figure {
         let shared = self.share_bandwidth(&mut groups, options);
-        let comparison = self.comparison();
+        let variants = self.variants();
         let view = View::of(groups.iter().map(|(_, (variable, _))| &variable.x[..]));
         let found = |curve: &smooth::Density| (groups.len() == 1).then(|| curve.bandwidth());
         let line = |curve: &smooth::Density| match self.curves.at.is_empty() {
@@ -170,20 +170,20 @@ impl Density {
                 settings[0].1,
                 Significant(h, 3)
             ),
-            None => comparison.caption(found(&groups[0].1.1[0])),
+            None => variants.caption(found(&groups[0].1.1[0])),
         };
         if !view.is_whole() {
             caption += "The tail goes on beyond the axis.";
         }
         let figure = Figure::new(view.axis(&self.x), Axis::new("density").with_zero())
             .caption(caption.trim_end());
-        if comparison.is_single() && (2..=MOST_OVERLAID).contains(&groups.len()) {
+        if variants.is_single() && (2..=MOST_OVERLAID).contains(&groups.len()) {
             let lines = groups.iter().map(|(label, (_, curves))| line(&curves[0]).series(label));
             return figure.legend(options.by.join(", ")).layers(lines);
         }
         figure.panels(groups.iter().map(|(label, (variable, curves))| {
             let named =
-                |(&setting, curve)| line(curve).series(comparison.name(setting, found(curve)));
+                |(&setting, curve)| line(curve).series(variants.name(setting, found(curve)));
             Panel::new(label)
                 .layers(backdrop(variable, view))
                 .layers(settings.iter().zip(curves).map(named))
@@ -199,9 +199,10 @@ impl Analysis for Density {
     }
 
     fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
-        let (weights, settings) = (self.weights.as_deref(), self.comparison().settings()?);
+        let (weights, settings) = (self.weights.as_deref(), self.variants().settings()?);
         let frame = read(data, &[&self.x], weights, options)?;
         let (mut report, groups) = by_group(&frame, &options.by, |group, part| {
+            self.curves.check_rows(settings.len(), part)?;
             let variable = Variable::read(group, &self.x, weights)?;
             let curves = variable
                 .sample()

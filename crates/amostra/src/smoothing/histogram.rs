@@ -74,6 +74,9 @@ impl Analysis for Histogram {
         let bins = self.width.map_or(self.bins, Bins::Width);
         let frame = read(data, &[&self.x], weights, options)?;
         let (mut report, histograms) = by_group(&frame, &options.by, |group, part| {
+            if let Bins::Count(count) = bins {
+                part.check_rows(count as f64, "bins")?;
+            }
             let variable = Variable::read(group, &self.x, weights)?;
             let histogram = variable.sample().and_then(|sample| sample.histogram(bins));
             let histogram = histogram.map_err(|error| fault(group, &self.x, error))?;

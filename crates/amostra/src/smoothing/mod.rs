@@ -24,14 +24,13 @@ pub use cef_figure::Drawn;
 pub use density::Density;
 pub use histogram::Histogram;
 pub use regression::{Candidates, Smooth};
-use smooth::Convention;
-use smooth::Sample;
 pub use smooth::{Bandwidth, Bins, Degree, Kernel, Rule};
+use smooth::{Convention, DEFAULT_POINTS, Sample};
 use stat_formula::Numbers;
 use stat_types::Significant;
 pub use under_design::UnderDesign;
 
-use crate::report::Row;
+use crate::report::{Part, Row};
 use crate::settings::{Settings, choices, parsed};
 use crate::{Data, Error, Frame, Options, Result};
 
@@ -55,6 +54,15 @@ pub struct Curves {
 const CURVE_ROWS: usize = 25;
 
 impl Curves {
+    /// Refuses so many curves in each group if their points would be too many.
+    fn check_rows(&self, curves: usize, part: &Part) -> Result<()> {
+        match self.at.len() {
+            0 => part
+                .check_rows(curves as f64 * self.points.unwrap_or(DEFAULT_POINTS) as f64, "points"),
+            given => part.check_rows(curves as f64 * given as f64, "at"),
+        }
+    }
+
     fn thin(&self, report: &mut crate::Report) {
         if self.points.is_none() && self.at.is_empty() {
             report.view = Some(amostra_render::Table::thinned(report.rows.clone(), CURVE_ROWS));
@@ -125,12 +133,12 @@ fn weighted_by(weights: Option<&str>) -> String {
 
 /// The bandwidths and kernels that one call compares: each with each.
 #[derive(Clone, Copy)]
-struct Comparison<'a> {
+struct Variants<'a> {
     bandwidths: &'a [Bandwidth],
     kernels: &'a [Kernel],
 }
 
-impl Comparison<'_> {
+impl Variants<'_> {
     fn settings(self) -> Result<Vec<(Bandwidth, Kernel)>> {
         let mut settings = Vec::new();
         for &kernel in self.kernels {

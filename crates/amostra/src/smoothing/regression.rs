@@ -2,7 +2,7 @@ use smooth::{Bandwidth, Curve, Degree, Kernel, Pairs};
 use stat_formula::Numbers;
 use stat_types::{Estimate, Interval, Intervals};
 
-use super::{Comparison, Curves, convention, fault, read};
+use super::{Curves, Variants, convention, fault, read};
 use crate::figure::{Axis, Figure, Layer, Panel};
 use crate::message::{set_to, setting};
 use crate::report::{Part, by_group};
@@ -104,8 +104,8 @@ impl Smooth {
         self.interval.unwrap_or(usual)
     }
 
-    fn comparison(&self) -> Comparison<'_> {
-        Comparison { bandwidths: &self.bandwidths, kernels: &self.curves.kernels }
+    fn variants(&self) -> Variants<'_> {
+        Variants { bandwidths: &self.bandwidths, kernels: &self.curves.kernels }
     }
 
     pub(super) fn fit(
@@ -139,11 +139,11 @@ impl Smooth {
     }
 
     fn add_rows(&self, setting: (Bandwidth, Kernel), curve: &Curve, part: &mut Part) {
-        let comparison = self.comparison();
+        let variants = self.variants();
         if self.error_curve {
             for score in curve.scores() {
                 let mut row = part.row();
-                comparison.identify(&mut row, setting, score.bandwidth);
+                variants.identify(&mut row, setting, score.bandwidth);
                 row.set("bandwidth", score.bandwidth).set("cv_mse", score.mse);
                 row.note(score.mse.is_infinite().then_some("no row has another in reach"));
             }
@@ -151,8 +151,8 @@ impl Smooth {
         }
         for ((&x, fit), &degree) in curve.x().iter().zip(curve.fits()).zip(curve.degrees()) {
             let mut row = part.row();
-            comparison.identify(&mut row, setting, curve.bandwidth());
-            if !comparison.is_single() {
+            variants.identify(&mut row, setting, curve.bandwidth());
+            if !variants.is_single() {
                 row.set("cv_mse", curve.cv_mse());
             }
             row.set("x", x).set("fit", fit.map(|fit| fit.value()));
@@ -171,7 +171,7 @@ impl Smooth {
     }
 
     fn remark(&self, setting: (Bandwidth, Kernel), curve: &Curve, part: &mut Part) {
-        let name = self.comparison().name(setting, None);
+        let name = self.variants().name(setting, None);
         let mut note = |text: &str| {
             part.note(if name.is_empty() { text.to_owned() } else { format!("{name}: {text}") })
         };
@@ -207,7 +207,7 @@ impl Smooth {
         settings: &[(Bandwidth, Kernel)],
         options: &Options,
     ) -> Figure {
-        let comparison = self.comparison();
+        let variants = self.variants();
         let view = View::of(groups.iter().map(|(_, group)| &group.x[..]));
         let found = |curve: &Curve| (groups.len() == 1).then(|| curve.bandwidth());
         let panel = |(label, group): &(String, Fitted)| {
@@ -233,19 +233,19 @@ impl Smooth {
                 let high = each(|fit| fit.interval().map(Interval::upper));
                 let layers = if !self.curves.at.is_empty() {
                     vec![Layer::intervals(x, fit, low, high)]
-                } else if comparison.is_single() {
+                } else if variants.is_single() {
                     vec![Layer::band(x, low, high), Layer::line(x, fit)]
                 } else {
                     vec![Layer::line(x, fit)]
                 };
-                let name = comparison.name(setting, found(curve));
+                let name = variants.name(setting, found(curve));
                 panel = panel.layers(layers.into_iter().map(|layer| layer.series(&name)));
             }
             panel
         };
         let mut caption =
-            comparison.caption(found(&groups[0].1.curves[0]).filter(|_| comparison.is_single()));
-        if comparison.is_single() {
+            variants.caption(found(&groups[0].1.curves[0]).filter(|_| variants.is_single()));
+        if variants.is_single() {
             caption += &format!("Pointwise {} intervals. ", options.level);
         }
         let y_view = View::of(groups.iter().map(|(_, group)| &group.y[..]));
@@ -262,7 +262,7 @@ impl Smooth {
     ) -> Figure {
         let layers = |(&setting, curve): (_, &Curve)| {
             let (name, least) =
-                (self.comparison().name(setting, None), curve.cv_mse().unwrap_or(f64::NAN));
+                (self.variants().name(setting, None), curve.cv_mse().unwrap_or(f64::NAN));
             // Errors that dwarf the least would hide the dip around it.
             let scores = || curve.scores().iter().filter(|score| score.mse <= 5.0 * least);
             let line =
@@ -301,9 +301,12 @@ impl Analysis for Smooth {
     }
 
     fn analyse(&self, data: &Data, options: &Options) -> Result<Report> {
-        let settings = self.comparison().settings()?;
+        let settings = self.variants().settings()?;
         let frame = read(data, &[&self.x, &self.y], None, options)?;
         let (mut report, groups) = by_group(&frame, &options.by, |group, part| {
+            if !self.error_curve {
+                self.curves.check_rows(settings.len(), part)?;
+            }
             let (x, y) = (group.numbers(&self.x)?, group.numbers(&self.y)?);
             let curves = self.fit(&x, &y, &settings, options);
             let curves = curves.map_err(|error| fault(group, &self.x, error))?;

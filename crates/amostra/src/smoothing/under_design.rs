@@ -8,7 +8,7 @@ use super::cef::{default_bins, summarised};
 use super::{Cef, Smooth, cef_figure, fault};
 use crate::figure::{Figure, Layer, Panel};
 use crate::message::{set_to, setting};
-use crate::report::Rows;
+use crate::report::{Rows, size};
 use crate::settings::Settings;
 use crate::survey::{Answer, Estimate, Inference, Question, Sample, Statistic, SurveyDesign};
 use crate::{Analysis, Error, Options, Report, Result};
@@ -205,6 +205,11 @@ impl Analysis for UnderDesign<Smooth> {
         // The points and the bandwidth, which every group and imputation shares.
         let mut plan: Option<(Vec<f64>, f64)> = None;
         let estimate = |sample: &Sample| {
+            let points = smooth.curves.points.unwrap_or(smooth.curves.at.len());
+            size::check_rows(
+                points as f64 * sample.keys.groups().count() as f64,
+                &["points", "by"],
+            )?;
             let (x, y) = (sample.frame.numbers(&smooth.x)?, sample.frame.numbers(&smooth.y)?);
             let (points, bandwidth) = match &plan {
                 Some(plan) => plan,

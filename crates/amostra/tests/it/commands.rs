@@ -51,8 +51,12 @@ const CALLS: &str = "
     plot: y=api00";
 
 fn calls() -> impl Iterator<Item = (&'static Command, Call)> {
+    calls_of(CALLS)
+}
+
+fn calls_of(lines: &'static str) -> impl Iterator<Item = (&'static Command, Call)> {
     let data = fixture("apistrat.csv");
-    CALLS.trim().lines().map(move |line| {
+    lines.trim().lines().map(move |line| {
         let (name, arguments) = line.trim().split_once(": ").unwrap();
         let command = Command::named(name).unwrap();
         let input = if command.takes == Takes::Nothing {
@@ -145,5 +149,25 @@ fn settings_have_distinct_names_and_help() {
             all.iter()
                 .all(|each| !each.setting.help.is_empty() && !each.setting.help.contains("--"))
         );
+    }
+}
+
+#[test]
+fn settings_that_multiply_past_a_limit_are_refused() {
+    // There are 135 districts, of up to 11 schools.
+    let too_large = "
+        histogram: x=api00; bins=1000000; by=dnum
+        density: x=api00; points=1000000; by=dnum
+        smooth: x=meals; y=api00; points=1000000; bandwidth=1,2,3,4,5,6,7,8; by=stype
+        boot: y=api00; stat=mean,sd; reps=4000000; by=stype; save_replicates=unwritten.csv
+        boot: formula=api00 ~ meals + ell; reps=9000000; save_replicates=unwritten.csv
+        permute: y=api00; between=awards=Yes,No; reps=9000000; by=stype; save_replicates=unwritten.csv
+        survey draw: n=100000000; method=srswr; strata=stype
+        survey draw: n=9000000; method=srswr; cluster=dnum
+        em study: model=bernoulli-beta; reps=10000000; save_replicates=unwritten.csv";
+    for (command, call) in calls_of(too_large) {
+        let error = command.run(call).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Usage, "{error}");
+        assert!(error.to_string().contains("0 million"), "{error}");
     }
 }

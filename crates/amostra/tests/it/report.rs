@@ -40,3 +40,23 @@ fn a_group_that_cannot_be_estimated_gets_a_note() -> Result<()> {
     assert_eq!(report.to_string(), "by_n  n  note\na     -  too few rows\nb     2\n-     2\n");
     Ok(())
 }
+
+#[test]
+fn a_column_takes_the_narrowest_kind_that_holds_the_cells_of_all_its_parts() -> Result<()> {
+    let (mut first, mut later) = (Rows::default(), Rows::default());
+    first.push(0).set("number", 2).set("text", 0.5).set("whole", true);
+    first.push(0).set("number", 0.25).set("text", "word");
+    later.push(0).set("late", 1.5).set("late", None::<f64>);
+    later.push(0).set("late", 2.5).set("whole", 7).set("text", 3);
+    first.append(later);
+    let report = Report::new(first.finish(None)?);
+    let texts = |name: &str| -> Result<Vec<String>> {
+        let column = report.column(name)?;
+        Ok((0..4).map(|row| column.text(row).unwrap_or("-".into()).into_owned()).collect())
+    };
+    assert_eq!(texts("text")?, ["0.5", "word", "-", "3"]);
+    assert_eq!(texts("whole")?, ["1", "-", "-", "7"]);
+    assert_eq!(texts("late")?, ["-", "-", "-", "2.5"]);
+    assert_eq!(report.numbers("number")?[..2], [2.0, 0.25]);
+    Ok(())
+}

@@ -143,7 +143,7 @@ impl MixtureFit {
             .then(|| information::std_errors(points, &parameters))
             .flatten();
 
-        let kinds = Kind::all(family, axes);
+        let kinds = Parameter::all(family, axes);
         let wald = Wald::at(level);
         let component = |k: usize| {
             let mut estimates = kinds.iter().enumerate().map(|(index, kind)| {
@@ -266,13 +266,13 @@ impl MixtureFit {
 }
 
 /// What a parameter is, with the way back to the data's units.
-enum Kind {
+enum Parameter {
     Share,
     Positive { unit: f64 },
     Real(Axis),
 }
 
-impl Kind {
+impl Parameter {
     fn all(family: Family, axes: &[Axis]) -> Vec<Self> {
         if family == Family::Poisson {
             return vec![Self::Share, Self::Positive { unit: 1.0 }];

@@ -153,6 +153,8 @@ impl<'a> Mixture<'a> {
         check_setting(name, fewest as f64, 1.0..=most as f64, "at least 1, in a rising range")?;
         if let Some(starts) = self.starts {
             check_setting("the number of starts", starts as f64, 1.0..=1e4, "from 1 to 10,000")?;
+            let all = starts as f64 * (most * self.family.width(columns.len())) as f64;
+            check_setting("starts × parameters", all, 0.0..=1e8, "at most 100 million")?;
         }
         self.em.check()?;
         if let Some(means) = self.means {

@@ -12,14 +12,14 @@ use rand::seq::index;
 use stat_types::{Groups, check_length};
 
 use crate::plan::{Allocation, Allocator, PlanError, check_setting};
-use frame::Frame;
+use frame::{Frame, Units};
 pub use rotation::Rotation;
 use sample::Hit;
 pub use sample::Sample;
 use stratum::Stratum;
 
-/// With replacement nothing else bounds the sample, and with it the memory.
-const MAX_DRAWS: usize = 100_000_000;
+/// With replacement nothing else bounds the rows of a sample, and with them the memory.
+const MAX_ROWS: usize = 10_000_000;
 
 /// How the units of a stratum are selected.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -135,7 +135,7 @@ impl<'a> SamplerBuilder<'a> {
         let strata = || (0..frame.stratum_count()).map(|stratum| frame.stratum(stratum));
         let drawable: Vec<usize> = strata()
             .map(|units| match (self.selection, units.drawable()) {
-                (Selection::WithReplacement, 1..) => MAX_DRAWS,
+                (Selection::WithReplacement, 1..) => MAX_ROWS.max(self.rows),
                 (_, count) => count,
             })
             .collect();
@@ -145,8 +145,21 @@ impl<'a> SamplerBuilder<'a> {
         let allocator = Allocator::new(&populations).method(self.allocation);
         let min = if frame.stratum_count() == 1 { 1 } else { self.min };
         let sizes = allocator.min(min).allocate_within(self.n, &drawable)?;
+        let expected_rows = |(units, &n): (Units, &usize)| {
+            let taken = |at| frame.rows_in(units.unit(at)).min(self.take.unwrap_or(usize::MAX));
+            n as f64 * (0..units.len()).map(taken).sum::<usize>() as f64 / units.len().max(1) as f64
+        };
+        if self.selection == Selection::WithReplacement {
+            self.check_rows_drawn(strata().zip(&sizes).map(expected_rows).sum())?;
+        }
         let plans = strata().zip(sizes).map(|(units, n)| Stratum::new(&units, n, self.selection));
         Ok(Sampler { strata: plans.collect(), frame, take: self.take, rotation: self.rotation })
+    }
+
+    fn check_rows_drawn(&self, rows: f64) -> Result<(), PlanError> {
+        let most = MAX_ROWS.max(self.rows) as f64;
+        let expected = "at most 10 million, or the rows of a larger frame";
+        check_setting("the number of rows to draw", rows.round(), 0.0..=most, expected)
     }
 
     fn check(&self) -> Result<(), PlanError> {
@@ -163,6 +176,9 @@ impl<'a> SamplerBuilder<'a> {
         check_setting("the number of rows", rows, 0.0..=most, "below 2³²")?;
         check_setting("the minimum per stratum", self.min as f64, 1.0..=f64::MAX, "at least 1")?;
         check_setting("the take", self.take.unwrap_or(1) as f64, 1.0..=f64::MAX, "at least 1")?;
+        if self.selection == Selection::WithReplacement {
+            self.check_rows_drawn(self.n as f64)?;
+        }
         let (has_sizes, has_numbers) = (self.sizes.is_some(), self.permanent_numbers.is_some());
         let conflict = match self.selection {
             _ if self.take.is_some() && self.clusters.is_none() => "a take needs clusters",
