@@ -117,8 +117,8 @@ impl Scale {
     }
 
     /// Student's interval on this scale, with the reach that the adjustment's skewness adds to one
-    /// limit. That is added on the statistic's own scale, where the skewness was measured, but in
-    /// the standard errors that the statistic would have at that limit.
+    /// limit. That is added on the statistic's own scale, where the skewness was measured. A
+    /// statistic on the log scale has a standard error that grows with it, and so does the reach.
     pub fn interval(self, value: f64, adjustment: Adjustment, level: Level) -> Interval {
         if adjustment.std_error == 0.0 {
             return Interval::new(value, value);
@@ -127,7 +127,8 @@ impl Scale {
         let errors = adjusted::limits(0.0, adjustment, level);
         let limit = |margin: f64, error: f64| {
             let student = self.back(self.to(value) + margin * self.slope(value));
-            let reach = (error - margin) * self.slope(value) / self.slope(student);
+            let reach = error - margin;
+            let reach = if self == Self::Log { reach / value * student } else { reach };
             (student + reach).clamp(self.back(f64::NEG_INFINITY), self.back(f64::INFINITY))
         };
         Interval::new(limit(-margin, errors.lower()), limit(margin, errors.upper()))

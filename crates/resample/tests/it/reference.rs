@@ -177,7 +177,7 @@ fn jackknife_intervals_keep_to_their_scale_and_allow_for_skewness() {
         (Jackknife::new().run(&hp, Statistic::Variance), [2721.4588, 11631.2007]),
         (
             Jackknife::new().run_paired(&hp, &mpg, Statistic::Correlation),
-            [-0.86956277, -0.562841152],
+            [-0.86956277, -0.585520941],
         ),
     ] {
         let interval = result.unwrap().estimate().interval().unwrap();
