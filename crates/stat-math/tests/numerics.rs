@@ -97,7 +97,7 @@ fn rows_are_ordered_by_the_last_bit_of_their_values_and_then_by_row() {
             let values: Vec<f64> = (0..len).map(close).chain(far.iter().copied()).collect();
             let mut expected: Vec<u32> = (0..values.len() as u32).collect();
             expected.sort_by(|&a, &b| values[a as usize].partial_cmp(&values[b as usize]).unwrap());
-            assert_eq!(stat_math::order::ascending_rows(&values), expected);
+            assert_eq!(order::ascending_rows(&values), expected);
         }
     }
 }
