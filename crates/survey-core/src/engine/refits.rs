@@ -11,7 +11,7 @@ use stat_types::{Cancelled, Progress};
 
 use super::{Cells, NeedsRows, Shortcuts, first_order};
 use crate::error::check_limit;
-use crate::replicates::{JackknifeStratum, MAX_STEPS, Replication};
+use crate::replicates::{JackknifeStratum, Replication};
 use crate::statistics::Scope;
 use crate::{Design, Error, Fit, Note};
 
@@ -19,6 +19,8 @@ use crate::{Design, Error, Fit, Note};
 const SMALL_JACKKNIFE: usize = 1 << 21;
 /// The same for a fit without shortcuts, whose first order is less exact and whose refits are quick.
 const SMALL_PLAIN_JACKKNIFE: usize = 1 << 27;
+/// Plain sums over a row that the refits of made replicates may come to: some minutes' work.
+const MOST_STEPS: usize = 1_000_000_000_000;
 /// Replicates × classes that may be held: 32 MB.
 const MOST_CLASS_SUMS: usize = 1 << 21;
 
@@ -79,7 +81,7 @@ impl<'a> Refits<'a> {
         check_limit(
             "steps in fitting each replicate (use a bootstrap with fewer)",
             steps,
-            MAX_STEPS,
+            MOST_STEPS,
         )
     }
 

@@ -11,7 +11,7 @@ use crate::stages::Stages;
 use crate::weighting::Weighting;
 
 /// Replicates × the rows or units that each must visit: about a minute's work.
-pub(crate) const MAX_STEPS: usize = 50_000_000_000;
+const MAX_STEPS: usize = 50_000_000_000;
 
 /// Replicates made from the design. None is stored: each is a factor per unit, drawn on demand.
 #[derive(Debug)]

@@ -13,7 +13,6 @@ use std::sync::Arc;
 use stat_types::{Progress, Seed, check_length};
 
 pub(crate) use deletions::JackknifeStratum;
-pub(crate) use made::MAX_STEPS;
 use made::Made;
 use scheme::Scheme;
 pub use source::{Band, ReplicateSource, SourceError};
