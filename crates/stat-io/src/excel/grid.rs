@@ -5,12 +5,24 @@ use std::fmt::Write;
 use calamine::{Data, Dimensions, ExcelDateTime};
 
 use super::Cell;
+use crate::error::Error;
 use crate::input::MAX_UNPACKED;
 use crate::options::Decimal;
 use crate::text::number::push_beyond_doubt;
 
 /// The most cells in the rectangle that a sheet's data spans.
 pub(super) const MAX_CELLS: usize = 100_000_000;
+
+/// The most cells where sheets are held as the whole rectangles that they span, so that one far-off
+/// cell could take gigabytes. A sound file has several `bytes` for each cell that is not empty.
+pub(super) fn most_spanned(bytes: usize) -> usize {
+    bytes.saturating_mul(2).clamp(1 << 21, MAX_CELLS)
+}
+
+pub(super) fn spans_too_much(file: &str, limit: usize) -> Error {
+    let what = "cells between the corners of the sheets, in a file of this size";
+    Error::TooLarge { place: file.into(), limit, what }
+}
 
 /// The cells of a sheet that are not empty, by row and column.
 #[derive(Default)]

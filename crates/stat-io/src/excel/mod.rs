@@ -11,7 +11,7 @@ use std::fmt;
 
 use stat_types::Progress;
 
-use self::grid::Grid;
+use self::grid::{Grid, most_spanned, spans_too_much};
 use self::workbook::Workbook;
 use crate::delimited::Delimited;
 use crate::error::{Error, Listed, Result, Shown};
@@ -53,12 +53,18 @@ impl Sheet {
     /// Every sheet of the workbook in `bytes`. Messages call it `file`.
     ///
     /// # Errors
-    /// If the bytes are not a whole workbook, or a sheet spans more than 100 million cells.
+    /// If the bytes are not a whole workbook, or its sheets span more than two million cells and two
+    /// for each byte.
     pub fn read_all(file: &str, bytes: Vec<u8>) -> Result<Vec<Self>> {
+        let (limit, mut spanned) = (most_spanned(bytes.len()), 0);
         let mut workbook = Workbook::open(file, bytes.into(), Progress::NONE)?;
         let names = workbook.names();
         let sheet = |name: String| {
             let Grid { cells, height, width, .. } = workbook.grid(&name)?;
+            spanned += height * width;
+            if spanned > limit {
+                return Err(spans_too_much(file, limit));
+            }
             let mut rows = vec![vec![Cell::Empty; width]; height];
             cells.into_iter().for_each(|((row, column), cell)| rows[row][column] = cell);
             Ok(Self { name, rows })

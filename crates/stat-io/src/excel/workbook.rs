@@ -10,8 +10,8 @@ use calamine::{
 };
 use stat_types::Progress;
 
-use super::grid::{Grid, MAX_CELLS};
-use super::ods;
+use super::grid::{Grid, MAX_CELLS, most_spanned, spans_too_much};
+use super::ods::{self, Outline};
 use crate::error::{Error, Result};
 use crate::input::{Archive, MAX_UNPACKED, OLD_WORKBOOK, Store, too_large_unpacked};
 
@@ -25,22 +25,32 @@ pub(super) struct Workbook<'a> {
     archive: Option<Archive>,
     /// Looking for merged cells takes another pass over the sheet.
     may_have_merges: bool,
+    /// Those of an OpenDocument workbook's sheets.
+    outlines: Vec<Outline>,
 }
 
 impl<'a> Workbook<'a> {
     pub fn open(file: &'a str, bytes: Bytes, progress: &'a Progress) -> Result<Self> {
         if bytes.starts_with(OLD_WORKBOOK) {
             let sheets = open_old(file, bytes)?;
-            return Ok(Self { file, progress, sheets, archive: None, may_have_merges: true });
+            return Ok(Self {
+                file,
+                progress,
+                sheets,
+                archive: None,
+                may_have_merges: true,
+                outlines: Vec::new(),
+            });
         }
         let archive = Archive::of(file.into(), &Store::Memory(bytes.clone()))?;
         let has_member = |end: &str| archive.names().iter().any(|name| name.ends_with(end));
         let (is_open_document, is_binary) =
             (has_member("META-INF/manifest.xml"), has_member("workbook.bin"));
-        let word: &[u8] = if is_open_document { b"rows-spanned" } else { b"mergeCell" };
-        let may_have_merges = archive.check_workbook(word, progress)? || is_binary;
-        let bytes = Cursor::new(bytes);
+        let may_have_merges =
+            archive.check_workbook(b"mergeCell", progress)? || is_binary || is_open_document;
+        let (bytes, mut outlines) = (Cursor::new(bytes), Vec::new());
         let sheets = if is_open_document {
+            outlines = checked_outlines(file, &archive.read("content.xml")?)?;
             match Error::guard(file, || Ok::<_, Error>(Ods::new(bytes)))? {
                 Err(OdsError::Password) => return Err(Error::Password { file: file.into() }),
                 opened => Sheets::Ods(opened.map_err(|cause| Error::damaged(file, cause))?),
@@ -50,7 +60,7 @@ impl<'a> Workbook<'a> {
         } else {
             Sheets::Xlsx(Error::guard(file, || Xlsx::new(bytes))?)
         };
-        Ok(Self { file, progress, sheets, archive: Some(archive), may_have_merges })
+        Ok(Self { file, progress, sheets, archive: Some(archive), may_have_merges, outlines })
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -145,15 +155,14 @@ impl<'a> Workbook<'a> {
             return Ok(());
         }
         let (file, position) = (self.file, self.names().iter().position(|own| own == name));
-        let merged = match (&mut self.sheets, &self.archive) {
-            (Sheets::Xls(book), _) => Error::guard(file, || book.merge_cells_by_sheet_name(name))?,
-            (Sheets::Xlsx(book), _) => Error::guard(file, || book.merge_cells_by_sheet_name(name))?,
-            (Sheets::Xlsb(book), _) => Error::guard(file, || book.merge_cells_by_sheet_name(name))?,
-            (Sheets::Ods(_), Some(archive)) => {
-                let content = archive.read("content.xml")?;
-                Error::guard(file, || ods::merged_ranges(&content, position.unwrap_or(0)))?
+        let merged = match &mut self.sheets {
+            Sheets::Xls(book) => Error::guard(file, || book.merge_cells_by_sheet_name(name))?,
+            Sheets::Xlsx(book) => Error::guard(file, || book.merge_cells_by_sheet_name(name))?,
+            Sheets::Xlsb(book) => Error::guard(file, || book.merge_cells_by_sheet_name(name))?,
+            Sheets::Ods(_) => {
+                let outline = position.and_then(|position| self.outlines.get(position));
+                outline.map(|outline| outline.merged.clone()).unwrap_or_default()
             }
-            (Sheets::Ods(_), None) => Vec::new(),
         };
         grid.fill_down(&merged);
         self.check(grid)
@@ -172,18 +181,26 @@ impl<'a> Workbook<'a> {
     }
 }
 
-/// An `.xls` is held as the whole rectangle that its cells span, so one damaged position could
-/// take gigabytes. A sound file has several bytes for each cell that is not empty.
+/// Refuses an OpenDocument workbook that its repeats or a far-off cell would blow up.
+fn checked_outlines(file: &str, content: &[u8]) -> Result<Vec<Outline>> {
+    /// The bytes of text that count as one more cell.
+    const CELL_BYTES: usize = 64;
+    let (outlines, limit) = (ods::outlines(content), most_spanned(content.len()));
+    let cells =
+        |own: &Outline| own.height.saturating_mul(own.width).max(own.text_bytes / CELL_BYTES);
+    if outlines.iter().map(cells).fold(0, usize::saturating_add) > limit {
+        return Err(spans_too_much(file, limit));
+    }
+    Ok(outlines)
+}
+
 fn open_old(file: &str, bytes: Bytes) -> Result<Book> {
     let mut options = XlsOptions::default();
-    options.max_cells = (2 * bytes.len()).clamp(1 << 21, MAX_CELLS);
+    options.max_cells = most_spanned(bytes.len());
     let reader = || Cursor::new(bytes.clone());
     let open = || match Xls::new_with_options(reader(), options) {
         Ok(book) => Ok(Ok(Sheets::Xls(book))),
-        Err(XlsError::CellLimitExceeded { max: limit, .. }) => {
-            let what = "cells between the corners of the sheets, in a file of this size";
-            Ok(Err(Error::TooLarge { place: file.into(), limit, what }))
-        }
+        Err(XlsError::CellLimitExceeded { max, .. }) => Ok(Err(spans_too_much(file, max))),
         Err(XlsError::Password) => Ok(Err(Error::Password { file: file.into() })),
         Err(_) if matches!(Xlsx::new(reader()), Err(XlsxError::Password)) => {
             Ok(Err(Error::Password { file: file.into() }))

@@ -146,3 +146,37 @@ fn a_far_off_cell_is_refused_without_filling_the_gap() {
     let bytes = workbook.save_to_buffer().unwrap();
     assert_refused(read_with(bytes, &ReadOptions::default()), &["cells in a sheet"]);
 }
+
+#[test]
+fn a_small_workbook_is_never_spread_over_gigabytes() {
+    let mut workbook = Workbook::new();
+    workbook.add_worksheet().write(0, 0, "x").unwrap().write(900_000, 80, 1).unwrap();
+    let sheets = Sheet::read_all("t.xlsx", workbook.save_to_buffer().unwrap());
+    assert_refused(sheets, &["cells between the corners"]);
+
+    let cell = |text: &str| {
+        format!(
+            r#"<table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>"#
+        )
+    };
+    let with_row = |times: u32, cells: &str| {
+        let content = format!(
+            r#"<table:table table:name="a"><table:table-row>{}</table:table-row>
+            <table:table-row table:number-rows-repeated="{times}">{cells}</table:table-row></table:table>"#,
+            cell("x")
+        );
+        let document = zip(&[
+            ("mimetype", b"application/vnd.oasis.opendocument.spreadsheet"),
+            ("META-INF/manifest.xml", b"<manifest:manifest></manifest:manifest>"),
+            ("content.xml", content.as_bytes()),
+        ]);
+        read_with(document, &ReadOptions::default())
+    };
+    // Spreadsheets fill the rest of a sheet with repeats of an empty cell.
+    let gap = r#"<table:table-cell table:number-columns-repeated="90"/>"#;
+    assert_eq!(with_row(3, &(cell("a") + gap)).unwrap().num_rows(), 3);
+    assert_eq!(with_row(1_000_000, gap).unwrap().num_rows(), 0);
+    for cells in [format!("{gap}{}", cell("a")), cell(r#"a<text:s text:c="30000"/>"#)] {
+        assert_refused(with_row(1_000_000, &cells), &["cells between the corners"]);
+    }
+}
