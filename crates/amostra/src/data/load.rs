@@ -51,8 +51,19 @@ impl Data {
         let mut stored = [&needed[..], &self.stored_keys()?].concat();
         stored.sort();
         stored.dedup();
+        let passing = self.passing_keys(names, &needed)?;
+        stored.retain(|slot| !passing.contains(slot));
         self.load_stored(&stored)?;
         self.load_joins(&needed)?;
+        let is_due = |&slot: &Slot| {
+            self.cached(slot).is_none()
+                && self.derivation(slot).is_some_and(|(_, expr)| expr.has_window())
+        };
+        let mut maker = self.clone();
+        if !passing.is_empty() && needed.iter().any(is_due) {
+            maker = self.forgetful();
+            maker.load_stored(&Vec::from_iter(passing))?;
+        }
         let stored = needed.iter().filter(|slot| matches!(slot, Slot::File(_)));
         self.note_all(
             &self.source.notes(&stored.map(|&slot| self.name_of(slot)).collect::<Vec<_>>()),
@@ -61,7 +72,7 @@ impl Data {
             if let Slot::Added(index) = slot {
                 let made = self.plan.added[index]
                     .column
-                    .get_or_make(self.progress(), || self.make(index))?;
+                    .get_or_make(self.progress(), || maker.make(index))?;
                 self.note_all(&made.notes);
             }
         }
@@ -70,11 +81,38 @@ impl Data {
 
     /// The named columns and those of the filter, with all that they depend on.
     pub(super) fn needed_for(&self, names: &[impl AsRef<str>]) -> Result<Vec<Slot>> {
+        self.with_inputs(self.wanted_for(names)?)
+    }
+
+    /// The `needed` columns that only part the rows of windows. Like the keys of a join they are
+    /// seldom needed again, so they are not kept if they can be read on their own.
+    fn passing_keys(&self, names: &[impl AsRef<str>], needed: &[Slot]) -> Result<BTreeSet<Slot>> {
+        let (mut keys, mut kept) = (BTreeSet::new(), self.wanted_for(names)?);
+        if !self.source.is_columnar() {
+            return Ok(keys);
+        }
+        for &slot in needed {
+            let Slot::Added(index) = slot else { continue };
+            match &*self.plan.added[index].recipe {
+                Recipe::Expression(expr) => {
+                    keys.extend(self.slots(expr.columns(), index)?);
+                    kept.extend(self.slots(expr.operands(), index)?);
+                }
+                Recipe::Code { inputs, .. } => kept.extend(self.slots(inputs, index)?),
+                Recipe::Joined { .. } => {}
+            }
+        }
+        kept.iter().for_each(|slot| _ = keys.remove(slot));
+        keys.retain(|slot| matches!(slot, Slot::File(_)));
+        Ok(keys)
+    }
+
+    fn wanted_for(&self, names: &[impl AsRef<str>]) -> Result<Vec<Slot>> {
         let mut wanted = self.slots(names, self.end())?;
         for filter in &self.plan.filters {
             wanted.extend(self.inputs_of(&filter.condition, filter.position)?);
         }
-        self.with_inputs(wanted)
+        Ok(wanted)
     }
 
     fn load_stored(&self, needed: &[Slot]) -> Result<()> {

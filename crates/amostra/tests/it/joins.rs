@@ -151,3 +151,15 @@ fn a_faulty_joined_value_is_traced_to_its_own_file() -> Result<()> {
     assert!(error.contains("rents.csv, line 4"), "{error}");
     Ok(())
 }
+
+#[test]
+fn the_keys_of_a_window_serve_later_questions_too() -> Result<()> {
+    let columns = [Column::of_wholes("home", [1, 2, 1]), Column::of_wholes("y", [5, 7, 9])];
+    let data = Data::from_batch(Column::into_batch(columns)?)
+        .derive("all = sum(y) over (partition by home)")?;
+    assert_eq!(shown(&data, "all")?, "14 7 14");
+    let later = data.derive("part = all - min(y) over (partition by home)")?.filter("home = 1")?;
+    assert_eq!(shown(&later, "part")?, "9 9");
+    assert_eq!(shown(&data, "home")?, "1 2 1");
+    Ok(())
+}

@@ -85,6 +85,11 @@ impl Frames {
         states
     }
 
+    /// For each step, the rows of its frame.
+    pub fn sizes(&self) -> Vec<u32> {
+        self.fold(0, |_| 1, |a, b| a + b)
+    }
+
     /// For each row, the entry of its step.
     pub fn spread<T: Copy + Send + Sync>(&self, of_steps: &[T]) -> Vec<T> {
         passes::map(self.steps.codes(), |step| of_steps[step as usize])

@@ -141,9 +141,7 @@ fn aggregate(aggregate: Aggregate, frames: &Frames, entries: &[f64]) -> Vec<f64>
         Some(at(entries, row)).filter(|own| !own.is_nan()).unwrap_or(missing)
     };
     match aggregate {
-        Aggregate::Count if *entries == [1.0] => {
-            passes::map(&frames.fold(0_u32, |_| 1, |a, b| a + b), f64::from)
-        }
+        Aggregate::Count if *entries == [1.0] => passes::map(&frames.sizes(), f64::from),
         Aggregate::Count => frames.fold(0.0, |row| or(row, 0.0), |a, b| a + b),
         Aggregate::Least | Aggregate::Greatest => {
             let sign = if aggregate == Aggregate::Least { -1.0 } else { 1.0 };
@@ -162,14 +160,22 @@ fn aggregate(aggregate: Aggregate, frames: &Frames, entries: &[f64]) -> Vec<f64>
             })
         }
         _ => {
-            let term = |row| (or(row, 0.0), u32::from(!at(entries, row).is_nan()));
-            let sums = frames.fold((0.0, 0), term, |a, b| (a.0 + b.0, a.1 + b.1));
-            passes::map(&sums, |(sum, count)| match count {
-                0 => f64::NAN,
-                _ if !sum.is_finite() => UNDEFINED,
-                _ if aggregate == Aggregate::Average => sum / f64::from(count),
-                _ => sum,
-            })
+            // Two passes over small states are faster than one over pairs.
+            let mut sums = frames.fold(0.0, |row| or(row, 0.0), |a, b| a + b);
+            let counts = if passes::any(entries, f64::is_nan) {
+                frames.fold(0, |row| u32::from(!at(entries, row).is_nan()), |a, b| a + b)
+            } else {
+                frames.sizes()
+            };
+            for (sum, count) in sums.iter_mut().zip(counts) {
+                *sum = match count {
+                    0 => f64::NAN,
+                    _ if !sum.is_finite() => UNDEFINED,
+                    _ if aggregate == Aggregate::Average => *sum / f64::from(count),
+                    _ => *sum,
+                };
+            }
+            sums
         }
     }
 }
