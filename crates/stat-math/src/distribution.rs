@@ -100,7 +100,9 @@ pub fn beta_quantile(p: f64, a: f64, b: f64) -> f64 {
     } else if p == 0.0 || p == 1.0 {
         p
     } else {
-        beta_point(p, a, b, (a / b).ln()).0
+        // The logit is roughly normal. A start far out in a tail might underflow.
+        let spread = (a.max(1.0).recip() + b.max(1.0).recip()).sqrt();
+        beta_point(p, a, b, (a / b).ln() + normal_quantile(p).clamp(-3.0, 3.0) * spread).0
     }
 }
 
