@@ -14,8 +14,6 @@ use super::smoother::{Accuracy, Smoother};
 const WIDEST: f64 = 8.0;
 /// With fewer nodes than this, another step of the scan costs next to nothing.
 const CHEAP: usize = 512;
-/// Up to this many distinct values of x, so does any step.
-const FEW_VALUES: usize = 100;
 const MOST_DIPS: usize = 4;
 
 /// The best bandwidth, and the scan in ascending order. `None` if no error could be computed.
@@ -58,18 +56,18 @@ pub(super) fn best_bandwidth(smoother: &Smoother<'_>) -> Option<(f64, Vec<Score>
 
 /// The factor from the bandwidth of the `last` score to the next one of the scan.
 ///
-/// A small sample's error is exact, and each score costs the square of its rows. So steps are
+/// A small sample's error is mostly exact, and then costs the square of its rows. So steps are
 /// short only where they cost little, or where a narrow dip could lie between longer ones: under a
 /// kernel with corners, or one so narrow that some row's fit hangs on its few neighbours.
 fn step(smoother: &Smoother<'_>, last: Score, best: Score) -> f64 {
     let (pairs, h) = (smoother.pairs, last.bandwidth);
     let is_in_contention = h > best.bandwidth / 8.0 || last.mse < 1.5 * best.mse;
-    let is_rough = h < smoother.isolation / 2.0 && is_in_contention;
+    let is_rough = h < smoother.isolation / 3.0 && is_in_contention;
     if !pairs.is_small() {
         SQRT_2
-    } else if pairs.distinct() <= FEW_VALUES || !smoother.has_smooth_error() || is_rough {
+    } else if !smoother.is_scanned_sparingly() || is_rough {
         2_f64.powf(0.125)
-    } else if h > pairs.extent.range() / 2.0 {
+    } else if h > pairs.extent.range() / 2.0 || !is_in_contention {
         2.0
     } else {
         SQRT_2
@@ -135,6 +133,12 @@ fn scan(smoother: &Smoother<'_>) -> Vec<Score> {
         // Between the scale of the bulk and that of a far outlier, nothing happens.
         let cells = |width: f64| pairs.cells(width * smoother.sd_per_unit()).len();
         h /= if is_flat && cells(h) == cells(h / 32.0) { 4.0 } else { step(smoother, score, best) };
+    }
+    // In a small sample, those that could win are compared exactly.
+    for score in scan.iter_mut().filter(|score| score.mse < 1.25 * best.mse) {
+        if smoother.is_scanned_on_cells(score.bandwidth) {
+            *score = smoother.score(score.bandwidth, score.bandwidth, Accuracy::Fine);
+        }
     }
     scan
 }

@@ -21,6 +21,8 @@ const EXACT_ROWS: usize = 4096;
 const EXACT_ERROR_ROWS: usize = 1024;
 /// Up to this many rows, a fit keeps its degree however noisy it is.
 const UNGUARDED_ROWS: usize = 400;
+/// Up to this many distinct values of x, an exact error costs next to nothing.
+const FEW_VALUES: usize = 100;
 /// Few nodes are in reach of a place, so only a thousand places are worth threads.
 const WORK_PER_PLACE: usize = 32;
 
@@ -67,6 +69,18 @@ impl Smoother<'_> {
         self.kernel == Kernel::Gaussian && self.convention == Convention::Accurate
     }
 
+    /// Whether the sample is small, yet has enough values to make each exact error dear, and an
+    /// error curve that a few points can trace.
+    pub fn is_scanned_sparingly(&self) -> bool {
+        self.pairs.is_small() && self.pairs.distinct() > FEW_VALUES && self.has_smooth_error()
+    }
+
+    /// Whether the kernel is also so wide that a few cells can tell that its error is far too high.
+    pub fn is_scanned_on_cells(&self, bandwidth: f64) -> bool {
+        self.is_scanned_sparingly()
+            && bandwidth > self.isolation.max(self.pairs.extent.range() / 16.0)
+    }
+
     /// A large sample has a long tail, where a few wild extrapolations would outweigh all other
     /// rows in the leave-one-out error. In a small one, only a fit to rounding errors is refused.
     fn model(&self, bandwidth: f64) -> Model {
@@ -76,6 +90,10 @@ impl Smoother<'_> {
 
     pub fn nodes(&self, bandwidth: f64, accuracy: Accuracy) -> Arc<Nodes<true>> {
         let sd = bandwidth * self.sd_per_unit();
+        let by_degree = f64::from(self.degree as u8);
+        if matches!(accuracy, Accuracy::Coarse) && self.is_scanned_on_cells(bandwidth) {
+            return self.pairs.cells(sd / 2.0 / by_degree.max(1.0));
+        }
         let by_accuracy = match accuracy {
             Accuracy::Coarse => 1.0,
             // The errors of few cells do not average out.
@@ -89,7 +107,7 @@ impl Smoother<'_> {
             Kernel::Epanechnikov | Kernel::Triangular => 4.0,
             Kernel::Rectangular => 8.0,
         };
-        let cells_per_sd = by_accuracy * by_kernel.max(f64::from(self.degree as u8));
+        let cells_per_sd = by_accuracy * by_kernel.max(by_degree);
         self.pairs.nodes(sd / cells_per_sd)
     }
 
@@ -102,7 +120,7 @@ impl Smoother<'_> {
         let model = self.model(bandwidth);
         let tail = match accuracy {
             // The rows that count are those beside the last neighbour that a fit needs.
-            _ if self.pairs.is_small() => (self.isolation / model.shape.sd).hypot(8.0).min(12.0),
+            _ if self.pairs.is_small() => (self.isolation / model.shape.sd).hypot(7.0).min(12.0),
             Accuracy::Coarse => 5.0,
             Accuracy::Fine => 6.0,
         };
