@@ -161,11 +161,9 @@ impl Design {
         (parts[count].origin, open[count][ROWS]) = (0.0, 1.0);
         let mut touched = vec![0; count + 1];
         for unit in units {
-            let places = self.stages.places_of(unit);
-            let row_at = |place: usize| order.map_or(place, |order| order[place] as usize);
-            let rows = row_at(places.start)..row_at(places.end - 1) + 1;
+            let neighbours = self.stages.rows_of(unit);
             // In most files a unit's rows are neighbours, and most domains are made of whole units.
-            if rows.len() == places.len()
+            if let Some(rows) = neighbours.clone()
                 && rows.len() >= LANES
                 && is_constant(simd, &codes[rows.clone()])
             {
@@ -182,7 +180,9 @@ impl Design {
                 continue;
             }
             let mut len = 0;
-            for row in places.map(row_at) {
+            let order = order.filter(|_| neighbours.is_none());
+            for at in neighbours.unwrap_or_else(|| self.stages.places_of(unit)) {
+                let row = order.map_or(at, |order| order[at] as usize);
                 let (w, y) = (weights[row], y[row]);
                 let cell =
                     select_unpredictable((w > 0.0) & !y.is_nan(), codes[row] as usize, count);

@@ -27,6 +27,8 @@ pub(crate) struct Stages {
     /// Where each smallest unit begins in that order, and where the last ends; empty if each row is
     /// the unit of its own number.
     starts: Vec<u32>,
+    /// The first row of each such unit, if its rows are neighbours.
+    first_rows: Vec<Option<u32>>,
     pub coefficients: Arc<Coefficients>,
 }
 
@@ -138,7 +140,13 @@ impl Stages {
             stages.push(stage);
         }
         let (order, starts) = stages[stages.len() - 1].rows_by_unit();
-        Ok(Self { stages, order, starts, coefficients: Arc::new(coefficients) })
+        let row_at = |place: u32| order.as_ref().map_or(place, |order| order[place as usize]);
+        let first_row = |span: &[u32]| {
+            let (first, last) = (row_at(span[0]), row_at(span[1] - 1));
+            (last - first + 1 == span[1] - span[0]).then_some(first)
+        };
+        let first_rows = starts.windows(2).map(first_row).collect();
+        Ok(Self { stages, order, starts, first_rows, coefficients: Arc::new(coefficients) })
     }
 
     /// The stage of the primary sampling units.
@@ -164,8 +172,16 @@ impl Stages {
     }
 
     /// The places of a smallest unit's rows, in the order of the units.
+    #[inline]
     pub fn places_of(&self, unit: usize) -> Range<usize> {
         self.starts[unit] as usize..self.starts[unit + 1] as usize
+    }
+
+    /// Its rows, if they are neighbours.
+    #[inline]
+    pub fn rows_of(&self, unit: usize) -> Option<Range<usize>> {
+        let first = self.first_rows[unit]? as usize;
+        Some(first..first + self.places_of(unit).len())
     }
 
     /// The first smallest unit that begins at or after a place, or else their number.
