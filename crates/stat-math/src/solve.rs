@@ -1,6 +1,8 @@
 //! Roots and minima of a function of one variable, by the methods of Brent (1973),
 //! *Algorithms for Minimization without Derivatives*, chapters 4 and 5.
 
+/// (3 − √5)/2.
+const GOLDEN: f64 = 0.381_966_011_250_105_1;
 const MAX_STEPS: usize = 2_000;
 
 /// A point with the function's value there.
@@ -65,17 +67,32 @@ fn interpolated_step(a: Point, b: Point, c: Point) -> f64 {
 
 /// A local minimum of `f` between `low` and `high`, to within `tolerance`, and the value there;
 /// R's `optimize`.
-pub fn minimum(
-    mut f: impl FnMut(f64) -> f64,
-    mut low: f64,
-    mut high: f64,
+pub fn minimum(mut f: impl FnMut(f64) -> f64, low: f64, high: f64, tolerance: f64) -> (f64, f64) {
+    let x = low + GOLDEN * (high - low);
+    let start = Point { x, y: f(x) };
+    descend(f, [start; 3], (low, high), 0.0, tolerance)
+}
+
+/// [`minimum`] within three known points in ascending order, of which the middle one is lowest.
+pub fn minimum_within(
+    f: impl FnMut(f64) -> f64,
+    known: [(f64, f64); 3],
     tolerance: f64,
 ) -> (f64, f64) {
-    let golden = (3.0 - 5_f64.sqrt()) / 2.0;
-    let start = low + golden * (high - low);
-    let mut best = Point { x: start, y: f(start) };
-    let (mut second, mut third) = (best, best);
-    let (mut step, mut earlier_step) = (0.0_f64, 0.0_f64);
+    let [low, best, high] = known.map(|(x, y)| Point { x, y });
+    let ranked = if low.y <= high.y { [best, low, high] } else { [best, high, low] };
+    descend(f, ranked, (low.x, high.x), high.x - low.x, tolerance)
+}
+
+/// Brent's search from the three best points so far, as if its last steps had been `step`.
+fn descend(
+    mut f: impl FnMut(f64) -> f64,
+    [mut best, mut second, mut third]: [Point; 3],
+    (mut low, mut high): (f64, f64),
+    mut step: f64,
+    tolerance: f64,
+) -> (f64, f64) {
+    let mut earlier_step = step;
     for _ in 0..MAX_STEPS {
         let middle = (low + high) / 2.0;
         let least_step = f64::EPSILON.sqrt() * best.x.abs() + tolerance / 3.0;
@@ -91,7 +108,7 @@ pub fn minimum(
             step = if near_an_end { least_step.copysign(middle - best.x) } else { guess };
         } else {
             earlier_step = if best.x < middle { high } else { low } - best.x;
-            step = golden * earlier_step;
+            step = GOLDEN * earlier_step;
         }
         let x = best.x + step.abs().max(least_step).copysign(step);
         let new = Point { x, y: f(x) };

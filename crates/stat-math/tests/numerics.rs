@@ -101,3 +101,19 @@ fn rows_are_ordered_by_the_last_bit_of_their_values_and_then_by_row() {
         }
     }
 }
+
+#[test]
+fn known_points_spare_the_search_for_a_minimum_some_steps() {
+    use stat_math::solve::{minimum, minimum_within};
+    let calls = std::cell::Cell::new(0);
+    let f = |x: f64| {
+        calls.set(calls.get() + 1);
+        x.exp() - 2.0 * x
+    };
+    let known = [0.3, 0.6, 1.0].map(|x| (x, f(x)));
+    calls.set(0);
+    let (within, seeded) = (minimum_within(f, known, 1e-6).0, calls.replace(0));
+    let plain = minimum(f, 0.3, 1.0, 1e-6).0;
+    assert!([within, plain].iter().all(|x| (x - 2_f64.ln()).abs() < 1e-6));
+    assert!(seeded < calls.get(), "{seeded} and {}", calls.get());
+}

@@ -11,6 +11,7 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use stat_math::vectorised;
 
 use crate::Degree;
@@ -85,6 +86,36 @@ impl Centres {
     }
 }
 
+/// The sums of [`line_terms`] over the [blocks](Centres::block) of some nodes, which have these `x`,
+/// `y` and masses. Each lane's own node has only the `rest` of its mass. As plain loops, the eight
+/// sums would go through memory.
+#[inline(always)]
+fn line_without<S: Simd>(
+    simd: S,
+    centres: &Centres,
+    shape: &Shape,
+    [x, y, mass]: [&[f64]; 3],
+    heights: &[Lanes],
+    rest: Lanes,
+) -> [Lanes; 8] {
+    let vector = |lanes: &Lanes| f64x8::from_slice(simd, lanes);
+    let (own_x, rest, per_sd) = (vector(&centres.x), vector(&rest), shape.sd.recip());
+    let (nearest_x, nearest_y) = (vector(&centres.nearest_x), vector(&centres.nearest_y));
+    let zero = f64x8::splat(simd, 0.0);
+    let mut sums = [zero; 8];
+    for (((&x, &y), &mass), height) in x.iter().zip(y).zip(mass).zip(heights) {
+        let height = vector(height);
+        let weight = height * own_x.simd_eq(x).select(rest, f64x8::splat(simd, mass));
+        let u = weight.simd_gt(zero).select((f64x8::splat(simd, x) - nearest_x) * per_sd, zero);
+        let terms =
+            line_terms([u, f64x8::splat(simd, y) - nearest_y, height, weight], |a, b| a * b);
+        for k in 0..8 {
+            sums[k] += terms[k];
+        }
+    }
+    sums.map(Into::into)
+}
+
 /// Room for a window, kept from one fit to the next.
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -121,7 +152,7 @@ fn add<const N: usize>(sums: &mut [Lanes; N], terms: [Lanes; N]) {
 /// All that a line needs: the weight times 1, u, u², y and u·y, and the weight times the height
 /// times 1, u and u². The heaviest rows lie at u = 0, so centring these sums cancels few digits.
 #[inline(always)]
-fn line_terms(&Block { u, y, height, weight }: &Block) -> [Lanes; 8] {
+fn line_terms<T: Copy>([u, y, height, weight]: [T; 4], times: impl Fn(T, T) -> T) -> [T; 8] {
     let first = times(weight, u);
     let second = times(first, u);
     [
@@ -171,7 +202,7 @@ vectorised! {
             let heights = centres.heights(&model.shape, x);
             blocks.push(centres.block(&model.shape, x, y, load(&nodes.mass, start), heights));
         }
-        solve::<true>(sums::<true, 8>(blocks, line_terms), blocks, &centres, model)[0]
+        solve::<true>(sums::<true, 8>(blocks, |b| line_terms([b.u, b.y, b.height, b.weight], times)), blocks, &centres, model)[0]
     }
 
     /// The fits at eight `left_out` nodes, each less one of its rows, to the nodes in `window`.
@@ -194,17 +225,16 @@ vectorised! {
         let rest = lanes(|i| if left_out[i] == nearest[i] { nodes.mass[left_out[i]] - 1.0 } else { 0.0 });
         let Scratch { blocks, heights } = scratch;
         blocks.clear();
-        let mut line = [[0.0; LANES]; 8];
         let (x, y, mass) = (&nodes.x[window.clone()], &nodes.y[window.clone()], &nodes.mass[window]);
         // Heights take long, and overlap best in a loop of their own.
         heights.resize(x.len(), [0.0; LANES]);
-        centres.heights_of_each(&model.shape, x, heights);
-        for (((&x, &y), &mass), &height) in x.iter().zip(y).zip(mass).zip(&*heights) {
-            let mass = lanes(|i| if x == centres.x[i] { rest[i] } else { mass });
-            let block = centres.block(&model.shape, [x; LANES], [y; LANES], mass, height);
-            add(&mut line, line_terms(&block));
-            if model.degree == Degree::Quadratic {
-                blocks.push(block);
+        let shape = &model.shape;
+        centres.heights_of_each(shape, x, heights);
+        let line = dispatch!(Level::new(), simd => line_without(simd, &centres, shape, [x, y, mass], heights, rest));
+        if model.degree == Degree::Quadratic {
+            for (((&x, &y), &mass), &height) in x.iter().zip(y).zip(mass).zip(&*heights) {
+                let mass = lanes(|i| if x == centres.x[i] { rest[i] } else { mass });
+                blocks.push(centres.block(shape, [x; LANES], [y; LANES], mass, height));
             }
         }
         solve::<false>(line, blocks, &centres, model)

@@ -43,6 +43,9 @@ pub(super) fn best_bandwidth(smoother: &Smoother<'_>) -> Option<(f64, Vec<Score>
         let h = scan[dip].bandwidth;
         match dip {
             0 => smoother.score(h, h, Accuracy::Fine),
+            _ if smoother.is_scanned_sparingly() && dip + 1 < scan.len() => {
+                between(smoother, [scan[dip + 1], scan[dip], scan[dip - 1]])
+            }
             _ if smoother.pairs.is_small() => {
                 refine(smoother, h, scan[dip - 1].bandwidth / h, limits, 1e-5)
             }
@@ -141,6 +144,18 @@ fn scan(smoother: &Smoother<'_>) -> Vec<Score> {
         }
     }
     scan
+}
+
+/// The local minimum of a small sample's smooth error, within three scores of the scan.
+fn between(smoother: &Smoother<'_>, mut scores: [Score; 3]) -> Score {
+    let h = scores[1].bandwidth;
+    if smoother.is_scanned_on_cells(h) {
+        scores[1] = smoother.score(h, h, Accuracy::Fine);
+    }
+    let error = |shift: f64| smoother.score(h * shift.exp(), h, Accuracy::Fine).mse.min(f64::MAX);
+    let known = scores.map(|score| ((score.bandwidth / h).ln(), score.mse.min(f64::MAX)));
+    let (shift, mse) = solve::minimum_within(error, known, 1e-4);
+    Score { bandwidth: h * shift.exp(), mse }
 }
 
 /// The local minimum near `h` from only three errors on fine nodes, around the one that coarse
