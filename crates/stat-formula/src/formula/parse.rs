@@ -312,6 +312,12 @@ fn call(text: &str) -> Result<Node, String> {
             Node::Variable(basis(text, function, arguments)?)
         }
         Some(("bs" | "s" | "rcs", _)) => return Err("write a spline as ns(x, 3)".into()),
+        Some(("C" | "i" | "relevel", _)) => {
+            return Err("write categories as factor(x), or factor(x, ref = LEVEL)".into());
+        }
+        Some((function, _)) if function.starts_with("np.") => {
+            return Err("write a function without `np.`".into());
+        }
         Some(("cbind", _)) => return Err("`cbind` can only be the response".into()),
         _ => Node::Variable(computed(text, text)?),
     })

@@ -160,6 +160,8 @@ fn syntax_errors_point_at_the_place() {
         ("y ~ x | ns(z, 2)", "| ▸ns", "only factors"),
         ("cbind(y) ~ x", "cbind▸(y)", "successes and the failures"),
         ("y ~ logg(x)", "y ~ ▸logg(x)", "no function"),
+        ("y ~ C(g)", "y ~ ▸C(g)", "factor(x)"),
+        ("np.log(y) ~ x", "▸np.log(y)", "without `np.`"),
         ("y ~ I(x - avg(x) over ())", "y ~ ▸I(x - avg(x) over ())", "derive"),
     ];
     for (text, place, words) in cases {
