@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
+use stat_math::cache::prefetch;
 use stat_math::parallel;
 
-use crate::routes::{Routes, descend_in_batches, prefetch};
+use crate::routes::{Routes, descend_in_batches};
 use crate::{Side, Step};
 
 /// The key of a missing value, which is below all others.

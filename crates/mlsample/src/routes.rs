@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use stat_math::cache::prefetch;
+
 use crate::Error;
 
 /// One node of a tree, as [`TreeModel`](crate::TreeModel) shows and accepts it.
@@ -356,18 +358,6 @@ pub(crate) fn descend_in_batches<const LEVELS: usize>(
 pub(crate) fn first_largest(values: impl IntoIterator<Item = f64>) -> usize {
     let larger = |best: (usize, f64), next: (usize, f64)| if next.1 > best.1 { next } else { best };
     values.into_iter().enumerate().reduce(larger).map_or(0, |(position, _)| position)
-}
-
-/// Starts to load what is needed soon, which makes large trees about a quarter faster.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub(crate) fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    #[expect(unsafe_code)]
-    // SAFETY: every x86-64 processor has SSE, and a prefetch of any address is only a hint.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
 }
 
 fn append<T: Copy>(list: &mut Vec<T>, items: &[T]) -> u64 {

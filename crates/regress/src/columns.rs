@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use stat_math::blocks::{add, reduce};
+use stat_math::cache::prefetch_all;
 use stat_math::linalg::{Vectors, add_combination};
 use stat_math::vector::{add_scaled, dot};
 use stat_types::{Cancelled, Progress};
 
 use crate::Matrix;
-use crate::kernels::{BLOCK, CHUNK, chunks, per_row, prefetch, try_per_row};
+use crate::kernels::{BLOCK, CHUNK, chunks, per_row, try_per_row};
 
 /// A factor with up to this many columns is cheaper to spell out than to index by level.
 const NARROW: usize = 8;
@@ -326,7 +327,8 @@ stat_math::vectorised! {
         match *source {
             Source::Ones => out.fill(1.0),
             Source::Numbers { ref values, centre } => {
-                prefetch(&values[rows.end..values.len().min(rows.end + CHUNK)]);
+                // A pass hops between many columns, which the processor follows badly.
+                prefetch_all(&values[rows.end..values.len().min(rows.end + CHUNK)]);
                 out.iter_mut().zip(&values[rows]).for_each(|(out, value)| *out = value - centre);
             }
             Source::Level { codes, level, values } => {

@@ -89,27 +89,3 @@ pub(crate) fn try_per_row<T>(
     Job::new(progress, 2 * rows).fill(&mut values, BLOCK, scratch, block)?;
     progress.check().map(|()| values)
 }
-
-/// Asks for `values` to be brought into the cache. A pass hops between many columns, which the
-/// processor's own prefetcher follows badly.
-#[inline(always)]
-pub(crate) fn prefetch(values: &[f64]) {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-
-        fearless_simd::kernel!(
-            #[inline(always)]
-            fn lines(sse: Sse2, values: &[f64]) {
-                for line in values.as_chunks::<8>().0 {
-                    _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast());
-                }
-            }
-        );
-        if let Some(sse) = fearless_simd::Level::baseline().as_sse2() {
-            lines(sse, values);
-        }
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = values;
-}

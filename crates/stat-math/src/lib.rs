@@ -3,6 +3,7 @@
 pub mod adjusted;
 pub mod arithmetic;
 pub mod blocks;
+pub mod cache;
 pub mod distribution;
 pub mod inference;
 pub mod lanes;

@@ -4,12 +4,12 @@
 //! which are spread afresh over the node's own range wherever it fills few of them.
 
 use fearless_simd::{Level, dispatch};
+use stat_math::cache::prefetch;
 
 use super::lanes::{Aligned, Best, Kernels, LANES, grown};
 use super::levels::{LevelSearch, Thoroughness};
 use super::ranks::BINS;
 use super::{Cut, Draw, Node, Order, Ranks, Scale, Zoom};
-use crate::routes::prefetch;
 
 /// A histogram of a finely ranked predictor is made again if fewer bins than this hold draws.
 const ZOOM_BELOW: u32 = 16;
