@@ -3,10 +3,12 @@
 //! Sorting rows into [`Cells`](super::Cells) and gathering their values waits on memory several
 //! times over. Calibration and replicates need those rows; a design without them does not.
 
+use std::array::from_fn;
 use std::hint::select_unpredictable;
 use std::ops::{Mul, Range};
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*, u32x8};
+use stat_math::cache::prefetch_all;
 use stat_math::lanes;
 use stat_math::parallel::Job;
 use stat_math::vector::sum;
@@ -19,6 +21,10 @@ use crate::design::Variance;
 use crate::stages::{Leverage, UnitTotals, Weighed};
 
 const LANES: usize = 8;
+const MOST_PASSES: u32 = 5;
+/// The first rows of a unit are asked for so many units before their turn.
+const AHEAD: usize = 4;
+const ROWS_AHEAD: usize = 64;
 
 /// The total Σ wy, or the mean Σ wy / Σ w.
 #[derive(Clone, Copy)]
@@ -160,22 +166,32 @@ impl Design {
         let mut open = vec![[0.0; 9]; count + 1];
         (parts[count].origin, open[count][ROWS]) = (0.0, 1.0);
         let mut touched = vec![0; count + 1];
-        for unit in units {
+        for unit in units.clone() {
+            // Units go by stratum, which few files do.
+            if let Some(rows) = self.stages.rows_of((unit + AHEAD).min(units.end - 1)) {
+                let rows = rows.start..rows.end.min(rows.start + ROWS_AHEAD);
+                prefetch_all(&codes[rows.clone()]);
+                prefetch_all(&weights[rows.clone()]);
+                prefetch_all(&y[rows]);
+            }
             let neighbours = self.stages.rows_of(unit);
-            // In most files a unit's rows are neighbours, and most domains are made of whole units.
+            // In most files a unit's rows are neighbours, and lie in one domain or a few.
             if let Some(rows) = neighbours.clone()
-                && rows.len() >= LANES
-                && is_constant(simd, &codes[rows.clone()])
+                && let Some((first, mut cells)) = few_cells(simd, &codes[rows.clone()], count)
             {
-                let part = &mut parts[codes[rows.start] as usize];
-                let (w, y) = (&weights[rows.clone()], &y[rows]);
-                if part.origin.is_nan() {
-                    let first = w.iter().zip(y).find(|(w, y)| **w > 0.0 && !y.is_nan());
-                    part.origin = first.map_or(f64::NAN, |(_, &y)| y);
-                }
-                let sums = in_lanes(simd, w, y, part.origin);
-                if sums[ROWS] > 0.0 {
-                    part.push(unit, sums, is_total);
+                let (w, y, codes) = (&weights[rows.clone()], &y[rows.clone()], &codes[rows]);
+                while cells != 0 {
+                    let cell = first + cells.trailing_zeros();
+                    cells &= cells - 1;
+                    let part = &mut parts[cell as usize];
+                    if part.origin.is_nan() {
+                        let counts = |&i: &usize| codes[i] == cell && w[i] > 0.0 && !y[i].is_nan();
+                        part.origin = (0..w.len()).find(counts).map_or(f64::NAN, |i| y[i]);
+                    }
+                    let sums = in_lanes(simd, w, y, (codes, cell), part.origin);
+                    if sums[ROWS] > 0.0 {
+                        part.push(unit, sums, is_total);
+                    }
                 }
                 continue;
             }
@@ -202,20 +218,38 @@ impl Design {
     }
 }
 
-/// Whether at least [`LANES`] codes are all the same.
+/// The cells of a unit's rows, as bits from a first cell on. `None` unless a pass over the rows for
+/// each is quicker than taking the rows one by one.
 #[inline(always)]
-fn is_constant<S: Simd>(simd: S, codes: &[u32]) -> bool {
-    let last = u32x8::from_slice(simd, &codes[codes.len() - LANES..]);
-    let mut same = last.simd_eq(codes[0]);
-    for chunk in codes.as_chunks::<LANES>().0 {
+fn few_cells<S: Simd>(simd: S, codes: &[u32], count: usize) -> Option<(u32, u64)> {
+    let last = codes.last_chunk::<LANES>()?;
+    let chunks = || codes.as_chunks::<LANES>().0.iter();
+    let mut same = u32x8::from_slice(simd, last).simd_eq(codes[0]);
+    for chunk in chunks() {
         same &= u32x8::from_slice(simd, chunk).simd_eq(codes[0]);
     }
-    same.all_true()
+    if same.all_true() {
+        return Some((codes[0], 1));
+    } else if count >= 64 {
+        return None;
+    }
+    let mut bits = last.map(|code| 1_u64.wrapping_shl(code));
+    for chunk in chunks() {
+        bits = from_fn(|lane| bits[lane] | 1_u64.wrapping_shl(chunk[lane]));
+    }
+    let cells = bits.iter().fold(0, |all, bits| all | bits) & !(1 << count);
+    (cells.count_ones() <= MOST_PASSES).then_some((0, cells))
 }
 
-/// The moments of at least [`LANES`] rows.
+/// The moments of a cell's rows among at least [`LANES`].
 #[inline(always)]
-fn in_lanes<S: Simd>(simd: S, w: &[f64], y: &[f64], origin: f64) -> Moments {
+fn in_lanes<S: Simd>(
+    simd: S,
+    w: &[f64],
+    y: &[f64],
+    (codes, cell): (&[u32], u32),
+    origin: f64,
+) -> Moments {
     let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
     let lane = lanes::numbers(simd);
     let mut sums = [zero; 9];
@@ -224,7 +258,9 @@ fn in_lanes<S: Simd>(simd: S, w: &[f64], y: &[f64], origin: f64) -> Moments {
         let first = start.min(w.len() - LANES);
         let w = f64x8::from_slice(simd, &w[first..][..LANES]);
         let y = f64x8::from_slice(simd, &y[first..][..LANES]);
-        let counts = lane.simd_ge((start - first) as f64) & w.simd_gt(zero) & y.simd_eq(y);
+        let codes = &codes[first..][..LANES];
+        let is_own = f64x8::from_fn(simd, |lane| codes[lane].into()).simd_eq(f64::from(cell));
+        let counts = is_own & lane.simd_ge((start - first) as f64) & w.simd_gt(zero) & y.simd_eq(y);
         let (w, d, y) =
             (counts.select(w, zero), counts.select(y - origin, zero), counts.select(y, zero));
         let terms = moments([w, y, d, y.simd_eq(zero).select(zero, one), counts.select(one, zero)]);

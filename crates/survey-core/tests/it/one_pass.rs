@@ -47,6 +47,7 @@ fn one_pass_gives_the_rows_of_the_general_way() {
         };
         let y: Vec<f64> = codes(50).into_iter().zip(&domains).map(value).collect();
         let share: Vec<f64> = codes(7).into_iter().map(|code| f64::from(code == 0)).collect();
+        let many = Groups::of(&codes(if seed % 2 == 0 { 63 } else { 64 }));
         let [strata, psus, homes, domains, sides] =
             [strata, psus, homes, domains, sides].map(|codes| Groups::of(&codes));
         let counts = [vec![2_000.0; rows], vec![5.0; rows]];
@@ -55,6 +56,8 @@ fn one_pass_gives_the_rows_of_the_general_way() {
         for query in [design.mean(&y), design.total(&y), design.mean(&share), design.total(&share)]
         {
             assert_same(query.clone().by(&domains), rows, 1e-9);
+            assert_same(query.clone().by(&sides), rows, 1e-9);
+            assert_same(query.clone().by(&many), rows, 1e-9);
             assert_same(query.clone().within(&kept), rows, 1e-9);
             assert_same(query.by(&domains).between(&sides, 0, 1, Contrast::Ratio), rows, 1e-6);
         }
