@@ -214,7 +214,7 @@ impl Data {
     pub(super) fn inputs_of(&self, expr: &Expr, position: usize) -> Result<Vec<Slot>> {
         let mut inputs = self.slots(expr.columns(), position)?;
         if expr.has_window() {
-            let keys = self.plan.window_keys.iter();
+            let keys = self.plan.window_keys.iter().chain(&self.plan.copy_key);
             inputs.extend(keys.filter_map(|key| self.exact_slot(key, position)));
         }
         Ok(inputs)
@@ -287,6 +287,10 @@ impl Scope for LoadedScope<'_> {
         let keys = self.data.plan.window_keys.iter().filter_map(|key| self.column(key).ok());
         // A key with a single value parts nothing.
         keys.filter(|key| key.groups().count() > 1).collect()
+    }
+
+    fn copy_key(&self) -> Option<Column> {
+        self.column(self.data.plan.copy_key.as_ref()?).ok()
     }
 
     fn progress(&self) -> &Progress {

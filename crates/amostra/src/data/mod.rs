@@ -74,6 +74,7 @@ struct Plan {
     condition: Option<Arc<Expr>>,
     annotations: Arc<HashMap<String, Vec<(&'static str, String)>>>,
     window_keys: Vec<String>,
+    copy_key: Option<String>,
     opening_notes: Vec<String>,
 }
 
@@ -290,6 +291,13 @@ impl Data {
     pub fn part_windows_by(mut self, column: &str) -> Result<Self> {
         let column = self.resolve(column)?.to_owned();
         self.plan_afresh().window_keys.push(column);
+        Ok(self)
+    }
+
+    /// Keeps every window within one of the copies of the rows that `column` numbers.
+    pub(crate) fn with_copies(mut self, column: &str) -> Result<Self> {
+        let column = self.resolve(column)?.to_owned();
+        self.plan_afresh().copy_key = Some(column);
         Ok(self)
     }
 

@@ -70,11 +70,14 @@ impl SurveyDesign {
     pub(crate) fn unbuilt(data: &Data, spec: &DesignSpec, options: &Options) -> Result<Self> {
         spec.check()?;
         let plausible = PlausibleColumns::find(data, &spec.plausible)?;
-        let data = &plausible.table(data, 0);
-        if plausible.behind(data, &spec.columns())?.count() > 0 {
+        let mut data = plausible.table(data, 0);
+        if let Some(column) = &spec.imputations {
+            data = data.with_copies(column)?;
+        }
+        if plausible.behind(&data, &spec.columns())?.count() > 0 {
             return Err(Error::usage("the design itself cannot depend on plausible values"));
         }
-        let (table, data) = pnadc::tables(data, spec)?;
+        let (table, data) = pnadc::tables(&data, spec)?;
         let shared = Shared {
             table: table.for_question(&Progress::default()),
             spec: spec.clone(),

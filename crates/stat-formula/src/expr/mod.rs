@@ -52,6 +52,11 @@ pub trait Scope {
         Vec::new()
     }
 
+    /// The column that numbers copies of the table, such as imputations. No window leaves its copy.
+    fn copy_key(&self) -> Option<Column> {
+        None
+    }
+
     /// Asked before each step of an expression whether to stop.
     fn progress(&self) -> &Progress {
         Progress::NONE

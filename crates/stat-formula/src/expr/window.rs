@@ -16,14 +16,12 @@ impl Evaluator<'_> {
         let order: Vec<(Column, bool)> = order.collect::<Result<_, Error>>()?;
         let mut keys: Vec<Column> =
             window.partition.iter().map(|key| self.key(key)).collect::<Result<_, _>>()?;
-        if !keys.is_empty() {
-            // A window that is ordered by the period is meant to run through the periods.
-            for key in self.scope.window_keys() {
-                if order.iter().all(|(own, _)| own.name() != key.name()) {
-                    self.scope.note(format!("a window stays within each `{}`", key.name()));
-                    keys.push(key);
-                }
-            }
+        let mut periods = if keys.is_empty() { Vec::new() } else { self.scope.window_keys() };
+        // A window that is ordered by the period is meant to run through the periods.
+        periods.retain(|key| order.iter().all(|(own, _)| own.name() != key.name()));
+        for key in periods.into_iter().chain(self.scope.copy_key()) {
+            self.scope.note(format!("a window stays within each `{}`", key.name()));
+            keys.push(key);
         }
         keys.iter().try_for_each(Column::check_as_key)?;
         let partition = shared_partition(&keys, self.scope.rows())?;
