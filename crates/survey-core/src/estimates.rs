@@ -178,7 +178,10 @@ pub struct Row {
     pub(crate) domain_df: Option<f64>,
     /// Set for a share, whose interval needs it.
     pub(crate) kish_size: Option<f64>,
+    /// Set for a ratio whose interval and test are those of its logarithm.
+    pub(crate) is_logged: bool,
     pub(crate) deff: Option<f64>,
+    pub(crate) statistic: Option<f64>,
     pub(crate) p_value: Option<f64>,
     pub(crate) skipped: usize,
     pub(crate) note: Option<Note>,
@@ -197,7 +200,9 @@ impl Row {
             estimate: None,
             domain_df: None,
             kish_size: None,
+            is_logged: false,
             deff: None,
+            statistic: None,
             p_value: None,
             skipped: 0,
             note: None,
@@ -270,6 +275,11 @@ impl Row {
     /// For a contrast, the two-sided p-value against the groups being equal.
     pub fn p_value(&self) -> Option<f64> {
         self.p_value
+    }
+
+    /// The t statistic behind that [`p_value`](Self::p_value).
+    pub fn statistic(&self) -> Option<f64> {
+        self.statistic
     }
 
     /// The number of the domain's rows that have a value and a positive weight.

@@ -1,7 +1,6 @@
 //! Rubin's rules: one result from those of several imputations or plausible values.
 
 use stat_math::adjusted::{ShareSample, with_interval};
-use stat_math::inference::p_value;
 use stat_math::linalg::Matrix;
 use stat_math::vector::{mean, variance};
 use stat_types::{Adjustment, Estimate, Progress};
@@ -103,7 +102,7 @@ fn pooled_row(all: &[&Row], reporting: Reporting) -> Row {
     row.n = count(|row| Some(row.n as f64)).unwrap_or_default();
     row.cases = count(|row| Some(row.cases? as f64));
     row.skipped = all.iter().map(|row| row.skipped).max().unwrap_or_default();
-    (row.estimate, row.deff, row.p_value, row.domain_df) = (None, None, None, None);
+    (row.estimate, row.deff, row.domain_df, row.statistic, row.p_value) = Default::default();
     // The row that lacks most says why the pooled one does.
     let completeness =
         |row: &&&Row| (row.value().is_some(), row.std_error().is_some(), row.interval().is_some());
@@ -125,14 +124,11 @@ fn pooled_row(all: &[&Row], reporting: Reporting) -> Row {
             simple.map(|simple| rubin.total() / mean(&simple)).filter(|deff| deff.is_finite());
         if worst.interval().is_some() {
             let df = each(Row::df).map_or(f64::INFINITY, |dfs| mean(&dfs));
+            row.is_logged = all.iter().all(|row| row.is_logged);
             estimate =
                 with_pooled_interval(estimate.with_df(rubin.df(df)), all, &values, reporting);
             row.domain_df = each(|row| row.domain_df).map(|dfs| rubin.df(mean(&dfs)));
-            match reporting.null() {
-                Some(_) if rubin.total() == 0.0 => row.note = Some(Note::NoVariation),
-                Some(null) => row.p_value = p_value(&estimate, null),
-                None => {}
-            }
+            reporting.test(estimate, &mut row);
         }
     }
     Row { estimate: Some(estimate), ..row }
@@ -156,6 +152,9 @@ fn with_pooled_interval(
         pooled.skewness = mean(&figures(|own| own.skewness)) * (1.0 - rubin.missing()).powf(1.5);
         pooled
     });
+    if let Some(adjustment) = adjustment.filter(|_| all.iter().all(|row| row.is_logged)) {
+        return reporting.with_log_interval(estimate, adjustment.times(estimate.value().recip()));
+    }
     match all[0].kish_size {
         Some(kish_size) => {
             let df = adjustment.map_or(f64::INFINITY, |adjustment| adjustment.df);

@@ -1,7 +1,7 @@
 //! From quantities to rows: contrasts, degrees of freedom and intervals.
 
 use stat_math::adjusted::{ShareSample, of_sum, with_interval};
-use stat_math::inference::p_value;
+use stat_math::inference::{p_value, statistic};
 use stat_math::parallel::Job;
 use stat_types::{Adjustment, Cancelled, Estimate, Interval, Intervals, Level};
 
@@ -25,9 +25,31 @@ pub(crate) struct Reporting {
 }
 
 impl Reporting {
-    /// The value that a contrast is tested against.
-    pub fn null(&self) -> Option<f64> {
-        Some(f64::from(self.contrast? == Contrast::Ratio))
+    /// Tests a contrast against a difference of 0 or a ratio of 1.
+    pub fn test(&self, estimate: Estimate, row: &mut Row) {
+        let (tested, null) = match self.contrast {
+            None => return,
+            Some(_) if row.is_logged => (logarithm(&estimate), 0.0),
+            Some(contrast) => (estimate, f64::from(contrast == Contrast::Ratio)),
+        };
+        // One person with a share of 1 and another with 0 would differ with p = 0.
+        if estimate.std_error() == Some(0.0) {
+            row.note = Some(Note::NoVariation);
+        } else {
+            row.statistic = statistic(&tested, null).filter(|t| t.is_finite());
+            row.p_value = p_value(&tested, null);
+        }
+    }
+
+    /// A positive estimate with the limits of its logarithm, whose `adjustment` this is.
+    pub fn with_log_interval(&self, estimate: Estimate, adjustment: Adjustment) -> Estimate {
+        let log = with_interval(logarithm(&estimate), Some(adjustment), self.intervals, self.level);
+        let Some((limits, adjustment)) = log.interval().zip(log.adjustment()) else {
+            return estimate;
+        };
+        estimate
+            .with_interval(Interval::new(limits.lower().exp(), limits.upper().exp().min(f64::MAX)))
+            .with_adjustment(adjustment.times(estimate.value()))
     }
 
     pub fn bounded(&self, estimate: Estimate) -> Estimate {
@@ -39,6 +61,16 @@ impl Reporting {
     }
 }
 
+/// The logarithm of a positive estimate, with its errors by the delta method.
+fn logarithm(estimate: &Estimate) -> Estimate {
+    let value = estimate.value();
+    let mut log = Estimate::new(value.ln()).with_df(estimate.df().unwrap_or(f64::INFINITY));
+    if let Some(std_error) = estimate.std_error() {
+        log = log.with_std_error(std_error / value);
+    }
+    estimate.adjustment().map_or(log, |own| log.with_adjustment(own.times(value.recip())))
+}
+
 pub(crate) struct RowMaker<'a> {
     design: &'a Design,
     metric: Metric,
@@ -48,6 +80,8 @@ pub(crate) struct RowMaker<'a> {
     is_total: bool,
     is_table: bool,
     are_weights_relative: bool,
+    /// Whether a positive ratio takes the interval of its logarithm.
+    logs_ratios: bool,
     reporting: Reporting,
 }
 
@@ -68,6 +102,9 @@ impl<'a> RowMaker<'a> {
             is_total,
             is_table: statistic.table_columns().is_some(),
             are_weights_relative,
+            logs_ratios: reporting.contrast == Some(Contrast::Ratio)
+                && reporting.intervals == Intervals::Adjusted
+                && statistic.is_never_negative(),
             reporting,
         }
     }
@@ -150,23 +187,21 @@ impl<'a> RowMaker<'a> {
                 Contrast::Difference => [1.0, -1.0],
                 Contrast::Ratio => [1.0, -quantity.value].map(|factor| factor / b.quantity.value),
             };
-            let adjustment = self.of_contrast(&quantity, [a, b], factors, dfs);
-            let limits =
-                unknown(a).or(unknown(b)).map_or(Limits::Wald(adjustment), Limits::Unknown);
+            let is_logged = self.logs_ratios && quantity.value > 0.0;
+            let limits = match self.of_contrast(&quantity, [a, b], factors, dfs, is_logged) {
+                Some(adjustment) if is_logged => {
+                    Limits::Log(adjustment.times(quantity.value.recip()))
+                }
+                adjustment => Limits::Wald(adjustment),
+            };
+            let limits = unknown(a).or(unknown(b)).map_or(limits, Limits::Unknown);
             Ok(Outcome { df_used: a.df_used.max(b.df_used), ..Outcome::new(quantity, limits) })
         };
         let row = |term: usize| {
             let (outcome, n) = (compare(term), supports[0].n + supports[1].n);
             let mut row = self.row(domain, term, outcome.as_ref().map_err(Note::clone), n, df);
-            match row.estimate.filter(|estimate| estimate.interval().is_some()) {
-                // One person with a share of 1 and another with 0 would differ with p = 0.
-                Some(estimate) if estimate.std_error() == Some(0.0) => {
-                    row.note = Some(Note::NoVariation)
-                }
-                Some(estimate) => {
-                    row.p_value = self.reporting.null().and_then(|null| p_value(&estimate, null))
-                }
-                None => {}
+            if let Some(estimate) = row.estimate.filter(|estimate| estimate.interval().is_some()) {
+                self.reporting.test(estimate, &mut row);
             }
             row
         };
@@ -181,6 +216,7 @@ impl<'a> RowMaker<'a> {
         sides: [&Outcome; 2],
         factors: [f64; 2],
         dfs: [Option<f64>; 2],
+        is_logged: bool,
     ) -> Option<Adjustment> {
         let errors = sides.map(|side| self.metric.variance(&side.quantity).sqrt());
         let sum = of_sum([0, 1].map(|side| {
@@ -190,6 +226,11 @@ impl<'a> RowMaker<'a> {
                 _ => Adjustment::new(errors[side], f64::INFINITY),
             };
             own.df = own.df.min(dfs[side].unwrap_or(1.0) - sides[side].df_used).max(1.0);
+            if is_logged && own.skewness > 0.0 {
+                // The logarithm adds cv·t²/2 to t, which does the work of that much of Hall's γ·t²/3.
+                let cv = errors[side] / sides[side].quantity.value;
+                own.skewness = (own.skewness - 1.5 * cv).max(0.0);
+            }
             own.times(factors[side])
         }));
         let independent = (errors[0] * factors[0]).hypot(errors[1] * factors[1]);
@@ -264,6 +305,7 @@ impl<'a> RowMaker<'a> {
                         let Support { weight, squares, .. } = self.scope.supports[domain];
                         row.kish_size = Some(weight / squares * weight);
                     }
+                    row.is_logged = matches!(limits, Limits::Log(_));
                     estimate = self.with_interval(estimate.with_df(left), limits, &row);
                     if let Some(jumps) = jumps {
                         estimate = jumps.widened(estimate);
@@ -281,6 +323,7 @@ impl<'a> RowMaker<'a> {
         let Reporting { intervals, level, .. } = self.reporting;
         let estimate = match *limits {
             Limits::Wald(adjustment) => with_interval(estimate, adjustment, intervals, level),
+            Limits::Log(adjustment) => self.reporting.with_log_interval(estimate, adjustment),
             Limits::Share { df } => {
                 let sample =
                     ShareSample { rows: row.n, kish_size: row.kish_size.unwrap_or(1.0), df };

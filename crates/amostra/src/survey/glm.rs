@@ -222,9 +222,7 @@ fn term_rows(
         cells.set("term", &estimates.terms()[row.term()]);
         sample.fill(&mut cells, row);
         match (sample.null_value(), moves) {
-            (Some(null), _) => {
-                _ = cells.set("statistic", table::statistic(row.estimate().as_ref(), null))
-            }
+            (Some(_), _) => _ = cells.set("statistic", row.statistic()),
             (None, Some(moves)) => moves.fill(&mut cells, row.estimate().as_ref()),
             (None, None) => effects.fill(&mut cells, row.term(), row.estimate().as_ref()),
         }

@@ -7,7 +7,7 @@ use stat_types::{Estimate, Interval};
 
 use super::aggregate::{Aggregate, Part};
 use super::custom::outcomes;
-use super::{Plan, QuantileInterval, Scope, Statistic};
+use super::{Plan, QuantileInterval, Scope, Statistic, is_rounding};
 use crate::engine::{Cells, Per, Summed, Sums};
 use crate::{Design, Error, Fit, Note, Query};
 
@@ -124,6 +124,8 @@ struct FunctionFit<'a> {
     parts: Vec<Part>,
     value: [f64; 1],
     gradient: Vec<f64>,
+    /// Of all the domain's rows.
+    weight: f64,
     /// Why its variance cannot be known, if it cannot.
     objection: Option<Note>,
     /// The quantiles that are among heaped values, each with Woodruff's interval.
@@ -165,7 +167,8 @@ impl<'a> FunctionFit<'a> {
             (!is_smooth).then(|| Note::Other("the function has no slope at this value".into()))
         };
         let value = [function.value(&values)?];
-        Ok(Self { function, value, parts, gradient, objection, heaped: Vec::new() })
+        let weight = rows.iter().map(|&row| design.weights()[row as usize]).sum();
+        Ok(Self { function, value, parts, gradient, weight, objection, heaped: Vec::new() })
     }
 
     /// Sets how a quantile moves, from the margin of error of the share below it.
@@ -225,26 +228,41 @@ impl Fit for FunctionFit<'_> {
         Some(vec![self.function.value(&values?).ok()?])
     }
 
-    /// An aggregate of few rows gives each of them leverage, by its part of the variance.
+    /// An aggregate of few rows gives each of them leverage, by its part of the variance. A total
+    /// rests as much on the rows that it leaves out, whose zeros it sums.
     fn information(&self, _: usize, out: &mut [f64]) -> Option<f64> {
-        if self.parts.iter().all(|part| part.places.len() == out.len()) {
+        let (rows, aggregates) = (out.len(), self.function.inputs());
+        let is_of_all = |part: &Part, of: &Aggregate| of.is_total() || part.places.len() == rows;
+        if self.parts.iter().zip(aggregates).all(|(part, of)| is_of_all(part, of)) {
             return None;
         }
         out.fill(0.0);
         let mut variance = 0.0;
-        for (part, slope) in self.moving_parts().filter(|(part, _)| part.psus > 0) {
+        for ((part, slope), of) in self.moving_parts().zip(aggregates) {
             let own = sum_of(&part.weights, &part.influence, |w, z| (w * z * slope).powi(2));
-            let per_weight = own / sum(&part.weights);
-            part.places.iter().for_each(|&place| out[place as usize] += per_weight);
+            if is_of_all(part, of) {
+                out.iter_mut().for_each(|out| *out += own / self.weight);
+            } else {
+                let per_weight = own / sum(&part.weights);
+                part.places.iter().for_each(|&place| out[place as usize] += per_weight);
+            }
             variance += own;
         }
         (variance > 0.0).then_some(0.0)
     }
 
     fn objection(&self, _: usize, variance: f64) -> Option<Note> {
-        let rests_on_nothing = variance == 0.0 && self.parts.iter().any(|part| part.psus == 0);
-        let empty = || Note::Other("no standard error: a total has no sampled row".into());
-        self.objection.clone().or_else(|| rests_on_nothing.then(empty))
+        // Totals of one PSU vary, but their ratio does not.
+        let cancels = self.parts.len() > 1
+            && self.parts.iter().all(|part| part.psus == 1)
+            && is_rounding(variance, self.value[0]);
+        if self.objection.is_some() {
+            self.objection.clone()
+        } else if variance == 0.0 && self.parts.iter().any(|part| part.psus == 0) {
+            Some(Note::Other("no standard error: a total has no sampled row".into()))
+        } else {
+            cancels.then_some(Note::OnePsu)
+        }
     }
 }
 

@@ -6,11 +6,11 @@ use stat_math::arithmetic::Arithmetic;
 use stat_math::vector::{add_scaled, dot, exp, ln, sum};
 use stat_types::gather;
 
-use super::Custom;
 use super::gini::GiniFit;
 use super::index::{Index, Input, lorenz_share};
 use super::quantile::TIE;
 use super::sorted::Sorted;
+use super::{Custom, is_rounding};
 use crate::error::{check_setting, check_values};
 use crate::{Design, Error, Estimator, Fit, Note, Query};
 
@@ -195,7 +195,21 @@ impl InequalityFit<'_> {
 
     fn values_at(&self, inputs: &[f64]) -> Vec<f64> {
         let formulas = self.estimator.terms.iter().map(|(_, formula)| formula);
-        formulas.map(|formula| formula.value(&own(formula, inputs)).unwrap_or(f64::NAN)).collect()
+        formulas.map(|formula| self.value(formula, inputs).unwrap_or(f64::NAN)).collect()
+    }
+
+    fn value(&self, formula: &Arithmetic<usize>, inputs: &[f64]) -> Result<f64, Note> {
+        if self.tails(formula).is_some_and(|[_, bottom]| inputs[bottom] < 0.0) {
+            return Err(Note::Other("the poorest hold less than nothing".into()));
+        }
+        Ok(formula.value(&own(formula, inputs))?)
+    }
+
+    /// If a formula is what the top holds over what the bottom does, the inputs that bound them.
+    fn tails(&self, formula: &Arithmetic<usize>) -> Option<[usize; 2]> {
+        let is_cut = |at: &usize| matches!(self.estimator.inputs[*at], Input::Lowest(_));
+        let mut cuts = formula.inputs().iter().copied().filter(is_cut);
+        Some([cuts.next()?, cuts.next()?])
     }
 }
 
@@ -237,8 +251,16 @@ impl Fit for InequalityFit<'_> {
         Some(self.values_at(&self.inputs_under(weights).0))
     }
 
-    fn objection(&self, term: usize, _: f64) -> Option<Note> {
+    fn objection(&self, term: usize, variance: f64) -> Option<Note> {
         let formula = &self.estimator.terms[term].1;
-        formula.value(&own(formula, &self.inputs)).err().map(Note::from)
+        let value = match self.value(formula, &self.inputs) {
+            Ok(value) => value,
+            Err(note) => return Some(note),
+        };
+        let [top, bottom] = self.tails(formula)?.map(|at| self.quantiles[at]);
+        let are_ends = || self.relative.iter().all(|r| (bottom..=top).contains(r));
+        (is_rounding(variance, value) && bottom < top && are_ends()).then(|| {
+            Note::Other("no standard error: the top and the bottom have one income each".into())
+        })
     }
 }

@@ -17,7 +17,7 @@ mod totals;
 
 use std::sync::Arc;
 
-use stat_types::{Adjustment, Interval, Level, Progress};
+use stat_types::{Adjustment, Interval, Level, Progress, first_invalid};
 
 pub use aggregate::Aggregate;
 pub use curve::KernelWeights;
@@ -64,6 +64,11 @@ pub(crate) trait Statistic: Send + Sync {
     /// The range that it usually lies within, and that its interval then keeps to.
     fn bounds(&self) -> Option<(f64, f64)> {
         None
+    }
+
+    /// Whether no sample could make it negative. A ratio of two then has a logarithm.
+    fn is_never_negative(&self) -> bool {
+        self.bounds().is_some_and(|(low, _)| low >= 0.0)
     }
 
     /// The only sum of its plan, if that is a plain one.
@@ -127,6 +132,8 @@ impl Outcome {
 pub(crate) enum Limits {
     /// Those of t, or of an adjustment.
     Wald(Option<Adjustment>),
+    /// Those of its logarithm, whose adjustment this is.
+    Log(Adjustment),
     /// Those of a share, whose variance has these effective degrees of freedom.
     Share {
         df: f64,
@@ -142,6 +149,15 @@ impl Limits {
         let df = figures.evidence.map(|evidence| evidence.tally.df(row_variance / variance));
         Self::Share { df: df.unwrap_or(f64::INFINITY) }
     }
+}
+
+/// Whether a variance is no more than the rounding of its estimate.
+fn is_rounding(variance: f64, value: f64) -> bool {
+    variance.sqrt() <= 1e-9 * value.abs()
+}
+
+fn has_no_negative(values: &[f64]) -> bool {
+    first_invalid(values, |value| (value >= 0.0) | value.is_nan()).is_none()
 }
 
 fn not_missing(values: &[f64]) -> Vec<bool> {

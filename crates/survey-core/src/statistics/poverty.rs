@@ -132,6 +132,10 @@ impl Statistic for Poverty<'_> {
         vec!["poverty".into()]
     }
 
+    fn is_never_negative(&self) -> bool {
+        true
+    }
+
     fn usable(&self, _: usize) -> Vec<bool> {
         let mut usable = not_missing(self.y);
         if let PovertyLine::ByRow(lines) = self.line {

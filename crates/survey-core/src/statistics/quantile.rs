@@ -5,7 +5,7 @@ use stat_math::order::{from_key, key};
 use stat_math::parallel::{self, Job};
 use stat_types::{Interval, Level};
 
-use super::{Limits, Outcome, Outcomes, Plan, Scope, Statistic, not_missing};
+use super::{Limits, Outcome, Outcomes, Plan, Scope, Statistic, has_no_negative, not_missing};
 use crate::engine::{Metric, Quantity, Summed, Sums};
 use crate::error::{check_setting, check_values};
 use crate::{Design, Error, Note, Query};
@@ -164,6 +164,10 @@ impl Statistic for Quantiles<'_> {
 
     fn usable(&self, _: usize) -> Vec<bool> {
         not_missing(self.y)
+    }
+
+    fn is_never_negative(&self) -> bool {
+        has_no_negative(self.y)
     }
 
     /// The cuts split each cell into parts. Counting the parts takes one pass over the replicates,

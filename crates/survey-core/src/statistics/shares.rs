@@ -78,6 +78,10 @@ impl Statistic for Levels<'_> {
         self.rows.count() * self.columns.map_or(1, Groups::count)
     }
 
+    fn is_never_negative(&self) -> bool {
+        true
+    }
+
     fn usable(&self, rows: usize) -> Vec<bool> {
         vec![true; rows]
     }

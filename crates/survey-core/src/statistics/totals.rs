@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use stat_types::first_invalid;
 
-use super::{Limits, Outcome, Plan, Scope, Statistic, not_missing};
+use super::{Limits, Outcome, Plan, Scope, Statistic, has_no_negative, not_missing};
 use crate::engine::{Metric, Per, PlainSum, Study, Summed, Sums};
 use crate::error::check_values;
 use crate::{Design, Error, Note, Query};
@@ -75,6 +75,11 @@ impl Statistic for Total<'_> {
 
     fn is_total(&self) -> bool {
         matches!(self.per, Per::Nothing)
+    }
+
+    fn is_never_negative(&self) -> bool {
+        let denominator = if let Per::Total(x) = self.per { Some(x) } else { None };
+        self.y.into_iter().chain(denominator).all(has_no_negative)
     }
 
     fn plain_sum(&self) -> Option<PlainSum<'_>> {
