@@ -28,6 +28,27 @@ impl View {
         Self { low, high }
     }
 
+    /// The same, but it also ends where what is `drawn` over the values leaves them far behind.
+    pub fn beneath<'a>(
+        groups: impl Iterator<Item = &'a [f64]> + Clone,
+        drawn: impl Iterator<Item = f64>,
+    ) -> Self {
+        fn ends(values: impl Iterator<Item = f64>) -> (f64, f64) {
+            values.fold((f64::NAN, f64::NAN), |(low, high), y| (low.min(y), high.max(y)))
+        }
+        let ((least, greatest), (lowest, highest)) =
+            (ends(groups.clone().flatten().copied()), ends(drawn));
+        let room = (greatest - least) / 4.0;
+        let mut view = Self::of(groups);
+        if room > 0.0 && lowest < least - room {
+            view.low = view.low.max(least - room);
+        }
+        if room > 0.0 && highest > greatest + room {
+            view.high = view.high.min(greatest + room);
+        }
+        view
+    }
+
     /// Widened to show these values too, with a little room. They are what the plot is about, as
     /// means are among their rows.
     pub fn including(self, values: impl IntoIterator<Item = f64>) -> Self {
@@ -55,4 +76,16 @@ impl View {
 /// each other. Multiples of the golden ratio spread evenly, and need no seed.
 pub(crate) fn jitter(row: u32) -> f64 {
     0.5 * ((f64::from(row) * 0.618_033_988_749_895).fract() - 0.5)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_band_that_runs_off_is_cut_by_the_axis() {
+        let values = [0.0, 1.0, 2.0, 3.0, 4.0];
+        let view = View::beneath([&values[..]].into_iter(), [-0.5, 90.0].into_iter());
+        assert_eq!(view.axis("y").limits, [None, Some(5.0)]);
+    }
 }

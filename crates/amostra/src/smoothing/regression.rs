@@ -211,22 +211,11 @@ impl Smooth {
         let view = View::of(groups.iter().map(|(_, group)| &group.x[..]));
         let found = |curve: &Curve| (groups.len() == 1).then(|| curve.bandwidth());
         let panel = |(label, group): &(String, Fitted)| {
-            // Far from the data a fit and its band can run off, and would flatten the rest.
-            let ends = [f64::min, f64::max].map(|end| group.y.iter().copied().fold(f64::NAN, end));
-            let room =
-                if group.curves[0].cases().is_some() { 0.0 } else { (ends[1] - ends[0]) / 4.0 };
-            let (floor, ceiling) = (ends[0] - room, ends[1] + room);
             let mut panel =
                 Panel::new(label).layer(Layer::points(&group.x[..], &group.y[..]).muted());
             for (&setting, curve) in settings.iter().zip(&group.curves) {
-                let fits = curve
-                    .fits()
-                    .iter()
-                    .map(|fit| fit.filter(|fit| (floor..=ceiling).contains(&fit.value())));
                 let each = |value: fn(Estimate) -> Option<f64>| {
-                    fits.clone().map(move |fit| {
-                        fit.and_then(value).map_or(f64::NAN, |y| y.max(floor).min(ceiling))
-                    })
+                    curve.fits().iter().map(move |fit| fit.and_then(value).unwrap_or(f64::NAN))
                 };
                 let (x, fit) = (curve.x(), each(|fit| Some(fit.value())));
                 let low = each(|fit| fit.interval().map(Interval::lower));
@@ -248,7 +237,13 @@ impl Smooth {
         if variants.is_single() {
             caption += &format!("Pointwise {} intervals. ", options.level);
         }
-        let y_view = View::of(groups.iter().map(|(_, group)| &group.y[..]));
+        // Far from the data a fit and its band can run off, and would flatten the rest.
+        let curves = groups.iter().flat_map(|(_, group)| &group.curves);
+        let drawn = curves.flat_map(Curve::fits).flatten().flat_map(|fit| match fit.interval() {
+            Some(band) if variants.is_single() => [band.lower(), band.upper()],
+            _ => [fit.value(); 2],
+        });
+        let y_view = View::beneath(groups.iter().map(|(_, group)| &group.y[..]), drawn);
         Figure::new(view.axis(&self.x), y_view.axis(&self.y))
             .caption(caption.trim_end())
             .panels(groups.iter().map(panel))

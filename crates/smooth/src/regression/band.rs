@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use stat_math::adjusted::{self, ShareSample};
+use stat_math::vector::dot;
 use stat_math::{blocks, vectorised};
 use stat_types::{Adjustment, Estimate, Intervals, Level};
 
@@ -20,6 +21,8 @@ pub(super) struct Band<'a> {
     is_share: bool,
     /// The variance of one row of each node.
     variances: Vec<f64>,
+    /// Their mean over all rows.
+    pooled: f64,
     /// Σe², Σe³ and Σe⁴ of the errors of each node's rows; zeros unless intervals need them.
     powers: [Vec<f64>; 3],
     intervals: Intervals,
@@ -43,8 +46,9 @@ impl<'a> Band<'a> {
             vec![[0.0; 3]; nodes.len()]
         };
         let powers = [0, 1, 2].map(|k| powers.iter().map(|node| node[k]).collect());
-        let variances = predictions.iter().map(|prediction| prediction.variance).collect();
-        Self { nodes, shape, is_share, variances, powers, intervals, level }
+        let variances: Vec<f64> = predictions.iter().map(|own| own.variance).collect();
+        let pooled = dot(&nodes.mass[..variances.len()], &variances) / pairs.n() as f64;
+        Self { nodes, shape, is_share, variances, pooled, powers, intervals, level }
     }
 
     pub fn estimate(&self, fit: Local, place: f64) -> Estimate {
@@ -52,6 +56,9 @@ impl<'a> Band<'a> {
             return self.share(fit);
         }
         let Noise { variance, rows, powers } = noise_at(self, place);
+        // The one error of a row on its own may vanish, whatever its variance.
+        let least = (2.0 - rows) * self.pooled;
+        let variance = if variance < least { least } else { variance };
         let std_error = (variance * fit.variance).sqrt();
         if !std_error.is_finite() {
             return Estimate::new(fit.value);

@@ -105,3 +105,15 @@ fn adjusted_bands_cover_skewed_noise_better_than_plain_ones() {
         assert!(NEAR.contains(&adjusted) && plain < adjusted - 0.015, "{adjusted} and {plain}");
     }
 }
+
+#[test]
+fn a_lone_row_takes_the_noise_of_the_others() {
+    // The last row is exactly what its nearest neighbour predicts.
+    let mut x: Vec<f64> = (0..400).map(|row| f64::from(row) / 400.0).collect();
+    let mut y = normal(400, 1);
+    x.push(9.0);
+    y.push(y[399]);
+    let pairs = Pairs::new(&x, &y).unwrap();
+    let fit = pairs.regression().bandwidth(0.1).at(&[9.0]).fit().unwrap().fits()[0].unwrap();
+    assert!((0.9..1.1).contains(&fit.std_error().unwrap()), "{fit:?}");
+}
