@@ -130,7 +130,8 @@ impl<S: Estimand> Analysis for Estimate<S> {
         report.note_all(notes.iter().cloned());
         self.statistic.conclude(&mut report, &sample, &all);
         let (null, level) = (sample.null_value(), options.level);
-        report.draw_rows = Some(Arc::new(move |report| figure(report, null, S::guide, level)));
+        report.draw_rows =
+            Some(Arc::new(move |report| figure(report, null, S::CUMULATED_ALONG, level)));
         Ok(report)
     }
 }

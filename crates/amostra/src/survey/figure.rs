@@ -105,11 +105,11 @@ fn measure_name(report: &Report, only_term: Option<&str>) -> String {
 
 /// Each row as a point with its interval, named by the columns that stand before `estimate`. Along
 /// a key of numbers or periods, lines join them. `null` is what comparisons are tested against.
-/// Without any, `guide` may give a line to draw behind them along that key.
+/// Without any, a line along the key `cumulated_along` runs from corner to corner, beside the diagonal.
 pub(super) fn figure(
     report: &Report,
     null: Option<f64>,
-    guide: fn(&str) -> Option<Layer>,
+    cumulated_along: Option<&str>,
     level: Level,
 ) -> Result<Figure> {
     let columns = drawn(report)?;
@@ -153,13 +153,14 @@ pub(super) fn figure(
     let values = [positions, field("estimate")?, field("conf_low")?, field("conf_high")?];
     let has_bands = is_ordered && places.count() > MOST_WHISKERS;
     let (panels, colours) = (combinations(&panels, count), combinations(colour.as_slice(), count));
+    let is_cumulated = null.is_none() && is_ordered && cumulated_along == Some(axis[0].name());
     for (index, rows) in panels.members().iter().enumerate() {
-        let guide = || guide(axis.first().filter(|_| is_ordered)?.name());
+        let guide = || is_cumulated.then(|| Layer::line([0.0, 1.0], [0.0, 1.0]).dashed().muted());
         let mut layers = Vec::from_iter(null.map(Layer::horizontal_rule).or_else(guide));
         for colour in 0..colours.count() {
             let mut rows = rows.to_vec();
             rows.retain(|&row| colours.codes()[row as usize] as usize == colour);
-            let series = series(&values, rows, is_ordered, has_bands).into_iter();
+            let series = series(&values, rows, is_ordered, has_bands, is_cumulated).into_iter();
             layers.extend(series.map(|layer| layer.series(colours.label(colour))));
         }
         let upright = |layer: Layer| if is_ordered { layer } else { layer.flip() };
@@ -188,14 +189,20 @@ fn series(
     mut rows: Vec<u32>,
     is_ordered: bool,
     has_bands: bool,
+    is_cumulated: bool,
 ) -> Vec<Layer> {
     rows.sort_by(|&a, &b| values[0][a as usize].total_cmp(&values[0][b as usize]));
     let pick = |all: &Numbers| rows.iter().map(|&row| all[row as usize]).collect::<Vec<f64>>();
     let [x, estimate, low, high] = &values.each_ref().map(pick);
+    let whole = |own: &[f64]| match is_cumulated && !own.is_empty() {
+        true => [&[0.0], own, &[1.0]].concat(),
+        false => own.to_vec(),
+    };
+    let line = Layer::line(whole(x), whole(estimate));
     match (is_ordered, has_bands) {
         (false, _) => vec![Layer::intervals(x, estimate, low, high)],
-        (true, false) => vec![Layer::line(x, estimate), Layer::intervals(x, estimate, low, high)],
-        (true, true) => vec![Layer::band(x, low, high), Layer::line(x, estimate)],
+        (true, false) => vec![line, Layer::intervals(x, estimate, low, high)],
+        (true, true) => vec![Layer::band(whole(x), whole(low), whole(high)), line],
     }
 }
 

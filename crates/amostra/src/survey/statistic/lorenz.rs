@@ -1,6 +1,5 @@
 use super::variables::Measures;
 use super::{Estimand, Estimated};
-use crate::figure::Layer;
 use crate::settings::Settings;
 use crate::survey::Sample;
 use crate::{Column, Result};
@@ -19,6 +18,7 @@ pub struct Lorenz {
 impl Estimand for Lorenz {
     const COMMAND: &'static str = "survey lorenz";
     const HAS_DEFF: bool = false;
+    const CUMULATED_ALONG: Option<&'static str> = Some("prob");
 
     fn estimate(&self, sample: &Sample) -> Result<Estimated> {
         let incomes = Measures::read(&sample.frame, &self.y)?;
@@ -30,9 +30,5 @@ impl Estimand for Lorenz {
         }
         estimated.notes = incomes.negative_notes(sample, "which lowers the curve");
         Ok(estimated)
-    }
-
-    fn guide(key: &str) -> Option<Layer> {
-        (key == "prob").then(|| Layer::line([0.0, 1.0], [0.0, 1.0]).dashed().muted())
     }
 }

@@ -20,7 +20,6 @@ pub(super) use flows::Flows;
 pub use poverty::Line;
 
 use super::{Sample, SurveyDesign};
-use crate::figure::Layer;
 use crate::settings::{self, Settings};
 use crate::{Column, Report, Result};
 
@@ -72,11 +71,9 @@ pub trait Estimand: Settings + Clone + Send + Sync + 'static {
     #[doc(hidden)]
     fn conclude(&self, _: &mut Report, _: &Sample, _: &[Estimates]) {}
 
-    /// A line for its plot to draw behind estimates that lie along this key.
+    /// The key, if any, along which its estimates run from (0, 0) to (1, 1).
     #[doc(hidden)]
-    fn guide(_key: &str) -> Option<Layer> {
-        None
-    }
+    const CUMULATED_ALONG: Option<&'static str> = None;
 }
 
 /// What a statistic has found.
