@@ -142,9 +142,19 @@ tidy_result <- function(x, ...) {
 }
 
 glance_result <- function(x, ...) {
-  figures <- about_report(report_of(x))$figures
-  list2DF(Filter(function(figure) is.atomic(figure) && length(figure) == 1, as.list(figures)))
+  figures <- as.list(about_report(report_of(x))$figures)
+  is_single <- function(figure) is.atomic(figure) && length(figure) == 1
+  of_group <- function(own) Filter(is_single, c(own, figures))
+  groups <- lapply(figures[["groups"]] %||% list(NULL), of_group)
+  column <- function(name) unlist(lapply(groups, function(own) own[[name]] %||% NA))
+  list2DF(sapply(unique(unlist(lapply(groups, names))), column, simplify = FALSE))
 }
+
+fitted.am_result <- function(object, ...) {
+  fail("a model does not keep its data; use `predict(model, data)`")
+}
+
+residuals.am_result <- fitted.am_result
 
 predict.am_result <- function(object, newdata, ...) {
   if (missing(newdata)) fail("`newdata =` must be given, since a model does not keep its data")

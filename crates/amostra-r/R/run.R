@@ -52,7 +52,10 @@ with_dates <- function(columns, table, known) {
 }
 
 named_statistic <- function(statistic, code) {
-  force(statistic)
+  # These are faster and better guarded by name. `var` of two columns is a covariance, so it stays.
+  known <- list(mean = mean, median = stats::median, sd = stats::sd, cor = stats::cor)
+  name <- names(Filter(function(own) identical(own, statistic), known))
+  if (length(name) > 0) return(name)
   structure(function(...) statistic(...), name = if (is.name(code)) as.character(code))
 }
 

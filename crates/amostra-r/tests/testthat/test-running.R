@@ -15,9 +15,23 @@ test_that("set.seed governs every draw, those of the user's function too", {
 test_that("a function gets a vector for each column, and may call amostra", {
   left_out <- vapply(1:50, function(row) cor(cars[-row, ])[1, 2], 0)
   expected <- sqrt(49 * mean((left_out - mean(left_out))^2))
-  expect_equal(am_jackknife(cars, ~speed + dist, stat = cor)$std_error, expected)
-  nested <- function(x) am_jackknife(x, stat = mean)$estimate
+  expect_equal(am_jackknife(cars, ~speed + dist, stat = function(x, y) cor(x, y))$std_error, expected)
+  nested <- function(x) am_jackknife(x, stat = function(x) mean(x))$estimate
   expect_equal(am_jackknife(1:8, stat = nested)$std_error, sd(1:8) / sqrt(8))
+})
+
+test_that("R's own median is guarded as the named one is", {
+  expect_error(am_jackknife(precip, stat = median), "jackknife")
+  expect_identical(am_boot(precip, stat = mean, seed = 1)$conf_low,
+                   am_boot(precip, stat = "mean", seed = 1)$conf_low)
+})
+
+test_that("glance has a row for each group, and residuals point to predict", {
+  fits <- am_lm(mtcars, mpg ~ wt, by = ~am)
+  expected <- vapply(split(mtcars, ~am), function(own) summary(lm(mpg ~ wt, own))$r.squared, 0)
+  expect_equal(glance_result(fits)$r_squared, unname(expected))
+  expect_error(residuals(fits), "predict")
+  expect_error(fitted(fits), "predict")
 })
 
 test_that("a function's errors and warnings reach its caller", {
