@@ -203,6 +203,9 @@ fn plausible_values_and_imputed_copies_follow_rubins_rules() {
         "total -y ell --where 'score > 650'",
         "quantile -y score --known-total ell=170000 --make-replicates jackknife",
         "poverty -y score --relative 0.9",
+        "mean -y high --derive 'high = score > avg(score) over (partition by dnum)'",
+        "mean -y ell --where 'score > avg(score) over ()'",
+        "mean -y score --derive 'a = ell > 20' --between a=true,false --contrast ratio",
         "table --rows a --cols b --derive 'a = score > 650' --derive 'b = ell > 20'",
     ] {
         let [wide, long] =
@@ -251,4 +254,72 @@ fn conditional_means_and_curves_follow_the_design() {
     let far = folder.json(&format!("{smooth} --bandwidth 2 --kernel biweight --at 50,900"));
     assert!(far["rows"][0]["conf_low"].is_number() && far["rows"][1]["fit"].is_null());
     folder.fails(&format!("{smooth} --bandwidth 5,10"), 2, &["one --bandwidth"]);
+}
+
+#[test]
+fn a_ratio_of_groups_does_not_depend_on_their_order() {
+    let folder = Folder::new().with("s.csv", "g,y\na,1\na,2\na,3\nb,3\nb,4\nb,5\n");
+    let ratio = |data: &str, between: &str| {
+        folder.json(&format!("survey mean {data} --contrast ratio --between {between}"))["rows"][0]
+            .clone()
+    };
+    // Each mean has a variance of 1/3, so ln(2/4) has 1/12 + 1/48, on Welch's 50/17 degrees of
+    // freedom. The limits and the p-value are SciPy's from there.
+    let row = ratio("s.csv -y y --strata g", "g=a,b");
+    for (field, value) in
+        [("conf_low", 0.176930716), ("conf_high", 1.412982467), ("p_value", 0.122778478)]
+    {
+        assert_close(&row[field], value, 1e-6);
+    }
+    let shares = format!("{DESIGN} --derive 'top = api00 > 750' -y top");
+    let [one, other] = ["stype=M,E", "stype=E,M"].map(|between| ratio(&shares, between));
+    assert_close(&one["p_value"], other["p_value"].as_f64().unwrap(), 1e-9);
+    assert_close(&one["conf_low"], other["conf_high"].as_f64().unwrap().recip(), 1e-9);
+    // A mean that could be negative keeps an interval that can be.
+    let signed = ratio("s.csv --derive 'z = y - 1.5' -y z --strata g", "g=a,b");
+    assert!(signed["conf_low"].as_f64().unwrap() < 0.0);
+}
+
+#[test]
+fn a_filtered_total_is_the_total_of_a_product() {
+    let stat = |text: &str| {
+        Folder::new().json(&format!("survey estimate {DESIGN} --stat '{text}'"))["rows"][0].clone()
+    };
+    let filtered = stat("total(api00) filter (where meals > 95) / total(api00)");
+    let product = stat("total(case when meals > 95 then api00 else 0 end) / total(api00)");
+    for field in ["std_error", "conf_low", "conf_high"] {
+        assert_close(&filtered[field], product[field].as_f64().unwrap(), 1e-9);
+    }
+    let confined =
+        stat("total(api00) filter (where dnum = 716) / count(*) filter (where dnum = 716)");
+    assert!(confined["std_error"].is_null(), "{confined}");
+}
+
+#[test]
+fn a_ratio_of_tails_needs_a_positive_bottom_and_more_than_two_incomes() {
+    let rows = "g,y\nfew,1\nfew,2\nfew,9\nowing,-4\nowing,1\nowing,2\nowing,3\nowing,9\n";
+    let report = Folder::new()
+        .with("s.csv", rows)
+        .json("survey inequality s.csv -y y --index s80s20 --by g");
+    assert_close(&report["rows"][0]["estimate"], 9.0, 1e-9);
+    assert!(report["rows"][0]["std_error"].is_null());
+    assert!(report["rows"][1]["estimate"].is_null());
+    assert_eq!(report["rows"][1]["note"], "the poorest hold less than nothing");
+}
+
+#[test]
+fn only_indices_that_are_shares_become_percentages() {
+    let text = Folder::new()
+        .text(&format!("survey inequality {DESIGN} -y ell --index gini,s80s20 --percent"));
+    let has_sign = |index| {
+        let line = text.lines().find(|line| line.contains(index)).unwrap();
+        line.split_whitespace().nth(2).unwrap().ends_with('%')
+    };
+    assert!(has_sign("gini") && !has_sign("s80s20"), "{text}");
+}
+
+#[test]
+fn an_error_quotes_the_one_statistic_at_fault() {
+    let command = format!("survey estimate {DESIGN} --stat 'mean(ell)' --stat 'mean(api00'");
+    Folder::new().fails(&command, 2, &["cannot take `mean(api00`"]);
 }

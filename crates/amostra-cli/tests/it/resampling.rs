@@ -40,7 +40,7 @@ fn a_series_reports_its_block_length_and_its_gaps() {
     let folder = Folder::new().with("s.csv", "t,y\n1,4\n2,\n3,5\n4,7\n5,6\n6,9\n");
     let report = folder.json("boot s.csv -y y --block moving --block-length 2");
     assert_eq!(report["summary"]["dropped"], 1);
-    assert!(report["notes"][0].as_str().unwrap().contains("closes up"));
+    assert!(report["notes"].to_string().contains("closes up"));
 }
 
 #[test]
@@ -183,4 +183,12 @@ fn permute_takes_pairs_and_says_what_it_lacks() {
     );
     folder.fails("permute s.csv -y a", 2, &["--between", "--paired"]);
     folder.fails("permute s.csv -y a --between g=x,y --strata g", 1, &["nothing to rearrange"]);
+}
+
+#[test]
+fn a_handful_of_rows_gets_a_caution() {
+    let folder = Folder::new().with("s.csv", "y\n1\n2\n4\n9\n");
+    let cautions = |command| folder.json(command)["notes"].to_string().contains("cover much less");
+    assert!(cautions("boot s.csv -y y --stat geomean"));
+    assert!(!cautions("boot fixtures/chicks.csv -y gain"));
 }

@@ -167,3 +167,13 @@ fn every_heading_names_the_filter() {
         assert!(table.lines().next().unwrap().ends_with(", where x > 1"), "{table}");
     }
 }
+
+#[test]
+fn a_group_without_a_complete_row_is_named() {
+    let rows = "g,x,y\na,1,2\na,2,5\na,3,5\na,4,9\nb,1,\nb,2,\n";
+    let folder = Folder::new().with("s.csv", rows);
+    for command in ["lm s.csv 'y ~ x'", "density s.csv -x y", "jackknife s.csv -y y"] {
+        let text = folder.json(&format!("{command} --by g"))["notes"].to_string();
+        assert!(text.contains("b: left out, since no row has all"), "{text}");
+    }
+}

@@ -121,7 +121,11 @@ impl<'a> Maker<'a> {
         };
         let estimates = at.and_then(|at| maker.columns[at].numbers().ok());
         if let Some((estimates, errors)) = estimates.zip(maker.numbers("std_error")) {
-            let terms = maker.column("term").map_or(Groups::single(errors.len()), Column::groups);
+            let groups =
+                |name| maker.column(name).map_or(Groups::single(errors.len()), Column::groups);
+            // The indices of one variable differ in their units, as terms do.
+            let terms = groups("term");
+            let terms = terms.cross(&groups("index")).map_or(terms, |(both, _)| both);
             let digits = if medium == Medium::File || is_wide { 2 } else { 4 };
             let forms = rounding::by_error(&estimates, &errors, &terms, digits, document.layout);
             maker.forms = Some(forms);

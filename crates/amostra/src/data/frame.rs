@@ -187,8 +187,8 @@ impl Frame {
     /// If no row is left.
     pub fn complete(&self, names: &[impl AsRef<str>]) -> Result<Self> {
         let columns = self.named(names)?;
-        let mut kept = match present_in_all(&columns) {
-            Some(present) => self.take(&present.set_indices_u32().collect::<Vec<_>>()),
+        let kept = match present_in_all(&columns) {
+            Some(present) => self.keep(&present.set_indices_u32().collect::<Vec<_>>()),
             None => self.clone(),
         };
         if kept.is_empty() {
@@ -201,8 +201,12 @@ impl Frame {
                 several => format!("no row has a value in each of {}", several.join(", ")),
             }));
         }
-        kept.dropped = self.dropped + self.len - kept.len;
         Ok(kept)
+    }
+
+    /// [`take`](Self::take), which counts the other rows as [`dropped`](Self::dropped).
+    pub(crate) fn keep(&self, rows: &[u32]) -> Self {
+        Self { dropped: self.dropped + self.len - rows.len(), ..self.take(rows) }
     }
 
     /// Only the named columns, so that [`take`](Self::take) copies no others.

@@ -224,7 +224,7 @@ impl Analysis for Forest {
         report.figure = options.figure.then(|| draw(self, &mut forests).title(&title));
         report.footer.push(format!("Importance: {}", self.importances_in_words().join("; ")));
         report.heading.extend([title].into_iter().chain(self.sampling.describe()));
-        report.summarise("dropped", read.len() - frame.len()).summarise("seed", seed);
+        report.summarise("seed", seed);
         if options.by.is_empty() {
             super::abridge(&mut report);
             if let Some(confusion) = forests[0].1.fit.out_of_bag().confusion() {

@@ -97,8 +97,7 @@ impl Sampling {
             && clusters.cross(strata).is_ok_and(|(pairs, _)| pairs.count() > clusters.count())
         {
             frame.data().note(format!(
-                "some clusters of `{name}` span strata, and each is kept whole; if the numbering \
-                 starts again in each stratum, derive an identifier from both columns"
+                "some clusters of `{name}` span strata, and each is kept whole; {RENUMBERED}"
             ));
         }
         Ok([strata, clusters])
@@ -156,13 +155,17 @@ fn names_each_row(column: &Column) -> bool {
         && column.groups().count() == present + usize::from(present < column.len())
 }
 
+const RENUMBERED: &str =
+    "if the numbering starts again in each stratum, derive an identifier from both columns";
+
 /// The error of `mlsample` on these rows, while it worked on `subject`.
 pub(super) fn fault(frame: &Frame, subject: &str, error: mlsample::Error) -> Error {
-    use mlsample::Error::{DividedCluster, ResponseKind, Setting, UnknownClass};
+    use mlsample::Error::{DividedCluster, ResponseKind, Setting, TooManyFolds, UnknownClass};
     match error {
         Setting { .. } | ResponseKind { .. } | UnknownClass { .. } => {
             Error::usage(error.to_string())
         }
+        TooManyFolds { units: "clusters", .. } => Error::data(format!("{error}, or {RENUMBERED}")),
         DividedCluster { row, .. } => Error::data(format!(
             "{}: this row's cluster also lies in another fold; give each cluster one fold",
             frame.locate(row)
@@ -187,7 +190,7 @@ pub(super) fn with_response(frame: &Frame, terms: &Terms) -> Result<Frame> {
             response.name()
         )));
     }
-    Ok(rows.map_or_else(|| frame.clone(), |rows| frame.take(&rows)))
+    Ok(rows.map_or_else(|| frame.clone(), |rows| frame.keep(&rows)))
 }
 
 /// A formula's response and plain variables, on rows that have the response.

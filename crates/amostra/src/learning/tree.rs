@@ -87,7 +87,6 @@ impl Analysis for Tree {
         let title = format!("{kind} tree: {}", terms.text());
         report.figure = options.figure.then(|| draw(first).title(&title));
         report.heading.extend([title].into_iter().chain(self.sampling.describe()));
-        report.summarise("dropped", read.len() - frame.len());
         if first.seed().is_some() {
             report.summarise("seed", seed);
         }

@@ -124,9 +124,9 @@ pub(crate) fn complete_rows(frame: &Frame, terms: &Terms) -> Result<Option<Vec<u
     Ok(rows)
 }
 
-/// The frame of the [`complete_rows`]. Its own `dropped` is not kept; subtract the lengths.
+/// The frame of the [`complete_rows`].
 pub(crate) fn complete(frame: &Frame, terms: &Terms) -> Result<Frame> {
-    Ok(complete_rows(frame, terms)?.map_or_else(|| frame.clone(), |rows| frame.take(&rows)))
+    Ok(complete_rows(frame, terms)?.map_or_else(|| frame.clone(), |rows| frame.keep(&rows)))
 }
 
 /// A formula's response and columns on complete rows.

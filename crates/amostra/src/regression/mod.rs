@@ -237,7 +237,7 @@ impl Regression {
         }
         report.record.variance =
             report.summary.get("se").and_then(|se| se.as_str().map(Into::into));
-        report.summarise("dropped", read.len() - complete.len());
+        report.summarise("dropped", complete.dropped());
         report.heading.push(Moves::title(moves, self.title(&terms)));
         report.heading.extend(outcome.as_ref().map(|outcome| outcome.describe(&terms)));
         if moves.is_none_or(Moves::are_effects) {
@@ -313,7 +313,7 @@ impl Regression {
         if rows.is_empty() {
             return Err(Error::data(format!("every weight in column `{name}` is zero")));
         }
-        Ok(frame.take(&rows))
+        Ok(frame.keep(&rows))
     }
 
     fn title(&self, terms: &Terms) -> String {

@@ -1,5 +1,6 @@
 //! One analysis per group, gathered into one report.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -55,7 +56,10 @@ impl Part {
 
     /// Adds a note. In the report it is led by the group's label.
     pub fn note(&mut self, note: impl Into<String>) {
-        self.notes.push(note.into());
+        let note = note.into();
+        if self.notes.last() != Some(&note) {
+            self.notes.push(note);
+        }
     }
 
     /// Sets the covariance of the group's rows. Give it only if groups are independent.
@@ -107,7 +111,25 @@ pub fn by_group<T: Send>(
         Ok((part, result))
     };
     // However few its rows, a group can be much work.
-    gather(frame, &keys, Job::new(Progress::NONE, usize::MAX).try_map(members.count(), run)?)
+    let parts = Job::new(Progress::NONE, usize::MAX).try_map(members.count(), run)?;
+    let (mut report, results) = gather(frame, &keys, parts)?;
+    let emptied = emptied(frame, by, &keys)?;
+    if !emptied.is_empty() {
+        report.note(led_by(&emptied, "left out, since no row has all the values needed"));
+    }
+    Ok((report, results))
+}
+
+/// The groups that have lost all their rows to missing values.
+fn emptied(frame: &Frame, by: &[String], kept: &Keys) -> Result<Vec<String>> {
+    if frame.dropped() == 0 {
+        return Ok(Vec::new());
+    }
+    let all = frame.data().read(by)?.keys_to_show(by)?;
+    let labels =
+        |keys: &Keys| (0..keys.groups().count()).map(|g| keys.label(g)).collect::<Vec<_>>();
+    let kept: HashSet<String> = labels(kept).into_iter().collect();
+    Ok(labels(&all).into_iter().filter(|label| !kept.contains(label)).collect())
 }
 
 fn gather<T>(

@@ -278,11 +278,11 @@ impl Analysis for Boot {
                 all.complete(&subject.required().iter().chain(between).collect::<Vec<_>>())?;
             return self.run_statistic(&subject, &frame, options);
         };
-        let (terms, frame, dropped) = regression::read(data, formula, &keys)?;
+        let (terms, frame) = regression::read(data, formula, &keys)?;
         let run = |group: &Frame, bootstrap, part: &mut Part| {
             regression::boot(self, group, &terms, bootstrap, part, options)
         };
         let what = format!("{} of {}", rows::scheme_name(self.scheme), terms.text());
-        self.gather(&frame, dropped, what, options, run)
+        self.gather(&frame, frame.dropped(), what, options, run)
     }
 }

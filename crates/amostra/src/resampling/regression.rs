@@ -12,14 +12,13 @@ use crate::regression::inputs::{self, Inputs};
 use crate::report::{Part, by_group};
 use crate::{Data, Error, Frame, Matrix, Options, Report, Result};
 
-/// A formula's terms, its complete rows with the columns `keys`, and the number of other rows.
-pub(super) fn read(data: &Data, formula: &str, keys: &[String]) -> Result<(Terms, Frame, usize)> {
+/// A formula's terms, and its complete rows with the columns `keys`.
+pub(super) fn read(data: &Data, formula: &str, keys: &[String]) -> Result<(Terms, Frame)> {
     let terms = inputs::expand(data, formula, keys)?;
     inputs::refuse_trials(&terms)?;
     let all = data.read(&[&terms.columns(), keys].concat())?;
     let frame = inputs::complete(&all, &terms)?;
-    let dropped = all.len() - frame.len();
-    Ok((terms, frame, dropped))
+    Ok((terms, frame))
 }
 
 /// Adds the rows of each coefficient's bootstrap. A wild one by clusters also has `p_value`.
@@ -75,14 +74,14 @@ pub(super) fn jackknife(
     options: &Options,
 ) -> Result<Report> {
     let keys: Vec<String> = settings.cluster.iter().chain(&options.by).cloned().collect();
-    let (terms, frame, dropped) = read(data, formula, &keys)?;
+    let (terms, frame) = read(data, formula, &keys)?;
     let (mut report, groups) = by_group(&frame, &options.by, |group, part| {
         leave_out(settings, group, &terms, part, options)
     })?;
     let unit = if settings.cluster.is_some() { "cluster" } else { "row" };
     let title = format!("Jackknife of {} by {unit}", terms.text());
     report.heading.push(format!("{title}, with {} intervals", options.level));
-    report.summarise("dropped", dropped).note_intervals(false);
+    report.note_intervals(false);
     settings.show_influence(&groups, (&title, unit), &frame, &mut report, options)?;
     Ok(report)
 }

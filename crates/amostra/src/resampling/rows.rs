@@ -8,6 +8,8 @@ use crate::message::setting;
 use crate::report::Part;
 use crate::{Level, Matrix};
 
+const FEW_ROWS: usize = 8;
+
 pub(super) fn scheme_name(scheme: RegressionScheme) -> &'static str {
     match scheme {
         RegressionScheme::Pairs => "Pairs bootstrap",
@@ -48,6 +50,14 @@ pub(super) fn add_tested(
             row.set("p_value", p_value);
         }
         row.set("n", n).note(limits.err());
+        if let Some((p_value, limits)) = p_value.flatten().zip(found)
+            && (p_value <= 2.0 * level.tail()) == limits.interval.contains(0.0)
+        {
+            part.note(format!(
+                "the p-value and the interval of {term} disagree on zero; go by the p-value, \
+                 whose resamples impose it"
+            ));
+        }
         if found.is_some_and(|limits| limits.at_extreme) && boot.std_error() > 0.0 {
             part.note(format!(
                 "a BCa limit of {term} is the most extreme resample; raise {}",
@@ -66,6 +76,11 @@ pub(super) fn add_tested(
             "in so small a sample {term} lies beyond all the values {:.0}% of the time, so the \
              interval covers less than {level}",
             100.0 * boot.chance_beyond_data()
+        ));
+    } else if n < FEW_ROWS {
+        part.note(format!(
+            "resamples of under {FEW_ROWS} rows say little of a population, so an interval may \
+             cover much less than {level}"
         ));
     }
     if boot.undefined() > 0 {

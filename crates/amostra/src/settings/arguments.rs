@@ -68,12 +68,13 @@ impl Arguments {
             let is_own = |(name, _): &mut (String, Given)| name == own.name || name == own.alias;
             let mut values: Vec<Given> =
                 self.0.extract_if(.., is_own).map(|(_, value)| value).collect();
+            let is_list = field.is_list();
             let given = match values.len() {
                 0 if own.required => {
                     return Err(Error::usage(format!("{} must be given", setting(own.name))));
                 }
                 0 => continue,
-                _ if field.is_list() => {
+                _ if is_list => {
                     let names = data.filter(|_| kind_of(own, field) == Kind::Column);
                     Given::List(values.into_iter().flat_map(|v| items(v, own, names)).collect())
                 }
@@ -81,7 +82,16 @@ impl Arguments {
                 _ => return Err(Error::usage(format!("{} is given twice", setting(own.name)))),
             };
             field.set(&given, data).map_err(|problem| {
-                let value = given.text().map_or(String::new(), |text| format!(" `{text}`"));
+                let is_refused =
+                    |item: &&Given| field.set(item, data).as_ref().err() == Some(&problem);
+                let faulty = match &given {
+                    Given::List(items) if is_list => items.iter().find(is_refused),
+                    _ => None,
+                };
+                let value = faulty
+                    .unwrap_or(&given)
+                    .text()
+                    .map_or(String::new(), |text| format!(" `{text}`"));
                 Error::usage(format!("{} cannot take{value}: {problem}", setting(own.name)))
             })?;
         }

@@ -227,7 +227,6 @@ impl Analysis for Cv {
                 usable.len() - frame.len()
             ));
         }
-        report.summarise("dropped", read.len() - frame.len());
         if self.has_trees() || self.draws_folds() {
             report.summarise("seed", seed);
         }
