@@ -46,7 +46,9 @@ pairs <- list(
   "summary(glm)" = alist(
     am_glm(d, I(y > 0) ~ x + z + g, binomial), summary(glm(I(y > 0) ~ x + z + g, binomial, d))
   ),
-  predict.lm = alist(predict(our_fit, d), predict(their_fit, d)),
+  "predict.lm, intervals" = alist(
+    predict(our_fit, d), predict(their_fit, d, interval = "confidence")
+  ),
   "boot, median" = alist(
     am_boot(d$y, stat = "median", reps = 199, interval = "percentile"),
     boot::boot(d$y, function(y, i) median(y[i]), 199)

@@ -1,6 +1,6 @@
 //! What a model must keep, apart from its data, in order to say how sure a prediction is.
 
-use stat_math::adjusted::limits;
+use stat_math::adjusted::margins;
 use stat_math::inference::critical_value;
 use stat_math::parallel::Job;
 use stat_math::vector::{add_scaled, dot, exp, sum};
@@ -298,9 +298,9 @@ impl Blend {
 
 /// Student's critical values, which take too long to find afresh for each row.
 struct Critical {
-    level: Level,
     df: f64,
     plain: f64,
+    normal: f64,
     /// Their logs at equal steps of 1/df from 0 to 1, between which they are nearly straight.
     logs: Vec<f64>,
 }
@@ -311,7 +311,8 @@ impl Critical {
     fn new(level: Level, df: f64, is_adjusted: bool) -> Self {
         let log = |step: usize| critical_value(level, Self::STEPS as f64 / step as f64).ln();
         let logs = if is_adjusted { (0..=Self::STEPS).map(log).collect() } else { Vec::new() };
-        Self { level, df, plain: critical_value(level, df), logs }
+        let [plain, normal] = [df, f64::INFINITY].map(|df| critical_value(level, df));
+        Self { df, plain, normal, logs }
     }
 
     /// The standard errors from an estimate down to its lower limit, and up to its upper one.
@@ -322,9 +323,7 @@ impl Critical {
         let at = Self::STEPS as f64 / df.min(self.df).max(1.0);
         let step = (at as usize).min(Self::STEPS - 1);
         let (low, high) = (self.logs[step], self.logs[step + 1]);
-        let beyond_normal = (low + (at - step as f64) * (high - low)).exp() - self.logs[0].exp();
-        let normal =
-            limits(0.0, Adjustment { std_error: 1.0, df: f64::INFINITY, skewness }, self.level);
-        [-normal.lower(), normal.upper()].map(|margin| std_error * (margin + beyond_normal))
+        let t = (low + (at - step as f64) * (high - low)).exp();
+        margins(t, self.normal, skewness).map(|margin| std_error * margin)
     }
 }

@@ -75,12 +75,15 @@ pub fn with_floor(adjustment: Adjustment, classical: f64) -> Adjustment {
 /// skewness too poorly to move the other inwards.
 pub fn limits(value: f64, adjustment: Adjustment, level: Level) -> Interval {
     let Adjustment { std_error, df, skewness } = adjustment;
-    let t = critical_value(level, df);
-    let further = reach(-normal_quantile(level.tail()), skewness.abs()).copysign(skewness);
-    Interval::new(
-        value + std_error * (further.min(0.0) - t),
-        value + std_error * (further.max(0.0) + t),
-    )
+    let z = -normal_quantile(level.tail());
+    let [below, above] = margins(critical_value(level, df), z, skewness);
+    Interval::new(value - std_error * below, value + std_error * above)
+}
+
+/// The standard errors down and up to the [`limits`], from Student's and the normal critical value.
+pub fn margins(t: f64, z: f64, skewness: f64) -> [f64; 2] {
+    let further = reach(z, skewness.abs()).copysign(skewness);
+    [t - further.min(0.0), t + further.max(0.0)]
 }
 
 /// The critical value at which the [`limits`] would just reach a value that lies `gap` below the
