@@ -162,6 +162,12 @@ pub enum Error {
         "the quantile more likely than not lies beyond all the values; an interval needs a larger sample"
     )]
     BeyondTheData,
+    /// A wild cluster bootstrap whose test accepts every value, as with two clusters.
+    #[error("so few clusters rule out no value at {level}; an interval needs more of them")]
+    NeverRejects {
+        /// The level asked for.
+        level: Level,
+    },
     /// A block length that leaves nothing to resample.
     #[error(
         "the block length is {length}; it must be at least 1 and less than the {rows} values of \

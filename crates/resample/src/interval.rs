@@ -33,8 +33,9 @@ pub enum Method {
     /// The bootstrap-t: Student's interval, with the quantiles of the studentised replicates in
     /// place of Student's. For correlations and regression coefficients both limits take the
     /// quantile of their absolute values (Hall, 1988), which covers better under heavy tails.
-    /// For a variance or a coefficient, the limits also contain a closed-form
-    /// interval that allows for them.
+    /// For a variance or a coefficient, the limits also contain a closed-form interval that allows
+    /// for them. The wild scheme by clusters instead gives the values that the test of
+    /// [`p_values`](crate::ResampledFit::p_values) does not reject.
     T,
 }
 
@@ -244,8 +245,8 @@ impl Resampled {
     /// limits.
     ///
     /// # Errors
-    /// A level outside (0, 1), [`Error::TooFewResamples`] for it, [`Error::NotStudentised`], or
-    /// [`Error::BeyondTheData`].
+    /// A level outside (0, 1), [`Error::TooFewResamples`] for it, [`Error::NotStudentised`],
+    /// [`Error::BeyondTheData`] or [`Error::NeverRejects`].
     pub fn limits(&self, method: Method, level: impl Into<f64>) -> Result<Limits, Error> {
         let level = Level::new(level.into())?;
         let replicates = self.to_defined();
@@ -343,6 +344,10 @@ impl Resampled {
         let (Some(pivots), Some(std_error)) = (&self.pivots, self.calibration.std_error) else {
             return Err(Error::NotStudentised(Method::T));
         };
+        if let Some(test) = &self.test {
+            let limit = |(t, error): (f64, f64)| (self.value - t * std_error, error * std_error);
+            return Ok([test.critical_t(1.0, level)?, test.critical_t(-1.0, level)?].map(limit));
+        }
         if std_error * UNBOUNDED < self.std_error || !std_error.is_finite() {
             // The formula overflows, or sees no error, as in the variance of half 0s and half 1s.
             return Ok(self.percentile(level, |q| q));

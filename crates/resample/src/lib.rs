@@ -12,6 +12,7 @@ mod kernels;
 mod permutation;
 mod regression;
 mod resampled;
+mod restricted;
 mod runner;
 mod scheme;
 mod statistic;

@@ -5,6 +5,7 @@ use stat_types::{Adjustment, Significant, write_table};
 
 use crate::builtin::Replicate;
 use crate::interval::{Pivots, Scale};
+use crate::restricted::RestrictedTest;
 use crate::scheme::Calibration;
 use crate::{Error, Estimate, Interval, Level, Method, Seed};
 
@@ -22,6 +23,9 @@ pub struct Resampled {
     pub(crate) floor: Option<Adjustment>,
     /// The studentised replicates, if the run made them.
     pub(crate) pivots: Option<Pivots>,
+    /// The test that the t interval inverts, for a coefficient's wild bootstrap by clusters.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) test: Option<RestrictedTest>,
     /// For a quantile, the chance that its true value lies beyond all the values of the sample.
     pub(crate) beyond: f64,
     #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::wire::replicates"))]
@@ -83,6 +87,7 @@ impl Resampled {
             scale,
             calibration,
             floor,
+            test: None,
             beyond: 0.0,
             pivots: studentised.then(|| Pivots::new(value, defined(), scale, symmetric)),
             replicates: replicates.iter().map(shown).collect(),

@@ -1,6 +1,6 @@
 //! A bootstrap's rows, summary and notes.
 
-use resample::{Limits, Resampled};
+use resample::{Limits, Method, Resampled};
 
 use super::RegressionScheme;
 use super::boot::ByTerm;
@@ -24,7 +24,7 @@ pub(super) fn add(part: &mut Part, term: &str, boot: &Resampled, n: usize, level
     add_tested(part, term, boot, None, n, level);
 }
 
-/// The same, with a cell for a p-value if there is such a thing.
+/// The same, with a cell for a p-value if there is such a thing. Only the t interval shares its test.
 pub(super) fn add_tested(
     part: &mut Part,
     term: &str,
@@ -47,17 +47,9 @@ pub(super) fn add_tested(
             .set("conf_low_mcse", found.map(|limits| limits.lower_error))
             .set("conf_high_mcse", found.map(|limits| limits.upper_error));
         if let Some(p_value) = p_value {
-            row.set("p_value", p_value);
+            row.set("p_value", p_value.filter(|_| method == Method::T));
         }
         row.set("n", n).note(limits.err());
-        if let Some((p_value, limits)) = p_value.flatten().zip(found)
-            && (p_value <= 2.0 * level.tail()) == limits.interval.contains(0.0)
-        {
-            part.note(format!(
-                "the p-value and the interval of {term} disagree on zero; go by the p-value, \
-                 whose resamples impose it"
-            ));
-        }
         if found.is_some_and(|limits| limits.at_extreme) && boot.std_error() > 0.0 {
             part.note(format!(
                 "a BCa limit of {term} is the most extreme resample; raise {}",

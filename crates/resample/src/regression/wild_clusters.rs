@@ -3,7 +3,7 @@
 //!
 //! With scores sᵍ and cross-products Hᵍ, weights v move the fit by δ = Σ vᵍsᵍ, and a coefficient
 //! with loadings l by lᵀδ. Its own score in a cluster is then vᵍ·lᵀsᵍ − (Hᵍl)ᵀδ. The residuals of the
-//! model in which that coefficient β is zero have the scores sᵍ + Hᵍl · β/lᵀl.
+//! model that holds the coefficient d below its estimate have the scores sᵍ + Hᵍl · d/lᵀl.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -20,6 +20,7 @@ use crate::builtin::Replicate;
 use crate::draws::Generator;
 use crate::interval::Scale;
 use crate::resampled::{Observed, Run};
+use crate::restricted::{RestrictedTest, quartic};
 use crate::runner::Runner;
 use crate::{Error, Resampled};
 
@@ -40,32 +41,42 @@ struct Coefficient {
     loadings: Vec<f64>,
     /// A row Hᵍl for each cluster.
     pulls: Matrix,
-    /// Its scores lᵀsᵍ, and those when it is held at zero.
+    /// Its scores lᵀsᵍ, and lᵀHᵍl.
     scores: Vec<[f64; 2]>,
-    /// β/lᵀl.
-    shift: f64,
     /// The sum of its squared scores.
     variance: f64,
-    /// β² over that.
-    squared_t: f64,
+    /// lᵀl.
+    squared_length: f64,
 }
 
 impl Coefficient {
-    fn new(sums: &ClusterSums, column: usize, value: f64) -> Self {
+    fn new(sums: &ClusterSums, column: usize) -> Self {
         let loadings = sums.loadings.row(column);
-        let shift = value / dot(loadings, loadings);
         let pulls = Matrix::from_fn(sums.scores.rows(), loadings.len(), |cluster, k| {
             dot(sums.cross_products[cluster].row(k), loadings)
         });
-        let score = |cluster: usize| {
-            let own = dot(loadings, sums.scores.row(cluster));
-            [own, own + shift * dot(loadings, pulls.row(cluster))]
-        };
+        let score = |cluster| [&sums.scores, &pulls].map(|rows| dot(loadings, rows.row(cluster)));
         let scores: Vec<[f64; 2]> = (0..pulls.rows()).map(score).collect();
-        let variance: f64 = scores.iter().map(|[own, _]| own * own).sum();
-        let squared_t = value * value / variance;
-        Self { loadings: loadings.to_vec(), pulls, scores, shift, variance, squared_t }
+        let variance = scores.iter().map(|[own, _]| own * own).sum();
+        let squared_length = dot(loadings, loadings);
+        Self { loadings: loadings.to_vec(), pulls, scores, variance, squared_length }
     }
+
+    /// One lane of a [`refit`], in the units of the sample's t.
+    fn quartic(&self, refit: &Refit, lane: usize) -> [f64; 5] {
+        let (free, held) = (self.variance.sqrt().recip(), self.squared_length.recip());
+        let [a, b] = refit.changes.map(|lanes| lanes[lane]);
+        let [c0, c1, c2] = refit.products.map(|lanes| lanes[lane]);
+        quartic([a * free, b * held], [c0 * free * free, c1 * free * held, c2 * held * held])
+    }
+}
+
+/// What resamples make of a coefficient from two sets of scores: the fit's sᵍ, and the Hᵍl that
+/// holding the coefficient adds to them.
+struct Refit {
+    changes: [Lanes; 2],
+    /// The sums over clusters of its scores' products: first by first, by second, second by second.
+    products: [Lanes; 3],
 }
 
 pub(super) fn resample(
@@ -85,14 +96,14 @@ pub(super) fn resample(
         Some(_) if sums.rests_on_one[column] => Err(Error::RestsOnOneCluster),
         Some(value) => Ok(value),
     };
-    let coefficient = |column| Some(Coefficient::new(&sums, column, value(column).ok()?));
+    let coefficient = |column| value(column).is_ok().then(|| Coefficient::new(&sums, column));
     let kept: &[Coefficient] = &shown.clone().filter_map(coefficient).collect::<Vec<_>>();
 
     let (width, scores) = (kept.len().max(1), &sums.scores);
     let results = runner.run(count * size * width, width, || {
         let (mut drawn, mut weights) = (vec![0.0; count], vec![Lanes::default(); count]);
         let mut steps = [(); 2].map(|()| vec![Lanes::default(); size]);
-        move |generator: &mut Generator, results: &mut [(Replicate, bool)]| {
+        move |generator: &mut Generator, results: &mut [(Replicate, [f64; 5])]| {
             for results in results.chunks_mut(TOGETHER * width) {
                 for lane in 0..results.len() / width {
                     draw_weights(generator, &mut drawn);
@@ -103,14 +114,11 @@ pub(super) fn resample(
                 }
                 weigh(scores, &weights, &mut steps[0]);
                 for (at, own) in kept.iter().enumerate() {
-                    let [[change, variance], [held_change, held_variance]] =
-                        refit(own, &weights, &mut steps);
+                    let refit = refit(own, &weights, &mut steps);
                     for (lane, result) in results[at..].iter_mut().step_by(width).enumerate() {
-                        result.0.value = scale * change[lane];
-                        result.0.variance = scale * scale * variance[lane];
-                        // Weights that are all alike give the sample itself, but for rounding.
-                        let least = (1.0 - 1e-9) * own.squared_t * held_variance[lane];
-                        result.1 = held_change[lane] * held_change[lane] >= least;
+                        result.0.value = scale * refit.changes[0][lane];
+                        result.0.variance = scale * scale * refit.products[0][lane];
+                        result.1 = own.quartic(&refit, lane);
                     }
                 }
             }
@@ -129,11 +137,10 @@ pub(super) fn resample(
         resampled.coefficients.push(value(column).and_then(|offset| {
             let (at, own) = kept.next().ok_or(Error::Collinear)?;
             let results = || results[at..].iter().step_by(width);
-            let beyond = results().filter(|(_, is_beyond)| *is_beyond).count();
-            p_value = own
-                .squared_t
-                .is_finite()
-                .then(|| (1 + beyond) as f64 / (1 + runner.resamples) as f64);
+            let t = offset / own.variance.sqrt();
+            let quartics = results().map(|(_, quartic)| quartic);
+            let test = t.is_finite().then(|| RestrictedTest::new(quartics, t));
+            p_value = test.as_ref().map(RestrictedTest::p_value);
             let observed = Observed {
                 offset,
                 value: 0.0,
@@ -142,10 +149,12 @@ pub(super) fn resample(
                 scale: Scale::Plain,
                 symmetric: true,
                 calibration: calibration(own.variance, count - 1),
-                floor: fit.coefficients().estimates()[column].and_then(|own| own.adjustment()),
+                floor: None,
             };
             let replicates: Vec<Replicate> = results().map(|(replicate, _)| *replicate).collect();
-            Resampled::new(observed, &replicates, run.clone())
+            let mut boot = Resampled::new(observed, &replicates, run.clone())?;
+            boot.test = test;
+            Ok(boot)
         }));
         resampled.p_values.push(p_value);
     }
@@ -168,27 +177,28 @@ vectorised! {
         }
     }
 
-    /// The change in a coefficient and the sum of its squared scores: from the fit's residuals,
-    /// whose step is the first of `steps`, and from those with the coefficient held at zero.
-    fn refit(own: &Coefficient, weights: &[Lanes], steps: &mut [Vec<Lanes>; 2]) -> [[Lanes; 2]; 2] {
-        let [free, held] = steps;
-        weigh(&own.pulls, weights, held);
-        held.iter_mut().zip(&*free).for_each(|(held, free)| *held = plus(*free, own.shift, *held));
-        let mut found = [[Lanes::default(); 2]; 2];
-        for (which, step) in [&*free, &*held].into_iter().enumerate() {
-            let (mut change, mut squares) = (Lanes::default(), Lanes::default());
-            for (&loading, &step) in own.loadings.iter().zip(step) {
-                change = plus(change, loading, step);
-            }
-            for (cluster, (weight, scores)) in weights.iter().zip(&own.scores).enumerate() {
-                let mut score: Lanes = from_fn(|lane| weight[lane] * scores[which]);
-                for (&pull, &step) in own.pulls.row(cluster).iter().zip(step) {
-                    score = plus(score, -pull, step);
-                }
-                squares = from_fn(|lane| squares[lane] + score[lane] * score[lane]);
-            }
-            found[which] = [change, squares];
+    /// The first of `steps` is that of the fit's own scores; the second is room for the other.
+    fn refit(own: &Coefficient, weights: &[Lanes], steps: &mut [Vec<Lanes>; 2]) -> Refit {
+        weigh(&own.pulls, weights, &mut steps[1]);
+        let steps = || steps[0].iter().zip(&steps[1]);
+        let mut changes = [Lanes::default(); 2];
+        for (&loading, (&free, &held)) in own.loadings.iter().zip(steps()) {
+            changes = [plus(changes[0], loading, free), plus(changes[1], loading, held)];
         }
-        found
+        let mut products = [Lanes::default(); 3];
+        for (cluster, (&weight, scores)) in weights.iter().zip(&own.scores).enumerate() {
+            let mut first = plus(Lanes::default(), scores[0], weight);
+            let mut second = plus(Lanes::default(), scores[1], weight);
+            for (&pull, (&free, &held)) in own.pulls.row(cluster).iter().zip(steps()) {
+                first = plus(first, -pull, free);
+                second = plus(second, -pull, held);
+            }
+            products = [
+                from_fn(|lane| products[0][lane] + first[lane] * first[lane]),
+                from_fn(|lane| products[1][lane] + first[lane] * second[lane]),
+                from_fn(|lane| products[2][lane] + second[lane] * second[lane]),
+            ];
+        }
+        Refit { changes, products }
     }
 }

@@ -109,7 +109,10 @@ proptest! {
             let results = built_in.iter().chain(coefficients).flatten();
             for boot in results.filter(|boot| boot.chance_beyond_data() <= 0.5) {
                 for method in Method::ALL {
-                    let limits = boot.limits(method, 0.95).unwrap();
+                    let limits = match boot.limits(method, 0.95) {
+                        Err(resample::Error::NeverRejects { .. }) => continue,
+                        limits => limits.unwrap(),
+                    };
                     let numbers = [limits.interval.width(), limits.lower_error, limits.upper_error, boot.std_error(), boot.bias()];
                     prop_assert!(numbers.iter().all(|number| number.is_finite()), "{method} {limits:?}");
                 }

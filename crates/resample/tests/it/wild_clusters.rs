@@ -1,7 +1,7 @@
 //! The methods that work from the sums of clusters, against fitting every sample in full.
 
 use regress::{Covariance, Regression};
-use resample::{Bootstrap, Error, Groups, Jackknife, Predictors, RegressionScheme};
+use resample::{Bootstrap, Error, Groups, Jackknife, Method, Predictors, RegressionScheme};
 use stat_types::gather;
 
 use crate::common::{assert_near, column, groups};
@@ -11,12 +11,13 @@ fn cars() -> (Predictors<'static>, Vec<f64>) {
     (["wt", "qsec"].into_iter().fold(Predictors::new(32), add), column("mtcars", "disp"))
 }
 
-/// The exact p-value, over all 2¹³ patterns of signs on the residuals of the model without `qsec`.
-#[test]
-fn the_p_value_imposes_the_null() {
-    let ((x, y), clusters) = (cars(), Groups::from_keys((0..32).map(|row| row % 13)).0);
+/// The exact p-value of `qsec` having this coefficient, over all 2¹³ patterns of signs on the
+/// residuals of the model that holds it there.
+fn exact_p_value(null: f64, clusters: &Groups) -> f64 {
+    let (x, y) = cars();
+    let y: Vec<f64> = y.iter().zip(column("mtcars", "qsec")).map(|(y, x)| y - null * x).collect();
     let t = |y: &[f64]| {
-        let fit = Regression::new(&x, y).clusters(&clusters).covariance(Covariance::Hc1).fit();
+        let fit = Regression::new(&x, y).clusters(clusters).covariance(Covariance::Hc1).fit();
         fit.unwrap().coefficients().statistic(2).unwrap().abs()
     };
     let without = Predictors::new(32).numbers("wt", column("mtcars", "wt"));
@@ -29,11 +30,50 @@ fn the_p_value_imposes_the_null() {
             (0..32).map(|row| fitted[row] + sign(row) * null.residuals()[row]).collect();
         t(&y) >= observed - 1e-9
     };
-    let exact = (0..1 << 12).filter(is_beyond).count() as f64 / 4096.0;
+    (0..1 << 12).filter(is_beyond).count() as f64 / 4096.0
+}
+
+#[test]
+fn the_test_imposes_the_null_and_the_interval_inverts_it() {
+    let ((x, y), clusters) = (cars(), Groups::from_keys((0..32).map(|row| row % 13)).0);
     let bootstrap = Bootstrap::new(199_999).seed(1).clusters(&clusters);
-    let found = bootstrap.run_regression(&x, &y, RegressionScheme::Wild).unwrap().p_values()[2];
-    assert!(exact > 0.0);
-    assert_near(found.unwrap(), exact, 4.0 * (exact / 2e5).sqrt(), "p");
+    let fit = bootstrap.run_regression(&x, &y, RegressionScheme::Wild).unwrap();
+    let interval = fit.get("qsec").unwrap().interval(Method::T, 0.95).unwrap();
+    let p_of_zero = fit.p_values()[2].unwrap();
+    for (null, found) in [(0.0, p_of_zero), (interval.lower(), 0.05), (interval.upper(), 0.05)] {
+        let exact = exact_p_value(null, &clusters);
+        assert!(exact > 0.0);
+        assert_near(found, exact, 4.0 * (exact / 2e5).sqrt(), null);
+    }
+}
+
+#[test]
+fn the_interval_holds_zero_exactly_when_the_test_accepts_it() {
+    let (x, mut rejections) = (cars().0, 0);
+    for (count, name) in (4..16).flat_map(|count| ["mpg", "hp", "drat"].map(|name| (count, name))) {
+        let clusters = Groups::from_keys((0..32).map(|row| row % count)).0;
+        let bootstrap = Bootstrap::new(199).seed(count).clusters(&clusters);
+        let y = column("mtcars", name);
+        let fit = bootstrap.run_regression(&x, &y, RegressionScheme::Wild).unwrap();
+        for (boot, p_value) in fit.coefficients().iter().zip(fit.p_values()) {
+            for (level, size) in [(0.8, 0.2), (0.9, 0.1), (0.95, 0.05)] {
+                let interval = boot.as_ref().unwrap().interval(Method::T, level).unwrap();
+                assert_eq!(interval.contains(0.0), p_value.unwrap() > size, "{name}, {count}");
+                rejections += usize::from(!interval.contains(0.0));
+            }
+        }
+    }
+    assert!((30..300).contains(&rejections));
+}
+
+/// One resample in six gives two clusters the same of Webb's weights, and so repeats the sample.
+#[test]
+fn two_clusters_rule_out_no_value() {
+    let ((x, y), halves) = (cars(), Groups::from_keys((0..32).map(|row| row % 2)).0);
+    let bootstrap = Bootstrap::new(999).seed(1).clusters(&halves);
+    let fit = bootstrap.run_regression(&x, &y, RegressionScheme::Wild).unwrap();
+    let interval = fit.get("wt").unwrap().interval(Method::T, 0.95);
+    assert!(matches!(interval, Err(Error::NeverRejects { .. })), "{interval:?}");
 }
 
 #[test]
