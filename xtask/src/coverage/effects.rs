@@ -137,8 +137,7 @@ fn treatments(table: &mut Table) {
             record_slope(record, &x, &response(&x, &errors), &effects, &effects[..1]);
             let bootstrap = Bootstrap::new(399).seed(rng.random::<u64>()).clusters(&effects[0]);
             let wild = bootstrap.run_absorbed(&predictors, &errors, &effects).ok();
-            record_test(record, "wild, p-value", wild.as_ref().and_then(|fit| fit.p_values()[0]));
-            record.add("wild, interval", 0.0, wild.and_then(|fit| Some(fit.get("x")?.estimate())));
+            record.add("wild", 0.0, wild.and_then(|fit| Some(fit.get("x")?.estimate())));
             let terms = Jackknife::new().clusters(&effects[0]).run_regression(
                 &predictors,
                 &errors,
