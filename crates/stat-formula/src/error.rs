@@ -49,7 +49,7 @@ pub enum Error {
     /// A column of nothing but words, where numbers are needed.
     #[error(
         "column `{column}` holds `{value}` at row {}, which is not a number, nor is any of its \
-         values; name another column, or derive numbers from this one",
+         values; name another column, or derive numbers from this one, as days(x) does from dates",
         row + 1
     )]
     Words {
@@ -84,8 +84,8 @@ pub enum Error {
         "`{0}` and `{1}` order their categories differently, so neither can come before the other"
     )]
     Orders(String, String),
-    /// Dates whose order in time is not certain.
-    #[error("cannot order the dates of `{column}`: {problem}; write dates as 2024-02-29")]
+    /// Dates whose place in time is not certain.
+    #[error("cannot read the dates of `{column}`: {problem}; write dates as 2024-02-29")]
     Dates {
         /// The column.
         column: String,

@@ -1,16 +1,32 @@
 //! The order of dates, which is not that of their characters if they end in their year, such as
-//! `29/02/2024` and `29 Feb 2024`, or if they are not all written alike.
+//! `29/02/2024` and `29 Feb 2024`, or if they are not all written alike; and the numbers in them.
 
 use foldhash::HashMap;
 
 use super::Column;
 use super::order::{by_row, ranks};
-use crate::{Error, Numbers};
+use crate::{Error, Kind, Numbers};
 
 /// Nanoseconds from a fixed day.
 type Moment = i128;
 
 const SECOND: Moment = 1_000_000_000;
+const DAY: Moment = 86_400 * SECOND;
+
+/// A day of the calendar, and the time since its midnight.
+pub(crate) struct Date {
+    pub year: i64,
+    pub month: i64,
+    pub day: i64,
+    time: Moment,
+}
+
+impl Date {
+    pub fn days_since_1970(&self) -> f64 {
+        let whole = days(self.year, self.month, self.day) - days(1970, 1, 1);
+        whole as f64 + self.time as f64 / DAY as f64
+    }
+}
 
 /// Which number comes first in a date that ends in its year.
 #[derive(Clone, Copy)]
@@ -32,17 +48,7 @@ pub(crate) fn date_order(columns: &[&Column]) -> Result<Option<Vec<Numbers>>, Er
     if dated.is_none() && !columns.iter().any(|column| column.words().any(is_unusual)) {
         return Ok(None);
     }
-    // A word that no row uses has no say.
-    let mut used = Vec::new();
-    for (keys, words) in columns.iter().filter_map(|column| column.dictionary()) {
-        let start = used.len();
-        used.resize(start + words.iter().len(), false);
-        for key in keys.iter().flatten() {
-            used[start + key as usize] = true;
-        }
-    }
-    let words = columns.iter().flat_map(|column| column.words()).zip(&used);
-    let words: Vec<&str> = words.filter(|(_, used)| **used).map(|(word, _)| word).collect();
+    let (used, words) = words_in_use(columns);
     let mut moments = match (moments(&words), dated) {
         (Ok(moments), _) => moments.into_iter(),
         // The characters of ISO dates still order them against the likes of '2024-02'.
@@ -53,6 +59,34 @@ pub(crate) fn date_order(columns: &[&Column]) -> Result<Option<Vec<Numbers>>, Er
     };
     let moments = used.iter().map(|&used| if used { moments.next() } else { None });
     Ok(Some(by_row(columns, ranks(moments))))
+}
+
+/// The `number` of each row's date, and NaN where it has none.
+pub(crate) fn of_dates(column: &Column, number: fn(&Date) -> f64) -> Result<Numbers, Error> {
+    let fault = |problem| Error::Dates { column: column.name().to_owned(), problem };
+    if column.kind() != Kind::Text {
+        return Err(fault("it holds numbers".to_owned()));
+    }
+    let (used, words) = words_in_use(&[column]);
+    let read = |word: &str, first| date(word, first).as_ref().map(number);
+    let mut numbers = read_all(&words, read, |a, b| a == b).map_err(fault)?.into_iter();
+    let of_word = |&used: &bool| used.then(|| numbers.next()).flatten().unwrap_or(f64::NAN);
+    Ok(column.by_word(&used.iter().map(of_word).collect::<Vec<_>>()))
+}
+
+/// Whether a row has each of the columns' words, and those that one has. The others have no say.
+fn words_in_use<'a>(columns: &[&'a Column]) -> (Vec<bool>, Vec<&'a str>) {
+    let mut used = Vec::new();
+    for (keys, words) in columns.iter().filter_map(|column| column.dictionary()) {
+        let start = used.len();
+        used.resize(start + words.iter().len(), false);
+        for key in keys.iter().flatten() {
+            used[start + key as usize] = true;
+        }
+    }
+    let words = columns.iter().flat_map(|column| column.words()).zip(&used);
+    let words = words.filter(|(_, used)| **used).map(|(word, _)| word).collect();
+    (used, words)
 }
 
 /// Whether a word starts as `2024-02-29` does.
@@ -70,22 +104,32 @@ pub(crate) fn same_moments(words: &[&str], sought: &[&str]) -> Vec<(usize, usize
 
 /// The moment of each word, or why the words have no certain order in time.
 pub(super) fn moments(words: &[&str]) -> Result<Vec<Moment>, String> {
-    let read = |first| words.iter().map(|word| moment(word, first)).collect::<Option<Vec<_>>>();
+    read_all(words, moment, |a, b| ranks(a.iter()) == ranks(b.iter()))
+}
+
+/// Reads all words with the day first or all with the month first. If both can be done, the
+/// results must `agree`.
+fn read_all<T>(
+    words: &[&str],
+    read_one: impl Fn(&str, First) -> Option<T>,
+    agree: impl Fn(&[T], &[T]) -> bool,
+) -> Result<Vec<T>, String> {
+    let read = |first| words.iter().map(|word| read_one(word, first)).collect::<Option<Vec<_>>>();
     if words.iter().all(|word| is_iso(word))
-        && let Some(moments) = read(First::Day)
+        && let Some(all) = read(First::Day)
     {
-        return Ok(moments);
+        return Ok(all);
     }
     let problem = match READINGS.map(read) {
         [Some(only), None] | [None, Some(only)] => return Ok(only),
         [Some(by_day), Some(by_month)] => {
-            if ranks(by_day.iter()) == ranks(by_month.iter()) {
+            if agree(&by_day, &by_month) {
                 return Ok(by_day);
             }
             "nothing shows whether the day or the month comes first"
         }
         [None, None] => {
-            let is_stray = |word: &&&str| READINGS.iter().all(|&f| moment(word, f).is_none());
+            let is_stray = |word: &&&str| READINGS.iter().all(|&f| read_one(word, f).is_none());
             if let Some(stray) = words.iter().find(is_stray) {
                 return Err(format!("`{stray}` is not a date with a year of four digits"));
             }
@@ -171,11 +215,16 @@ fn ends_in_year(word: &str) -> bool {
 }
 
 fn moment(word: &str, first: First) -> Option<Moment> {
-    let ([a, b, c], time) = match word {
+    let Date { year, month, day, time } = match word {
         "infinity" => return Some(Moment::MAX),
         "-infinity" => return Some(Moment::MIN),
-        _ => fields(word)?,
+        _ => date(word, first)?,
     };
+    Some(Moment::from(days(year, month, day)) * DAY + time)
+}
+
+fn date(word: &str, first: First) -> Option<Date> {
+    let ([a, b, c], time) = fields(word)?;
     let [year, month, day] = match (a.len(), c.len(), first) {
         (4, ..) => [a, b, c],
         (_, 4, First::Day) => [c, b, a],
@@ -183,8 +232,12 @@ fn moment(word: &str, first: First) -> Option<Moment> {
         _ => return None,
     };
     let within = |text: &str, most: i64| text.parse().ok().filter(|n| (1..=most).contains(n));
-    let days = days(within(year, 9999)?, within(month, 12)?, within(day, 31)?);
-    Some(Moment::from(days) * 86_400 * SECOND + since_midnight(time)?)
+    Some(Date {
+        year: within(year, 9999)?,
+        month: within(month, 12)?,
+        day: within(day, 31)?,
+        time: since_midnight(time)?,
+    })
 }
 
 /// Days of the Gregorian calendar. Years start in March here, which puts the leap day last.

@@ -8,6 +8,7 @@ use super::evaluate::Evaluator;
 use super::exact::{Long, rounded};
 use super::tree::Order;
 use super::value::{Value, costly, map};
+use crate::column::dates::{Date, of_dates};
 use crate::{Error, Kind};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -15,6 +16,8 @@ pub(super) enum Function {
     Abs,
     Ceil,
     Coalesce,
+    Day,
+    Days,
     Exp,
     Floor,
     Greatest,
@@ -22,6 +25,7 @@ pub(super) enum Function {
     Log,
     Log10,
     Lower,
+    Month,
     NullIf,
     Power,
     Round,
@@ -29,15 +33,18 @@ pub(super) enum Function {
     Substr,
     Trim,
     Upper,
+    Year,
 }
 
 const ANY: usize = usize::MAX;
 
 /// Each name, with how many arguments it takes.
-const FUNCTIONS: [(&str, Function, RangeInclusive<usize>); 19] = [
+const FUNCTIONS: [(&str, Function, RangeInclusive<usize>); 23] = [
     ("abs", Function::Abs, 1..=1),
     ("ceil", Function::Ceil, 1..=1),
     ("coalesce", Function::Coalesce, 1..=ANY),
+    ("day", Function::Day, 1..=1),
+    ("days", Function::Days, 1..=1),
     ("exp", Function::Exp, 1..=1),
     ("floor", Function::Floor, 1..=1),
     ("greatest", Function::Greatest, 1..=ANY),
@@ -46,6 +53,7 @@ const FUNCTIONS: [(&str, Function, RangeInclusive<usize>); 19] = [
     ("log", Function::Log, 1..=1),
     ("log10", Function::Log10, 1..=1),
     ("lower", Function::Lower, 1..=1),
+    ("month", Function::Month, 1..=1),
     ("nullif", Function::NullIf, 2..=2),
     ("power", Function::Power, 2..=2),
     ("round", Function::Round, 1..=2),
@@ -54,6 +62,7 @@ const FUNCTIONS: [(&str, Function, RangeInclusive<usize>); 19] = [
     ("substring", Function::Substr, 2..=3),
     ("trim", Function::Trim, 1..=1),
     ("upper", Function::Upper, 1..=1),
+    ("year", Function::Year, 1..=1),
 ];
 
 impl Function {
@@ -93,6 +102,9 @@ impl Evaluator<'_> {
                 Ok(rounded(map(&self.numbers(first)?, f)))
             }
         };
+        let of_date = |number: fn(&Date) -> f64, kind| {
+            Ok(Value::Numbers(of_dates(&self.defined_column(first)?, number)?, kind))
+        };
         match function {
             Function::Abs => {
                 let sizes =
@@ -121,6 +133,10 @@ impl Evaluator<'_> {
             Function::Upper => self.of_text(first, str::to_uppercase),
             Function::Trim => self.of_text(first, |text| text.trim().to_owned()),
             Function::Substr => self.substr(arguments),
+            Function::Year => of_date(|date| date.year as f64, Kind::Whole),
+            Function::Month => of_date(|date| date.month as f64, Kind::Whole),
+            Function::Day => of_date(|date| date.day as f64, Kind::Whole),
+            Function::Days => of_date(Date::days_since_1970, Kind::Number),
         }
     }
 }

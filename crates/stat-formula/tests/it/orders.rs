@@ -37,6 +37,35 @@ fn an_ordered_window_runs_up_to_the_rows_that_tie() {
     );
 }
 
+/// The counts of days are R's `as.numeric(as.Date(x))`.
+#[test]
+fn dates_give_their_numbers() {
+    let table = Column::into_batch([
+        Column::of_texts("iso", [Some("2024-02-29"), None, Some("1969-12-31T18:00:00")]),
+        Column::of_texts("local", [Some("29/02/2024"), Some("1/3/2024"), None]),
+        Column::of_texts("unclear", [Some("01/02/2024"), Some("01/03/2025"), None]),
+        Column::of_wholes("year", [2024, 2025, 2026]),
+    ])
+    .unwrap();
+    check_on(
+        &table,
+        &[
+            ("days(iso)", "19782 _ -0.25"),
+            ("year(iso) * 10000 + month(iso) * 100 + day(iso)", "20240229 _ 19691231"),
+            ("days(local) - days('2024-02-28')", "1 2 _"),
+            ("year(unclear) = year", "T T _"),
+        ],
+    );
+    refuse_on(
+        &table,
+        &[
+            ("month(unclear)", "whether the day or the month comes first"),
+            ("year(year)", "holds numbers"),
+            ("days('soon')", "`soon` is not a date"),
+        ],
+    );
+}
+
 #[test]
 fn lag_and_lead_stay_in_their_partition() {
     check_on(
