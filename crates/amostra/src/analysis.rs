@@ -143,7 +143,7 @@ fn analyse<A: Analysis>(analysis: &A, subject: &A::Subject, options: &Options) -
     if let Some(draw) = report.draw_rows.take().filter(|_| options.figure) {
         report.figure = Some(draw(&report)?);
     }
-    report.explain_figure();
+    report.explain_figure(&options.by);
     Ok(report)
 }
 

@@ -120,11 +120,19 @@ impl Report {
         Some(self.heading.first()?.clone() + &condition.unwrap_or_default())
     }
 
-    /// Puts the variables of the figure's title, axes and legend in words, and the filter in its title.
-    pub(crate) fn explain_figure(&mut self) {
+    /// Puts the variables of the figure's title, axes and legend in words, and names its filter and
+    /// its groups.
+    pub(crate) fn explain_figure(&mut self, by: &[String]) {
         let Some(figure) = &mut self.figure else { return };
         if let Some(condition) = self.condition.as_ref().filter(|c| !figure.title.contains(*c)) {
             figure.title += &format!(", where {condition}");
+        }
+        // Panels headed `no` and `yes` must say of what.
+        let texts = [&figure.title, &figure.legend, &figure.x.label, &figure.y.label];
+        let is_named = |key: &String| texts.iter().any(|text| text.contains(key));
+        if figure.panels.len() > 1 && !by.iter().all(is_named) {
+            let keys = self.glossary.in_words(&by.join(", "));
+            figure.caption = format!("Groups: {keys}. {}", figure.caption).trim_end().to_owned();
         }
         let in_words = |text: &mut String| *text = self.glossary.in_words(text);
         in_words(&mut figure.title);

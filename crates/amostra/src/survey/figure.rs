@@ -154,6 +154,10 @@ pub(super) fn figure(
     let has_bands = is_ordered && places.count() > MOST_WHISKERS;
     let (panels, colours) = (combinations(&panels, count), combinations(colour.as_slice(), count));
     let is_cumulated = null.is_none() && is_ordered && cumulated_along == Some(axis[0].name());
+    if is_cumulated {
+        figure.x = Axis { percent: true, ..Axis::new("share of the population, from the bottom") };
+        figure.y = Axis { percent: true, ..Axis::new("share of the total") };
+    }
     for (index, rows) in panels.members().iter().enumerate() {
         let guide = || is_cumulated.then(|| Layer::line([0.0, 1.0], [0.0, 1.0]).dashed().muted());
         let mut layers = Vec::from_iter(null.map(Layer::horizontal_rule).or_else(guide));
