@@ -7,10 +7,14 @@ use amostra::io::Source;
 use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_schema::{ArrowError, Metadata};
 use pyo3::prelude::*;
-use stat_types::metadata::{CATEGORIES, SINGLE};
+use stat_types::metadata::{CATEGORIES, INDEX, SINGLE};
 
 use crate::running::Watch;
 use crate::{columns, errors};
+
+/// A column's name, its categories in order if it has any, whether it has single precision, and
+/// whether it is an index.
+type Described = (String, Option<Vec<String>>, bool, bool);
 
 /// A table, of which nothing is read until it is needed.
 #[pyclass(frozen, module = "amostra._native")]
@@ -26,18 +30,17 @@ impl Table {
         Watch::new().run(stream.py(), || Data::from_stream(reader)).map(Self)
     }
 
-    /// Columns that `fetch` hands over by position once they are needed. Each is described by its
-    /// name, its categories in order if it has any, and whether it has single precision.
+    /// Columns that `fetch` hands over by position once they are needed.
     #[staticmethod]
-    fn of_columns(
-        described: Vec<(String, Option<Vec<String>>, bool)>,
-        rows: usize,
-        fetch: Py<PyAny>,
-    ) -> Self {
-        let heading = |(name, categories, is_single): (String, Option<Vec<String>>, bool)| {
-            let categories = categories.map(|all| (CATEGORIES, serde_json::json!(all).to_string()));
-            let entries = categories.into_iter().chain(is_single.then(|| (SINGLE, String::new())));
-            (name, entries.map(|(key, value)| (key.to_owned(), value)).collect::<Metadata>())
+    fn of_columns(described: Vec<Described>, rows: usize, fetch: Py<PyAny>) -> Self {
+        let heading = |(name, categories, is_single, is_index): Described| {
+            let entries = [
+                (CATEGORIES, categories.map(|all| serde_json::json!(all).to_string())),
+                (SINGLE, is_single.then(String::new)),
+                (INDEX, is_index.then(String::new)),
+            ];
+            let present = |(key, value): (&str, Option<String>)| Some((key.to_owned(), value?));
+            (name, entries.into_iter().filter_map(present).collect::<Metadata>())
         };
         let headings = described.into_iter().map(heading).collect();
         let fetch = move |position: usize| {

@@ -64,6 +64,43 @@ def test_stored_types_keep_their_meaning():
         assert am.Survey(frame).total(where=condition).rows[0]["estimate"] == 2, condition
 
 
+@pytest.mark.parametrize(
+    ("codes", "terms"), [([1.0, 2.0, 3.0], ["c[2]", "c[3]"]), ([0.5, 1.5, 3], ["c[1.5]", "c[3]"])]
+)
+def test_categories_that_are_numbers_stay_categories(codes, terms):
+    fit = am.lm(pd.DataFrame({"c": pd.Categorical(codes * 2), "y": [1, 9, 4, 3, 7, 2]}), "y ~ c")
+    assert fit["term"][1:] == terms
+    assert fit["estimate"] == pytest.approx([2, 6, 1])
+
+
+def test_a_repeated_name_picks_no_column():
+    with pytest.raises(am.UsageError, match="y_1"):
+        am.Survey(pd.DataFrame([[1, 10], [3, 30]], columns=["y", "y"])).mean("y")
+
+
+def test_an_index_is_no_predictor_and_returns_with_its_rows():
+    cars = pd.read_csv("fixtures/mtcars.csv")[["mpg", "wt"]].sort_values("mpg").rename_axis("id")
+    fit = am.lm(cars, "mpg ~ .")
+    assert fit["term"] == ["(Intercept)", "wt"]
+    assert am.lm(cars, "mpg ~ id")["term"] == ["(Intercept)", "id"]
+    line = np.polyfit(cars["wt"], cars["mpg"], 1)
+    for heavy in (cars[cars["wt"] > 3], cars[cars["wt"] > 3].rename_axis(None)):
+        for result in (fit.predict(heavy), am.predict(fit, heavy)):
+            found = heavy.assign(found=result.to_pandas()["prediction"])["found"]
+            assert list(found) == pytest.approx(np.polyval(line, heavy["wt"]))
+        pd.testing.assert_frame_equal(am.split(heavy, seed=1).to_pandas().drop(columns="set"), heavy)
+
+
+def test_times_read_as_their_own_clock_and_periods_as_they_print():
+    times = pd.date_range("2020-01-01", periods=48, freq="h", tz="America/Sao_Paulo")
+    frame = pd.DataFrame({"t": times})
+    for table in (frame, pl.from_pandas(frame), {"t": pa.array(times)}):
+        assert am.Survey(table).total(by="d", derive={"d": "day(t)"})["n"] == [24, 24]
+        assert am.Survey(table).total(where="t >= '2020-01-02'")["n"] == [24]
+    months = pd.DataFrame({"m": pd.period_range("2020-09", periods=2, freq="M").repeat(2)})
+    assert am.Survey(months).total(by="m")["m"] == ["2020-09", "2020-10"]
+
+
 def test_replicates_are_streamed_from_a_frame():
     frame = pd.DataFrame({"y": [1.0, 3.0], "w": [10.0, 10.0], "r1": [20.0, 0.0], "r2": [0.0, 20.0]})
     row = am.Survey(frame, weights="w", replicates="r[12]", replicate_type="brr").total("y").rows[0]
@@ -100,6 +137,8 @@ def test_bad_keywords_are_named():
     for keywords, words in [
         ({"reps": -1}, "reps="),
         ({"by": itself}, "by="),
+        ({"weights": np.ones(99)}, "cannot take 99 values"),
+        ({"stat": lambda x: x}, "must return one number"),
         ({"two_stage": True}, "two_stage= needs cluster="),
         ({"resamples": 9}, "resamples="),
         ({"na": "9"}, "na= needs a file"),

@@ -3,9 +3,12 @@
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, Metadata};
 use stat_types::Progress;
+use stat_types::metadata::CATEGORIES;
 
+use crate::column::text_type;
 use crate::error::{Error, Result};
 use crate::memory::Memory;
+use crate::names::make_distinct;
 use crate::table::{Columns, Heading, RowSink, Table};
 
 type Fetch = dyn Fn(usize) -> Result<Box<dyn RecordBatchReader>, ArrowError> + Send + Sync;
@@ -18,8 +21,15 @@ pub(crate) struct Deferred {
 
 impl Deferred {
     pub fn new(headings: Vec<(String, Metadata)>, rows: usize, fetch: Box<Fetch>) -> Self {
-        let heading = |(name, metadata)| Heading { name, stored_as: None, metadata };
-        Self { headings: headings.into_iter().map(heading).collect(), rows, fetch }
+        // Categories are text even if they all spell numbers.
+        let heading = |(name, metadata): (String, Metadata)| Heading {
+            name,
+            stored_as: metadata.contains_key(CATEGORIES).then(text_type),
+            metadata,
+        };
+        let mut headings: Vec<Heading> = headings.into_iter().map(heading).collect();
+        make_distinct(headings.iter_mut().map(|heading| &mut heading.name));
+        Self { headings, rows, fetch }
     }
 
     fn column(&self, position: usize) -> Result<Memory> {

@@ -22,6 +22,10 @@ pub const CATEGORIES: &str = "amostra.categories";
 /// equals the 0.3 that a user types.
 pub const SINGLE: &str = "amostra.single";
 
+/// Present, with any value, on a column that names the rows, as a data frame's index does. A
+/// formula's `.` leaves it out.
+pub const INDEX: &str = "amostra.index";
+
 /// On a text column whose cells are mostly numbers: the first row, from 0, that holds a word.
 /// Such a column may serve as a key, but never passes for categories where numbers would do.
 pub const STRAY_ROW: &str = "amostra.stray_row";

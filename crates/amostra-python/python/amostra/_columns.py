@@ -16,30 +16,46 @@ WIDENED = {
     "m": "timedelta64[us]",
 }
 
-# A name, the categories in their order if there are any, and whether it has single precision.
-Described = tuple[str, list[str] | None, bool]
+# A name, the categories in their order if there are any, whether it has single precision, and whether it
+# is an index.
+Described = tuple[str, list[str] | None, bool, bool]
 
 
-def describe(name: object, dtype: Any) -> Described:
+def describe(name: object, dtype: Any, is_index: bool = False) -> Described:
     """What must be known of a column before it is read, from its NumPy, pandas or Polars type."""
     kind = type(dtype).__name__
-    categories = [str(each) for each in dtype.categories] if kind in ("CategoricalDtype", "Enum") else None
-    return str(name), categories, kind in ("Float32", "Float32DType", "Float32Dtype")
+    categories = _categories(dtype) if kind in ("CategoricalDtype", "Enum") else None
+    return str(name), categories, kind in ("Float32", "Float32DType", "Float32Dtype"), is_index
+
+
+def _categories(dtype: Any) -> list[str]:
+    # One missing value makes pandas' whole codes floats.
+    return [str(each).removesuffix(".0" if isinstance(each, float) else "") for each in dtype.categories]
 
 
 def convert(values: Any) -> Any:
+    """Times with a zone read as its clock shows them."""
     library = type(values).__module__.partition(".")[0]
     if library == "numpy":
         return _of_numpy(values)
     if library == "pandas":
         return _of_pandas(values)
     if library == "polars":
-        return values.to_frame()
+        is_zoned = getattr(values.dtype, "time_zone", None)
+        return (values.dt.replace_time_zone(None) if is_zoned else values).to_frame()
     if library == "pyarrow":
-        import pyarrow
-
-        return pyarrow.table({"": values})
+        return _of_arrow(values)
     return _of_objects(values)
+
+
+def _of_arrow(values: Any) -> Any:
+    import pyarrow
+
+    if getattr(values.type, "tz", None):
+        import pyarrow.compute
+
+        values = pyarrow.compute.local_timestamp(values)
+    return pyarrow.table({"": values})
 
 
 def _of_objects(values: Iterable[Any]) -> list[Any]:
@@ -80,12 +96,14 @@ def _of_pandas(series: Any) -> Any:
     dtype = series.dtype
     if isinstance(dtype, pandas.CategoricalDtype):
         codes = series.array.codes.astype("int32")
-        return "codes", codes.tobytes(), [str(each) for each in dtype.categories]
+        return "codes", codes.tobytes(), _categories(dtype)
+    if isinstance(dtype, pandas.PeriodDtype):
+        return _of_pandas(series.astype("category"))
+    if isinstance(dtype, pandas.DatetimeTZDtype):
+        return _of_pandas(series.dt.tz_localize(None))
     if isinstance(dtype, numpy.dtype) and dtype.kind in WIDENED:
         return _of_numpy(series.to_numpy())
     if hasattr(series.array, "__arrow_array__") and importlib.util.find_spec("pyarrow"):
-        import pyarrow
-
-        return pyarrow.table({"": series.array.__arrow_array__()})
+        return _of_arrow(series.array.__arrow_array__())
     codes, distinct = pandas.factorize(series)
     return "codes", codes.astype("int32").tobytes(), _of_objects(distinct)

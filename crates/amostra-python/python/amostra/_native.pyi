@@ -31,7 +31,9 @@ class Table:
     def of_stream(stream: object) -> Table: ...
     @staticmethod
     def of_columns(
-        described: Sequence[tuple[str, list[str] | None, bool]], rows: int, fetch: Callable[[int], object]
+        described: Sequence[tuple[str, list[str] | None, bool, bool]],
+        rows: int,
+        fetch: Callable[[int], object],
     ) -> Table: ...
     @staticmethod
     def of_arrays(named: list[tuple[str, Any]]) -> Table: ...

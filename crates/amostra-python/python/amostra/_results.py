@@ -11,9 +11,12 @@ from typing import Any, Unpack
 from . import _native
 from ._errors import UsageError
 from ._options import Style
-from ._tables import Path, Source, native_input
+from ._tables import Path, Source, index_columns, native_input
 
 SHOWN_ROWS = 60
+
+# The commands that give a row for each row of their table.
+ROW_FOR_ROW = ("convert", "predict", "split", "survey weights")
 
 
 class Figure:
@@ -57,14 +60,25 @@ class Model:
 
     def predict(self, data: Source, **settings: Any) -> "Result":
         """`amostra.predict` with this model."""
-        return Result(_native.run("predict", native_input(data), {"model": self._native, **settings}))
+        native = _native.run("predict", native_input(data), {"model": self._native, **settings})
+        return Result(native, data)
 
 
 class Result:
     """Tidy rows, with a summary and notes. It shows as a table, and any Arrow library can read it."""
 
-    def __init__(self, native: _native.Report) -> None:
+    # The index of the pandas data frame whose rows these are, and its names that became columns.
+    _index: tuple[Any, list[Any]] | None = None
+    _was_pickled = False
+
+    def __init__(self, native: _native.Report, data: Any = None) -> None:
         self._native = native
+        is_pandas = hasattr(data, "iloc") and data.ndim == 2
+        if is_pandas and len(data) == len(self) and self._is_row_for_row():
+            self._index = data.index, index_columns(data)
+
+    def _is_row_for_row(self) -> bool:
+        return self.record["command"] in ROW_FOR_ROW and not self.record["settings"].get("partial")
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
@@ -98,7 +112,14 @@ class Result:
         return self.model.predict(data, **settings)
 
     def to_pandas(self) -> Any:
-        """The rows as a pandas data frame. Categories keep their order."""
+        """The rows as a pandas data frame. Categories keep their order, and a table's own rows its index."""
+        frame = self._unindexed()
+        if self._index is None:
+            return frame
+        index, columns = self._index
+        return frame.drop(columns=columns, errors="ignore").set_axis(index)
+
+    def _unindexed(self) -> Any:
         import pandas
 
         if importlib.util.find_spec("pyarrow"):
@@ -135,6 +156,8 @@ class Result:
 
     def plot(self, **style: Unpack[Style]) -> Figure:
         """The figure that suits this result. The analysis runs again, with the same seed, to make it."""
+        if self._was_pickled:
+            raise UsageError("a pickled result has lost the data for its figure; run the analysis again")
         return Figure(self._native.figure(dict(style)))
 
     def save(self, path: Path, **style: Unpack[Style]) -> None:
@@ -164,15 +187,14 @@ class Result:
         return self._native.text(SHOWN_ROWS, {}) + "".join(f"note: {note}\n" for note in self.notes)
 
     def _repr_html_(self) -> str:
-        # The figure is what `plot` is called for. A pickled result has lost it.
-        if self.record["command"] == "plot":
-            with contextlib.suppress(UsageError):
-                return self.plot()._repr_svg_()
+        # The figure is what `plot` is called for.
+        if self.record["command"] == "plot" and not self._was_pickled:
+            return self.plot()._repr_svg_()
         return self._native.html(SHOWN_ROWS, {})
 
     def __getstate__(self) -> dict[str, Any]:
         """All but the figure, which would take the data."""
-        kept = {"summary": self.summary, "notes": self.notes, "record": self.record}
+        kept = {"summary": self.summary, "notes": self.notes, "record": self.record, "_index": self._index}
         for name in ("model", "_covariance") if len(self) <= 1000 else ("model",):
             with contextlib.suppress(UsageError):
                 kept[name] = getattr(self, name)
@@ -182,7 +204,7 @@ class Result:
     def __setstate__(self, state: dict[str, Any]) -> None:
         columns, categories = state["table"]
         values = list(columns.values())
-        described = [(name, categories.get(name), False) for name in columns]
+        described = [(name, categories.get(name), False, False) for name in columns]
         table = _native.Table.of_columns(described, len(values[0]) if values else 0, values.__getitem__)
         self._native = _native.Report.restored(table, state["heading"], json.dumps(state["kept"]["summary"]))
-        self.__dict__.update(state["kept"])
+        self.__dict__.update(state["kept"], _was_pickled=True)

@@ -16,14 +16,16 @@ def run(command: str, data: Source | None, settings: dict[str, Any], first_colum
         raise UsageError("the data comes first, and then the formula")
     if first_column and settings[first_column] is None and (columns := bare_columns(data)) is not None:
         data, settings[first_column] = columns, list(columns)
-    return Result(_native.run(command, None if data is None else native_input(data), settings))
+    return Result(_native.run(command, None if data is None else native_input(data), settings), data)
 
 
 class Design:
     """A built design; `Survey` adds its questions."""
 
-    def __init__(self, data: Source, settings: dict[str, Any]) -> None:
+    def __init__(self, data: Any, settings: dict[str, Any]) -> None:
         self._native = _native.build_design(native_input(data), settings)
+        # The caller may go on to sort a pandas frame in place.
+        data = data.copy(deep=False) if hasattr(data, "iloc") else data
         self._arguments = data, settings | {"seed": self._native.seed}
 
     @classmethod
@@ -43,7 +45,7 @@ class Design:
         return f"<amostra.Survey {', '.join(settings) or 'of a simple random sample'}>"
 
     def _ask(self, command: str, settings: dict[str, Any]) -> Result:
-        return Result(_native.run(command, self._native, settings))
+        return Result(_native.run(command, self._native, settings), self._arguments[0])
 
 
 def plain(value: Any) -> Any:
@@ -73,4 +75,12 @@ def on_bytes(statistic: Callable[..., float]) -> Callable[..., float]:
         column: Callable[[bytearray], Any] = functools.partial(frombuffer, dtype="float64")
     except ImportError:
         column = lambda raw: memoryview(raw).cast("d").tolist()  # noqa: E731
-    return lambda *columns: float(statistic(*map(column, columns)))
+
+    def on_columns(*columns: bytearray) -> float:
+        value = statistic(*map(column, columns))
+        try:
+            return float(value)
+        except TypeError:
+            raise UsageError(f"stat= must return one number, not this {type(value).__name__}") from None
+
+    return on_columns

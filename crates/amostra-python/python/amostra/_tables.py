@@ -119,11 +119,16 @@ def bare_columns(source: Any) -> dict[str, Any] | None:
     return {"x": source} if is_arrow else None
 
 
+def index_columns(frame: Any) -> list[Any]:
+    """The names in a pandas index that count as columns."""
+    return [name for name in frame.index.names if name is not None and name not in frame.columns]
+
+
 def _of_pandas(frame: Any) -> _native.Table:
     # A shallow copy, so that the caller may go on to add or drop columns. A named index is columns too.
-    is_indexed = any(name is not None and name not in frame.columns for name in frame.index.names)
-    frame = frame.reset_index() if is_indexed else frame.copy(deep=False)
-    described = [describe(name, dtype) for name, dtype in zip(frame.columns, frame.dtypes, strict=True)]
+    index = index_columns(frame)
+    frame = frame.reset_index(index) if index else frame.copy(deep=False)
+    described = [describe(name, dtype, name in index) for name, dtype in frame.dtypes.items()]
     return _deferred(described, len(frame), lambda position: frame.iloc[:, position])
 
 

@@ -89,8 +89,9 @@ class _Forest(BaseEstimator):
 class RandomForestRegressor(RegressorMixin, _Forest):
     """A forest for numbers. `oob_mse_` is its out-of-bag error.
 
-    The parameters are scikit-learn's. `max_features="auto"`, and `None` for a limit on size, take the
-    defaults of `amostra.forest`.
+    Its parameters are some of scikit-learn's. `max_features="auto"`, and `None` for a limit on size, take
+    the defaults of `amostra.forest`. It takes dense numbers, and uses every core; for text columns or class
+    weights, call `amostra.forest`.
     """
 
     def fit(

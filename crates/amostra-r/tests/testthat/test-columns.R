@@ -11,6 +11,11 @@ test_that("every plain type comes back as it went in", {
   expect_true(all(is.na(am_convert(nothing))))
 })
 
+test_that("a factor of decimals stays a factor", {
+  data <- data.frame(dose = factor(c(0.5, 1, 2, 0.5, 1, 2)), y = c(1, 9, 4, 3, 7, 2))
+  expect_equal(unname(coef(am_lm(data, y ~ dose))), unname(coef(stats::lm(y ~ dose, data))))
+})
+
 test_that("integer64 keeps every digit", {
   ids <- bit64::as.integer64(c("9007199254740993", "9007199254740992", NA, "9007199254740993"))
   result <- am_total(data.frame(id = ids), by = ~id)

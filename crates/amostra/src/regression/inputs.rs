@@ -9,6 +9,7 @@ use regress::{Family, Predictors};
 use stat_formula::{
     Block, FittedFormula, Formula, FormulaError, MAX_LEVELS, ModelMatrix, Numbers, Terms, Values,
 };
+use stat_types::metadata::INDEX;
 
 use crate::{Data, Error, Frame, Result};
 pub(crate) use leaks::ResponseLineage;
@@ -40,8 +41,8 @@ pub(crate) fn refuse_trials(terms: &Terms) -> Result<()> {
     Ok(())
 }
 
-/// Expands a formula for a table. `.` leaves out what the response is made from or goes into, and
-/// the columns of `leave_out`: those that options such as weights, clusters and groups name.
+/// Expands a formula for a table. `.` leaves out what the response is made from or goes into, an
+/// index, and the columns of `leave_out`: those that options such as weights, clusters and groups name.
 pub(crate) fn expand(data: &Data, formula: &str, leave_out: &[impl AsRef<str>]) -> Result<Terms> {
     let formula = parse(data, formula)?;
     let expand =
@@ -49,7 +50,9 @@ pub(crate) fn expand(data: &Data, formula: &str, leave_out: &[impl AsRef<str>]) 
     let left_out =
         leave_out.iter().map(|name| data.resolve(name.as_ref())).collect::<Result<Vec<_>>>()?;
     let mut dot = data.names();
-    dot.retain(|name| !left_out.contains(&name.as_str()));
+    dot.retain(|name| {
+        !left_out.contains(&name.as_str()) && !data.source().has_metadata(name, INDEX)
+    });
     let with_all = expand(&dot)?;
 
     let response = ResponseLineage::new(data, with_all.response())?;

@@ -44,6 +44,18 @@ impl Given {
             }
         }
     }
+
+    /// The value for a message, which a whole column given by mistake must not flood.
+    fn in_brief(&self) -> String {
+        const MOST_QUOTED: usize = 10;
+        match (self, self.text()) {
+            (Self::List(items), _) if items.len() > MOST_QUOTED => {
+                format!("{} values", items.len())
+            }
+            (_, Ok(text)) => format!("`{text}`"),
+            (_, Err(_)) => "this object".to_owned(),
+        }
+    }
 }
 
 /// Settings by name. Several values of one list add up.
@@ -88,11 +100,8 @@ impl Arguments {
                     Given::List(items) if is_list => items.iter().find(is_refused),
                     _ => None,
                 };
-                let value = faulty
-                    .unwrap_or(&given)
-                    .text()
-                    .map_or(String::new(), |text| format!(" `{text}`"));
-                Error::usage(format!("{} cannot take{value}: {problem}", setting(own.name)))
+                let value = faulty.unwrap_or(&given).in_brief();
+                Error::usage(format!("{} cannot take {value}: {problem}", setting(own.name)))
             })?;
         }
         Ok(settings)

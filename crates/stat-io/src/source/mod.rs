@@ -108,6 +108,13 @@ impl Source {
         })
     }
 
+    /// Whether every file gives the column this key of [metadata](stat_types::metadata).
+    pub fn has_metadata(&self, name: &str, key: &str) -> bool {
+        self.choose(&[name]).is_ok_and(|chosen| {
+            self.headings(&chosen, 0).all(|heading| heading.metadata.contains_key(key))
+        })
+    }
+
     /// Whether a column can be read without a pass over the others, as in Parquet.
     pub fn is_columnar(&self) -> bool {
         self.files.iter().all(|file| file.table.is_columnar())
