@@ -10,8 +10,11 @@ use fearless_simd::{Level, dispatch, f64x8, u8x64, u16x32};
 
 const LANES: usize = 8;
 
-/// The columns whose sums for a whole batch fit the registers.
+/// The columns whose sums for a whole batch fit the registers of AVX-512.
 const COLUMNS_AT_ONCE: usize = 5;
+
+/// So many chunks of those columns stay in the nearest cache.
+const CACHED_CHUNKS: usize = 64;
 
 /// Σ countᵢ · valueᵢ of every column under each resample, resample after resample.
 #[inline]
@@ -57,11 +60,14 @@ fn store_sums<S: Simd, const B: usize, const K: usize>(
     (0..B).for_each(|b| counts[b] = &batch[b].as_chunks().0[..whole]);
     (0..K).for_each(|k| values[k] = &columns[k].as_ref().as_chunks().0[..whole]);
     let mut lanes = [[f64x8::splat(simd, 0.0); K]; B];
-    for chunk in 0..whole {
-        for b in 0..B {
-            let weights = widen(simd, &counts[b][chunk]);
-            for k in 0..K {
-                lanes[b][k] += weights * f64x8::load_array_ref(simd, &values[k][chunk]);
+    for start in (0..whole).step_by(CACHED_CHUNKS) {
+        let chunks = start..whole.min(start + CACHED_CHUNKS);
+        if K == 1 || S::f64s::LEN == LANES {
+            add_chunks(simd, counts, values, chunks, &mut lanes);
+        } else {
+            // Narrower registers hold the sums of one resample, so those of a batch take turns.
+            for (&counts, lanes) in counts.iter().zip(&mut lanes) {
+                add_chunks(simd, [counts], values, chunks.clone(), std::array::from_mut(lanes));
             }
         }
     }
@@ -74,6 +80,32 @@ fn store_sums<S: Simd, const B: usize, const K: usize>(
                 total += f64::from(count) * value;
             }
             totals[b * stride + k] = total;
+        }
+    }
+}
+
+#[inline(always)]
+fn add_chunks<S: Simd, const B: usize, const K: usize>(
+    simd: S,
+    mut counts: [&[[u8; LANES]]; B],
+    mut values: [&[[f64; LANES]]; K],
+    chunks: Range<usize>,
+    sums: &mut [[f64x8<S>; K]; B],
+) {
+    (0..B).for_each(|b| counts[b] = &counts[b][chunks.clone()]);
+    (0..K).for_each(|k| values[k] = &values[k][chunks.clone()]);
+    let mut lanes = [[f64x8::splat(simd, 0.0); K]; B];
+    for chunk in 0..chunks.len() {
+        for b in 0..B {
+            let weights = widen(simd, &counts[b][chunk]);
+            for k in 0..K {
+                lanes[b][k] += weights * f64x8::load_array_ref(simd, &values[k][chunk]);
+            }
+        }
+    }
+    for b in 0..B {
+        for k in 0..K {
+            sums[b][k] += lanes[b][k];
         }
     }
 }

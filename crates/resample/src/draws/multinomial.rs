@@ -8,7 +8,7 @@
 use std::ops::RangeInclusive;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64, u16x32, u64x8};
+use fearless_simd::{Level, dispatch, i16x32, u8x64, u16x32, u64x8};
 use rand::{Rng, RngExt};
 
 use super::{Generator, Uniform};
@@ -35,6 +35,9 @@ static UNIT_VECTORS: UnitVectors = {
 
 /// Counts below this are read off 16 random bits.
 const COMMON: usize = 6;
+
+/// Flipping this bit keeps the order of 16 bits once they are signed, as AVX2 compares them.
+const SIGN: u16 = 1 << 15;
 
 /// Larger counts than this have a probability below 10⁻²⁴.
 const LARGEST: usize = 24;
@@ -97,7 +100,7 @@ impl Multinomial {
 #[derive(Debug, Clone)]
 struct Poisson {
     /// Sixteen random bits give the count of the steps that they reach.
-    steps: [u16; COMMON],
+    steps: [i16; COMMON],
     /// The running sums of the leftover probabilities.
     leftover: [f64; LARGEST],
 }
@@ -110,7 +113,7 @@ impl Poisson {
         for count in 0..LARGEST {
             if let Some(step) = law.steps.get_mut(count) {
                 whole += scaled.floor();
-                *step = whole as u16;
+                *step = (whole as u16 ^ SIGN).cast_signed();
                 rest += scaled.fract();
             } else {
                 rest += scaled;
@@ -182,11 +185,22 @@ impl Poisson {
 
     #[inline(always)]
     fn steps_reached<S: Simd>(&self, simd: S, bits: u16x32<S>) -> u16x32<S> {
-        let mut reached = u16x32::splat(simd, 0);
-        for (index, &step) in self.steps.iter().enumerate() {
-            reached = bits.simd_ge(step).select(u16x32::splat(simd, index as u16 + 1), reached);
+        let bits: i16x32<S> = (bits ^ SIGN).bitcast();
+        if S::u16s::LEN == 32 {
+            let mut reached = u16x32::splat(simd, 0);
+            for (count, &step) in (1..).zip(&self.steps) {
+                reached = bits.simd_ge(step).select(u16x32::splat(simd, count), reached);
+            }
+            return reached;
         }
-        reached
+        // Narrower registers subtract masks faster than they blend, and plain loops compile to that.
+        let (bits, mut reached) = (bits.to_array(), [COMMON as u16; 32]);
+        for step in self.steps {
+            for lane in 0..32 {
+                reached[lane] -= u16::from(bits[lane] < step);
+            }
+        }
+        u16x32::load_array(simd, reached)
     }
 }
 

@@ -11,7 +11,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, dispatch, prelude::*};
 use stat_math::vectorised;
 
 use crate::Degree;
@@ -87,8 +87,8 @@ impl Centres {
 }
 
 /// The sums of [`line_terms`] over the [blocks](Centres::block) of some nodes, which have these `x`,
-/// `y` and masses. Each lane's own node has only the `rest` of its mass. As plain loops, the eight
-/// sums would go through memory.
+/// `y` and masses. Each lane's own node has only the `rest` of its mass. The eight sums stay in
+/// registers only if each pass takes as many lanes as one register holds.
 #[inline(always)]
 fn line_without<S: Simd>(
     simd: S,
@@ -98,22 +98,28 @@ fn line_without<S: Simd>(
     heights: &[Lanes],
     rest: Lanes,
 ) -> [Lanes; 8] {
-    let vector = |lanes: &Lanes| f64x8::from_slice(simd, lanes);
-    let (own_x, rest, per_sd) = (vector(&centres.x), vector(&rest), shape.sd.recip());
-    let (nearest_x, nearest_y) = (vector(&centres.nearest_x), vector(&centres.nearest_y));
-    let zero = f64x8::splat(simd, 0.0);
-    let mut sums = [zero; 8];
-    for (((&x, &y), &mass), height) in x.iter().zip(y).zip(mass).zip(heights) {
-        let height = vector(height);
-        let weight = height * own_x.simd_eq(x).select(rest, f64x8::splat(simd, mass));
-        let u = weight.simd_gt(zero).select((f64x8::splat(simd, x) - nearest_x) * per_sd, zero);
-        let terms =
-            line_terms([u, f64x8::splat(simd, y) - nearest_y, height, weight], |a, b| a * b);
+    let (per_sd, zero) = (shape.sd.recip(), S::f64s::splat(simd, 0.0));
+    let mut all = [[0.0; LANES]; 8];
+    for first in (0..LANES).step_by(S::f64s::LEN) {
+        let vector = |lanes: &Lanes| S::f64s::from_slice(simd, &lanes[first..][..S::f64s::LEN]);
+        let (own_x, rest) = (vector(&centres.x), vector(&rest));
+        let (nearest_x, nearest_y) = (vector(&centres.nearest_x), vector(&centres.nearest_y));
+        let mut sums = [zero; 8];
+        for (((&x, &y), &mass), height) in x.iter().zip(y).zip(mass).zip(heights) {
+            let (x, y) = (S::f64s::splat(simd, x), S::f64s::splat(simd, y));
+            let height = vector(height);
+            let weight = height * own_x.simd_eq(x).select(rest, S::f64s::splat(simd, mass));
+            let u = weight.simd_gt(zero).select((x - nearest_x) * per_sd, zero);
+            let terms = line_terms([u, y - nearest_y, height, weight], |a, b| a * b);
+            for k in 0..8 {
+                sums[k] += terms[k];
+            }
+        }
         for k in 0..8 {
-            sums[k] += terms[k];
+            sums[k].store_slice(&mut all[k][first..][..S::f64s::LEN]);
         }
     }
-    sums.map(Into::into)
+    all
 }
 
 /// Room for a window, kept from one fit to the next.
