@@ -79,7 +79,7 @@ impl Delimited {
             && stray_row(&texts.clone().into_array(codes.clone(), self.file())?).is_some()
         {
             let mark = self.decide_mark(column, &codes, &texts, evidence, progress)?;
-            texts = rewritten(texts, &mut codes, |cell| Some(number::respell(cell, mark).into()))?;
+            texts = rewritten(texts, &mut codes, |cell| Some(as_programs_read(cell, mark)))?;
         }
         texts.into_array(codes, self.file())
     }
@@ -108,8 +108,7 @@ impl Delimited {
         }
         let spelt = rewritten(texts, &mut codes, |cell| {
             number::parse(cell, mark).filter(|number| !number.value().is_nan())?;
-            let is_bare = mark == Decimal::Point && number::parse_bare(cell).is_some();
-            Some(if is_bare { cell.into() } else { number::respell(cell, mark).into() })
+            Some(as_programs_read(cell, mark))
         })?;
         spelt.into_array(codes, self.file())
     }
@@ -174,6 +173,12 @@ impl Delimited {
         })?;
         Ok(Marks::of_file(&columns, format.dialect.separator).when_written(written))
     }
+}
+
+/// A number that programs read already keeps its spelling, such as the sign of `+5511999`.
+fn as_programs_read(cell: &[u8], mark: Decimal) -> Cow<'_, [u8]> {
+    let is_bare = mark == Decimal::Point && number::parse_bare(cell).is_some();
+    if is_bare { cell.into() } else { number::respell(cell, mark).into() }
 }
 
 fn rewritten(

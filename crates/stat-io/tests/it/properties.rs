@@ -126,6 +126,10 @@ proptest! {
         separator in select(&b",;\t"[..]),
         quote_all in any::<bool>(),
     ) {
+        // Lines that each look like a row are refused under a header without quotes.
+        let separators = |line: &str| line.bytes().filter(|&byte| byte == separator).count();
+        let first_lines = || rows.iter().filter_map(|row| Some(row[0].split_once('\n')?.0));
+        let quote_all = quote_all || first_lines().count() > 0 && first_lines().all(|line| separators(line) == 1);
         let style = if quote_all { csv::QuoteStyle::Always } else { csv::QuoteStyle::Necessary };
         let mut writer =
             csv::WriterBuilder::new().delimiter(separator).quote_style(style).from_writer(vec![]);

@@ -90,6 +90,14 @@ fn is_same(written: &Value, read: &Value) -> bool {
     }
 }
 
+#[test]
+fn a_sign_survives_beside_a_doubtful_number_and_a_word() {
+    let folder = Folder::new();
+    let path = folder.file("t.csv", "x,y\n1,1.234\n2,none\n3,+5511999\n");
+    let read = columns(&read_paths(&[path], &ReadOptions::default()).unwrap());
+    assert_eq!(read["y"], serde_json::json!(["1.234", "none", "+5511999"]));
+}
+
 proptest! {
     #![proptest_config(seeded(400))]
 
