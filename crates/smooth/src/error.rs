@@ -19,6 +19,8 @@ pub enum Error {
     #[error("weight at row {} is {}; weights must be finite and cannot be negative",
         row + 1, Significant(*value, 6))]
     Weight { row: usize, value: f64 },
+    #[error("the weights times the squared values overflow; divide either by a constant")]
+    Overflow,
     #[error("every weight is zero")]
     ZeroWeights,
     #[error("{what} needs at least {needed} {}, but the data has {found}",

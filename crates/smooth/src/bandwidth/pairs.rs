@@ -93,8 +93,12 @@ impl<'a> Selector<'a> {
 }
 
 impl PairSums<'_> {
-    /// Σᵢⱼ wᵢwⱼ·term over all ordered pairs, those with i = j included; NaN once cancelled.
+    /// Σᵢⱼ wᵢwⱼ·term over all ordered pairs, those with i = j included. NaN once cancelled, or
+    /// for a pilot bandwidth that is NaN itself.
     pub fn sum(&self, term: Term, bandwidth: f64) -> f64 {
+        if bandwidth.is_nan() {
+            return f64::NAN;
+        }
         let len = self.nodes.len();
         let part = |rows| sum_from(&self.nodes, rows, term, bandwidth, self.scale);
         Job::new(self.progress, len).reduce(len, 1 << 13, part, |a, b| a + b).unwrap_or(f64::NAN)

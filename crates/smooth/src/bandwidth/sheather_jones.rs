@@ -87,7 +87,7 @@ pub(super) fn largest_root(selector: Selector<'_>, scale: f64, floor: f64) -> Op
     while h > 0.0 {
         selector.progress.check().ok()?;
         let pair_sum = rough_sum(h);
-        let next = equation.optimal(pair_sum, pilot(h));
+        let next = Some(equation.optimal(pair_sum, pilot(h))).filter(|next| !next.is_nan())?;
         let share = |tied_pairs: f64| tied_pairs * Term::Fourth.at_zero() / pair_sum;
         // A share far above 1 means that the pilot still smooths over the ties.
         let on_heaps =

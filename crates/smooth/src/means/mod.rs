@@ -285,6 +285,9 @@ impl<'a> MeansBuilder<'a> {
             groups.push(GroupMeans { group, cells, mse, line });
             (all, within) = (all.pooled(pooled), within + squares);
         }
+        if !(all.xx + all.yy).is_finite() {
+            return Err(Error::Overflow);
+        }
         Ok(Means { groups, mse: within / all.weight, line: Line::through(all) })
     }
 

@@ -36,6 +36,15 @@ fn convention() -> impl Strategy<Value = Convention> {
     select(&[Convention::Accurate, Convention::Accurate, Convention::R][..])
 }
 
+#[test]
+fn huge_weights_neither_panic_nor_overflow() {
+    let (x, weights) = ([0.0, 1.0].repeat(3000), [1e40, 1.0].repeat(3000));
+    let density = Sample::weighted(&x, &weights).unwrap().density().estimate();
+    assert!(matches!(density, Err(smooth::Error::NoSolution { .. })));
+    let means = Means::of(&[0.0, 9e149]).weights(&[1e40; 2]).in_bins(&[0.0; 2], Bins::Width(1.0));
+    assert_eq!(means, Err(smooth::Error::Overflow));
+}
+
 proptest! {
     #![proptest_config(seeded(60))]
 
