@@ -219,6 +219,7 @@ impl Sample<'_> {
                     Convention::R => bandwidth_by(Rule::Sj).ok().filter(|&h| h >= floor),
                 };
                 progress.check()?;
+                let usable = usable.filter(|h| h.is_normal());
                 usable.map_or_else(|| by_rule(Rule::Nrd0), |h| Ok((h, Some(Rule::Sj))))
             }
         }

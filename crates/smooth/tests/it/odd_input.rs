@@ -37,7 +37,9 @@ fn convention() -> impl Strategy<Value = Convention> {
 }
 
 #[test]
-fn huge_weights_neither_panic_nor_overflow() {
+fn extreme_weights_neither_panic_nor_overflow() {
+    let sample = Sample::weighted(&[0.0, 1.0, 5e-324], &[1.0, 1e-40, 1.0]).unwrap();
+    assert!(matches!(sample.density().estimate(), Err(smooth::Error::NoSolution { .. })));
     let (x, weights) = ([0.0, 1.0].repeat(3000), [1e40, 1.0].repeat(3000));
     let density = Sample::weighted(&x, &weights).unwrap().density().estimate();
     assert!(matches!(density, Err(smooth::Error::NoSolution { .. })));

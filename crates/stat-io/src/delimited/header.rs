@@ -169,8 +169,8 @@ impl<'a> Sample<'a> {
         let width = self.usual_width();
         if width == 1 {
             let words = rows.iter().take_while(|row| is_words(row)).count();
-            let is_set_apart =
-                |at: usize| rows[at].follows_gap || rows[at - 1].cells[0].contains(&b' ');
+            let is_phrase = |row: &Row| row.cells[0].contains(&b' ');
+            let is_set_apart = |at: usize| rows[at].follows_gap || rows[..at].iter().all(is_phrase);
             let is_name = |&at: &usize| at > 0 && precedes_numbers(at) && is_set_apart(at);
             return words.checked_sub(1).filter(is_name).unwrap_or(0);
         }

@@ -98,6 +98,14 @@ fn a_sign_survives_beside_a_doubtful_number_and_a_word() {
     assert_eq!(read["y"], serde_json::json!(["1.234", "none", "+5511999"]));
 }
 
+#[test]
+fn a_lone_name_above_phrases_is_no_title() {
+    let folder = Folder::new();
+    let path = folder.file("t.csv", "x\nnone given\nnot asked\n-5\n");
+    let read = columns(&read_paths(&[path], &ReadOptions::default()).unwrap());
+    assert_eq!(read["x"], serde_json::json!(["none given", "not asked", "-5"]));
+}
+
 proptest! {
     #![proptest_config(seeded(400))]
 
