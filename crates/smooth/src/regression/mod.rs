@@ -147,8 +147,10 @@ impl<'a> RegressionBuilder<'a> {
         let degree = self.degree as usize;
         check_rows("a fit of this degree", degree + 2, pairs.n())?;
         let needed = 2.max(degree + 1);
-        if pairs.distinct() < needed {
-            return Err(Error::TooFewDistinct { degree, needed, found: pairs.distinct() });
+        // No bandwidth can part values whose range is subnormal.
+        let found = if pairs.extent.range().is_normal() { pairs.distinct() } else { 1 };
+        if found < needed {
+            return Err(Error::TooFewDistinct { degree, needed, found });
         }
         if convention == Convention::R && !matches!(kernel, Kernel::Gaussian | Kernel::Rectangular)
         {

@@ -47,6 +47,13 @@ fn extreme_weights_neither_panic_nor_overflow() {
     assert_eq!(means, Err(smooth::Error::Overflow));
 }
 
+#[test]
+fn a_subnormal_range_counts_as_one_value() {
+    let pairs = Pairs::new(&[0.0, 0.0, 5e-324], &[0.0; 3]).unwrap();
+    let curve = pairs.regression().degree(Degree::Constant).fit();
+    assert!(matches!(curve, Err(smooth::Error::TooFewDistinct { found: 1, .. })));
+}
+
 proptest! {
     #![proptest_config(seeded(60))]
 
