@@ -78,13 +78,13 @@ pub(super) fn largest_root(selector: Selector<'_>, scale: f64, floor: f64) -> Op
     let optimal = |h| equation.optimal(rough_sum(h), pilot(h));
 
     let mut above = 4.0 * scale * n.powf(-0.2);
-    while optimal(above) >= above {
+    while above.is_normal() && optimal(above) >= above {
         above *= 2.0;
     }
 
     let mut h = optimal(above).min(LEAST_STEP * above);
     let mut steps_on_ties = 0;
-    while h > 0.0 {
+    while h.is_normal() {
         selector.progress.check().ok()?;
         let pair_sum = rough_sum(h);
         let next = Some(equation.optimal(pair_sum, pilot(h))).filter(|next| !next.is_nan())?;
