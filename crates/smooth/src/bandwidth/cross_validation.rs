@@ -46,7 +46,7 @@ fn first_minimum(
     let value = |h| criterion(&selector.rough_sums(h), term, h);
     let mut h = from / STEP;
     let (mut above, mut here) = (value(from), value(h));
-    while goes_on(h) {
+    while h.is_normal() && goes_on(h) {
         selector.progress.check().ok()?;
         let below = value(h / STEP);
         if here <= above && here < below {

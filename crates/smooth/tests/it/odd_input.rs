@@ -58,8 +58,10 @@ fn a_subnormal_range_counts_as_one_value() {
 fn subnormal_quartiles_end_the_search_for_a_bandwidth() {
     for repeats in [1, 3000] {
         let x = [0.0, 0.0, 5e-324, 5e-324, 1.0].repeat(repeats);
-        let found = Sample::new(&x).unwrap().bandwidth(Rule::Sj);
-        assert_eq!(found, Err(smooth::Error::NoSolution { rule: Rule::Sj }));
+        for rule in [Rule::Sj, Rule::Ucv] {
+            let found = Sample::new(&x).unwrap().bandwidth(rule);
+            assert_eq!(found, Err(smooth::Error::NoSolution { rule }));
+        }
     }
 }
 
